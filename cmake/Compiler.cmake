@@ -1,0 +1,32 @@
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  foreach(language C CXX CUDA)
+    set(CMAKE_${language}_COMPILER_LAUNCHER ${CCACHE} base_dir=${PROJECT_SOURCE_DIR})
+  endforeach()
+endif()
+
+# Designated initialisers leave fields at their defaults on purpose, and GCC 12's -Wrestrict
+# misfires on std::string. Frame pointers give sampled stacks their callers.
+set(host_options -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+    -fno-omit-frame-pointer $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+if(SLOWDIFF_WERROR)
+  list(APPEND host_options -Werror)
+endif()
+if(SLOWDIFF_SANITIZE)
+  list(APPEND host_options -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_options}>")

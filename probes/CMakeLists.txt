@@ -1,0 +1,6 @@
+slowdiff_part(probes_process process USES reports_model Threads::Threads)
+add_subdirectory(environment)
+add_subdirectory(syscalls)
+add_subdirectory(stacks)
+add_subdirectory(nvtx)
+add_subdirectory(cupti)

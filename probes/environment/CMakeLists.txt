@@ -1,0 +1,1 @@
+slowdiff_part(probes_environment . USES probes_process)

@@ -1,0 +1,1 @@
+slowdiff_part(probes_stacks . USES probes_process)

@@ -1,0 +1,1 @@
+slowdiff_part(probes_syscalls . USES probes_process)

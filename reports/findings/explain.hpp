@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "reports/model/diff.hpp"
+
+namespace slowdiff {
+
+// The two sides of one compared case.
+struct ComparedCase {
+  const Case& base;
+  const Case& head;
+  // What differs in the two machines and in what the two workloads loaded.
+  const std::vector<Change>& environment;
+  const std::string& metric;
+};
+
+// Adds the causes of a change to `diff`, whose verdict, figures and params are set: its findings,
+// the largest share first, its stacks, and notes on what evidence was missing.
+void explain_change(const ComparedCase& compared, CaseDiff& diff);
+
+}  // namespace slowdiff

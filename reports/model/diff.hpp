@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/model/report.hpp"
+
+namespace slowdiff {
+
+enum class Verdict { slower, faster, same, inconclusive, added, removed, failed, skipped };
+
+// A key of the environment, or a parameter, that differs. A side that lacks it is absent.
+struct Change {
+  std::string key;
+  std::optional<std::string> base, head;
+};
+
+// One stack of the differential flame graph, in seconds per call.
+struct StackChange {
+  std::vector<std::string> frames;  // outermost first
+  double base = 0;
+  double head = 0;
+};
+
+struct CaseDiff {
+  std::string id;
+  std::string base_id;  // if it is not `id`
+  Verdict verdict = Verdict::inconclusive;
+  // Why it failed, was skipped, has no ratio or is inconclusive.
+  std::string reason;
+  bool lost = false;  // the base ran it, and the head skipped it or stopped short of it
+
+  std::optional<double> base, head;
+  std::optional<double> ratio;  // head over base
+  std::optional<Interval> interval;
+  std::string statistic = "typical";  // or "mean"
+  double threshold = 0.05;
+  std::optional<double> resolution;     // the smallest change that this data could show: 0.08 is 8%
+  std::optional<std::uint64_t> pairs;   // of a paired comparison
+  std::optional<double> budget_needed;  // seconds that would likely decide an inconclusive one
+
+  std::vector<Change> params;
+  std::vector<Finding> findings;
+  std::vector<std::string> notes;
+
+  // For drawing. Quantiles are evenly spaced from the least sample to the greatest.
+  std::vector<double> base_quantiles, head_quantiles;
+  std::vector<StackChange> stacks;
+  std::optional<GpuActivity> base_gpu, head_gpu;
+};
+
+struct Diff {
+  Verdict verdict = Verdict::same;
+  std::string base_name, head_name;  // files, commands, settings or commits
+  double threshold = 0.05;
+  std::string metric = "wall";
+  bool lower_is_better = true;
+  bool partial = false;
+  std::vector<Shard> shards;
+  std::vector<CaseDiff> cases;
+  std::vector<Change> environment;
+  std::vector<std::string> notes;
+};
+
+struct BisectStep {
+  std::string commit, subject;
+  std::string outcome;  // "good", "slow" or "skipped"
+  std::string reason;
+  std::optional<double> ratio;  // over the good end
+};
+
+struct Bisection {
+  std::optional<std::string> commit;  // the full hash; absent if none can be named
+  std::string subject;
+  std::string reason;                   // why none is named, or what limits the answer
+  std::vector<std::string> candidates;  // where commits that do not build hide the culprit
+  std::vector<BisectStep> steps;
+  Diff diff;  // the culprit against its parent, or else the two ends
+};
+
+}  // namespace slowdiff

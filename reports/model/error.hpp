@@ -1,0 +1,19 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace slowdiff {
+
+// Bad usage or input. The message names the file, the place and the mend.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The mend for an unknown word: `did you mean "bulk"?` if a choice is close, else the choices.
+std::string suggest(std::string_view word, const std::vector<std::string>& choices);
+
+}  // namespace slowdiff

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/model/environment.hpp"
+#include "reports/model/finding.hpp"
+#include "reports/model/gpu_activity.hpp"
+#include "reports/model/params.hpp"
+#include "reports/model/profile.hpp"
+
+namespace slowdiff {
+
+// Times are seconds per call, sizes bytes. What was not measured is absent, never zero.
+
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
+
+struct Estimate {
+  double median = 0;
+  std::optional<Interval> interval;
+};
+
+using Figures = std::map<std::string, double>;
+
+// One fresh worker process: the unit of replication.
+struct ProcessRun {
+  std::optional<double> first_call;
+  Figures cold;  // one-off costs: "context", "handle", "first_launch"
+  std::optional<std::uint64_t> warmup_calls;
+  std::optional<bool> settled;
+  std::optional<std::uint64_t> calls_per_sample;
+  std::vector<double> samples, cpu_samples, gpu_samples, launch_samples;
+  std::map<std::string, std::vector<double>> counter_samples;
+  std::optional<std::uint64_t> peak_memory_bytes;
+  // The share of its samples' time that went to other processes or to the hypervisor.
+  std::optional<double> disturbance;
+  // Times of fixed "compute" and "memory" work done beside it, which show the machine's drift.
+  Figures references;
+};
+
+// All that some imported files keep of their samples.
+struct SampleSummary {
+  std::optional<double> median, mean, stddev, min, max, lower_quartile, upper_quartile;
+  std::optional<std::uint64_t> count;
+};
+
+enum class Status { ok, skipped, failed };
+
+struct Case {
+  std::string id;
+  std::string scenario;
+  Params params;
+  Status status = Status::ok;
+  std::string reason;               // unless ok
+  std::string stderr_tail;          // of a failed case
+  std::optional<double> threshold;  // the scenario's own
+
+  std::optional<Estimate> seconds;
+  std::vector<ProcessRun> processes;
+  // By metric ("wall", "cpu", "gpu", "memory" or a counter), where there are no samples.
+  std::map<std::string, SampleSummary> summaries;
+  // Per call: "user_seconds", "system_seconds", "run_queue_seconds", "page_faults",
+  // "major_page_faults", "context_switches", "voluntary_context_switches", "syscalls".
+  // Rates: "bytes_per_second", "items_per_second", "flop_per_second". And the workload's own.
+  Figures counters;
+
+  Environment environment;  // what this workload loaded and was given
+  std::optional<Profile> profile;
+  std::optional<GpuActivity> gpu;
+  // What could not be measured ("syscalls", "stacks", "gpu"), why, and how to allow it.
+  std::map<std::string, std::string> unavailable;
+  std::vector<std::string> notes;
+};
+
+struct Shard {
+  int index = 1;  // from 1
+  int count = 1;
+  // The same in every shard of one suite, so that shards of different suites are not merged.
+  std::string suite;
+  Environment environment;  // set by merge
+};
+
+struct Report {
+  // "slowdiff", or the tool whose file was imported.
+  std::string source = "slowdiff";
+  bool partial = false;
+  Environment environment;
+  std::vector<Shard> shards;  // one after --shard, all of them after merge
+  std::vector<Case> cases;
+  std::vector<Finding> findings;
+  std::vector<std::string> notes;
+};
+
+}  // namespace slowdiff

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/model/report.hpp"
+
+namespace slowdiff {
+
+// A metric is "wall", "cpu", "gpu", "launch", "memory" or a counter's name.
+
+// False for rates, such as "items_per_second".
+bool lower_is_better(const std::string& metric);
+
+std::vector<double> samples_of(const ProcessRun& process, const std::string& metric);
+std::vector<double> samples_of(const Case& measured, const std::string& metric);
+
+// The median with a 95% interval, from samples or else from a summary; absent if not measured.
+std::optional<Estimate> estimate(const Case& measured, const std::string& metric);
+
+// The metrics that `estimate` can give for this case.
+std::vector<std::string> metrics_of(const Case& measured);
+
+}  // namespace slowdiff

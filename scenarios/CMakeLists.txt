@@ -1,0 +1,1 @@
+slowdiff_part(scenarios . USES reports_model)

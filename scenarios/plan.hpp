@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scenarios/scenario.hpp"
+
+namespace slowdiff {
+
+// Every function here throws InputError, naming the file, line, key or option, and the mend.
+
+// Under --git, paths that lie in `from` stand for the same place in `to`.
+struct Relocation {
+  std::string from, to;
+};
+
+struct PlanOptions {
+  std::vector<std::string> settings;  // each "K=V[,V...]", as typed after --set
+  // Each "K=V", as typed after --base or --head. They override `settings` and pin the parameter.
+  std::vector<std::string> side_settings;
+  // Parameters that only the other side of a pair pins. Ids leave them out on this side too.
+  std::vector<std::string> other_side_settings;
+  bool full = false;
+  std::optional<Relocation> relocation;
+};
+
+std::vector<std::string> builtin_names();
+
+// `sources` are built-in names or files; none means every built-in. Ids are unique.
+std::vector<CasePlan> plan_scenarios(const std::vector<std::string>& sources,
+                                     const PlanOptions& options);
+
+// A command from the command line, run in the current folder. One word is read like a scenario's
+// command string. Settings declare parameters for it. `name` defaults to the command line.
+std::vector<CasePlan> plan_command(const std::vector<std::string>& words,
+                                   const std::optional<std::string>& name,
+                                   const PlanOptions& options);
+
+// A command string, such as that of --build, as a program and its arguments.
+Argv command_argv(const std::string& command);
+
+// `what` names the option or key in errors.
+Warmup parse_warmup(const std::string& text, const std::string& what);
+double parse_duration(const std::string& text, const std::string& what);
+double parse_threshold(const std::string& text, const std::string& what);
+
+}  // namespace slowdiff

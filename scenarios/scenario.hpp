@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "reports/model/params.hpp"
+
+namespace slowdiff {
+
+// Ready to execute. A string with shell syntax has become /bin/sh -c SCRIPT, with the values of
+// parameters passed so that they are never read as code.
+using Argv = std::vector<std::string>;
+
+struct KernelWorkload {
+  std::string name;
+};
+
+struct CommandWorkload {
+  Argv argv;
+};
+
+struct PythonWorkload {
+  std::string interpreter, setup, stmt;
+};
+
+struct PluginWorkload {
+  std::string path;  // absolute
+};
+
+using Workload = std::variant<KernelWorkload, CommandWorkload, PythonWorkload, PluginWorkload>;
+
+// With neither set, warm-up goes on until times settle.
+struct Warmup {
+  std::optional<std::uint64_t> calls;
+  std::optional<double> seconds;
+};
+
+// One point of a scenario's sweep, with every parameter filled in.
+struct CasePlan {
+  std::string id;
+  std::string scenario;
+  Params params;  // pinned ones and a kernel's defaults too
+  Workload workload;
+
+  std::string cwd;  // absolute
+  std::map<std::string, std::string> env;
+  Argv before, before_each, after;  // empty if there is none
+
+  std::optional<double> threshold, budget_seconds, timeout_seconds;
+  Warmup warmup;
+  bool flush_l2 = false;
+};
+
+}  // namespace slowdiff

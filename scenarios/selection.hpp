@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/model/report.hpp"
+#include "scenarios/scenario.hpp"
+
+namespace slowdiff {
+
+// As typed after --filter, --device and --shard.
+struct Selection {
+  std::vector<std::string> filters;
+  std::string device = "all";
+  std::optional<std::string> shard;
+};
+
+struct SelectedCases {
+  std::vector<CasePlan> cases;
+  std::optional<Shard> shard;
+};
+
+// Keeps order and ids. Throws InputError if filters or the device leave nothing; a shard may be
+// empty. A user's workload with no `device` parameter suits every device.
+SelectedCases select_cases(std::vector<CasePlan> cases, const Selection& selection);
+
+// Whether an id matches one of the globs; true if there are none.
+bool matches_filters(const std::string& id, const std::vector<std::string>& filters);
+
+}  // namespace slowdiff

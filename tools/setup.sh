@@ -1,0 +1,39 @@
+# Sourced by ./dev: what each job needs, and how to install it.
+
+build_packages=(
+  g++ cmake ninja-build ccache pkg-config libcli11-dev nlohmann-json3-dev libfmt-dev zlib1g-dev
+  libopenblas-dev liblapacke-dev libhwy-dev libboost-math-dev libdw-dev doctest-dev
+)
+test_packages=(git gzip python3)
+lint_packages=(clang-format-19 clang-tidy-19)
+bench_packages=(hyperfine libbenchmark-dev)
+
+venv=${XDG_CACHE_HOME:-$HOME/.cache}/slowdiff/venv
+
+need_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "dev: not Debian, so these or their like must be installed already: $*" >&2
+    return
+  fi
+  local missing=() package installed
+  installed=$(dpkg-query -W -f '${Package} ${db:Status-Status}\n' "$@" 2>/dev/null || true)
+  for package in "$@"; do
+    grep -qxF "$package installed" <<<"$installed" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  echo "dev: installing ${missing[*]}" >&2
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  ((EUID == 0)) || apt=(sudo "${apt[@]}")
+  "${apt[@]}" update >&2
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}
+
+need_python_tools() {
+  local wanted=$root/tools/requirements.txt
+  cmp -s "$wanted" "$venv/requirements.txt" && return
+  need_packages python3-venv
+  [[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv "$venv"
+  "$venv/bin/pip" install -q -r "$wanted" >&2
+  cp "$wanted" "$venv/requirements.txt"
+}
