@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,10 +13,29 @@ struct SampledStack {
   double seconds = 0;
 };
 
-// What the probe pass saw in the whole process tree. Every figure is per call.
+// What the probe pass saw in the whole process tree. Every figure is per call. Probes slow the
+// work down, so these times name causes and weigh them; the timed pass says how large they are.
 struct Profile {
+  // Each of these is by the name of the system call.
   std::map<std::string, double> syscalls;
-  std::vector<SampledStack> stacks;
+  std::map<std::string, double> kernel_seconds;   // on a CPU inside it
+  std::map<std::string, double> waiting_seconds;  // holding the work up, and not for a busy thread
+  std::map<std::string, double> blocks;           // how often it gave up the CPU
+  // "all"; "cut_short", where there were too many to count and `syscalls` holds lower bounds;
+  // "reads_and_writes", where ptrace is forbidden; or empty, where none was counted.
+  std::string syscalls_counted;
+
+  std::vector<SampledStack> stacks;  // time outside the kernel, the longest first
+  std::vector<SampledStack> python_stacks;
+  // What one sample adds to a stack's seconds, which gives their error. Absent if none was taken.
+  std::optional<double> sample_seconds, python_sample_seconds;
+  // For each function in `stacks` that lies in a shared library, its key: "library.libc".
+  std::map<std::string, std::string> libraries;
+  // By the function that touched the page.
+  std::map<std::string, double> page_faults;
+  // Of the sampled pass: "wall_seconds", "cpu_seconds" and "page_faults", and where the machine
+  // counts them "instructions", "cycles", "cache_misses" and "branch_misses".
+  std::map<std::string, double> totals;
 };
 
 }  // namespace slowdiff
