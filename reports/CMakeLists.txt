@@ -1,7 +1,6 @@
-find_package(nlohmann_json 3.11 REQUIRED)
 find_package(ZLIB REQUIRED)
 
-slowdiff_part(reports_model model USES fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
+slowdiff_part(reports_model model USES fmt::fmt ZLIB::ZLIB)
 slowdiff_part(reports_json json USES reports_model)
 slowdiff_part(reports_stats stats USES reports_model)
 slowdiff_part(reports_import import USES reports_json reports_stats)

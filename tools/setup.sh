@@ -1,7 +1,7 @@
 # Sourced by ./dev: what each job needs, and how to install it.
 
 build_packages=(
-  g++ cmake ninja-build ccache pkg-config libcli11-dev nlohmann-json3-dev libfmt-dev zlib1g-dev
+  g++ cmake ninja-build ccache pkg-config libcli11-dev libfmt-dev zlib1g-dev
   libopenblas-dev liblapacke-dev libhwy-dev libboost-math-dev libdw-dev doctest-dev
 )
 test_packages=(git gzip python3)

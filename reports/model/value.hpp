@@ -8,8 +8,7 @@
 
 namespace slowdiff {
 
-// A JSON value that remembers its line, so that errors can point at it. It also keeps
-// nlohmann/json, which is slow to compile, out of every file but the parser's.
+// A JSON value that remembers its line, so that errors can point at it.
 class Value {
  public:
   enum class Kind : std::uint8_t { null, boolean, number, string, array, object };
@@ -37,20 +36,22 @@ class Value {
   std::uint32_t line() const { return line_; }
 
   // Each gives false, 0 or nothing for a value of another kind.
-  bool boolean() const;
-  double number() const;
+  bool boolean() const { return kind_ == Kind::boolean && number_ != 0; }
+  double number() const { return kind_ == Kind::number ? number_ : 0; }
   // A string's text, or a parsed number's spelling.
-  const std::string& text() const;
-  const std::vector<Value>& items() const;
-  const std::vector<Member>& members() const;  // in the file's order
+  const std::string& text() const { return text_; }
+  const std::vector<Value>& items() const { return items_; }
+  const std::vector<Member>& members() const { return members_; }  // in the file's order
   const Value* find(std::string_view key) const;
 
   Value& push(Value item);
   // Adds or replaces a member, and returns this object, so that calls chain.
   Value& set(std::string key, Value value);
+  // The same for a key known to be new. Unlike `set` and `find`, it takes constant time.
+  Value& append(std::string key, Value value);
 
  private:
-  friend class ValueBuilder;
+  friend class JsonParser;
 
   Kind kind_ = Kind::null;
   std::uint32_t line_ = 0;
