@@ -1,0 +1,80 @@
+#include "probes/process/probed_process.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "probes/process/descriptor.hpp"
+#include "probes/process/message.hpp"
+
+namespace slowdiff {
+namespace {
+
+void read_marks(std::string_view replies, ProbeOutcome& outcome) {
+  std::uint64_t begin_ns = 0;
+  for (std::size_t end = 0; (end = replies.find('\n')) != std::string_view::npos;) {
+    const Message reply = decode_message(replies.substr(0, end));
+    replies.remove_prefix(end + 1);
+    if (reply.size() < 2) continue;
+    if (reply[0] == "begin") {
+      begin_ns = std::stoull(reply[1]);
+    } else if (reply[0] == "end") {
+      outcome.regions.push_back(
+          {begin_ns, std::stoull(reply[1]), static_cast<std::uint64_t>(number_at(reply, 2))});
+    } else if (reply[0] == "stack") {
+      SampledStack stack;
+      stack.frames.assign(reply.begin() + 2, reply.end());
+      stack.seconds = number_at(reply, 1);
+      outcome.python_stacks.push_back(std::move(stack));
+    } else if (reply[0] == "fail" || reply[0] == "skip") {
+      outcome.failure = reply[1];
+    }
+  }
+}
+
+}  // namespace
+
+struct ProbedProcess::State {
+  Descriptor replies = make_memory_file();
+  std::optional<Child> child;
+  double timeout_seconds = 0;
+};
+
+ProbedProcess::ProbedProcess(const ProbeTarget& target, const ProbeLimits& limits)
+    : state_(std::make_unique<State>()) {
+  const Descriptor requests = make_memory_file(
+      target.requests +
+      encode_message({"probe", std::to_string(std::min(target.calls_per_region, limits.calls)),
+                      number_word(limits.seconds), std::to_string(limits.calls),
+                      limits.python_stacks ? "1" : "0"}));
+  ProcessSpec spec = target.process;
+  spec.descriptors[request_descriptor] = requests.get();
+  spec.descriptors[reply_descriptor] = state_->replies.get();
+  spec.held = true;
+  state_->child.emplace(spec);
+  state_->timeout_seconds = target.timeout_seconds + limits.seconds;
+}
+
+ProbedProcess::~ProbedProcess() = default;
+
+Child& ProbedProcess::child() {
+  return *state_->child;
+}
+
+ProbeOutcome ProbedProcess::finish() {
+  const auto status = child().wait(state_->timeout_seconds);
+  child().kill_tree();
+
+  ProbeOutcome outcome;
+  if (!status) {
+    outcome.failure = fmt::format("timed out after {:g} s", state_->timeout_seconds);
+  } else if (!status->ok()) {
+    outcome.failure = "the workload " + status->describe();
+  }
+  lseek(state_->replies.get(), 0, SEEK_SET);
+  read_marks(read_to_end(state_->replies.get()), outcome);
+  return outcome;
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,109 @@
+#include "probes/process/tree.hpp"
+
+#include <dirent.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <string>
+
+#include "probes/process/clock.hpp"
+#include "probes/process/descriptor.hpp"
+
+namespace slowdiff {
+namespace {
+
+std::string proc_folder(pid_t pid) {
+  return "/proc/" + std::to_string(pid);
+}
+
+std::vector<long long> numbers_in(const char* text) {
+  std::vector<long long> numbers;
+  for (char* end = nullptr;; text = end) {
+    const long long number = std::strtoll(text, &end, 10);
+    if (end == text) return numbers;
+    numbers.push_back(number);
+  }
+}
+
+std::vector<pid_t> numbered_entries(const std::string& folder) {
+  std::vector<pid_t> ids;
+  DIR* listing = opendir(folder.c_str());
+  if (listing == nullptr) return ids;
+  while (const dirent* entry = readdir(listing)) {
+    if (const int id = std::atoi(entry->d_name); id > 0) ids.push_back(id);
+  }
+  closedir(listing);
+  return ids;
+}
+
+// Indices into stat_fields.
+enum : std::size_t { parent = 0, minor_faults = 6, major_faults = 8, user = 10, system = 11 };
+
+// The numbers of /proc/PID/stat that follow the name, which may hold anything, and the state.
+std::vector<long long> stat_fields(pid_t pid) {
+  const std::string text = read_file(proc_folder(pid) + "/stat").value_or("");
+  const std::size_t name_end = text.rfind(')');
+  if (name_end == std::string::npos || name_end + 4 > text.size()) return {};
+  return numbers_in(text.c_str() + name_end + 4);
+}
+
+}  // namespace
+
+std::vector<pid_t> children_of(pid_t pid) {
+  static const bool kernel_lists_children = access("/proc/thread-self/children", R_OK) == 0;
+  std::vector<pid_t> children;
+  if (!kernel_lists_children) {
+    for (const pid_t other : numbered_entries("/proc")) {
+      const auto fields = stat_fields(other);
+      if (!fields.empty() && fields[parent] == pid) children.push_back(other);
+    }
+    return children;
+  }
+  const std::string tasks = proc_folder(pid) + "/task/";
+  for (const pid_t thread : numbered_entries(tasks)) {
+    const std::string text = read_file(tasks + std::to_string(thread) + "/children").value_or("");
+    for (const long long child : numbers_in(text.c_str())) {
+      children.push_back(static_cast<pid_t>(child));
+    }
+  }
+  return children;
+}
+
+std::vector<pid_t> descendants_of(pid_t pid) {
+  std::vector<pid_t> found = children_of(pid);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    for (const pid_t child : children_of(found[i])) found.push_back(child);
+  }
+  return found;
+}
+
+std::optional<Usage> usage_of(pid_t pid) {
+  const auto fields = stat_fields(pid);
+  clockid_t clock = 0;
+  if (fields.size() <= system || clock_getcpuclockid(pid, &clock) != 0) return std::nullopt;
+  return Usage{.cpu_seconds = static_cast<double>(clock_ns(clock)) * 1e-9,
+               .user_ticks = static_cast<double>(fields[user]),
+               .system_ticks = static_cast<double>(fields[system]),
+               .page_faults = static_cast<double>(fields[minor_faults] + fields[major_faults]),
+               .major_page_faults = static_cast<double>(fields[major_faults])};
+}
+
+std::optional<std::uint64_t> peak_memory_bytes_of(pid_t pid) {
+  const std::string status = read_file(proc_folder(pid) + "/status").value_or("");
+  const std::string label = "\nVmHWM:";
+  const std::size_t place = status.find(label);
+  if (place == std::string::npos) return std::nullopt;
+  return std::strtoull(status.c_str() + place + label.size(), nullptr, 10) * 1024;
+}
+
+double steal_seconds() {
+  constexpr std::size_t steal = 7;
+  const std::string text = read_file("/proc/stat").value_or("");
+  if (!text.starts_with("cpu ")) return 0;
+  const auto ticks = numbers_in(text.c_str() + 4);
+  if (ticks.size() <= steal) return 0;
+  return static_cast<double>(ticks[steal]) /
+         static_cast<double>(sysconf(_SC_CLK_TCK) * sysconf(_SC_NPROCESSORS_ONLN));
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace slowdiff {
+
+std::vector<pid_t> children_of(pid_t pid);
+std::vector<pid_t> descendants_of(pid_t pid);
+
+// What a live process has used so far, in all its threads.
+struct Usage {
+  double cpu_seconds = 0;
+  double user_ticks = 0, system_ticks = 0;  // coarse: good only for splitting cpu_seconds
+  double page_faults = 0, major_page_faults = 0;
+};
+
+std::optional<Usage> usage_of(pid_t pid);
+std::optional<std::uint64_t> peak_memory_bytes_of(pid_t pid);
+
+// What the hypervisor has taken from the average CPU since boot.
+double steal_seconds();
+
+}  // namespace slowdiff

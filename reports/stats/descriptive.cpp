@@ -1,0 +1,78 @@
+#include "reports/stats/descriptive.hpp"
+
+#include <algorithm>
+#include <boost/math/distributions/normal.hpp>
+#include <boost/math/distributions/students_t.hpp>
+#include <cmath>
+#include <numeric>
+
+namespace slowdiff {
+namespace {
+
+// In double precision, which is ten times faster than Boost's default and ample here.
+using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+
+double sorted_quantile(const std::vector<double>& sorted, double fraction) {
+  const double place = fraction * static_cast<double>(sorted.size() - 1);
+  const auto below = static_cast<std::size_t>(place);
+  if (below + 1 >= sorted.size()) return sorted.back();
+  return std::lerp(sorted[below], sorted[below + 1], place - static_cast<double>(below));
+}
+
+std::vector<double> sorted_copy(std::span<const double> values) {
+  std::vector<double> sorted(values.begin(), values.end());
+  std::sort(sorted.begin(), sorted.end());
+  return sorted;
+}
+
+}  // namespace
+
+double mean(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+double median(std::span<const double> values) {
+  return quantile(values, 0.5);
+}
+
+double quantile(std::span<const double> values, double fraction) {
+  return sorted_quantile(sorted_copy(values), fraction);
+}
+
+double standard_deviation(std::span<const double> values) {
+  if (values.size() < 2) return 0;
+  const double centre = mean(values);
+  double squares = 0;
+  for (const double value : values) squares += (value - centre) * (value - centre);
+  return std::sqrt(squares / static_cast<double>(values.size() - 1));
+}
+
+double robust_deviation(std::span<const double> values) {
+  const double centre = median(values);
+  std::vector<double> distances;
+  distances.reserve(values.size());
+  for (const double value : values) distances.push_back(std::abs(value - centre));
+  return 1.4826 * median(distances);
+}
+
+std::vector<double> spread_quantiles(std::span<const double> values, std::size_t most) {
+  std::vector<double> sorted = sorted_copy(values);
+  if (sorted.size() <= most) return sorted;
+  std::vector<double> quantiles;
+  for (std::size_t i = 0; i < most; ++i) {
+    const double fraction = most > 1 ? static_cast<double>(i) / static_cast<double>(most - 1) : 0.5;
+    quantiles.push_back(sorted_quantile(sorted, fraction));
+  }
+  return quantiles;
+}
+
+double normal_quantile(double probability) {
+  return boost::math::quantile(boost::math::normal_distribution<double, Policy>(), probability);
+}
+
+double student_quantile(double probability, double degrees_of_freedom) {
+  return boost::math::quantile(
+      boost::math::students_t_distribution<double, Policy>(degrees_of_freedom), probability);
+}
+
+}  // namespace slowdiff

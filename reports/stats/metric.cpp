@@ -1,0 +1,111 @@
+#include "reports/stats/metric.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "reports/stats/descriptive.hpp"
+
+namespace slowdiff {
+namespace {
+
+std::optional<Interval> interval_around(double centre, double deviation, std::size_t count) {
+  if (count < 2) return std::nullopt;
+  const auto n = static_cast<double>(count);
+  const double radius = student_quantile(0.975, n - 1) * deviation / std::sqrt(n);
+  // On a log scale where it can be, since times are positive and skewed.
+  if (centre <= 0) return Interval{centre - radius, centre + radius};
+  const double factor = std::exp(std::min(radius / centre, 10.0));
+  return Interval{centre / factor, centre * factor};
+}
+
+// Processes are the unit of replication; one alone has only its samples to go by.
+Estimate estimate_from_samples(const Case& measured, const std::string& metric,
+                               const std::vector<double>& all) {
+  std::vector<double> medians;
+  for (const ProcessRun& process : measured.processes) {
+    const auto samples = samples_of(process, metric);
+    if (!samples.empty()) medians.push_back(median(samples));
+  }
+  const std::vector<double>& units = medians.size() > 1 ? medians : all;
+  // A median is 1.25 times as uncertain as a mean. With few units the robust spread is erratic.
+  const double deviation =
+      units.size() < 5 ? standard_deviation(units) : 1.25 * robust_deviation(units);
+  const double centre = median(all);
+  return {centre, interval_around(centre, deviation, units.size())};
+}
+
+}  // namespace
+
+bool lower_is_better(const std::string& metric) {
+  std::string name = metric;
+  for (char& letter : name) letter = static_cast<char>(std::tolower(letter & 0xff));
+  for (const char* ending : {"/s", "/sec", "_per_s", "flops", "ops", "qps", "fps"}) {
+    if (name.ends_with(ending) && !name.ends_with("loops") && !name.ends_with("drops"))
+      return false;
+  }
+  for (const char* part : {"per_sec", "persec", "throughput", "bandwidth"}) {
+    if (name.find(part) != std::string::npos) return false;
+  }
+  return true;
+}
+
+std::vector<double> samples_of(const ProcessRun& process, const std::string& metric) {
+  if (metric == "wall") return process.samples;
+  if (metric == "cpu") return process.cpu_samples;
+  if (metric == "gpu") return process.gpu_samples;
+  if (metric == "launch") return process.launch_samples;
+  if (const auto found = process.counter_samples.find(metric);
+      found != process.counter_samples.end()) {
+    return found->second;
+  }
+  if (metric == "memory" && process.peak_memory_bytes) {
+    return {static_cast<double>(*process.peak_memory_bytes)};
+  }
+  return {};
+}
+
+std::vector<double> samples_of(const Case& measured, const std::string& metric) {
+  std::vector<double> all;
+  for (const ProcessRun& process : measured.processes) {
+    const auto samples = samples_of(process, metric);
+    all.insert(all.end(), samples.begin(), samples.end());
+  }
+  return all;
+}
+
+std::optional<Estimate> estimate(const Case& measured, const std::string& metric) {
+  if (const auto all = samples_of(measured, metric); !all.empty()) {
+    return estimate_from_samples(measured, metric, all);
+  }
+  if (const auto found = measured.summaries.find(metric); found != measured.summaries.end()) {
+    const SampleSummary& summary = found->second;
+    if (const auto centre = summary.median ? summary.median : summary.mean) {
+      if (!summary.stddev) return Estimate{*centre};
+      return Estimate{*centre,
+                      interval_around(*centre, *summary.stddev, summary.count.value_or(0))};
+    }
+  }
+  if (const auto found = measured.counters.find(metric); found != measured.counters.end()) {
+    return Estimate{found->second};
+  }
+  if (metric == "wall") return measured.seconds;
+  if (metric == "gpu" && measured.gpu && measured.gpu->kernel_count > 0) {
+    const auto calls = static_cast<double>(std::max<std::uint64_t>(measured.gpu->calls, 1));
+    return Estimate{(measured.gpu->kernel_seconds + measured.gpu->copy_seconds) / calls};
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> metrics_of(const Case& measured) {
+  std::set<std::string> names{"wall", "cpu", "gpu", "launch", "memory"};
+  for (const auto& [name, value] : measured.counters) names.insert(name);
+  for (const auto& [name, summary] : measured.summaries) names.insert(name);
+  for (const ProcessRun& process : measured.processes) {
+    for (const auto& [name, samples] : process.counter_samples) names.insert(name);
+  }
+  std::erase_if(names, [&](const std::string& name) { return !estimate(measured, name); });
+  return {names.begin(), names.end()};
+}
+
+}  // namespace slowdiff
