@@ -1,0 +1,101 @@
+// Diffs, and the documents that are made by comparing too: bisections and histories.
+
+#include "reports/json/codec.hpp"
+
+namespace slowdiff::json {
+
+void describe(Codec& codec, Change& change) {
+  codec.required("key", change.key);
+  codec.always("base", change.base);
+  codec.always("head", change.head);
+}
+
+void describe(Codec& codec, StackChange& stack) {
+  codec.always("frames", stack.frames);
+  codec.always("base", stack.base);
+  codec.always("head", stack.head);
+}
+
+void describe(Codec& codec, CaseDiff& compared) {
+  codec.required("id", compared.id);
+  codec.field("base_id", compared.base_id);
+  codec.required("verdict", compared.verdict);
+  codec.field("reason", compared.reason);
+  codec.field("lost", compared.lost);
+  codec.field("base", compared.base);
+  codec.field("head", compared.head);
+  codec.field("ratio", compared.ratio);
+  codec.field("interval", compared.interval);
+  codec.always("statistic", compared.statistic);
+  codec.always("threshold", compared.threshold);
+  codec.field("resolution", compared.resolution);
+  codec.field("pairs", compared.pairs);
+  codec.field("budget_needed", compared.budget_needed);
+  codec.field("params", compared.params);
+  codec.always("findings", compared.findings);
+  codec.field("notes", compared.notes);
+  codec.field("base_quantiles", compared.base_quantiles);
+  codec.field("head_quantiles", compared.head_quantiles);
+  codec.field("stacks", compared.stacks);
+  codec.field("base_gpu", compared.base_gpu);
+  codec.field("head_gpu", compared.head_gpu);
+}
+
+void describe(Codec& codec, Diff& diff) {
+  describe_format(codec, diff_format);
+  codec.required("verdict", diff.verdict);
+  codec.field("base_name", diff.base_name);
+  codec.field("head_name", diff.head_name);
+  codec.always("threshold", diff.threshold);
+  codec.always("metric", diff.metric);
+  codec.always("lower_is_better", diff.lower_is_better);
+  codec.field("partial", diff.partial);
+  codec.field("shards", diff.shards);
+  codec.required("cases", diff.cases);
+  codec.always("environment", diff.environment);
+  codec.field("notes", diff.notes);
+}
+
+void describe(Codec& codec, BisectStep& step) {
+  codec.required("commit", step.commit);
+  codec.always("subject", step.subject);
+  codec.always("outcome", step.outcome);
+  codec.field("reason", step.reason);
+  codec.field("ratio", step.ratio);
+}
+
+void describe(Codec& codec, Bisection& bisection) {
+  describe_format(codec, bisect_format);
+  codec.always("commit", bisection.commit);
+  codec.field("subject", bisection.subject);
+  codec.field("reason", bisection.reason);
+  codec.field("candidates", bisection.candidates);
+  codec.always("steps", bisection.steps);
+  const bool is_empty = codec.input() && (*codec.input())["diff"].members().empty();
+  if (!is_empty) codec.always("diff", bisection.diff);
+}
+
+void describe(Codec& codec, LevelChange& change) {
+  codec.required("index", change.index);
+  codec.required("ratio", change.ratio);
+  codec.field("until", change.until);
+}
+
+void describe(Codec& codec, CaseHistory& series) {
+  codec.required("id", series.id);
+  codec.always("changes", series.changes);
+  codec.always("recent_slowdown", series.recent_slowdown);
+  codec.always("values", series.values);
+}
+
+void describe(Codec& codec, History& history) {
+  describe_format(codec, history_format);
+  codec.always("metric", history.metric);
+  codec.always("lower_is_better", history.lower_is_better);
+  codec.always("threshold", history.threshold);
+  codec.always("files", history.files);
+  codec.required("cases", history.cases);
+  codec.field("notes", history.notes);
+}
+
+}  // namespace slowdiff::json
