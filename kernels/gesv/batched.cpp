@@ -1,0 +1,294 @@
+#include "kernels/gesv/batched.hpp"
+
+#include <algorithm>
+
+// Highway compiles this file once for each instruction set. Vectors whose size is unknown at
+// compile time cannot be kept in arrays, and SSSE3 would only cost build time.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/gesv/batched.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+// Arrays of vectors stay in registers only if the loops over them are unrolled.
+#define UNROLLED _Pragma("GCC unroll 16")
+
+HWY_BEFORE_NAMESPACE();
+namespace slowdiff::kernels::gesv::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+#if HWY_TARGET != HWY_SCALAR
+// A vector whose 128-bit block i is read from sources[i * lanes in a block] + offset.
+template <class D, class T>
+HWY_INLINE hn::Vec<D> load_blocks(D d, const T* const* sources, std::size_t offset) {
+  if constexpr (hn::MaxLanes(D()) * sizeof(T) == 16) {
+    return hn::LoadU(d, sources[0] + offset);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, load_blocks(half, sources + hn::MaxLanes(half), offset),
+                       load_blocks(half, sources, offset));
+  }
+}
+
+// Transposes the square that the vectors form within each 128-bit block.
+template <class D, std::size_t side>
+HWY_INLINE void transpose_blocks(D d, hn::Vec<D> (&rows)[side]) {
+  UNROLLED for (std::size_t round = 1; round < side; round *= 2) {
+    hn::Vec<D> mixed[side];
+    UNROLLED for (std::size_t i = 0; i < side / 2; ++i) {
+      mixed[2 * i] = hn::InterleaveLower(d, rows[i], rows[i + side / 2]);
+      mixed[2 * i + 1] = hn::InterleaveUpper(d, rows[i], rows[i + side / 2]);
+    }
+    UNROLLED for (std::size_t i = 0; i < side; ++i) rows[i] = mixed[i];
+  }
+}
+#endif
+
+// Gaussian elimination on [A | b], column-major, where each element is a vector that holds one
+// system per lane. Columns are eliminated a panel at a time, so that the update of the rest does
+// several multiplications for each load and store.
+template <class T>
+class LaneSolver {
+  using D = hn::CappedTag<T, sizeof(LaneGroup) / sizeof(T)>;
+  using V = hn::Vec<D>;
+  static constexpr D d{};
+  static constexpr std::size_t panel_width = 4;
+
+ public:
+  static constexpr std::size_t lanes = hn::MaxLanes(D());
+
+  LaneSolver(const Batch<T>& batch, LaneGroup* workspace)
+      : batch_(batch), n_(batch.n), elements_(reinterpret_cast<T*>(workspace)) {}
+
+  // Solves the systems from `first` on, as many as there are lanes.
+  std::optional<ZeroPivot> solve(std::size_t first) {
+    pack(batch_.matrices, n_ * n_, first, at(0, 0));
+    pack(batch_.right_sides, n_, first, at(0, n_));
+    std::size_t k = 0;
+    for (; k + panel_width <= n_ && !zero_pivot_; k += panel_width) eliminate<panel_width>(k);
+    for (; k < n_ && !zero_pivot_; ++k) eliminate<1>(k);
+    if (zero_pivot_) return ZeroPivot{first + zero_pivot_->matrix, zero_pivot_->pivot};
+    substitute_back();
+    unpack(first);
+    return std::nullopt;
+  }
+
+ private:
+  // For each lane, how far into a column its pivot row lies.
+  using PivotOffsets = std::size_t[lanes];
+
+  HWY_INLINE T* at(std::size_t row, std::size_t column) const {
+    return elements_ + (column * n_ + row) * lanes;
+  }
+
+  // Interleaves `size` elements of each system. Spare lanes repeat the last system.
+  void pack(const T* systems, std::size_t size, std::size_t first, T* out) const {
+    const T* sources[lanes];
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      sources[lane] = systems + std::min(first + lane, batch_.count - 1) * size;
+    }
+    std::size_t done = 0;
+#if HWY_TARGET != HWY_SCALAR
+    constexpr std::size_t side = 16 / sizeof(T);
+    for (; done + side <= size; done += side) {
+      V rows[side];
+      UNROLLED for (std::size_t i = 0; i < side; ++i) rows[i] = load_blocks(d, sources + i, done);
+      transpose_blocks(d, rows);
+      UNROLLED for (std::size_t i = 0; i < side; ++i) hn::Store(rows[i], d, out + (done + i) * lanes);
+    }
+#endif
+    for (; done < size; ++done) {
+      for (std::size_t lane = 0; lane < lanes; ++lane) out[done * lanes + lane] = sources[lane][done];
+    }
+  }
+
+  void unpack(std::size_t first) const {
+    for (std::size_t lane = 0; lane < std::min(lanes, batch_.count - first); ++lane) {
+      T* solution = batch_.solutions + (first + lane) * n_;
+      for (std::size_t row = 0; row < n_; ++row) solution[row] = at(row, n_)[lane];
+    }
+  }
+
+  template <std::size_t width>
+  void eliminate(std::size_t k) {
+    PivotOffsets pivots[width];
+    factor_panel<width>(k, pivots);
+    UNROLLED for (std::size_t i = 0; i < width; ++i) swap_rows(k + i, pivots[i], k + width, n_ + 1);
+    std::size_t column = k + width;
+    for (; column < n_; column += 2) update<width, 2>(k, column);
+    if (column == n_) update<width, 1>(k, column);
+  }
+
+  // Leaves the multipliers below the panel's diagonal, and the pivots' reciprocals on it.
+  template <std::size_t width>
+  HWY_INLINE void factor_panel(std::size_t k, PivotOffsets* pivots) {
+    UNROLLED for (std::size_t step = 0; step < width; ++step) {
+      const std::size_t j = k + step;
+      const V reciprocal = hn::Div(hn::Set(d, 1), find_pivots(j, pivots[step]));
+      swap_rows(j, pivots[step], k, k + width);
+      hn::Store(reciprocal, d, at(j, j));
+
+      const std::size_t stride = n_ * lanes;
+      V pivot_row[width];
+      UNROLLED for (std::size_t i = 1; i < width - step; ++i) pivot_row[i] = hn::Load(d, at(j, j + i));
+      for (T *element = at(j + 1, j), *end = at(n_, j); element != end; element += lanes) {
+        const V multiplier = hn::Mul(hn::Load(d, element), reciprocal);
+        hn::Store(multiplier, d, element);
+        UNROLLED for (std::size_t i = 1; i < width - step; ++i) {
+          T* target = element + i * stride;
+          hn::Store(hn::NegMulAdd(multiplier, pivot_row[i], hn::Load(d, target)), d, target);
+        }
+      }
+    }
+  }
+
+  // Gives each lane's element of greatest magnitude in column j, from the diagonal down.
+  HWY_INLINE V find_pivots(std::size_t j, PivotOffsets& offsets) {
+    const hn::RebindToSigned<D> index;
+    using Index = hn::TFromD<decltype(index)>;
+    auto offset = hn::Set(index, static_cast<Index>(j * lanes));
+    V best_offset = hn::BitCast(d, offset);
+    V pivot = hn::Load(d, at(j, j));
+    V largest = hn::Abs(pivot);
+    for (const T *element = at(j + 1, j), *end = at(n_, j); element != end; element += lanes) {
+      offset = hn::Add(offset, hn::Set(index, lanes));
+      const V value = hn::Load(d, element);
+      const auto larger = hn::Gt(hn::Abs(value), largest);
+      largest = hn::Max(largest, hn::Abs(value));
+      pivot = hn::IfThenElse(larger, value, pivot);
+      best_offset = hn::IfThenElse(larger, hn::BitCast(d, offset), best_offset);
+    }
+    HWY_ALIGN Index stored[lanes];
+    hn::Store(hn::BitCast(index, best_offset), index, stored);
+    UNROLLED for (std::size_t lane = 0; lane < lanes; ++lane) offsets[lane] = stored[lane];
+
+    const auto zero = hn::Eq(largest, hn::Zero(d));
+    if (HWY_UNLIKELY(!hn::AllFalse(d, zero) && !zero_pivot_)) {
+      zero_pivot_ = {static_cast<std::size_t>(hn::FindFirstTrue(d, zero)), j + 1};
+    }
+    return pivot;
+  }
+
+  // Swaps `row` with each lane's pivot row, in a range of columns. Whole vectors are blended,
+  // since a vector load stalls after a store to one of its lanes.
+  HWY_INLINE void swap_rows(std::size_t row, const PivotOffsets& pivots, std::size_t first_column,
+                            std::size_t end_column) const {
+    PivotOffsets offsets;
+    hn::Mask<D> only[lanes];
+    UNROLLED for (std::size_t lane = 0; lane < lanes; ++lane) {
+      offsets[lane] = pivots[lane];
+      only[lane] = hn::Eq(hn::Iota(d, 0), hn::Set(d, static_cast<T>(lane)));
+    }
+    const std::size_t stride = n_ * lanes;
+    for (T *column = at(0, first_column), *end = at(0, end_column); column != end;
+         column += stride) {
+      const V old_row = hn::Load(d, column + row * lanes);
+      V new_row = old_row;
+      UNROLLED for (std::size_t lane = 0; lane < lanes; ++lane) {
+        const V other = hn::Load(d, column + offsets[lane]);
+        new_row = hn::IfThenElse(only[lane], other, new_row);
+        hn::Store(hn::IfThenElse(only[lane], old_row, other), d, column + offsets[lane]);
+      }
+      hn::Store(new_row, d, column + row * lanes);
+    }
+  }
+
+  // Applies the panel at k to `columns` columns from `first`.
+  template <std::size_t width, std::size_t columns>
+  HWY_INLINE void update(std::size_t k, std::size_t first) const {
+    const std::size_t stride = n_ * lanes;
+    const T* multipliers = at(k, k);
+    T* targets = at(k, first);
+    V upper[columns][width];
+    // Subtracts the first `count` pivot rows from the current row, in one column.
+    const auto reduce = [&](std::size_t column, std::size_t count) HWY_ATTR {
+      V value = hn::Load(d, targets + column * stride);
+      UNROLLED for (std::size_t i = 0; i < count; ++i) {
+        value = hn::NegMulAdd(hn::Load(d, multipliers + i * stride), upper[column][i], value);
+      }
+      return value;
+    };
+
+    UNROLLED for (std::size_t row = 0; row < width; ++row, multipliers += lanes, targets += lanes) {
+      UNROLLED for (std::size_t column = 0; column < columns; ++column) {
+        upper[column][row] = reduce(column, row);
+        hn::Store(upper[column][row], d, targets + column * stride);
+      }
+    }
+    for (const T* end = at(n_, k); multipliers != end; multipliers += lanes, targets += lanes) {
+      V values[columns];
+      UNROLLED for (std::size_t column = 0; column < columns; ++column) values[column] = reduce(column, width);
+      UNROLLED for (std::size_t column = 0; column < columns; ++column) {
+        hn::Store(values[column], d, targets + column * stride);
+      }
+    }
+  }
+
+  void substitute_back() const {
+    T* solution = at(0, n_);
+    for (std::size_t j = n_; j-- > 0;) {
+      const T* column = at(0, j);
+      const V known = hn::Mul(hn::Load(d, solution + j * lanes), hn::Load(d, column + j * lanes));
+      hn::Store(known, d, solution + j * lanes);
+      for (std::size_t i = 0; i < j * lanes; i += lanes) {
+        hn::Store(hn::NegMulAdd(hn::Load(d, column + i), known, hn::Load(d, solution + i)), d,
+                  solution + i);
+      }
+    }
+  }
+
+  const Batch<T> batch_;
+  const std::size_t n_;
+  T* const elements_;
+  std::optional<ZeroPivot> zero_pivot_;  // its `matrix` is a lane
+};
+
+template <class T>
+std::optional<ZeroPivot> solve_all(const Batch<T>& batch, LaneGroup* workspace) {
+  LaneSolver<T> solver(batch, workspace);
+  for (std::size_t first = 0; first < batch.count; first += solver.lanes) {
+    if (const auto zero_pivot = solver.solve(first)) return zero_pivot;
+  }
+  return std::nullopt;
+}
+
+// Highway dispatches only plain functions.
+std::optional<ZeroPivot> solve_f32(const Batch<float>& batch, LaneGroup* workspace) {
+  return solve_all(batch, workspace);
+}
+
+std::optional<ZeroPivot> solve_f64(const Batch<double>& batch, LaneGroup* workspace) {
+  return solve_all(batch, workspace);
+}
+
+const char* target_name() {
+  return hwy::TargetName(HWY_TARGET);
+}
+
+}  // namespace slowdiff::kernels::gesv::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace slowdiff::kernels::gesv {
+
+HWY_EXPORT(solve_f32);
+HWY_EXPORT(solve_f64);
+HWY_EXPORT(target_name);
+
+std::optional<ZeroPivot> solve_batched(const Batch<float>& batch, LaneGroup* workspace) {
+  return HWY_DYNAMIC_DISPATCH(solve_f32)(batch, workspace);
+}
+
+std::optional<ZeroPivot> solve_batched(const Batch<double>& batch, LaneGroup* workspace) {
+  return HWY_DYNAMIC_DISPATCH(solve_f64)(batch, workspace);
+}
+
+const char* batched_instruction_set() {
+  return HWY_DYNAMIC_DISPATCH(target_name)();
+}
+
+}  // namespace slowdiff::kernels::gesv
+#endif
