@@ -1,0 +1,320 @@
+#include "reports/findings/gpu_findings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "reports/model/trace_names.hpp"
+#include "reports/model/units.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr double least_share = 0.05;
+constexpr std::size_t most_of_a_kind = 5;
+
+struct PerCall {
+  double count = 0, seconds = 0, self_seconds = 0, bytes = 0;
+};
+
+struct Item {
+  std::string name;
+  PerCall base, head;
+  double moved = 0;  // seconds per call, positive where it went the way of the whole change
+};
+
+using List = std::vector<NamedTotal> GpuActivity::*;
+
+// "void at::fill<float, 4>(float*)" gives "at::fill<…>"; the evidence keeps the whole name.
+std::string short_kernel_name(std::string_view name) {
+  constexpr std::size_t fits = 60;
+  constexpr std::string_view anonymous = "(anonymous namespace)::";
+  if (name.size() <= fits) return std::string(name);
+  if (name.starts_with("void ")) name.remove_prefix(5);
+  std::string brief(name);
+  for (auto at = brief.find(anonymous); at != brief.npos; at = brief.find(anonymous, at)) {
+    brief.erase(at, anonymous.size());
+  }
+  brief.resize(std::min(brief.size(), brief.find('(', 1)));
+  const auto arguments = brief.find('<', 1);
+  if (brief.size() > fits + 20 && arguments != brief.npos) brief.replace(arguments, brief.npos, "<…>");
+  return brief;
+}
+
+bool differ(double base, double head) {
+  return std::abs(head - base) > 0.1 * std::max(base, head);
+}
+
+std::string times(double base_seconds, double head_seconds) {
+  const auto text = [](double seconds) { return seconds > 0 ? format_seconds(seconds) : "0"; };
+  return fmt::format("{} -> {}", text(base_seconds), text(head_seconds));
+}
+
+std::string counts(const Item& item) {
+  return fmt::format("{} -> {}", format_count(item.base.count), format_count(item.head.count));
+}
+
+Value evidence_of(const Item& item) {
+  Value evidence = Value::object();
+  evidence.set("name", item.name);
+  evidence.set("base_seconds", item.base.seconds).set("head_seconds", item.head.seconds);
+  return evidence.set("base_count", item.base.count).set("head_count", item.head.count);
+}
+
+double gains(const std::vector<Item>& items) {
+  double sum = 0;
+  for (const Item& item : items) sum += std::max(0.0, item.moved);
+  return sum;
+}
+
+double net(const std::vector<Item>& items) {
+  double sum = 0;
+  for (const Item& item : items) sum += item.moved;
+  return sum;
+}
+
+// Scales down what moved the right way until it adds up to `seconds`: the rest was overlapped by
+// other work, or only took the place of something that went.
+void limit_to(std::vector<Item>& items, double seconds) {
+  const double sum = gains(items);
+  const double scale = sum > 0 ? std::clamp(seconds / sum, 0.0, 1.0) : 0;
+  std::erase_if(items, [&](const Item& item) { return item.moved * scale <= 0; });
+  for (Item& item : items) item.moved *= scale;
+  std::ranges::stable_sort(items, std::greater{}, &Item::moved);
+}
+
+class TraceComparison {
+ public:
+  TraceComparison(const Case& base, const Case& head, double added_seconds)
+      : base_(*base.gpu),
+        head_(*head.gpu),
+        unit_(head.scenario == "trace" && head_.calls > 1 ? "step" : "call"),
+        direction_(added_seconds > 0 ? 1 : -1),
+        change_seconds_(std::abs(added_seconds)) {}
+
+  std::vector<Finding> findings() {
+    if (base_.has_device_events && head_.has_device_events) {
+      add_device_work();
+      add_idle_time();
+    } else {
+      add_host_ranges();
+    }
+    std::ranges::stable_sort(findings_, std::greater{}, [](const Finding& f) { return *f.share; });
+    // Tracing stretches a run, and totals are means where the verdict may rest on medians.
+    double total = 0;
+    for (const Finding& finding : findings_) total += *finding.share;
+    for (Finding& finding : findings_) finish(finding, *finding.share / std::max(1.0, total));
+    return std::move(findings_);
+  }
+
+ private:
+  double moved(double GpuActivity::* total) const {
+    return direction_ * (head_.*total / static_cast<double>(head_.calls) -
+                         base_.*total / static_cast<double>(base_.calls));
+  }
+
+  std::vector<Item> items(List list) const {
+    std::map<std::string_view, Item> by_name;
+    for (const auto& [activity, side] : {std::pair{&base_, &Item::base}, {&head_, &Item::head}}) {
+      const auto calls = static_cast<double>(activity->calls);
+      for (const NamedTotal& total : activity->*list) {
+        by_name[total.name].*side = {static_cast<double>(total.count) / calls,
+                                     total.seconds / calls, total.self_seconds / calls,
+                                     static_cast<double>(total.bytes) / calls};
+      }
+    }
+    std::vector<Item> all;
+    for (const auto& [name, item] : by_name) {
+      const double seconds = direction_ * (item.head.seconds - item.base.seconds);
+      all.push_back({std::string(name), item.base, item.head, seconds});
+    }
+    return all;
+  }
+
+  bool matters(double seconds) const { return seconds >= least_share * change_seconds_; }
+
+  // Takes the items that deserve a finding of their own from the front of a ranked list.
+  std::vector<Item> take_largest(std::vector<Item>& ranked) const {
+    std::vector<Item> taken, left;
+    for (Item& item : ranked) {
+      const bool named = taken.size() < most_of_a_kind && item.name != other_names;
+      (named && matters(item.moved) ? taken : left).push_back(std::move(item));
+    }
+    ranked = std::move(left);
+    return taken;
+  }
+
+  void add(const char* kind, std::string message, Value evidence, double seconds) {
+    findings_.push_back({kind, std::move(message), std::move(evidence), seconds / change_seconds_});
+  }
+
+  void finish(Finding& finding, double share) const {
+    finding.share = share;
+    finding.message += fmt::format(", about {} of the {} {}", format_seconds(share * change_seconds_),
+                                   format_seconds(change_seconds_), direction_ > 0 ? "added" : "saved");
+    if (!base_.incomplete.empty() || !head_.incomplete.empty()) {
+      finding.message += " (from an incomplete trace)";
+    }
+  }
+
+  // Work that is missing from an incomplete trace may well have run.
+  std::vector<Item> device_work(List list) const {
+    std::vector<Item> work = items(list);
+    std::erase_if(work, [&](const Item& item) {
+      const GpuActivity& fewer = item.base.count < item.head.count ? base_ : head_;
+      return item.base.count != item.head.count && !fewer.incomplete.empty();
+    });
+    return work;
+  }
+
+  void add_device_work() {
+    std::vector<Item> kernels = device_work(&GpuActivity::kernels);
+    std::vector<Item> copies = device_work(&GpuActivity::copies);
+    const double kernel_net = std::max(0.0, net(kernels)), copy_net = std::max(0.0, net(copies));
+    if (kernel_net + copy_net <= 0) return;
+    const double exposed = std::min(1.0, moved(&GpuActivity::busy_seconds) / (kernel_net + copy_net));
+    limit_to(kernels, kernel_net * exposed);
+    limit_to(copies, copy_net * exposed);
+
+    for (const Item& kernel : take_largest(kernels)) add_kernel(kernel);
+    add_other_kernels(kernels);
+    for (const Item& copy : take_largest(copies)) add_copy(copy);
+  }
+
+  void add_kernel(const Item& kernel) {
+    std::string message = fmt::format("kernel {}: {} per {}", short_kernel_name(kernel.name),
+                                      times(kernel.base.seconds, kernel.head.seconds), unit_);
+    if (differ(kernel.base.count, kernel.head.count)) message += " in " + counts(kernel) + " launches";
+    add("gpu_kernel", std::move(message), evidence_of(kernel), kernel.moved);
+  }
+
+  // As on another GPU, where every kernel changes a little.
+  void add_other_kernels(const std::vector<Item>& kernels) {
+    Item rest{.name = std::string(other_names), .moved = gains(kernels)};
+    if (!matters(rest.moved / 4)) return;
+    for (const Item& kernel : kernels) {
+      for (const auto side : {&Item::base, &Item::head}) {
+        (rest.*side).seconds += (kernel.*side).seconds;
+        (rest.*side).count += (kernel.*side).count;
+      }
+    }
+    add("gpu_kernel",
+        fmt::format("{} kernels with smaller changes, led by {}: together {} per {}", kernels.size(),
+                    short_kernel_name(kernels.front().name),
+                    times(rest.base.seconds, rest.head.seconds), unit_),
+        evidence_of(rest), rest.moved);
+  }
+
+  void add_copy(const Item& copy) {
+    std::string message =
+        fmt::format("{}: {} per {}", copy.name, times(copy.base.seconds, copy.head.seconds), unit_);
+    if (differ(copy.base.bytes, copy.head.bytes)) {
+      message += " for " + format_bytes(copy.base.bytes) + " -> " + format_bytes(copy.head.bytes);
+    }
+    if (differ(copy.base.count, copy.head.count)) message += " in " + counts(copy) + " copies";
+    add("gpu_transfer", std::move(message),
+        evidence_of(copy).set("base_bytes", copy.base.bytes).set("head_bytes", copy.head.bytes),
+        copy.moved);
+  }
+
+  // The time spent in a synchronisation is the time of the work that it waits for, so it proves
+  // nothing. Its own cost is the idle time that follows, and only added calls can add that.
+  std::vector<Item> costly_syncs() const {
+    std::vector<Item> syncs = items(&GpuActivity::syncs);
+    const std::vector<Item> stalls = items(&GpuActivity::stalls);
+    for (Item& sync : syncs) {
+      sync.moved = 0;
+      const auto stall = std::ranges::find(stalls, sync.name, &Item::name);
+      const double more_calls = direction_ * (sync.head.count - sync.base.count);
+      if (stall == stalls.end() || more_calls <= 0 || !differ(sync.base.count, sync.head.count)) {
+        continue;
+      }
+      sync.base.seconds = stall->base.seconds;
+      sync.head.seconds = stall->head.seconds;
+      const PerCall& slower = direction_ > 0 ? sync.head : sync.base;
+      sync.moved = std::min(stall->moved, slower.seconds * more_calls / slower.count);
+    }
+    return syncs;
+  }
+
+  // What the ranges themselves gained. A range that got longer is the cause of the idle time in
+  // it, even where a synchronisation came first.
+  double explained_by_ranges(const std::vector<Item>& idle) const {
+    std::map<std::string, double> own_growth;
+    for (const Item& range : items(&GpuActivity::ranges)) {
+      own_growth[range.name] = direction_ * (range.head.self_seconds - range.base.self_seconds);
+    }
+    double sum = 0;
+    for (const Item& wait : idle) sum += std::max(0.0, std::min(wait.moved, own_growth[wait.name]));
+    return sum;
+  }
+
+  void add_idle_time() {
+    double left = moved(&GpuActivity::idle_seconds);
+    std::vector<Item> idle = items(&GpuActivity::idle);
+    std::vector<Item> syncs = costly_syncs();
+    limit_to(syncs, left - explained_by_ranges(idle));
+    for (const Item& sync : take_largest(syncs)) {
+      left -= sync.moved;
+      add("gpu_sync",
+          fmt::format("{}: {} calls per {}, after which the GPU is idle for {}", sync.name,
+                      counts(sync), unit_, times(sync.base.seconds, sync.head.seconds)),
+          evidence_of(sync), sync.moved);
+    }
+
+    limit_to(idle, left);
+    for (const Item& wait : take_largest(idle)) {
+      std::string cause = "waiting for " + wait.name;
+      if (wait.name == idle_outside_ranges) cause = "waiting for host code outside any range";
+      if (wait.name == idle_with_work_queued) cause = "between launches that were already queued";
+      add("gpu_idle",
+          fmt::format("GPU idle, {}: {} per {}", cause, times(wait.base.seconds, wait.head.seconds),
+                      unit_),
+          evidence_of(wait), wait.moved);
+    }
+  }
+
+  // Blames the ranges' own time, or else the tightest range around a change that is spread thin.
+  void add_host_ranges() {
+    std::vector<Item> whole = items(&GpuActivity::ranges), own = whole;
+    for (Item& range : own) {
+      range.base.seconds = range.base.self_seconds;
+      range.head.seconds = range.head.self_seconds;
+      range.moved = direction_ * (range.head.seconds - range.base.seconds);
+    }
+    limit_to(own, net(own));
+    std::vector<Item> blamed = take_largest(own);
+
+    std::erase_if(whole, [&](const Item& range) {
+      return range.moved < 0.8 * change_seconds_ || range.name == other_names;
+    });
+    if (gains(blamed) < 0.5 * change_seconds_ && !whole.empty()) {
+      blamed = {*std::ranges::min_element(
+          whole, {}, [](const Item& range) { return range.base.seconds + range.head.seconds; })};
+    }
+    for (const Item& range : blamed) {
+      std::string message = fmt::format("range {}: {} per {}", range.name,
+                                        times(range.base.seconds, range.head.seconds), unit_);
+      if (differ(range.base.count, range.head.count)) message += " in " + counts(range) + " runs";
+      add("hot_function", std::move(message), evidence_of(range), range.moved);
+    }
+  }
+
+  const GpuActivity &base_, &head_;
+  const char* const unit_;
+  const double direction_;
+  const double change_seconds_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+std::vector<Finding> gpu_findings(const Case& base, const Case& head, double added_seconds) {
+  const auto traced = [](const Case& side) { return side.gpu && side.gpu->calls > 0; };
+  if (!traced(base) || !traced(head) || !std::isnormal(added_seconds)) return {};
+  return TraceComparison(base, head, added_seconds).findings();
+}
+
+}  // namespace slowdiff

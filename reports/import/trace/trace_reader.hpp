@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "reports/import/trace/trace.hpp"
+#include "reports/model/report.hpp"
+#include "reports/model/value.hpp"
+
+namespace slowdiff {
+
+// Reads a Chrome trace, as Kineto and we write it, one event at a time.
+class TraceReader {
+ public:
+  static constexpr const char* events_key = "traceEvents";
+
+  void add(const Value& event);
+
+  // Whether the file is a trace. `top` is what remains of it once its events were given to `add`.
+  bool recognises(const Value& top) const;
+  // Throws InputError, naming `file`, if no event lasts.
+  Report finish(const Value& top, const std::string& file);
+
+ private:
+  void begin_range(const Value& event);
+  void end_range(const Value& event);
+  void keep(TraceEvent event, const Value& source);
+  std::uint32_t track_of(const Value& event);
+  void drop_unset_times();
+
+  Trace trace_;
+  bool saw_event_ = false;
+  // Begun and not yet ended, by track. One that we do not count has no value.
+  std::unordered_map<std::uint32_t, std::vector<std::optional<TraceEvent>>> open_;
+  // Steps as the device saw them, for a trace that has none on the host.
+  std::vector<TraceEvent> device_steps_;
+  bool has_host_steps_ = false;
+};
+
+}  // namespace slowdiff

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+namespace slowdiff {
+
+// Names in GpuActivity's lists that stand for no range or kernel of the traced program.
+inline constexpr std::string_view idle_outside_ranges = "(outside any range)";
+inline constexpr std::string_view idle_with_work_queued = "(work already queued)";
+inline constexpr std::string_view other_names = "(other names)";
+
+}  // namespace slowdiff
