@@ -1,0 +1,317 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "reports/model/names.hpp"
+#include "reports/render/outline/outline.hpp"
+#include "reports/render/outline/wording.hpp"
+#include "reports/render/text.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr std::size_t short_hash = 10;
+constexpr std::size_t name_width = 100;
+constexpr std::size_t most_unfolded_changes = 8;
+constexpr std::size_t most_named_skips = 3;
+
+using Compared = std::vector<const CaseDiff*>;
+
+// A lost case stands apart, whatever its verdict.
+Compared with_verdict(const Diff& diff, Verdict verdict) {
+  Compared cases;
+  for (const CaseDiff& compared : diff.cases) {
+    if (!compared.lost && compared.verdict == verdict) cases.push_back(&compared);
+  }
+  return cases;
+}
+
+Compared lost_cases(const Diff& diff) {
+  Compared cases;
+  for (const CaseDiff& compared : diff.cases) {
+    if (compared.lost) cases.push_back(&compared);
+  }
+  return cases;
+}
+
+Compared largest_first(Compared cases) {
+  const auto size = [](const CaseDiff* compared) {
+    const double ratio = compared->ratio.value_or(0);
+    return ratio > 0 ? std::abs(std::log(ratio)) : HUGE_VAL;
+  };
+  std::stable_sort(cases.begin(), cases.end(), [&](auto a, auto b) { return size(a) > size(b); });
+  return cases;
+}
+
+std::string titled(const char* title, const Compared& cases) {
+  return fmt::format("{} ({})", title, cases.size());
+}
+
+std::string describe_params(const std::vector<Change>& params) {
+  std::vector<std::string> parts;
+  for (const Change& change : params) parts.push_back(change.key + ": " + describe_change(change));
+  return join(parts, "; ");
+}
+
+// What was set differently, if that is the same for every case that has a ratio.
+std::string common_params(const Diff& diff) {
+  std::optional<std::string> common;
+  for (const CaseDiff& compared : diff.cases) {
+    if (!compared.ratio) continue;
+    const std::string params = describe_params(compared.params);
+    if (common && *common != params) return "";
+    common = params;
+  }
+  return common.value_or("");
+}
+
+std::string describe_resolution(const Diff& diff) {
+  std::vector<double> sizes;
+  for (const CaseDiff& compared : diff.cases) {
+    if (compared.resolution && std::isfinite(*compared.resolution)) {
+      sizes.push_back(*compared.resolution);
+    }
+  }
+  if (sizes.empty()) return "";
+  std::sort(sizes.begin(), sizes.end());
+  const std::string typical = format_percent(sizes[sizes.size() / 2]);
+  const std::string worst = format_percent(sizes.back());
+  if (typical == worst) return fmt::format("Changes of about {} could be resolved.", typical);
+  return fmt::format("Changes of about {} could be resolved; {} in the noisiest case.", typical,
+                     worst);
+}
+
+// Unless the reason has said it already.
+std::string what_would_decide(const CaseDiff& compared) {
+  std::vector<std::string> parts;
+  const auto is_said = [&](const char* word) { return compared.reason.find(word) != std::string::npos; };
+  const std::string resolution = format_percent(compared.resolution);
+  if (!resolution.empty() && !is_said("resolve")) {
+    parts.push_back("could resolve a change of " + resolution);
+  }
+  if (compared.budget_needed && !is_said("--budget")) {
+    parts.push_back(fmt::format("--budget {:.0f}s would likely decide", std::ceil(*compared.budget_needed)));
+  }
+  return join(parts, "; ");
+}
+
+Line cause_line(const Finding& finding) {
+  const std::string share = finding.share ? fmt::format("{:.0f}%", *finding.share * 100) : "-";
+  return {finding.kind + ": " + finding.message, Tone::strong, fmt::format("{:>4}", share)};
+}
+
+std::vector<Line> details(const CaseDiff& compared, bool with_params) {
+  std::vector<Line> lines;
+  const auto add = [&](std::string text, Tone tone) {
+    if (!text.empty()) lines.push_back({std::move(text), tone});
+  };
+  add(compared.reason, Tone::plain);
+  if (compared.verdict == Verdict::inconclusive) add(what_would_decide(compared), Tone::plain);
+  if (compared.statistic == "mean") {
+    add("the mean moved but the typical call did not, as with a slow tail", Tone::plain);
+  }
+  for (const Finding& finding : compared.findings) lines.push_back(cause_line(finding));
+  if (with_params && !compared.params.empty()) {
+    add("set differently: " + describe_params(compared.params), Tone::quiet);
+  }
+  if (!compared.base_id.empty()) add("compared with " + compared.base_id, Tone::quiet);
+  for (const std::string& note : compared.notes) add(note, Tone::quiet);
+  return lines;
+}
+
+// Moves the remarks that every row has to the top of the section.
+void say_once(Section& section) {
+  std::vector<Row>& rows = section.tables.front().rows;
+  if (rows.size() < 2) return;
+  for (const Line& line : std::vector(rows.front().details)) {
+    const auto is_line = [&](const Line& other) { return other.text == line.text; };
+    const auto has_line = [&](const Row& row) {
+      return std::any_of(row.details.begin(), row.details.end(), is_line);
+    };
+    if (!line.lead.empty() || !std::all_of(rows.begin(), rows.end(), has_line)) continue;
+    section.lines.push_back({"Each: " + line.text, line.tone});
+    for (Row& row : rows) std::erase_if(row.details, is_line);
+  }
+}
+
+class CaseSections {
+ public:
+  explicit CaseSections(const Diff& diff) : diff_(diff), with_params_(common_params(diff).empty()) {}
+
+  Section changed(const char* title, Verdict verdict) const {
+    Section section = listed(title, largest_first(with_verdict(diff_, verdict)), tone_of(verdict));
+    section.minor = verdict != Verdict::slower && diff_.cases.size() > 1;
+    return section;
+  }
+
+  // These are many and matter least, so each keeps to one line where it can.
+  Section same() const {
+    Section section = unchanged("Same", Verdict::same);
+    std::vector<Column>& columns = section.tables.front().columns;
+    columns[1].spare = 3;
+    columns[2].spare = 2;
+    columns[4].spare = 1;
+    return section;
+  }
+
+  Section unchanged(const char* title, Verdict verdict) const {
+    Section section = listed(title, with_verdict(diff_, verdict), Tone::strong);
+    section.minor = diff_.cases.size() > 1;
+    return section;
+  }
+
+  Section skipped() const {
+    const Compared cases = with_verdict(diff_, Verdict::skipped);
+    if (cases.size() <= most_named_skips) return unchanged("Skipped", Verdict::skipped);
+    std::map<std::string, std::size_t> by_reason;
+    for (const CaseDiff* compared : cases) ++by_reason[compared->reason];
+    Section section{.title = titled("Skipped", cases), .minor = true};
+    for (const auto& [reason, count] : by_reason) {
+      section.lines.push_back({reason + " (" + counted(count, "case") + ")", Tone::quiet, "-"});
+    }
+    return section;
+  }
+
+  Section listed(const char* title, const Compared& cases, Tone tone) const {
+    Table table{{{"case"},
+                 {"base", Align::unit},
+                 {"head", Align::unit},
+                 {"change", Align::right},
+                 {"interval", Align::right},
+                 {"threshold", Align::right}}};
+    for (const CaseDiff* compared : cases) table.rows.push_back(row_of(*compared));
+    Section section{titled(title, cases), tone, {}, {std::move(table)}};
+    say_once(section);
+    return section;
+  }
+
+ private:
+  Row row_of(const CaseDiff& compared) const {
+    const bool lacks_ratio = compared.base && compared.head && !compared.ratio;
+    const bool has_own_threshold = compared.ratio && compared.threshold != diff_.threshold;
+    return {{{compared.id, compared.verdict == Verdict::slower ? Tone::strong : Tone::plain},
+             {format_metric(compared.base, diff_.metric)},
+             {format_metric(compared.head, diff_.metric)},
+             {lacks_ratio ? "no ratio" : format_ratio(compared.ratio), tone_of(compared.verdict)},
+             {format_ratios(compared.interval), Tone::quiet},
+             {has_own_threshold ? format_percent(compared.threshold) : ""}},
+            details(compared, with_params_)};
+  }
+
+  const Diff& diff_;
+  bool with_params_;
+};
+
+void add_cases(Outline& outline, const Diff& diff) {
+  const CaseSections sections(diff);
+  outline.add(sections.changed("Slower", Verdict::slower));
+  outline.add(sections.listed("Failed", with_verdict(diff, Verdict::failed), Tone::bad));
+  outline.add(sections.listed("Lost: the base ran these, the head did not", lost_cases(diff), Tone::bad));
+  outline.add(sections.changed("Inconclusive", Verdict::inconclusive));
+  outline.add(sections.changed("Faster", Verdict::faster));
+  outline.add(environment_section(diff.environment));
+  outline.add(sections.same());
+  outline.add(sections.unchanged("Added", Verdict::added));
+  outline.add(sections.unchanged("Removed", Verdict::removed));
+  outline.add(sections.skipped());
+  outline.add(notes_section(diff.notes));
+}
+
+}  // namespace
+
+Outline opening_of(const Diff& diff) {
+  std::vector<std::pair<std::size_t, std::string>> counts;
+  for (const Verdict verdict :
+       {Verdict::slower, Verdict::failed, Verdict::inconclusive, Verdict::faster, Verdict::same,
+        Verdict::added, Verdict::removed, Verdict::skipped}) {
+    counts.emplace_back(with_verdict(diff, verdict).size(), name_of(verdict));
+  }
+  const std::size_t lost = lost_cases(diff).size();
+  counts.insert(counts.begin() + 2, {lost, "lost"});
+  const Tone tone = lost > 0 ? Tone::bad : tone_of(diff.verdict);
+  Outline outline{{fmt::format("Verdict: {} ({})", name_of(diff.verdict), describe_counts(counts)),
+                   tone == Tone::plain ? Tone::good : tone}};
+
+  const auto add = [&](std::string text, Tone line_tone, const char* lead = "") {
+    if (!text.empty()) outline.summary.push_back({std::move(text), line_tone, lead});
+  };
+  add(shorten(printable(diff.base_name), name_width), Tone::quiet, "base");
+  add(shorten(printable(diff.head_name), name_width), Tone::quiet, "head");
+  add(common_params(diff), Tone::quiet, "set");
+  add(join({describe_metric(diff.metric, diff.lower_is_better),
+            "threshold " + format_percent(diff.threshold), describe_shards(diff.shards)},
+           ", "),
+      Tone::quiet, "gate");
+  add(describe_resolution(diff), Tone::quiet);
+  if (diff.partial) add("Measuring was interrupted, so this is partial.", Tone::warning);
+  for (const Change& change : diff.environment) {
+    if (change.key != "gpu.name") continue;
+    if (const auto warning = stand_in_warning(describe_change(change))) {
+      outline.summary.push_back(*warning);
+    }
+  }
+  return outline;
+}
+
+std::vector<Line> details_of(const CaseDiff& compared) {
+  return details(compared, true);
+}
+
+Section environment_section(const std::vector<Change>& changes) {
+  Section section{fmt::format("Environment changed ({})", changes.size())};
+  section.minor = changes.size() > most_unfolded_changes;
+  for (const Change& change : changes) {
+    section.lines.push_back({change.key + ": " + describe_change(change), Tone::quiet, "-"});
+  }
+  return section;
+}
+
+Outline outline_of(const Diff& diff) {
+  Outline outline = opening_of(diff);
+  add_cases(outline, diff);
+  return outline;
+}
+
+Outline opening_of(const Bisection& bisection) {
+  Outline outline{{"No commit can be named", Tone::warning}};
+  if (bisection.commit) {
+    outline.headline = {"First slow commit: " + *bisection.commit, Tone::bad};
+    if (!bisection.subject.empty()) outline.summary.push_back({bisection.subject, Tone::strong});
+  }
+  if (!bisection.reason.empty()) outline.summary.push_back({bisection.reason, Tone::warning});
+  for (const std::string& candidate : bisection.candidates) {
+    outline.summary.push_back({candidate, Tone::quiet, "candidate"});
+  }
+  if (bisection.diff.cases.empty()) return outline;
+  const Outline diff = opening_of(bisection.diff);
+  outline.summary.push_back(diff.headline);
+  outline.summary.insert(outline.summary.end(), diff.summary.begin(), diff.summary.end());
+  return outline;
+}
+
+Section steps_section(const Bisection& bisection) {
+  Table table{{{"commit"}, {"outcome"}, {"change", Align::right}, {"subject"}}};
+  for (const BisectStep& step : bisection.steps) {
+    const Tone tone = step.outcome == "slow"   ? Tone::bad
+                      : step.outcome == "good" ? Tone::good
+                                               : Tone::warning;
+    Row& row = table.rows.emplace_back(Row{{{step.commit.substr(0, short_hash)},
+                                            {step.outcome, tone},
+                                            {format_ratio(step.ratio)},
+                                            {shorten(printable(step.subject), name_width / 2)}}});
+    if (!step.reason.empty()) row.details.push_back({step.reason, Tone::quiet});
+  }
+  return {fmt::format("Steps against the good end ({})", table.rows.size()), Tone::strong, {},
+          {std::move(table)}, bisection.commit.has_value()};
+}
+
+Outline outline_of(const Bisection& bisection) {
+  Outline outline = opening_of(bisection);
+  outline.add(steps_section(bisection));
+  add_cases(outline, bisection.diff);
+  return outline;
+}
+
+}  // namespace slowdiff

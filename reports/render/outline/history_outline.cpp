@@ -1,0 +1,130 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "reports/render/outline/outline.hpp"
+#include "reports/render/outline/wording.hpp"
+#include "reports/render/text.hpp"
+#include "reports/stats/descriptive.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr std::size_t sparkline_width = 24;
+
+// Where there are more runs than bars, a bar is the median of its runs.
+std::vector<std::optional<double>> bars_of(const std::vector<std::optional<double>>& values) {
+  const std::size_t count = std::min(values.size(), sparkline_width);
+  std::vector<std::vector<double>> runs(count);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i] && std::isfinite(*values[i])) runs[i * count / values.size()].push_back(*values[i]);
+  }
+  std::vector<std::optional<double>> bars;
+  for (const std::vector<double>& group : runs) {
+    bars.push_back(group.empty() ? std::nullopt : std::optional(median(group)));
+  }
+  return bars;
+}
+
+// Spans at least a few thresholds, so that noise looks flat.
+std::string sparkline(const CaseHistory& series, double threshold) {
+  constexpr std::array blocks{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  const std::vector<std::optional<double>> bars = bars_of(series.values);
+  double low = HUGE_VAL, high = -HUGE_VAL;
+  for (const std::optional<double>& bar : bars) {
+    low = std::min(low, bar.value_or(low));
+    high = std::max(high, bar.value_or(high));
+  }
+  const double span = std::max(high - low, 4 * threshold * std::abs(low));
+  std::string line;
+  for (const std::optional<double>& bar : bars) {
+    const double height = bar && span > 0 && std::isfinite(span) ? (*bar - low) / span : 0;
+    line += bar ? blocks[std::lround(height * (blocks.size() - 1))] : "·";
+  }
+  return line;
+}
+
+std::string name_run(const History& history, std::size_t index) {
+  if (index >= history.files.size()) return fmt::format("run {}", index);
+  return fmt::format("run {} ({})", index, history.files[index]);
+}
+
+Row row_of(const CaseHistory& series, const History& history) {
+  std::optional<double> first, last;
+  for (const std::optional<double>& value : series.values) {
+    if (!first) first = value;
+    if (value) last = value;
+  }
+  return {{{series.id, series.recent_slowdown ? Tone::strong : Tone::plain},
+           {format_metric(first, history.metric)},
+           {sparkline(series, history.threshold)},
+           {format_metric(last, history.metric)}},
+          details_of(series, history)};
+}
+
+enum class Trend { recent_slowdown, changed, steady };
+
+Trend trend_of(const CaseHistory& series) {
+  if (series.recent_slowdown) return Trend::recent_slowdown;
+  return series.changes.empty() ? Trend::steady : Trend::changed;
+}
+
+std::size_t count_of(const History& history, Trend trend) {
+  return std::count_if(history.cases.begin(), history.cases.end(),
+                       [&](const CaseHistory& series) { return trend_of(series) == trend; });
+}
+
+Section section_of(const History& history, Trend trend, const char* title) {
+  Table table{{{"case"}, {"first", Align::unit}, {"trend"}, {"last", Align::unit}}};
+  for (const CaseHistory& series : history.cases) {
+    if (trend_of(series) == trend) table.rows.push_back(row_of(series, history));
+  }
+  return {fmt::format("{} ({})", title, table.rows.size()),
+          trend == Trend::recent_slowdown ? Tone::bad : Tone::strong,
+          {},
+          {std::move(table)},
+          trend == Trend::steady};
+}
+
+}  // namespace
+
+Outline opening_of(const History& history) {
+  const std::size_t slower = count_of(history, Trend::recent_slowdown);
+  const std::string counts = describe_counts({{slower, "recently slower"},
+                                              {count_of(history, Trend::changed), "changed"},
+                                              {count_of(history, Trend::steady), "steady"}});
+  Outline outline{{fmt::format("History of {}: {}", counted(history.files.size(), "run"), counts),
+                   slower > 0 ? Tone::bad : Tone::strong}};
+  outline.summary.push_back({fmt::format("{}, threshold {}; runs count from 0",
+                                         describe_metric(history.metric, history.lower_is_better),
+                                         format_percent(history.threshold)),
+                             Tone::quiet});
+  return outline;
+}
+
+std::vector<Line> details_of(const CaseHistory& series, const History& history) {
+  std::vector<Line> lines;
+  for (const LevelChange& change : series.changes) {
+    const bool is_worse = (change.ratio > 1) == history.lower_is_better;
+    const std::string start = name_run(history, change.index);
+    const std::string when =
+        change.until ? fmt::format("by creep from {} to {}", start, name_run(history, *change.until))
+                     : "from " + start;
+    lines.push_back({(is_worse ? "slower " : "faster ") + when, is_worse ? Tone::bad : Tone::good,
+                     format_change(change.ratio)});
+  }
+  return lines;
+}
+
+Outline outline_of(const History& history) {
+  Outline outline = opening_of(history);
+  outline.add(section_of(history, Trend::recent_slowdown, "Recently slower"));
+  outline.add(section_of(history, Trend::changed, "Changed"));
+  outline.add(section_of(history, Trend::steady, "Steady"));
+  outline.add(notes_section(history.notes));
+  return outline;
+}
+
+}  // namespace slowdiff

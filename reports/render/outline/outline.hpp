@@ -1,0 +1,61 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reports/model/document.hpp"
+#include "reports/render/table.hpp"
+
+namespace slowdiff {
+
+// What a document says, in order and in words. Each format decides only how that looks.
+
+struct Section {
+  std::string title;
+  Tone tone = Tone::strong;
+  std::vector<Line> lines;
+  std::vector<Table> tables;
+  bool minor = false;  // folded where a format can fold
+
+  bool empty() const;
+};
+
+struct Outline {
+  Line headline;
+  std::vector<Line> summary;
+  std::vector<Section> sections;
+  std::vector<Line> legend;
+
+  // Ignores an empty section.
+  void add(Section section);
+};
+
+inline constexpr std::size_t unlimited_width = 1'000'000;
+
+// Tables of cases are laid out to fit `width` columns where they can be.
+Outline outline_of(const Report& report, std::size_t width = unlimited_width);
+Outline outline_of(const Diff& diff);
+Outline outline_of(const Bisection& bisection);
+Outline outline_of(const History& history);
+
+// Parts of those, for the formats that take cases one by one.
+
+// The headline and the summary alone.
+Outline opening_of(const Report& report);
+Outline opening_of(const Diff& diff);
+Outline opening_of(const Bisection& bisection);
+Outline opening_of(const History& history);
+
+Section findings_section(const Report& report);
+Section environment_section(const std::vector<Change>& changes);
+Section steps_section(const Bisection& bisection);
+Section notes_section(const std::vector<std::string>& notes);
+
+// Why it failed or was skipped, its notes, and what could not be measured.
+std::vector<Line> details_of(const Case& measured);
+// Its reason, causes, changed parameters and notes.
+std::vector<Line> details_of(const CaseDiff& compared);
+// Its changes of level.
+std::vector<Line> details_of(const CaseHistory& series, const History& history);
+
+}  // namespace slowdiff

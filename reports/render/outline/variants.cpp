@@ -1,0 +1,121 @@
+#include "reports/render/outline/variants.hpp"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "reports/stats/descriptive.hpp"
+#include "reports/stats/metric.hpp"
+
+namespace slowdiff {
+namespace {
+
+std::optional<double> median_if_any(const std::vector<double>& values) {
+  return values.empty() ? std::nullopt : std::optional(median(values));
+}
+
+}  // namespace
+
+std::vector<Cases> measured_by_scenario(const Report& report) {
+  std::vector<Cases> groups;
+  std::unordered_map<std::string, std::size_t> places;
+  for (const Case& measured : report.cases) {
+    if (measured.status != Status::ok) continue;
+    const auto [place, is_new] = places.try_emplace(measured.scenario, groups.size());
+    if (is_new) groups.emplace_back();
+    groups[place->second].push_back(&measured);
+  }
+  return groups;
+}
+
+std::vector<std::string> varying_params(const Cases& cases) {
+  struct Seen {
+    const Param* first;
+    std::size_t alike = 0;
+  };
+  std::map<std::string, Seen> seen;
+  for (const Case* measured : cases) {
+    for (const auto& [key, param] : measured->params) {
+      Seen& entry = seen.try_emplace(key, Seen{&param}).first->second;
+      if (*entry.first == param) ++entry.alike;
+    }
+  }
+  std::vector<std::string> keys;
+  for (const auto& [key, entry] : seen) {
+    if (entry.alike < cases.size()) keys.push_back(key);
+  }
+  return keys;
+}
+
+bool sets_work(const Cases& cases, const std::string& key) {
+  if (key == "op" || key == "dtype" || key == "object") return true;
+  return std::all_of(cases.begin(), cases.end(), [&](const Case* measured) {
+    const auto found = measured->params.find(key);
+    return found != measured->params.end() && found->second.number;
+  });
+}
+
+std::string param_text(const Case& measured, const std::string& key) {
+  const auto found = measured.params.find(key);
+  return found == measured.params.end() ? "" : found->second.text;
+}
+
+std::vector<std::optional<double>> ratios_to_fastest(const Cases& cases) {
+  std::vector<std::optional<double>> ratios(cases.size());
+  std::vector<std::string> work_keys = varying_params(cases);
+  if (std::erase_if(work_keys, [&](auto& key) { return !sets_work(cases, key); }) == 0) {
+    return ratios;
+  }
+  std::unordered_map<std::string, std::vector<std::pair<double, std::size_t>>> rivals;
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    const std::optional<Estimate> time = wall_time(*cases[i]);
+    if (!time || !(time->median > 0)) continue;
+    std::string work;
+    for (const std::string& key : work_keys) work += param_text(*cases[i], key) + '\0';
+    rivals[work].emplace_back(time->median, i);
+  }
+  for (const auto& [work, times] : rivals) {
+    if (times.size() < 2) continue;
+    const double fastest = std::min_element(times.begin(), times.end())->first;
+    for (const auto& [seconds, i] : times) ratios[i] = seconds / fastest;
+  }
+  return ratios;
+}
+
+std::optional<double> figure_of(const Case& measured, const std::string& metric) {
+  const auto counter = measured.counters.find(metric);
+  if (counter != measured.counters.end()) return counter->second;
+  const std::optional<Estimate> found = estimate(measured, metric);
+  return found ? std::optional(found->median) : std::nullopt;
+}
+
+std::optional<Estimate> wall_time(const Case& measured) {
+  return measured.seconds ? measured.seconds : estimate(measured, "wall");
+}
+
+std::optional<double> first_call(const Case& measured) {
+  std::vector<double> values;
+  for (const ProcessRun& process : measured.processes) {
+    if (process.first_call) values.push_back(*process.first_call);
+  }
+  return median_if_any(values);
+}
+
+std::optional<double> cold_cost(const Case& measured, const std::string& name) {
+  std::vector<double> values;
+  for (const ProcessRun& process : measured.processes) {
+    const auto found = process.cold.find(name);
+    if (found != process.cold.end()) values.push_back(found->second);
+  }
+  return median_if_any(values);
+}
+
+bool is_unsettled(const Case& measured) {
+  const auto& processes = measured.processes;
+  const auto unsettled = std::count_if(processes.begin(), processes.end(), [](auto& process) {
+    return !process.settled.value_or(true);
+  });
+  return unsettled > 0 && 2 * unsettled >= std::ssize(processes);
+}
+
+}  // namespace slowdiff

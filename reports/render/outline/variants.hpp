@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/model/report.hpp"
+
+namespace slowdiff {
+
+using Cases = std::vector<const Case*>;
+
+// The cases that ran, by scenario, in the order in which each scenario first appears.
+std::vector<Cases> measured_by_scenario(const Report& report);
+
+// The parameters that differ among `cases`, or that only some of them have.
+std::vector<std::string> varying_params(const Cases& cases);
+
+// Numbers, `op`, `dtype` and `object` say what work is done; other parameters say how.
+bool sets_work(const Cases& cases, const std::string& key);
+
+// "" if the case has no such parameter.
+std::string param_text(const Case& measured, const std::string& key);
+
+// Each case's time over that of the fastest variant that does the same work; absent for a case
+// that has no such rival. `cases` are of one scenario.
+std::vector<std::optional<double>> ratios_to_fastest(const Cases& cases);
+
+// The median of a metric, or a counter's value.
+std::optional<double> figure_of(const Case& measured, const std::string& metric);
+std::optional<Estimate> wall_time(const Case& measured);
+// The median over its processes of the first call, or of a one-off cost such as "context".
+std::optional<double> first_call(const Case& measured);
+std::optional<double> cold_cost(const Case& measured, const std::string& name);
+// Whether most of its processes were still warming up when they were timed.
+bool is_unsettled(const Case& measured);
+
+}  // namespace slowdiff

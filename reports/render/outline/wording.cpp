@@ -1,0 +1,108 @@
+#include "reports/render/outline/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "reports/render/text.hpp"
+
+namespace slowdiff {
+
+Unit unit_of(const std::string& metric) {
+  if (metric == "wall" || metric == "cpu" || metric == "gpu" || metric == "launch" ||
+      metric.ends_with("_seconds")) {
+    return Unit::seconds;
+  }
+  return metric == "memory" || metric.ends_with("_bytes") ? Unit::bytes : Unit::none;
+}
+
+std::string format_metric(std::optional<double> value, const std::string& metric) {
+  if (!value) return "";
+  const Unit unit = unit_of(metric);
+  if (unit == Unit::seconds) return format_seconds(*value);
+  return unit == Unit::bytes ? format_bytes(*value) : format_count(*value);
+}
+
+std::string format_percent(std::optional<double> fraction) {
+  if (!fraction || !std::isfinite(*fraction)) return "";
+  const double percent = *fraction * 100;
+  if (std::abs(percent) >= 10) return fmt::format("{:.0f}%", percent);
+  return fmt::format("{:.2g}%", percent);
+}
+
+std::string format_ratio(std::optional<double> ratio) {
+  return ratio ? format_change(*ratio) : "";
+}
+
+std::string format_ratios(const std::optional<Interval>& interval) {
+  if (!interval) return "";
+  return format_change(interval->low) + " to " + format_change(interval->high);
+}
+
+std::string format_margin(const std::optional<Estimate>& estimate) {
+  if (!estimate || !estimate->interval || estimate->median <= 0) return "";
+  const auto [low, high] = *estimate->interval;
+  const double percent =
+      100 * std::max(high - estimate->median, estimate->median - low) / estimate->median;
+  if (!(percent < 1000)) return ">999%";
+  return fmt::format("±{:.{}f}%", percent, percent < 9.95 ? 1 : 0);
+}
+
+std::string describe_metric(const std::string& metric, bool lower_is_better) {
+  if (metric == "wall") return "wall time";
+  if (metric == "cpu") return "CPU time";
+  if (metric == "gpu") return "GPU time";
+  if (metric == "launch") return "launch time";
+  return fmt::format("{} ({} is better)", metric == "memory" ? "peak memory" : metric,
+                     lower_is_better ? "lower" : "higher");
+}
+
+std::string describe_change(const Change& change) {
+  return change.base.value_or("(none)") + " → " + change.head.value_or("(none)");
+}
+
+std::string describe_figures(const CaseDiff& compared, const std::string& metric) {
+  const std::string sides =
+      join({format_metric(compared.base, metric), format_metric(compared.head, metric)}, " → ");
+  const std::string interval = compared.interval ? " (" + format_ratios(compared.interval) + ")" : "";
+  return join({sides, format_ratio(compared.ratio)}, ", ") + interval;
+}
+
+std::string describe_counts(const std::vector<std::pair<std::size_t, std::string>>& counts) {
+  std::vector<std::string> parts;
+  for (const auto& [count, name] : counts) {
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, name));
+  }
+  return parts.empty() ? "no cases" : join(parts, ", ");
+}
+
+std::string describe_shards(const std::vector<Shard>& shards) {
+  if (shards.empty()) return "";
+  if (shards.size() > 1) return "merged from " + counted(shards.size(), "shard");
+  return fmt::format("shard {} of {}", shards[0].index, shards[0].count);
+}
+
+Tone tone_of(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::slower:
+    case Verdict::failed:
+      return Tone::bad;
+    case Verdict::faster:
+      return Tone::good;
+    case Verdict::inconclusive:
+      return Tone::warning;
+    default:
+      return Tone::plain;
+  }
+}
+
+std::optional<Line> stand_in_warning(const std::string& gpu_name) {
+  if (strcasestr(gpu_name.c_str(), "stand-in") == nullptr) return std::nullopt;
+  return Line{"Not a real GPU: the GPU cases ran on a stand-in for CUDA, which uses the CPU. "
+              "Their figures say nothing about any GPU.",
+              Tone::warning};
+}
+
+}  // namespace slowdiff

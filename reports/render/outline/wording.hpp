@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/model/diff.hpp"
+#include "reports/model/units.hpp"
+#include "reports/render/table.hpp"
+
+namespace slowdiff {
+
+// Each gives "" for a figure that is absent.
+
+Unit unit_of(const std::string& metric);
+// In the metric's own unit: "6.13 ms", "100 MiB", "1.20 M".
+std::string format_metric(std::optional<double> value, const std::string& metric);
+// "5%", "0.25%", "120%"
+std::string format_percent(std::optional<double> fraction);
+// "+4.2%"
+std::string format_ratio(std::optional<double> ratio);
+// "+3.1% to +5.4%"
+std::string format_ratios(const std::optional<Interval>& interval);
+// "±4.1%": the farther end of the interval.
+std::string format_margin(const std::optional<Estimate>& estimate);
+
+// "wall time", "items_per_second (higher is better)"
+std::string describe_metric(const std::string& metric, bool lower_is_better);
+// "bulk → per_element"
+std::string describe_change(const Change& change);
+// "2.60 µs → 12.9 µs, 4.90× (4.60× to 5.30×)"
+std::string describe_figures(const CaseDiff& compared, const std::string& metric);
+// "3 ok, 1 failed", without the zeros.
+std::string describe_counts(const std::vector<std::pair<std::size_t, std::string>>& counts);
+// "shard 2 of 4", "merged from 4 shards"
+std::string describe_shards(const std::vector<Shard>& shards);
+
+Tone tone_of(Verdict verdict);
+
+// The warning for figures from a test double of CUDA, if `gpu_name` names one.
+std::optional<Line> stand_in_warning(const std::string& gpu_name);
+
+}  // namespace slowdiff

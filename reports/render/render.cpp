@@ -1,0 +1,51 @@
+#include "reports/render/render.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "reports/json/document_json.hpp"
+#include "reports/model/json_text.hpp"
+#include "reports/render/outline/outline.hpp"
+
+namespace slowdiff {
+namespace {
+
+// Past about a screenful, the headline is said again where the eye lands.
+constexpr std::ptrdiff_t screen_lines = 30;
+
+Outline outline_of(const Document& document, std::size_t width) {
+  if (const auto* report = std::get_if<Report>(&document)) return outline_of(*report, width);
+  return std::visit([](const auto& each) { return slowdiff::outline_of(each); }, document);
+}
+
+std::string to_terminal(const Outline& outline, const Terminal& terminal) {
+  const std::string headline = format_lines({outline.headline}, terminal);
+  std::string out = headline + format_lines(outline.summary, terminal);
+  for (const Section& section : outline.sections) {
+    out += '\n';
+    if (!section.title.empty()) out += format_lines({{section.title, section.tone}}, terminal);
+    out += format_lines(section.lines, terminal);
+    for (const Table& table : section.tables) {
+      if (&table != &section.tables.front()) out += '\n';
+      out += format_table(table, terminal);
+    }
+  }
+  if (!outline.legend.empty()) out += '\n' + format_lines(outline.legend, terminal);
+  if (std::count(out.begin(), out.end(), '\n') > screen_lines) out += '\n' + headline;
+  return out;
+}
+
+}  // namespace
+
+std::string render(const Document& document, Format format, const Terminal& terminal) {
+  switch (format) {
+    case Format::table:
+      return to_terminal(outline_of(document, std::max(terminal.columns, 0)), terminal);
+    case Format::json:
+      return write_json(to_json(document));
+    default:
+      throw std::logic_error("unknown format");
+  }
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,149 @@
+#include "reports/render/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <clocale>
+#include <cstdint>
+#include <cwchar>
+
+namespace slowdiff {
+namespace {
+
+struct Character {
+  std::uint32_t code = 0;
+  std::size_t bytes = 1;
+  bool valid = true;
+};
+
+Character first_character(std::string_view text) {
+  const std::uint32_t lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return {lead};
+  const Character stray{lead, 1, false};
+  const std::size_t bytes = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+  if (lead < 0xc2 || lead > 0xf4 || text.size() < bytes) return stray;
+
+  std::uint32_t code = lead & (0x7fU >> bytes);
+  for (std::size_t i = 1; i < bytes; ++i) {
+    const std::uint32_t next = static_cast<unsigned char>(text[i]);
+    if ((next & 0xc0) != 0x80) return stray;
+    code = code << 6 | (next & 0x3f);
+  }
+  constexpr std::array<std::uint32_t, 5> least_code{0, 0, 0x80, 0x800, 0x10000};
+  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+  if (code < least_code[bytes] || code > 0x10ffff || surrogate) return stray;
+  return {code, bytes};
+}
+
+// C1 controls, line separators, overrides of direction, and the two that XML forbids.
+bool is_wide_control(std::uint32_t code) {
+  return (code >= 0x80 && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+         (code >= 0x2066 && code <= 0x2069) || code == 0xfffe || code == 0xffff;
+}
+
+// Asks the C library under a locale of our own, so that the user's changes nothing.
+std::size_t width_of(std::uint32_t code) {
+  if (code < 0x300) return 1;
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t previous = uselocale(utf8);
+  const int width = wcwidth(static_cast<wchar_t>(code));
+  uselocale(previous);
+  return width < 0 ? 1 : static_cast<std::size_t>(width);
+}
+
+// The longest start of `text` that fits.
+std::string_view start_within(std::string_view text, std::size_t width) {
+  std::size_t end = 0;
+  for (std::size_t used = 0; end < text.size();) {
+    const Character character = first_character(text.substr(end));
+    used += width_of(character.code);
+    if (used > width) break;
+    end += character.bytes;
+  }
+  return text.substr(0, end);
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  shown.reserve(text.size());
+  while (!text.empty()) {
+    const auto [code, bytes, valid] = first_character(text);
+    if (code == '\n') {
+      shown += "\\n";
+    } else if (code == '\t') {
+      shown += "\\t";
+    } else if (!valid || code < 0x20 || code == 0x7f) {
+      shown += fmt::format("\\x{:02x}", code);
+    } else if (is_wide_control(code)) {
+      shown += fmt::format("\\u{:04x}", code);
+    } else {
+      shown += text.substr(0, bytes);
+    }
+    text.remove_prefix(bytes);
+  }
+  return shown;
+}
+
+std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) {
+    const Character character = first_character(text);
+    width += width_of(character.code);
+    text.remove_prefix(character.bytes);
+  }
+  return width;
+}
+
+std::string shorten(std::string_view text, std::size_t width) {
+  const std::size_t whole = display_width(text);
+  if (whole <= width) return std::string(text);
+  const std::size_t kept = std::max<std::size_t>(width, 1) - 1;
+  const std::size_t end_width = kept / 3;
+  std::string_view end = text.substr(start_within(text, whole - end_width).size());
+  if (display_width(end) > end_width) end.remove_prefix(first_character(end).bytes);
+  return fmt::format("{}…{}", start_within(text, kept - end_width), end);
+}
+
+std::vector<std::string> wrap(std::string_view text, std::size_t width) {
+  std::vector<std::string> lines;
+  std::size_t used = 0;
+  for (const std::string_view word : split(text, ' ')) {
+    const std::size_t word_width = display_width(word);
+    if (lines.empty() || (word_width > 0 && used + 1 + word_width > width)) {
+      lines.emplace_back(word);
+      used = word_width;
+    } else {
+      lines.back().append(" ").append(word);
+      used += 1 + word_width;
+    }
+  }
+  return lines;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(separator, start), text.size());
+    parts.push_back(text.substr(start, end - start));
+    start = end + 1;
+  }
+  return parts;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string joined;
+  for (const std::string& part : parts) {
+    if (!joined.empty() && !part.empty()) joined += separator;
+    joined += part;
+  }
+  return joined;
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace slowdiff

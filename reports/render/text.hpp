@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace slowdiff {
+
+// One line of valid UTF-8 that cannot move the cursor or reorder its neighbours: control
+// characters and stray bytes are spelled out, as \n, \x1b or \u202e.
+std::string printable(std::string_view text);
+
+// The rest take printable text, and count in terminal columns.
+
+std::size_t display_width(std::string_view text);
+
+// Cuts the middle out, since the two ends are what tell long names apart.
+std::string shorten(std::string_view text, std::size_t width);
+
+// Breaks at spaces. A longer word stays whole, so that paths and ids can be copied.
+std::vector<std::string> wrap(std::string_view text, std::size_t width);
+
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+// Leaves out empty parts.
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+// "1 case", "2 cases"
+std::string counted(std::size_t count, std::string_view noun);
+
+}  // namespace slowdiff
