@@ -5,6 +5,9 @@
 
 #include "reports/json/document_json.hpp"
 #include "reports/model/json_text.hpp"
+#include "reports/render/html/page.hpp"
+#include "reports/render/junit.hpp"
+#include "reports/render/markdown.hpp"
 #include "reports/render/outline/outline.hpp"
 
 namespace slowdiff {
@@ -12,6 +15,7 @@ namespace {
 
 // Past about a screenful, the headline is said again where the eye lands.
 constexpr std::ptrdiff_t screen_lines = 30;
+constexpr int plain_page_columns = 140;
 
 Outline outline_of(const Document& document, std::size_t width) {
   if (const auto* report = std::get_if<Report>(&document)) return outline_of(*report, width);
@@ -43,9 +47,14 @@ std::string render(const Document& document, Format format, const Terminal& term
       return to_terminal(outline_of(document, std::max(terminal.columns, 0)), terminal);
     case Format::json:
       return write_json(to_json(document));
-    default:
-      throw std::logic_error("unknown format");
+    case Format::markdown:
+      return to_markdown(outline_of(document, unlimited_width));
+    case Format::junit:
+      return to_junit(document);
+    case Format::html:
+      return to_html(document, render(document, Format::table, {.columns = plain_page_columns}));
   }
+  throw std::logic_error("unknown format");
 }
 
 }  // namespace slowdiff

@@ -110,14 +110,13 @@ void append_cells(std::string& out, const std::vector<Strip>& strips, std::size_
 
 std::vector<std::string> broken_up(const Line& line, std::size_t room) {
   std::vector<std::string> pieces;
-  for (const std::string_view raw : split(line.text, '\n')) {
-    std::string text(raw);
-    std::replace(text.begin(), text.end(), '\t', ' ');
+  const std::string shown = printable_lines(line.text);
+  for (const std::string_view text : split(shown, '\n')) {
     if (line.verbatim) {
-      pieces.push_back("│ " + shorten(printable(text), 2 * longest_word));
+      pieces.push_back("│ " + shorten(text, 2 * longest_word));
       continue;
     }
-    for (const std::string& piece : wrap(printable(text), room)) {
+    for (const std::string& piece : wrap(text, room)) {
       pieces.push_back(shorten(piece, std::max(room, longest_word)));
     }
   }

@@ -11,6 +11,9 @@
 namespace slowdiff {
 namespace {
 
+// Combining marks take no room, so width alone does not bound a text's size.
+constexpr std::size_t most_bytes_per_column = 4;
+
 struct Character {
   std::uint32_t code = 0;
   std::size_t bytes = 1;
@@ -58,7 +61,7 @@ std::string_view start_within(std::string_view text, std::size_t width) {
   for (std::size_t used = 0; end < text.size();) {
     const Character character = first_character(text.substr(end));
     used += width_of(character.code);
-    if (used > width) break;
+    if (used > width || end > most_bytes_per_column * width) break;
     end += character.bytes;
   }
   return text.substr(0, end);
@@ -87,6 +90,36 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+std::string printable_lines(std::string_view text) {
+  std::string shown;
+  for (const std::string_view line : split(text, '\n')) {
+    std::string untabbed(line);
+    std::replace(untabbed.begin(), untabbed.end(), '\t', ' ');
+    shown += printable(untabbed) + '\n';
+  }
+  shown.pop_back();
+  return shown;
+}
+
+std::string markup_escaped(std::string_view text) {
+  std::string out;
+  out.reserve(text.size());
+  for (const char character : text) {
+    if (character == '&') {
+      out += "&amp;";
+    } else if (character == '<') {
+      out += "&lt;";
+    } else if (character == '>') {
+      out += "&gt;";
+    } else if (character == '"') {
+      out += "&quot;";
+    } else {
+      out += character;
+    }
+  }
+  return out;
+}
+
 std::size_t display_width(std::string_view text) {
   std::size_t width = 0;
   while (!text.empty()) {
@@ -98,12 +131,13 @@ std::size_t display_width(std::string_view text) {
 }
 
 std::string shorten(std::string_view text, std::size_t width) {
-  const std::size_t whole = display_width(text);
-  if (whole <= width) return std::string(text);
+  if (start_within(text, width).size() == text.size()) return std::string(text);
   const std::size_t kept = std::max<std::size_t>(width, 1) - 1;
   const std::size_t end_width = kept / 3;
-  std::string_view end = text.substr(start_within(text, whole - end_width).size());
-  if (display_width(end) > end_width) end.remove_prefix(first_character(end).bytes);
+  std::string_view end = text.substr(text.size() - std::min(text.size(), most_bytes_per_column * end_width));
+  while (!end.empty() && (!first_character(end).valid || display_width(end) > end_width)) {
+    end.remove_prefix(first_character(end).bytes);
+  }
   return fmt::format("{}…{}", start_within(text, kept - end_width), end);
 }
 

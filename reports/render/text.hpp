@@ -11,7 +11,13 @@ namespace slowdiff {
 // characters and stray bytes are spelled out, as \n, \x1b or \u202e.
 std::string printable(std::string_view text);
 
-// The rest take printable text, and count in terminal columns.
+// The same for each line of a longer text.
+std::string printable_lines(std::string_view text);
+
+// Printable lines as the text or an attribute of an XML or HTML element.
+std::string markup_escaped(std::string_view text);
+
+// The next three take printable text, and count in terminal columns.
 
 std::size_t display_width(std::string_view text);
 

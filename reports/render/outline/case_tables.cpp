@@ -26,21 +26,7 @@ Cell median_cell(const Case& measured, const std::optional<Estimate>& time) {
 }
 
 Cell ratio_cell(std::optional<double> ratio) {
-  if (!ratio) return {};
-  const int decimals = *ratio < 9.995 ? 2 : *ratio < 99.95 ? 1 : 0;
-  return {fmt::format("{:.{}f}×", *ratio, decimals), *ratio > 1 ? Tone::plain : Tone::good};
-}
-
-// The one rate that says most about these cases.
-std::pair<std::string, std::string> main_rate(const Cases& cases) {
-  for (const auto& [metric, title] : {std::pair{"flop_per_second", "FLOP/s"},
-                                      {"bytes_per_second", "bytes/s"},
-                                      {"items_per_second", "items/s"}}) {
-    for (const Case* measured : cases) {
-      if (figure_of(*measured, metric)) return {metric, title};
-    }
-  }
-  return {"items_per_second", ""};
+  return {format_times(ratio), ratio > 1 ? Tone::plain : Tone::good};
 }
 
 std::vector<Line> kernel_lines(const GpuActivity& gpu) {
@@ -64,14 +50,6 @@ std::vector<std::size_t> value_ranks(const Cases& cases, const std::string& key)
     ranks.push_back(places.try_emplace(param_text(*measured, key), places.size()).first->second);
   }
   return ranks;
-}
-
-std::string settings_of(const Case& measured, const std::vector<std::string>& keys) {
-  std::vector<std::string> settings;
-  for (const std::string& key : keys) {
-    if (measured.params.contains(key)) settings.push_back(key + "=" + param_text(measured, key));
-  }
-  return join(settings, ", ");
 }
 
 bool tell_apart(const Cases& cases, const std::vector<std::string>& keys) {
@@ -126,19 +104,52 @@ std::vector<std::string>::iterator best_heading(const Cases& cases,
 }
 
 Table totals_table(const char* title, const std::vector<NamedTotal>& totals, std::size_t most) {
-  Table table{{{title}, {"count", Align::right}, {"size", Align::unit}, {"time", Align::unit}}};
+  Table table{{{title}, {"count", Align::right}, {"size", Align::unit}, {"self", Align::unit}, {"time", Align::unit}}};
   table.cuts_names = true;
   for (const NamedTotal& total : totals) {
-    if (table.rows.size() == most) {
-      table.rows.push_back({{{fmt::format("and {} more", totals.size() - most), Tone::quiet}, {}, {}, {}}});
-      break;
-    }
-    const std::string size = total.bytes ? format_bytes(static_cast<double>(total.bytes)) : "";
-    table.rows.push_back(
-        {{{total.name}, {std::to_string(total.count)}, {size}, time_cell(total.seconds)}});
+    if (table.rows.size() == most) break;
+    table.rows.push_back({{{total.name},
+                           {total.count > 0 ? std::to_string(total.count) : ""},
+                           {total.bytes > 0 ? format_bytes(static_cast<double>(total.bytes)) : ""},
+                           {total.self_seconds > 0 ? format_seconds(total.self_seconds) : ""},
+                           time_cell(total.seconds)}});
+  }
+  if (totals.size() > most) {
+    table.columns[0].title += fmt::format(" (top {} of {})", most, totals.size());
   }
   drop_empty_columns(table);
   return table;
+}
+
+std::vector<Line> total_lines(const GpuActivity& gpu) {
+  std::vector<Line> lines;
+  const auto add = [&](const char* lead, std::string text) {
+    lines.push_back({std::move(text), Tone::quiet, lead});
+  };
+  if (gpu.span_seconds > 0) {
+    const std::string calls = gpu.calls > 1 ? fmt::format("{} calls or steps", gpu.calls) : "";
+    add("span", join({format_seconds(gpu.span_seconds), calls}, " in "));
+  }
+  if (!gpu.has_device_events) {
+    add("GPU", "no work was recorded");
+    return lines;
+  }
+  if (gpu.span_seconds > 0) {
+    add("busy", fmt::format("{} ({}), idle {}", format_seconds(gpu.busy_seconds),
+                            format_percent(gpu.busy_seconds / gpu.span_seconds),
+                            format_seconds(gpu.idle_seconds)));
+  }
+  add("kernels", fmt::format("{} in {}", gpu.kernel_count, format_seconds(gpu.kernel_seconds)));
+  add("copies", fmt::format("{} of {} in {}", gpu.copy_count,
+                            format_bytes(static_cast<double>(gpu.copy_bytes)),
+                            format_seconds(gpu.copy_seconds)));
+  if (gpu.memset_count > 0) {
+    add("memsets", fmt::format("{} in {}", gpu.memset_count, format_seconds(gpu.memset_seconds)));
+  }
+  if (gpu.invalid_count > 0) {
+    add("invalid", counted(gpu.invalid_count, "event") + " with impossible times, left out");
+  }
+  return lines;
 }
 
 }  // namespace
@@ -210,22 +221,14 @@ Table fitted(Table table, const Cases& cases, std::size_t width) {
 }
 
 Section gpu_section(const GpuActivity& gpu, std::size_t most) {
-  Section section{"GPU activity"};
-  if (gpu.has_device_events) {
-    section.lines.push_back({fmt::format(
-        "{} took {}; {} {} moved {} in {}{}.", counted(gpu.kernel_count, "kernel"),
-        format_seconds(gpu.kernel_seconds), gpu.copy_count, gpu.copy_count == 1 ? "copy" : "copies",
-        format_bytes(static_cast<double>(gpu.copy_bytes)), format_seconds(gpu.copy_seconds),
-        gpu.calls > 1 ? fmt::format("; totals of {} calls", gpu.calls) : "")});
-  } else {
-    section.title = "Trace";
-    section.lines.push_back({"No work on a GPU was recorded."});
-  }
+  Section section{gpu.has_device_events ? "GPU activity" : "Trace", Tone::strong, total_lines(gpu)};
   for (const std::string& reason : gpu.incomplete) {
     section.lines.push_back({reason, Tone::warning, "incomplete"});
   }
-  section.tables = {totals_table("kernel", gpu.kernels, most), totals_table("copy", gpu.copies, most),
-                    totals_table("synchronisation", gpu.syncs, most),
+  section.tables = {totals_table("kernel", gpu.kernels, most),
+                    totals_table("copy", gpu.copies, most),
+                    totals_table("host waited in", gpu.syncs, most),
+                    totals_table("GPU idle during", gpu.idle, most),
                     totals_table("host range", gpu.ranges, most)};
   return section;
 }

@@ -189,12 +189,11 @@ class CaseSections {
 
  private:
   Row row_of(const CaseDiff& compared) const {
-    const bool lacks_ratio = compared.base && compared.head && !compared.ratio;
     const bool has_own_threshold = compared.ratio && compared.threshold != diff_.threshold;
     return {{{compared.id, compared.verdict == Verdict::slower ? Tone::strong : Tone::plain},
              {format_metric(compared.base, diff_.metric)},
              {format_metric(compared.head, diff_.metric)},
-             {lacks_ratio ? "no ratio" : format_ratio(compared.ratio), tone_of(compared.verdict)},
+             {describe_ratio(compared), tone_of(compared.verdict)},
              {format_ratios(compared.interval), Tone::quiet},
              {has_own_threshold ? format_percent(compared.threshold) : ""}},
             details(compared, with_params_)};

@@ -13,6 +13,9 @@ namespace slowdiff {
 namespace {
 
 constexpr std::size_t sparkline_width = 24;
+constexpr const char* recently_slower = "recently slower";
+constexpr const char* changed = "changed";
+constexpr const char* steady = "steady";
 
 // Where there are more runs than bars, a bar is the median of its runs.
 std::vector<std::optional<double>> bars_of(const std::vector<std::optional<double>>& values) {
@@ -52,11 +55,7 @@ std::string name_run(const History& history, std::size_t index) {
 }
 
 Row row_of(const CaseHistory& series, const History& history) {
-  std::optional<double> first, last;
-  for (const std::optional<double>& value : series.values) {
-    if (!first) first = value;
-    if (value) last = value;
-  }
+  const auto [first, last] = ends_of(series);
   return {{{series.id, series.recent_slowdown ? Tone::strong : Tone::plain},
            {format_metric(first, history.metric)},
            {sparkline(series, history.threshold)},
@@ -64,37 +63,44 @@ Row row_of(const CaseHistory& series, const History& history) {
           details_of(series, history)};
 }
 
-enum class Trend { recent_slowdown, changed, steady };
-
-Trend trend_of(const CaseHistory& series) {
-  if (series.recent_slowdown) return Trend::recent_slowdown;
-  return series.changes.empty() ? Trend::steady : Trend::changed;
-}
-
-std::size_t count_of(const History& history, Trend trend) {
+std::size_t count_of(const History& history, std::string_view trend) {
   return std::count_if(history.cases.begin(), history.cases.end(),
                        [&](const CaseHistory& series) { return trend_of(series) == trend; });
 }
 
-Section section_of(const History& history, Trend trend, const char* title) {
+Section section_of(const History& history, std::string_view trend, const char* title) {
   Table table{{{"case"}, {"first", Align::unit}, {"trend"}, {"last", Align::unit}}};
   for (const CaseHistory& series : history.cases) {
     if (trend_of(series) == trend) table.rows.push_back(row_of(series, history));
   }
   return {fmt::format("{} ({})", title, table.rows.size()),
-          trend == Trend::recent_slowdown ? Tone::bad : Tone::strong,
+          trend == recently_slower ? Tone::bad : Tone::strong,
           {},
           {std::move(table)},
-          trend == Trend::steady};
+          trend == steady};
 }
 
 }  // namespace
 
+const char* trend_of(const CaseHistory& series) {
+  if (series.recent_slowdown) return recently_slower;
+  return series.changes.empty() ? steady : changed;
+}
+
+std::pair<std::optional<double>, std::optional<double>> ends_of(const CaseHistory& series) {
+  std::optional<double> first, last;
+  for (const std::optional<double>& value : series.values) {
+    if (!first) first = value;
+    if (value) last = value;
+  }
+  return {first, last};
+}
+
 Outline opening_of(const History& history) {
-  const std::size_t slower = count_of(history, Trend::recent_slowdown);
-  const std::string counts = describe_counts({{slower, "recently slower"},
-                                              {count_of(history, Trend::changed), "changed"},
-                                              {count_of(history, Trend::steady), "steady"}});
+  const std::size_t slower = count_of(history, recently_slower);
+  const std::string counts = describe_counts({{slower, recently_slower},
+                                              {count_of(history, changed), changed},
+                                              {count_of(history, steady), steady}});
   Outline outline{{fmt::format("History of {}: {}", counted(history.files.size(), "run"), counts),
                    slower > 0 ? Tone::bad : Tone::strong}};
   outline.summary.push_back({fmt::format("{}, threshold {}; runs count from 0",
@@ -120,9 +126,9 @@ std::vector<Line> details_of(const CaseHistory& series, const History& history) 
 
 Outline outline_of(const History& history) {
   Outline outline = opening_of(history);
-  outline.add(section_of(history, Trend::recent_slowdown, "Recently slower"));
-  outline.add(section_of(history, Trend::changed, "Changed"));
-  outline.add(section_of(history, Trend::steady, "Steady"));
+  outline.add(section_of(history, recently_slower, "Recently slower"));
+  outline.add(section_of(history, changed, "Changed"));
+  outline.add(section_of(history, steady, "Steady"));
   outline.add(notes_section(history.notes));
   return outline;
 }

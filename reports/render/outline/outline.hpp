@@ -58,4 +58,9 @@ std::vector<Line> details_of(const CaseDiff& compared);
 // Its changes of level.
 std::vector<Line> details_of(const CaseHistory& series, const History& history);
 
+// "recently slower", "changed" or "steady"
+const char* trend_of(const CaseHistory& series);
+// The first and the last value that it has.
+std::pair<std::optional<double>, std::optional<double>> ends_of(const CaseHistory& series);
+
 }  // namespace slowdiff

@@ -193,7 +193,7 @@ std::vector<Line> legend_of(const Outline& outline, const Report& report) {
     if (has_column(outline, title)) parts.emplace_back(meaning);
   }
   if (std::any_of(report.cases.begin(), report.cases.end(), is_unsettled)) {
-    parts.emplace_back("~: times had not settled after the warm-up; try a longer --warmup.");
+    parts.emplace_back(unsettled_meaning);
   }
   if (parts.empty()) return {};
   return {{join(parts, " "), Tone::quiet}};

@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "reports/render/text.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
 
@@ -60,6 +61,14 @@ std::string param_text(const Case& measured, const std::string& key) {
   return found == measured.params.end() ? "" : found->second.text;
 }
 
+std::string settings_of(const Case& measured, const std::vector<std::string>& keys) {
+  std::vector<std::string> settings;
+  for (const std::string& key : keys) {
+    if (measured.params.contains(key)) settings.push_back(key + "=" + param_text(measured, key));
+  }
+  return join(settings, ", ");
+}
+
 std::vector<std::optional<double>> ratios_to_fastest(const Cases& cases) {
   std::vector<std::optional<double>> ratios(cases.size());
   std::vector<std::string> work_keys = varying_params(cases);
@@ -70,9 +79,7 @@ std::vector<std::optional<double>> ratios_to_fastest(const Cases& cases) {
   for (std::size_t i = 0; i < cases.size(); ++i) {
     const std::optional<Estimate> time = wall_time(*cases[i]);
     if (!time || !(time->median > 0)) continue;
-    std::string work;
-    for (const std::string& key : work_keys) work += param_text(*cases[i], key) + '\0';
-    rivals[work].emplace_back(time->median, i);
+    rivals[settings_of(*cases[i], work_keys)].emplace_back(time->median, i);
   }
   for (const auto& [work, times] : rivals) {
     if (times.size() < 2) continue;
@@ -87,6 +94,16 @@ std::optional<double> figure_of(const Case& measured, const std::string& metric)
   if (counter != measured.counters.end()) return counter->second;
   const std::optional<Estimate> found = estimate(measured, metric);
   return found ? std::optional(found->median) : std::nullopt;
+}
+
+Rate main_rate(const Cases& cases) {
+  for (const Rate& rate : {Rate{"flop_per_second", "FLOP/s"}, Rate{"bytes_per_second", "bytes/s"},
+                           Rate{"items_per_second", "items/s"}}) {
+    for (const Case* measured : cases) {
+      if (figure_of(*measured, rate.metric)) return rate;
+    }
+  }
+  return {"items_per_second", ""};
 }
 
 std::optional<Estimate> wall_time(const Case& measured) {

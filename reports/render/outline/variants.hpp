@@ -21,10 +21,20 @@ bool sets_work(const Cases& cases, const std::string& key);
 
 // "" if the case has no such parameter.
 std::string param_text(const Case& measured, const std::string& key);
+// "method=bulk, n=30"
+std::string settings_of(const Case& measured, const std::vector<std::string>& keys);
 
 // Each case's time over that of the fastest variant that does the same work; absent for a case
 // that has no such rival. `cases` are of one scenario.
 std::vector<std::optional<double>> ratios_to_fastest(const Cases& cases);
+
+struct Rate {
+  const char* metric;
+  const char* title;  // "" if no case has any rate
+};
+
+// The one rate that says most about these cases.
+Rate main_rate(const Cases& cases);
 
 // The median of a metric, or a counter's value.
 std::optional<double> figure_of(const Case& measured, const std::string& metric);
@@ -34,5 +44,7 @@ std::optional<double> first_call(const Case& measured);
 std::optional<double> cold_cost(const Case& measured, const std::string& name);
 // Whether most of its processes were still warming up when they were timed.
 bool is_unsettled(const Case& measured);
+inline constexpr const char* unsettled_meaning =
+    "~: times had not settled after the warm-up; try a longer --warmup.";
 
 }  // namespace slowdiff

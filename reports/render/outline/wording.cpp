@@ -41,11 +41,21 @@ std::string format_ratios(const std::optional<Interval>& interval) {
   return format_change(interval->low) + " to " + format_change(interval->high);
 }
 
-std::string format_margin(const std::optional<Estimate>& estimate) {
-  if (!estimate || !estimate->interval || estimate->median <= 0) return "";
+std::string format_times(std::optional<double> ratio) {
+  if (!ratio) return "";
+  return fmt::format("{:.{}f}×", *ratio, *ratio < 9.995 ? 2 : *ratio < 99.95 ? 1 : 0);
+}
+
+std::optional<double> margin_of(const std::optional<Estimate>& estimate) {
+  if (!estimate || !estimate->interval || estimate->median <= 0) return std::nullopt;
   const auto [low, high] = *estimate->interval;
-  const double percent =
-      100 * std::max(high - estimate->median, estimate->median - low) / estimate->median;
+  return std::max(high - estimate->median, estimate->median - low) / estimate->median;
+}
+
+std::string format_margin(const std::optional<Estimate>& estimate) {
+  const std::optional<double> margin = margin_of(estimate);
+  if (!margin) return "";
+  const double percent = 100 * *margin;
   if (!(percent < 1000)) return ">999%";
   return fmt::format("±{:.{}f}%", percent, percent < 9.95 ? 1 : 0);
 }
@@ -63,11 +73,15 @@ std::string describe_change(const Change& change) {
   return change.base.value_or("(none)") + " → " + change.head.value_or("(none)");
 }
 
+std::string describe_ratio(const CaseDiff& compared) {
+  return compared.base && compared.head && !compared.ratio ? "no ratio" : format_ratio(compared.ratio);
+}
+
 std::string describe_figures(const CaseDiff& compared, const std::string& metric) {
   const std::string sides =
       join({format_metric(compared.base, metric), format_metric(compared.head, metric)}, " → ");
   const std::string interval = compared.interval ? " (" + format_ratios(compared.interval) + ")" : "";
-  return join({sides, format_ratio(compared.ratio)}, ", ") + interval;
+  return join({sides, describe_ratio(compared)}, ", ") + interval;
 }
 
 std::string describe_counts(const std::vector<std::pair<std::size_t, std::string>>& counts) {

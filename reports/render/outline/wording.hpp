@@ -21,13 +21,18 @@ std::string format_percent(std::optional<double> fraction);
 std::string format_ratio(std::optional<double> ratio);
 // "+3.1% to +5.4%"
 std::string format_ratios(const std::optional<Interval>& interval);
-// "±4.1%": the farther end of the interval.
+// "1.04×"
+std::string format_times(std::optional<double> ratio);
+// How far the farther end of the interval is from the median, and that as "±4.1%".
+std::optional<double> margin_of(const std::optional<Estimate>& estimate);
 std::string format_margin(const std::optional<Estimate>& estimate);
 
 // "wall time", "items_per_second (higher is better)"
 std::string describe_metric(const std::string& metric, bool lower_is_better);
 // "bulk → per_element"
 std::string describe_change(const Change& change);
+// "+4.2%", or "no ratio" although both sides were measured.
+std::string describe_ratio(const CaseDiff& compared);
 // "2.60 µs → 12.9 µs, 4.90× (4.60× to 5.30×)"
 std::string describe_figures(const CaseDiff& compared, const std::string& metric);
 // "3 ok, 1 failed", without the zeros.

@@ -1,0 +1,173 @@
+#include "reports/render/html/chart_data.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "reports/render/outline/variants.hpp"
+#include "reports/render/text.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr std::size_t longest_name = 300;
+constexpr std::size_t most_stacks = 400;
+constexpr std::size_t most_sweeps = 200;
+
+std::string label(const std::string& name) {
+  return shorten(printable(name), longest_name);
+}
+
+Value stack_data(const std::vector<std::string>& frames, double base, double head) {
+  Value names = Value::array();
+  for (const std::string& frame : frames) names.push(label(frame));
+  Value stack = Value::array();
+  stack.push(std::move(names)).push(rounded(base)).push(rounded(head));
+  return stack;
+}
+
+struct Sweep {
+  std::string scenario, parameter, settings;
+  std::map<std::string, std::multimap<double, const Case*>> curves;
+  std::set<const Finding*> marks;
+
+  std::size_t length() const {
+    std::size_t longest = 0;
+    for (const auto& [name, points] : curves) longest = std::max(longest, points.size());
+    return longest;
+  }
+};
+
+using MarksByCase = std::unordered_map<std::string, std::vector<const Finding*>>;
+
+MarksByCase marks_by_case(const Report& report) {
+  MarksByCase marks;
+  for (const Finding& finding : report.findings) {
+    if (finding.kind != "cliff" && finding.kind != "crossover") continue;
+    const Value& evidence = finding.evidence;
+    if (!evidence.find("parameter") || !evidence.find("from") || !evidence.find("to")) continue;
+    for (const std::string& id : finding.cases) marks[id].push_back(&finding);
+  }
+  return marks;
+}
+
+void add_sweeps(std::vector<Sweep>& sweeps, const Cases& cases, const std::string& parameter,
+                std::vector<std::string> other_keys, const MarksByCase& marks) {
+  std::erase(other_keys, parameter);
+  std::vector<std::string> work_keys, variant_keys;
+  for (const std::string& key : other_keys) {
+    (sets_work(cases, key) ? work_keys : variant_keys).push_back(key);
+  }
+  std::map<std::string, Sweep> by_work;
+  for (const Case* measured : cases) {
+    const auto param = measured->params.find(parameter);
+    if (param == measured->params.end() || !wall_time(*measured)) continue;
+    const std::optional<double> x = param->second.number;
+    if (!x || !std::isfinite(*x)) continue;
+    const std::string work = settings_of(*measured, work_keys);
+    Sweep& sweep = by_work.try_emplace(work, Sweep{measured->scenario, parameter, work}).first->second;
+    sweep.curves[settings_of(*measured, variant_keys)].emplace(*x, measured);
+    const auto found = marks.find(measured->id);
+    if (found == marks.end()) continue;
+    for (const Finding* finding : found->second) {
+      if (finding->evidence.find("parameter")->text() == parameter) sweep.marks.insert(finding);
+    }
+  }
+  for (auto& [work, sweep] : by_work) {
+    if (sweep.length() > 1) sweeps.push_back(std::move(sweep));
+  }
+}
+
+Value curve_data(const std::string& name, const std::multimap<double, const Case*>& points) {
+  Value list = Value::array();
+  for (const auto& [x, measured] : points) {
+    const Estimate time = wall_time(*measured).value_or(Estimate{});
+    const Interval interval = time.interval.value_or(Interval{time.median, time.median});
+    list.push(Value::array().push(x).push(rounded(time.median)).push(rounded(interval.low)).push(rounded(interval.high)));
+  }
+  return Value::object().append("name", label(name)).append("points", std::move(list));
+}
+
+Value sweep_data(const Sweep& sweep) {
+  Value curves = Value::array(), marks = Value::array();
+  for (const auto& [name, points] : sweep.curves) curves.push(curve_data(name, points));
+  for (const Finding* finding : sweep.marks) {
+    marks.push(Value::object()
+                   .append("kind", finding->kind)
+                   .append("from", finding->evidence.find("from")->number())
+                   .append("to", finding->evidence.find("to")->number())
+                   .append("message", printable(finding->message)));
+  }
+  return Value::object()
+      .append("scenario", label(sweep.scenario))
+      .append("parameter", label(sweep.parameter))
+      .append("settings", label(sweep.settings))
+      .append("curves", std::move(curves))
+      .append("marks", std::move(marks));
+}
+
+}  // namespace
+
+Value rounded(std::optional<double> number) {
+  if (!number) return {};
+  if (!std::isnormal(*number)) return *number;
+  const double scale = std::pow(10.0, 5 - std::floor(std::log10(std::abs(*number))));
+  return std::round(*number * scale) / scale;
+}
+
+Value rounded(const std::vector<double>& numbers) {
+  Value list = Value::array();
+  for (const double number : numbers) list.push(rounded(number));
+  return list;
+}
+
+Value stacks_data(const std::vector<StackChange>& stacks) {
+  Value list = Value::array();
+  for (const StackChange& stack : stacks) list.push(stack_data(stack.frames, stack.base, stack.head));
+  return list;
+}
+
+Value stacks_data(const Profile& profile) {
+  Value list = Value::array();
+  for (const SampledStack& stack :
+       profile.python_stacks.empty() ? profile.stacks : profile.python_stacks) {
+    if (list.items().size() == most_stacks) break;
+    list.push(stack_data(stack.frames, stack.seconds, stack.seconds));
+  }
+  return list;
+}
+
+Value timeline_data(const std::vector<TimelineSpan>& timeline) {
+  Value names = Value::array(), spans = Value::array();
+  std::unordered_map<std::string, std::size_t> places;
+  const auto place_of = [&](const std::string& name) {
+    const auto [place, is_new] = places.try_emplace(name, places.size());
+    if (is_new) names.push(label(name));
+    return place->second;
+  };
+  for (const TimelineSpan& span : timeline) {
+    Value bar = Value::array();
+    bar.push(place_of(span.track)).push(place_of(span.category)).push(place_of(span.name));
+    spans.push(std::move(bar.push(span.start_seconds).push(span.seconds)));
+  }
+  return Value::object().append("names", std::move(names)).append("spans", std::move(spans));
+}
+
+Value sweeps_data(const Report& report) {
+  const MarksByCase marks = marks_by_case(report);
+  std::vector<Sweep> sweeps;
+  for (const Cases& cases : measured_by_scenario(report)) {
+    const std::vector<std::string> keys = varying_params(cases);
+    for (const std::string& key : keys) add_sweeps(sweeps, cases, key, keys, marks);
+  }
+  std::stable_sort(sweeps.begin(), sweeps.end(), [](const Sweep& a, const Sweep& b) {
+    return std::pair(!a.marks.empty(), a.length()) > std::pair(!b.marks.empty(), b.length());
+  });
+  Value list = Value::array();
+  for (std::size_t i = 0; i < std::min(sweeps.size(), most_sweeps); ++i) list.push(sweep_data(sweeps[i]));
+  return list;
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "reports/model/diff.hpp"
+
+namespace slowdiff {
+
+// To the precision that a chart can show; null if absent.
+Value rounded(std::optional<double> number);
+Value rounded(const std::vector<double>& numbers);
+
+// [[frames, base, head]]
+Value stacks_data(const std::vector<StackChange>& stacks);
+// The same, with both sides alike.
+Value stacks_data(const Profile& profile);
+
+// {names, spans: [[track, category, name, start, seconds]]}; the first three index `names`.
+Value timeline_data(const std::vector<TimelineSpan>& timeline);
+
+// A chart for each numeric parameter and kind of work, with a curve for each variant:
+// [{scenario, parameter, settings, curves: [{name, points: [[x, median, low, high]]}], marks}]
+Value sweeps_data(const Report& report);
+
+}  // namespace slowdiff

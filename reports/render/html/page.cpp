@@ -1,0 +1,57 @@
+#include "reports/render/html/page.hpp"
+
+#include <fmt/core.h>
+
+#include "reports/model/json_text.hpp"
+#include "reports/render/html/page_data.hpp"
+#include "reports/render/text.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr std::string_view styles =
+#include "render/html/assets/page.css.inc"
+#include "render/html/assets/charts.css.inc"
+    ;
+
+// Each file uses only those before it.
+constexpr std::string_view scripts =
+#include "render/html/assets/elements.js.inc"
+#include "render/html/assets/axes.js.inc"
+#include "render/html/assets/charts.js.inc"
+#include "render/html/assets/flame_graph.js.inc"
+#include "render/html/assets/timeline.js.inc"
+#include "render/html/assets/case_details.js.inc"
+#include "render/html/assets/case_table.js.inc"
+#include "render/html/assets/page.js.inc"
+    ;
+
+constexpr std::string_view frame =
+#include "render/html/assets/page.html.inc"
+    ;
+
+// With no "<" in it, nothing can end the script element early.
+std::string script_safe(const std::string& json) {
+  std::string safe;
+  safe.reserve(json.size());
+  for (const char character : json) {
+    if (character == '<') {
+      safe += "\\u003c";
+    } else {
+      safe += character;
+    }
+  }
+  return safe;
+}
+
+}  // namespace
+
+std::string to_html(const Document& document, const std::string& plain_text) {
+  const std::string_view headline = std::string_view(plain_text).substr(0, plain_text.find('\n'));
+  return fmt::format(fmt::runtime(frame), fmt::arg("title", markup_escaped(headline)),
+                     fmt::arg("styles", styles), fmt::arg("plain_text", markup_escaped(plain_text)),
+                     fmt::arg("data", script_safe(write_json(page_data(document), false))),
+                     fmt::arg("scripts", scripts));
+}
+
+}  // namespace slowdiff

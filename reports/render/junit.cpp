@@ -1,0 +1,172 @@
+#include "reports/render/junit.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "reports/model/names.hpp"
+#include "reports/render/outline/outline.hpp"
+#include "reports/render/outline/variants.hpp"
+#include "reports/render/outline/wording.hpp"
+#include "reports/render/text.hpp"
+
+namespace slowdiff {
+namespace {
+
+enum class Outcome { passed, failure, error, skipped };
+
+struct Test {
+  std::string name;
+  Outcome outcome = Outcome::passed;
+  std::string type, message;
+  std::vector<Line> details;
+  std::optional<double> seconds;
+};
+
+struct Suite {
+  std::string name;
+  Outline outline;  // what is not about any one test
+  std::vector<Test> tests;
+};
+
+Test partial_test() {
+  return {"whole run", Outcome::error, "partial", "interrupted, so the results are partial"};
+}
+
+Suite suite_of(const Report& report) {
+  Suite suite{"slowdiff.report", opening_of(report)};
+  suite.outline.add(findings_section(report));
+  suite.outline.add(notes_section(report.notes));
+  for (const Case& measured : report.cases) {
+    Test test{measured.id, Outcome::passed, name_of(measured.status), measured.reason,
+              details_of(measured)};
+    if (measured.status != Status::ok) {
+      test.outcome = measured.status == Status::failed ? Outcome::error : Outcome::skipped;
+    } else if (const std::optional<Estimate> time = wall_time(measured)) {
+      test.message = join({format_seconds(time->median), format_margin(time)}, " ");
+      test.seconds = time->median;
+    }
+    suite.tests.push_back(std::move(test));
+  }
+  if (report.partial) suite.tests.push_back(partial_test());
+  return suite;
+}
+
+Outcome outcome_of(const CaseDiff& compared) {
+  if (compared.lost || compared.verdict == Verdict::slower) return Outcome::failure;
+  if (compared.verdict == Verdict::failed) return Outcome::error;
+  const bool passed = compared.verdict == Verdict::same || compared.verdict == Verdict::faster ||
+                      compared.verdict == Verdict::added;
+  return passed ? Outcome::passed : Outcome::skipped;
+}
+
+Suite suite_of(const Diff& diff) {
+  Suite suite{"slowdiff.diff", opening_of(diff)};
+  suite.outline.add(environment_section(diff.environment));
+  suite.outline.add(notes_section(diff.notes));
+  for (const CaseDiff& compared : diff.cases) {
+    const std::string type = compared.lost ? "lost" : name_of(compared.verdict);
+    const std::string why = join({describe_figures(compared, diff.metric), compared.reason}, "; ");
+    Test test{compared.id, outcome_of(compared), type, join({type, why}, ": "), details_of(compared)};
+    if (unit_of(diff.metric) == Unit::seconds) test.seconds = compared.head;
+    suite.tests.push_back(std::move(test));
+  }
+  if (diff.partial) suite.tests.push_back(partial_test());
+  return suite;
+}
+
+Suite suite_of(const Bisection& bisection) {
+  Suite suite = suite_of(bisection.diff);
+  const Outline opening = opening_of(bisection);
+  suite.name = "slowdiff.bisect";
+  suite.outline.headline = opening.headline;
+  suite.outline.summary = opening.summary;
+  suite.tests.insert(suite.tests.begin(),
+                     {"first slow commit", bisection.commit ? Outcome::failure : Outcome::skipped,
+                      "commit", join({opening.headline.text, bisection.reason}, "; "),
+                      opening.summary});
+  return suite;
+}
+
+Suite suite_of(const History& history) {
+  Suite suite{"slowdiff.history", opening_of(history)};
+  suite.outline.add(notes_section(history.notes));
+  for (const CaseHistory& series : history.cases) {
+    suite.tests.push_back({series.id, series.recent_slowdown ? Outcome::failure : Outcome::passed,
+                           "slower", series.recent_slowdown ? "recently slower" : "",
+                           details_of(series, history)});
+  }
+  return suite;
+}
+
+std::string attribute(std::string_view text) {
+  return markup_escaped(printable(text));
+}
+
+std::string body_of(const std::vector<Line>& lines) {
+  std::string text;
+  for (const Line& line : lines) {
+    if (!line.text.empty()) text += printable_lines(join({line.lead, line.text}, " ")) + '\n';
+  }
+  return markup_escaped(text);
+}
+
+std::string output_of(const std::vector<Line>& lines) {
+  const std::string body = body_of(lines);
+  return body.empty() ? "" : "<system-out>" + body + "</system-out>";
+}
+
+std::string result_of(const Test& test) {
+  if (test.outcome == Outcome::passed) {
+    std::vector<Line> lines{{test.message}};
+    lines.insert(lines.end(), test.details.begin(), test.details.end());
+    return output_of(lines);
+  }
+  if (test.outcome == Outcome::skipped) {
+    return fmt::format("<skipped message=\"{}\"/>{}", attribute(test.message), output_of(test.details));
+  }
+  // Some viewers show the body alone.
+  return fmt::format("<{0} type=\"{1}\" message=\"{2}\">{2}\n{3}</{0}>",
+                     test.outcome == Outcome::error ? "error" : "failure", test.type,
+                     attribute(test.message), body_of(test.details));
+}
+
+std::string totals_of(const Suite& suite) {
+  std::size_t failures = 0, errors = 0, skipped = 0;
+  for (const Test& test : suite.tests) {
+    failures += test.outcome == Outcome::failure;
+    errors += test.outcome == Outcome::error;
+    skipped += test.outcome == Outcome::skipped;
+  }
+  return fmt::format(R"(name="{}" tests="{}" failures="{}" errors="{}" skipped="{}")", suite.name,
+                     suite.tests.size(), failures, errors, skipped);
+}
+
+std::vector<Line> lines_of(const Outline& outline) {
+  std::vector<Line> lines{outline.headline};
+  lines.insert(lines.end(), outline.summary.begin(), outline.summary.end());
+  for (const Section& section : outline.sections) {
+    lines.push_back({section.title});
+    lines.insert(lines.end(), section.lines.begin(), section.lines.end());
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string to_junit(const Document& document) {
+  const Suite suite = std::visit([](const auto& each) { return suite_of(each); }, document);
+  std::string xml = fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0}>\n",
+      totals_of(suite));
+  for (const Test& test : suite.tests) {
+    const bool is_timed = test.seconds && std::isfinite(*test.seconds);
+    xml += fmt::format("    <testcase classname=\"{}\" name=\"{}\"{}>{}</testcase>\n", suite.name,
+                       attribute(test.name),
+                       is_timed ? fmt::format(" time=\"{:.9f}\"", *test.seconds) : "",
+                       result_of(test));
+  }
+  return xml + "    " + output_of(lines_of(suite.outline)) + "\n  </testsuite>\n</testsuites>\n";
+}
+
+}  // namespace slowdiff

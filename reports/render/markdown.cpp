@@ -1,0 +1,228 @@
+#include "reports/render/markdown.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "reports/render/text.hpp"
+
+namespace slowdiff {
+namespace {
+
+// GitHub takes 65,536 characters. This leaves room for the workflow's own words.
+constexpr std::size_t most_bytes = 64'000;
+constexpr std::size_t longest_cell = 200;
+constexpr std::size_t longest_line = 600;
+constexpr std::size_t most_line_bytes = 2'500;
+constexpr std::size_t most_details = 8;
+constexpr std::size_t most_text_lines = 20;
+
+bool is_alphanumeric(std::string_view text, std::size_t index) {
+  return index < text.size() && std::isalnum(static_cast<unsigned char>(text[index])) != 0;
+}
+
+bool fits_code_span(std::string_view text) {
+  return !text.empty() && text.find_first_of("`|<\\") == text.npos;
+}
+
+// Backslashes do not stop GitHub from linking @name, #12, :smile: or an address.
+bool would_link(std::string_view word) {
+  return word.find_first_of("@#") != word.npos || word.find("://") != word.npos ||
+         word.find("www.") != word.npos || std::count(word.begin(), word.end(), ':') > 1;
+}
+
+std::string escaped_word(std::string_view word) {
+  const bool links = would_link(word);
+  if (links && fits_code_span(word)) return fmt::format("`{}`", word);
+  std::string out;
+  for (std::size_t i = 0; i < word.size(); ++i) {
+    const char character = word[i];
+    const bool is_inner = is_alphanumeric(word, i - 1) && is_alphanumeric(word, i + 1);
+    if (std::string_view("\\`*[]|~$#&").find(character) != word.npos ||
+        (character == '_' && !is_inner)) {
+      out += '\\';
+    }
+    out += character == '<' ? "&lt;" : character == '>' ? "&gt;" : word.substr(i, 1);
+    if (links && std::string_view("@#:.").find(character) != word.npos) out += "&#8203;";
+  }
+  return out;
+}
+
+std::string escaped(std::string_view text, std::size_t longest = longest_line) {
+  const std::string shown = shorten(printable(text), longest);
+  std::vector<std::string> words;
+  for (const std::string_view word : split(shown, ' ')) words.push_back(escaped_word(word));
+  return join(words, " ");
+}
+
+// At the start of a block, "- ", "+ ", "=" and "1. " would make a list or a heading.
+std::string unmarked(std::string text) {
+  const std::size_t mark = text.find_first_not_of("0123456789");
+  if (mark == text.npos) return text;
+  const std::string_view marks = mark == 0 ? "-+=" : ".)";
+  if (marks.find(text[mark]) != text.npos && !is_alphanumeric(text, mark + 1)) {
+    text.insert(mark, "\\");
+  }
+  return text;
+}
+
+std::string name_of(const Row& row) {
+  const std::string name = shorten(printable(row.cells.front().text), longest_cell);
+  return fits_code_span(name) ? "`" + name + "`" : unmarked(escaped(name));
+}
+
+std::string bold(const std::string& text) {
+  return text.empty() ? text : "**" + text + "**";
+}
+
+std::vector<std::string_view> last_lines(std::string_view text) {
+  std::vector<std::string_view> lines = split(text, '\n');
+  if (lines.size() > most_text_lines) lines.erase(lines.begin(), lines.end() - most_text_lines);
+  return lines;
+}
+
+std::string prose(const Line& line) {
+  std::vector<std::string> parts;
+  for (const std::string_view part : last_lines(line.text)) parts.push_back(escaped(part));
+  const std::string lead = line.lead.ends_with('-') ? "" : bold(escaped(line.lead));
+  std::string text = join(parts, "<br>");
+  if (text.size() > most_line_bytes) text = escaped(line.text, longest_cell);
+  return unmarked(join({lead, text}, " "));
+}
+
+std::string fenced(const Line& line) {
+  std::string body, fence = "```";
+  const std::string shown = printable_lines(line.text);
+  for (const std::string_view part : last_lines(shown)) {
+    body += "  " + shorten(part, longest_cell) + "\n";
+  }
+  while (body.find(fence) != body.npos) fence += '`';
+  return fmt::format("  {0}text\n{1}  {0}\n", fence, body);
+}
+
+std::string left_out(std::size_t count, std::size_t most) {
+  return count > most ? fmt::format("… and {} more.\n\n", count - most) : "";
+}
+
+std::string lines_text(const std::vector<Line>& lines, std::size_t most) {
+  std::string out;
+  for (std::size_t i = 0; i < std::min(lines.size(), most); ++i) {
+    const bool is_item = !lines[i].lead.empty();
+    if (!is_item && !out.empty() && !out.ends_with("\n\n")) out += '\n';
+    out += is_item ? "- " + prose(lines[i]) + "\n" : prose(lines[i]) + "\n\n";
+  }
+  if (!out.empty() && !out.ends_with("\n\n")) out += '\n';
+  return out + left_out(lines.size(), most);
+}
+
+std::string grid_text(const Table& table, std::size_t rows) {
+  std::string titles = "|", rule = "|";
+  for (const Column& column : table.columns) {
+    titles += " " + escaped(column.title, longest_cell) + " |";
+    rule += column.align == Align::left ? ":--|" : "--:|";
+  }
+  std::string out = titles + "\n" + rule + "\n";
+  for (std::size_t i = 0; i < rows; ++i) {
+    const Row& row = table.rows[i];
+    out += "| " + name_of(row) + " |";
+    for (auto cell = row.cells.begin() + 1; cell != row.cells.end(); ++cell) {
+      const std::string text = escaped(cell->text, longest_cell);
+      out += " " + (cell->tone == Tone::bad ? bold(text) : text) + " |";
+    }
+    out += '\n';
+  }
+  return out + '\n';
+}
+
+// A table cannot hold prose, so the rows' details follow it as a list.
+std::string table_text(const Table& table, std::size_t most) {
+  const std::size_t rows = std::min(table.rows.size(), most);
+  const bool has_grid = table.columns.size() > 1;
+  std::string list;
+  for (std::size_t i = 0; i < rows; ++i) {
+    const Row& row = table.rows[i];
+    if (has_grid && row.details.empty()) continue;
+    list += "- " + name_of(row) + "\n";
+    for (std::size_t j = 0; j < std::min(row.details.size(), most_details); ++j) {
+      const Line& line = row.details[j];
+      list += line.verbatim ? fenced(line) : "  - " + prose(line) + "\n";
+    }
+  }
+  if (!list.empty()) list += '\n';
+  return (has_grid ? grid_text(table, rows) : "") + list + left_out(table.rows.size(), most);
+}
+
+std::string html_escaped(std::string_view text) {
+  std::string out;
+  for (const char character : markup_escaped(shorten(printable(text), longest_cell))) {
+    out += character;
+    if (character == '@' || character == '#' || character == ':') out += "&#8203;";
+  }
+  return out;
+}
+
+std::string section_text(const Section& section, std::size_t most) {
+  std::string body = lines_text(section.lines, most);
+  for (const Table& table : section.tables) body += table_text(table, most);
+  if (section.minor) {
+    return fmt::format("<details><summary>{}</summary>\n\n{}</details>\n\n",
+                       section.title.empty() ? "Cases" : html_escaped(section.title), body);
+  }
+  return section.title.empty() ? body : "#### " + escaped(section.title) + "\n\n" + body;
+}
+
+// The most rows or lines of any one section.
+struct Limits {
+  std::size_t open, folded;
+};
+
+struct Draft {
+  std::string text;
+  std::size_t sections_left_out = 0;
+};
+
+Draft draft_of(const Outline& outline, Limits limits) {
+  const char* sign = outline.headline.tone == Tone::bad       ? "🔴 "
+                     : outline.headline.tone == Tone::warning ? "🟡 "
+                     : outline.headline.tone == Tone::good    ? "🟢 "
+                                                              : "";
+  Draft draft{fmt::format("### {}{}\n\n", sign, escaped(outline.headline.text))};
+  draft.text += lines_text(outline.summary, most_text_lines);
+  for (const bool folded : {false, true}) {
+    for (const Section& section : outline.sections) {
+      if (section.minor != folded) continue;
+      if (draft.sections_left_out == 0) {
+        const std::string text = section_text(section, folded ? limits.folded : limits.open);
+        if (draft.text.size() + text.size() <= most_bytes) {
+          draft.text += text;
+          continue;
+        }
+      }
+      ++draft.sections_left_out;
+    }
+  }
+  return draft;
+}
+
+}  // namespace
+
+std::string to_markdown(const Outline& outline) {
+  // What is folded gives way first.
+  constexpr std::size_t few = 8;
+  Limits limits{1024, 1024};
+  Draft draft = draft_of(outline, limits);
+  while (draft.sections_left_out > 0 && limits.open > few) {
+    std::size_t& limit = limits.folded > few ? limits.folded : limits.open;
+    limit = std::max(limit * 2 / 3, few);
+    draft = draft_of(outline, limits);
+  }
+  if (draft.sections_left_out > 0) {
+    draft.text += counted(draft.sections_left_out, "more section") + " did not fit.\n\n";
+  }
+  for (const Line& line : outline.legend) draft.text += "<sub>" + prose(line) + "</sub>\n\n";
+  draft.text.pop_back();
+  return draft.text;
+}
+
+}  // namespace slowdiff
