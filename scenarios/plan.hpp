@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "reports/model/value.hpp"
 #include "scenarios/scenario.hpp"
 
 namespace slowdiff {
@@ -30,6 +31,10 @@ std::vector<std::string> builtin_names();
 // `sources` are built-in names or files; none means every built-in. Ids are unique.
 std::vector<CasePlan> plan_scenarios(const std::vector<std::string>& sources,
                                      const PlanOptions& options);
+
+// A scenario that is parsed already. `path` names it in errors, and anchors its own paths.
+std::vector<CasePlan> plan_json(const Value& document, const std::string& path,
+                                const PlanOptions& options);
 
 // A command from the command line, run in the current folder. One word is read like a scenario's
 // command string. Settings declare parameters for it. `name` defaults to the command line.

@@ -1,0 +1,111 @@
+#include "scenarios/builtins.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "reports/model/error.hpp"
+#include "reports/model/json_text.hpp"
+#include "reports/model/units.hpp"
+#include "scenarios/plan.hpp"
+#include "scenarios/sweep.hpp"
+
+namespace slowdiff {
+namespace {
+
+const std::map<std::string, std::string_view>& builtin_texts() {
+  static const std::map<std::string, std::string_view> texts{
+#include "builtin_texts.inc"
+  };
+  return texts;
+}
+
+std::optional<Param> optional_param(const Value& entry, std::string_view key) {
+  const Value* value = entry.find(key);
+  return value != nullptr ? std::optional(read_param(value->text())) : std::nullopt;
+}
+
+KernelParameter read_parameter(const Value& entry) {
+  KernelParameter parameter{.whole = entry.find("fractional") == nullptr,
+                            .fallback = optional_param(entry, "default"),
+                            .gpu_fallback = optional_param(entry, "gpu_default")};
+  if (const Value* choices = entry.find("choices")) {
+    for (const Value& choice : choices->items()) parameter.choices.push_back(choice.text());
+  } else {
+    parameter.min = optional_param(entry, "min").value().number.value();
+    parameter.max = optional_param(entry, "max").value().number.value();
+  }
+  return parameter;
+}
+
+std::map<std::string, Kernel> read_catalogue() {
+  const Value catalogue = parse_json(
+#include "kernel_parameters.json.inc"
+      , "kernel_parameters.json");
+  std::map<std::string, Kernel> kernels;
+  for (const auto& [name, parameters] : catalogue.members()) {
+    Kernel& kernel = kernels[name] = {.name = name};
+    for (const auto& [key, entry] : parameters.members()) {
+      kernel.parameters[key] = read_parameter(entry);
+    }
+  }
+  return kernels;
+}
+
+bool accepts(const KernelParameter& parameter, const Quantity& quantity) {
+  if (quantity.unit == Unit::seconds) return false;
+  if (parameter.whole && quantity.value != std::floor(quantity.value)) return false;
+  return quantity.value >= parameter.min && quantity.value <= parameter.max;
+}
+
+}  // namespace
+
+std::vector<std::string> builtin_names() {
+  return keys_of(builtin_texts());
+}
+
+std::optional<std::string_view> builtin_text(const std::string& name) {
+  const auto found = builtin_texts().find(name);
+  return found != builtin_texts().end() ? std::optional(found->second) : std::nullopt;
+}
+
+const std::map<std::string, Kernel>& kernel_catalogue() {
+  static const std::map<std::string, Kernel> catalogue = read_catalogue();
+  return catalogue;
+}
+
+Param Kernel::checked(const std::string& key, const Param& value, const std::string& place) const {
+  const auto found = parameters.find(key);
+  if (found == parameters.end()) {
+    throw InputError(fmt::format("{}: {} has no parameter \"{}\"; {}", place, name, key,
+                                 suggest(key, keys_of(parameters))));
+  }
+  const KernelParameter& parameter = found->second;
+  const std::vector<std::string>& choices = parameter.choices;
+  if (!choices.empty()) {
+    if (std::find(choices.begin(), choices.end(), value.text) != choices.end()) return value;
+    throw InputError(fmt::format("{}: {} has no {} \"{}\"; {}", place, name, key, value.text,
+                                 suggest(value.text, choices)));
+  }
+  const std::optional<Quantity> quantity = parse_quantity(value.text);
+  if (!quantity || !accepts(parameter, *quantity)) {
+    throw InputError(fmt::format("{}: \"{}\" of {} must be a {}number from {} to {}, not \"{}\"",
+                                 place, key, name, parameter.whole ? "whole " : "",
+                                 plain_number(parameter.min), plain_number(parameter.max),
+                                 value.text));
+  }
+  return {plain_number(quantity->value), quantity->value};
+}
+
+void Kernel::add_defaults(Params& params) const {
+  const auto device = params.find("device");
+  const bool on_gpu = device != params.end() && device->second.text == "gpu";
+  for (const auto& [key, parameter] : parameters) {
+    const auto& fallback =
+        on_gpu && parameter.gpu_fallback ? parameter.gpu_fallback : parameter.fallback;
+    if (fallback) params.emplace(key, *fallback);
+  }
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,169 @@
+#include "scenarios/plan.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "reports/model/error.hpp"
+#include "reports/model/json_text.hpp"
+#include "scenarios/case_builder.hpp"
+#include "scenarios/command_text.hpp"
+#include "scenarios/limits.hpp"
+
+namespace slowdiff {
+namespace {
+
+// "sort" for "bench/sort.json". A pipe's name, such as /dev/fd/63, says nothing.
+std::string default_name(const std::string& path) {
+  const std::string file = path.substr(path.rfind('/') + 1);
+  const std::size_t extension = file.find(".json");
+  return extension == std::string::npos || extension == 0 ? "scenario" : file.substr(0, extension);
+}
+
+ScenarioFile load_json(const Value& document, const std::string& path) {
+  ScenarioFile scenario = read_scenario(document, path, default_name(path));
+  scenario.folder = folder_of(path);
+  return scenario;
+}
+
+ScenarioFile load(const std::string& source) {
+  if (const auto text = builtin_text(source)) return load_json(parse_json(*text, source), source);
+  if (source != "-" && source.find_first_of("./") == std::string::npos &&
+      access(source.c_str(), F_OK) != 0) {
+    const bool has_file = access((source + ".json").c_str(), F_OK) == 0;
+    throw InputError(fmt::format(
+        "\"{}\" is neither a built-in scenario nor a file; {}\n"
+        "To measure a program, put it after two dashes: -- {} ...",
+        source, suggest(source, has_file ? std::vector{source + ".json"} : builtin_names()),
+        source));
+  }
+  return load_json(read_json_file(source), source);
+}
+
+// Collects cases, keeping their ids unique and their size within the limits.
+class Planner {
+ public:
+  Planner(const Settings& settings, const PlanOptions& options)
+      : settings_(settings), relocation_(options.relocation) {}
+
+  std::vector<CasePlan> plan(const std::vector<ScenarioFile>& scenarios) {
+    check_setting_keys(settings_, scenarios);
+    for (const ScenarioFile& scenario : scenarios) add(scenario);
+    return std::move(cases_);
+  }
+
+ private:
+  void add(const ScenarioFile& scenario) {
+    const Sweep sweep = settled_sweep(scenario, settings_, most_cases - cases_.size());
+    const Places places(scenario.folder, relocation_);
+    std::set<std::string> seen;
+    for (const Grid& grid : sweep.grids) {
+      const auto count = static_cast<std::size_t>(count_points(grid));
+      for (std::size_t index = 0; index < count; ++index) {
+        Params point = point_at(grid, index);
+        const std::string id = case_id(scenario.name, point, sweep.id_keys);
+        if (scenario.kernel != nullptr) scenario.kernel->add_defaults(point);
+        if (!seen.insert(fingerprint(point, scenario)).second) continue;
+        claim(id, scenario);
+        cases_.push_back(build_case(scenario, settings_, places, std::move(point)));
+        cases_.back().id = id;
+        charge(weight_in_bytes(cases_.back()), scenario);
+      }
+    }
+  }
+
+  std::string fingerprint(const Params& point, const ScenarioFile& scenario) {
+    std::string text;
+    for (const auto& [key, param] : point) text += key + '=' + param.text + '\0';
+    charge(text.size(), scenario);
+    return text;
+  }
+
+  void charge(std::size_t bytes, const ScenarioFile& scenario) {
+    if ((bytes_ += bytes) > most_plan_bytes) throw too_much_text(scenario.source);
+  }
+
+  void claim(const std::string& id, const ScenarioFile& scenario) {
+    const auto [owner, is_new] = owners_.emplace(id, &scenario);
+    if (is_new) return;
+    if (owner->second != &scenario) {
+      throw InputError(fmt::format("{} and {} both have the case \"{}\"; give one another \"name\"",
+                                   owner->second->source, scenario.source, id));
+    }
+    for (const auto& key : swept_keys(settled_sweep(scenario, settings_, most_cases).grids)) {
+      if (!settings_.other_side.contains(key)) continue;
+      throw InputError(fmt::format("{}: \"{}\" is swept, but only one side pins it; give it a "
+                                   "value with both --base and --head", scenario.source, key));
+    }
+    throw InputError(fmt::format("{}: two cases have the id \"{}\"; take the commas out of their "
+                                 "values", scenario.source, id));
+  }
+
+  const Settings& settings_;
+  std::optional<Relocation> relocation_;
+  std::vector<CasePlan> cases_;
+  std::map<std::string, const ScenarioFile*> owners_;
+  std::size_t bytes_ = 0;
+};
+
+// A side's parameter that the command never reads would compare the command with itself.
+void check_sides_are_used(const Settings& settings, const std::string& line) {
+  for (const auto& [key, setting] : settings.by_key) {
+    if (!setting.of_side || key.starts_with(variable_prefix)) continue;
+    if (line.find("{" + key + "}") != std::string::npos) continue;
+    throw InputError(fmt::format("{0}: the command has no {{{1}}}; add it, or set a variable with "
+                                 "env.{1}=...", setting.place, key));
+  }
+}
+
+}  // namespace
+
+std::vector<CasePlan> plan_scenarios(const std::vector<std::string>& sources,
+                                     const PlanOptions& options) {
+  const Settings settings = read_settings(options);
+  std::vector<ScenarioFile> scenarios;
+  std::set<std::string> loaded;
+  for (const std::string& source : sources.empty() ? builtin_names() : sources) {
+    if (loaded.insert(source).second) scenarios.push_back(load(source));
+  }
+  return Planner(settings, options).plan(scenarios);
+}
+
+std::vector<CasePlan> plan_json(const Value& document, const std::string& path,
+                                const PlanOptions& options) {
+  const Settings settings = read_settings(options);
+  return Planner(settings, options).plan({load_json(document, path)});
+}
+
+std::vector<CasePlan> plan_command(const std::vector<std::string>& words,
+                                   const std::optional<std::string>& name,
+                                   const PlanOptions& options) {
+  if (words.empty()) throw InputError("no command follows --; name a program to measure");
+  if (name && name->empty()) throw InputError("--name is empty; give it a value, or leave it out");
+  const Settings settings = read_settings(options);
+  const std::string line = words.size() == 1 ? words[0] : command_line(words);
+  check_sides_are_used(settings, line);
+
+  ScenarioFile scenario{
+      .source = "the command", .folder = current_folder(), .name = name.value_or(line)};
+  const bool names_program = line.find('/') != std::string::npos && access(line.c_str(), X_OK) == 0;
+  scenario.command.is_string = words.size() == 1 && !names_program;
+  for (const std::string& word : words) scenario.command.words.push_back({word, scenario.source});
+  for (const auto* side : {&settings.by_key, &settings.other_side}) {
+    for (const auto& entry : *side) scenario.declared.insert(entry.first);
+  }
+  return Planner(settings, options).plan({scenario});
+}
+
+Argv command_argv(const std::string& command) {
+  try {
+    const std::optional<Argv> words = split_command(command, {});
+    if (words && words->empty()) throw InputError("it is empty; name a program");
+    return words ? *words : shell_command(command, {});
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("the command \"{}\": {}", command, error.what()));
+  }
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "reports/model/error.hpp"
+#include "scenarios/plan.hpp"
+#include "scenarios/scenario_file.hpp"
+#include "scenarios/sweep.hpp"
+
+namespace slowdiff {
+
+struct Setting {
+  Axis axis;
+  std::string place;     // "--set n=30"
+  bool of_side = false;  // from --base or --head
+};
+
+// What the command line says about parameters. A key "env.NAME" sets a variable.
+struct Settings {
+  std::map<std::string, Setting> by_key;
+  std::map<std::string, Setting> other_side;  // only the keys that this side does not pin
+  bool full = false;
+};
+
+inline constexpr std::string_view variable_prefix = "env.";
+
+Settings read_settings(const PlanOptions& options);
+
+// Refuses a key that none of the scenarios has.
+void check_setting_keys(const Settings& settings, const std::vector<ScenarioFile>& scenarios);
+
+// The refusal of a sweep that would take more than most_plan_bytes.
+InputError too_much_text(const std::string& source);
+
+struct Sweep {
+  std::vector<Grid> grids;
+  std::set<std::string> id_keys;
+};
+
+// A scenario's grids after --full and the settings. Refuses more than `room` cases.
+Sweep settled_sweep(const ScenarioFile& scenario, const Settings& settings, std::size_t room);
+
+}  // namespace slowdiff
