@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "reports/import/trace/trace_reader.hpp"
 #include "reports/json/document_json.hpp"
 #include "reports/model/error.hpp"
 #include "reports/model/json_text.hpp"
@@ -12,12 +13,14 @@ namespace {
 
 Document read_any_format(const std::string& path) {
   DocumentReader ours(path);
+  TraceReader trace;
   const Value top =
       stream_json_file(path, [&](const Value& so_far, std::string_view key, const Value& item) {
         if (key == "cases") return ours.take_case(so_far, item);
-        return false;
+        return trace.take_event(key, item);
       });
   if (is_slowdiff_document(top)) return ours.finish(top);
+  if (trace.recognises(top)) return trace.finish(top, path);
   throw InputError(fmt::format(
       "{}: not a result file that slowdiff knows; it reads its own JSON, that of Google Benchmark, "
       "nvbench, hyperfine, pytest-benchmark and pyperf, and PyTorch traces",

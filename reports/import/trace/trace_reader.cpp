@@ -15,6 +15,8 @@
 namespace slowdiff {
 namespace {
 
+constexpr std::string_view events_key = "traceEvents";
+
 const Value& member(const Value& object, std::string_view key) {
   static const Value absent;
   const Value* found = object.find(key);
@@ -143,9 +145,15 @@ void read_header(const Value& top, Trace& trace) {
 
 }  // namespace
 
+bool TraceReader::take_event(std::string_view key, const Value& item) {
+  if (key != events_key && !(key.empty() && item.find("ph"))) return false;
+  saw_event_ = true;
+  add(item);
+  return true;
+}
+
 void TraceReader::add(const Value& event) {
   const std::string_view phase = member(event, "ph").text();
-  saw_event_ = saw_event_ || !phase.empty();
   if (phase == "B") return begin_range(event);
   if (phase == "E") return end_range(event);
   if (phase != "X") return;

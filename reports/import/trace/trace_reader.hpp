@@ -14,16 +14,16 @@ namespace slowdiff {
 // Reads a Chrome trace, as Kineto and we write it, one event at a time.
 class TraceReader {
  public:
-  static constexpr const char* events_key = "traceEvents";
+  // For stream_json_file: true if `item`, of the array `key`, is an event.
+  bool take_event(std::string_view key, const Value& item);
 
-  void add(const Value& event);
-
-  // Whether the file is a trace. `top` is what remains of it once its events were given to `add`.
+  // Whether the file is a trace. `top` is what remains of it once its events were taken.
   bool recognises(const Value& top) const;
   // Throws InputError, naming `file`, if no event lasts.
   Report finish(const Value& top, const std::string& file);
 
  private:
+  void add(const Value& event);
   void begin_range(const Value& event);
   void end_range(const Value& event);
   void keep(TraceEvent event, const Value& source);
