@@ -1,0 +1,222 @@
+#include "reports/findings/report/case_findings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "reports/findings/report/sweeps.hpp"
+#include "reports/model/units.hpp"
+#include "reports/stats/descriptive.hpp"
+#include "reports/stats/metric.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr double least_cold_ratio = 3;
+constexpr double least_cold_seconds = 2e-3;
+// One process's first call is a single sample, which a busy machine can delay by several ms.
+constexpr double least_lone_cold_seconds = 25e-3;
+constexpr double least_launch_share = 0.7;
+constexpr double most_spread = 0.1;
+constexpr double most_disturbance = 0.1;
+
+struct Symptom {
+  double severity;
+  std::string text;  // follows the case's id
+  Value evidence = Value::object();
+};
+
+using Detector = std::optional<Symptom> (*)(const Case& measured, double seconds);
+
+double first_use_seconds(const ProcessRun& process) {
+  double seconds = *process.first_call;
+  for (const auto& [phase, cost] : process.cold) {
+    if (phase != "first_launch") seconds += cost;  // that one is part of the first call
+  }
+  return seconds;
+}
+
+// The process with the median first use or, if only the first process was cold, that one.
+const ProcessRun* cold_process(const Case& measured, double seconds) {
+  std::vector<const ProcessRun*> timed;
+  for (const ProcessRun& process : measured.processes) {
+    if (process.first_call) timed.push_back(&process);
+  }
+  if (timed.empty()) return nullptr;
+  const auto is_cold = [&](const ProcessRun* process, double least_added) {
+    return first_use_seconds(*process) >=
+           std::max(least_cold_ratio * seconds, seconds + least_added);
+  };
+  const ProcessRun* first = timed.front();
+  const auto middle = timed.begin() + (std::ssize(timed) - 1) / 2;
+  std::nth_element(timed.begin(), middle, timed.end(), [](const auto* left, const auto* right) {
+    return first_use_seconds(*left) < first_use_seconds(*right);
+  });
+  if (is_cold(*middle, least_cold_seconds)) return *middle;
+  return is_cold(first, least_lone_cold_seconds) ? first : nullptr;
+}
+
+std::optional<Symptom> cold_start(const Case& measured, double seconds) {
+  const ProcessRun* process = cold_process(measured, seconds);
+  if (process == nullptr) return std::nullopt;
+  const double cold = first_use_seconds(*process);
+  std::string listed;
+  Value phases = Value::object();
+  for (const auto& [phase, cost] : process->cold) {
+    listed += fmt::format("{}{} {}", listed.empty() ? " (" : ", ", phase, format_seconds(cost));
+    phases.set(phase, cost);
+  }
+  Symptom symptom{cold - seconds,
+                  fmt::format("the first call takes {}{}{}, against {} once warm",
+                              format_seconds(cold), listed, listed.empty() ? "" : ")",
+                              format_seconds(seconds))};
+  symptom.evidence.set("cold_seconds", cold).set("warm_seconds", seconds);
+  symptom.evidence.set("ratio", cold / seconds).set("phases", std::move(phases));
+  return symptom;
+}
+
+std::optional<Symptom> launch_bound(const Case& measured, double seconds) {
+  const auto launch = estimate(measured, "launch");
+  if (!launch || launch->median < least_launch_share * seconds) return std::nullopt;
+  const double share = std::min(1.0, launch->median / seconds);
+  Symptom symptom{share, fmt::format("launching takes {} of the {} per call, so a faster kernel "
+                                     "would not help; batch or fuse the work",
+                                     format_seconds(launch->median), format_seconds(seconds))};
+  symptom.evidence.set("launch_seconds", launch->median).set("wall_seconds", seconds);
+  symptom.evidence.set("share", share);
+
+  // A call that blocks on a busy device also returns late, and only a trace tells the two apart.
+  if (measured.gpu && measured.gpu->has_device_events && measured.gpu->calls > 0) {
+    const double busy = (measured.gpu->kernel_seconds + measured.gpu->copy_seconds) /
+                        static_cast<double>(measured.gpu->calls);
+    if (busy >= least_launch_share * seconds) return std::nullopt;
+    symptom.evidence.set("device_seconds", busy);
+  }
+  return symptom;
+}
+
+// A standard deviation that a few outliers do not move, and that two levels do.
+std::optional<double> deviation_of(const Case& measured) {
+  const std::vector<double> samples = samples_of(measured, "wall");
+  if (samples.size() >= 5) return (quantile(samples, 0.85) - quantile(samples, 0.15)) / 2.07;
+  const auto found = measured.summaries.find("wall");
+  if (found == measured.summaries.end()) return std::nullopt;
+  const SampleSummary& summary = found->second;
+  if (!summary.lower_quartile || !summary.upper_quartile) return summary.stddev;
+  return (*summary.upper_quartile - *summary.lower_quartile) / 1.35;
+}
+
+Symptom noise(const char* cause, double level, std::string text) {
+  Symptom symptom{level, std::move(text)};
+  symptom.evidence.set("cause", cause).set(cause, level);
+  return symptom;
+}
+
+std::optional<Symptom> spread(const Case& measured, double seconds) {
+  const double level = deviation_of(measured).value_or(0) / seconds;
+  if (level <= most_spread) return std::nullopt;
+  return noise("spread", level,
+               fmt::format("times vary by ±{:.0f}%, which hides small changes; `slowdiff ab` "
+                           "cancels drift by measuring in pairs",
+                           100 * level));
+}
+
+std::optional<Symptom> unsettled(const Case& measured, double /*seconds*/) {
+  const auto& processes = measured.processes;
+  const auto count = std::count_if(processes.begin(), processes.end(),
+                                   [](const ProcessRun& run) { return run.settled == false; });
+  if (2 * count <= std::ssize(processes)) return std::nullopt;
+  return noise("unsettled", static_cast<double>(count) / static_cast<double>(processes.size()),
+               fmt::format("times had not settled after warm-up in {} of {} processes; raise "
+                           "--warmup or --budget",
+                           count, processes.size()));
+}
+
+std::optional<Symptom> disturbed(const Case& measured, double /*seconds*/) {
+  std::vector<double> shares;
+  for (const ProcessRun& process : measured.processes) {
+    if (process.disturbance) shares.push_back(*process.disturbance);
+  }
+  const double level = shares.empty() ? 0 : median(shares);
+  if (level <= most_disturbance) return std::nullopt;
+  return noise("disturbance", level,
+               fmt::format("other work on the machine took {:.0f}% of the time; see `slowdiff "
+                           "doctor`",
+                           100 * level));
+}
+
+// Cases with one symptom.
+struct Group {
+  Symptom worst;
+  std::vector<std::string> ids;  // the worst first
+
+  void add(const std::string& id, Symptom symptom) {
+    ids.push_back(id);
+    if (ids.size() > 1 && symptom.severity <= worst.severity) return;
+    worst = std::move(symptom);
+    std::swap(ids.front(), ids.back());
+  }
+
+  Finding finding(const char* kind) && {
+    const std::size_t others = ids.size() - 1;
+    const std::string more =
+        others == 0 ? "" : fmt::format(" (the worst of {} such cases)", ids.size());
+    return {.kind = kind,
+            .message = fmt::format("{}{}: {}", ids.front(), more, worst.text),
+            .evidence = std::move(worst.evidence),
+            .cases = std::move(ids)};
+  }
+};
+
+struct Check {
+  const char* kind;
+  Detector detect;
+  bool per_scenario;  // noise belongs to the machine, so it is told once
+};
+
+constexpr Check checks[] = {{"launch_bound", launch_bound, true},
+                            {"cold_start", cold_start, true},
+                            {"noise", disturbed, false},
+                            {"noise", unsettled, false},
+                            {"noise", spread, false}};
+
+Finding incomplete_trace(const Case& measured) {
+  Value reasons = Value::array();
+  std::string listed;
+  for (const std::string& reason : measured.gpu->incomplete) {
+    reasons.push(reason);
+    listed += (listed.empty() ? "" : "; ") + reason;
+  }
+  Finding finding{.kind = "incomplete_trace",
+                  .message = fmt::format("{}: the trace is incomplete, so its GPU totals may be "
+                                         "too low: {}",
+                                         measured.id, listed),
+                  .cases = {measured.id}};
+  finding.evidence.set("reasons", std::move(reasons));
+  return finding;
+}
+
+}  // namespace
+
+std::vector<Finding> find_in_cases(const Report& report) {
+  std::vector<Finding> findings;
+  std::map<std::pair<const Check*, std::string_view>, Group> groups;
+  for (const Case& measured : report.cases) {
+    if (measured.gpu && !measured.gpu->incomplete.empty()) {
+      findings.push_back(incomplete_trace(measured));
+    }
+    const auto time = positive_time(measured);
+    if (!time) continue;
+    for (const Check& check : checks) {
+      auto symptom = check.detect(measured, time->median);
+      if (!symptom) continue;
+      const auto scope = check.per_scenario ? measured.scenario : std::string_view();
+      groups[{&check, scope}].add(measured.id, std::move(*symptom));
+    }
+  }
+  for (auto& [key, group] : groups) findings.push_back(std::move(group).finding(key.first->kind));
+  return findings;
+}
+
+}  // namespace slowdiff

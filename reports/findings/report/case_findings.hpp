@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "reports/model/report.hpp"
+
+namespace slowdiff {
+
+// What single cases show: incomplete_trace, launch_bound, cold_start and noise. Cases that show
+// the same thing share one finding, which describes the worst of them.
+std::vector<Finding> find_in_cases(const Report& report);
+
+}  // namespace slowdiff

@@ -1,0 +1,165 @@
+// A cliff is a step that no smooth curve through the points on either side of it explains.
+// Steps are measured on log-log axes, where a fixed cost plus powers has a slope that only rises.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "reports/findings/report/sweeps.hpp"
+#include "reports/model/units.hpp"
+
+namespace slowdiff {
+namespace {
+
+const double least_excess = std::log(1.5);
+// What is left of the excess when both times are taken at the ends of their intervals.
+const double least_certain_excess = std::log(1.1);
+// Doubt about any time, whatever its interval says.
+constexpr double least_noise = 0.03;
+// The steepest term that may have been hiding under a fixed cost.
+constexpr double steepest_exponent = 3;
+// How far the slope may fall off towards the end of a sweep, as a logarithm's does.
+constexpr double slope_falloff = 0.5;
+
+// A move from one point to another, in either direction.
+struct Step {
+  const SweepPoint &from, &to;
+
+  double rise() const { return std::log(to.seconds / from.seconds); }
+  // Infinite next to a value of zero.
+  double run() const { return std::abs(std::log(to.value / from.value)); }
+  double noise() const {
+    const auto doubt = [](const SweepPoint& point) {
+      return std::min(0.25, (point.interval.high - point.interval.low) / point.seconds / 4);
+    };
+    return least_noise + std::hypot(doubt(from), doubt(to));
+  }
+  double steepest_slope() const { return std::max(0.0, rise() + noise()) / run(); }
+};
+
+// The rise if the time were a fixed cost plus a power, and `before` showed that power's start.
+double emerging_rise(const Step& before, const Step& step) {
+  const double exponent = std::max(before.steepest_slope() > 0.7 ? 2 : steepest_exponent,
+                                   before.steepest_slope() + slope_falloff);
+  const double growth = std::expm1(exponent * step.run()) / -std::expm1(-exponent * before.run());
+  return std::log1p(growth * -std::expm1(-std::max(0.0, before.rise()) - before.noise()));
+}
+
+// The most that a smooth curve rises over `step`, given the steps that lead to it and from it.
+double smooth_rise(const std::optional<Step>& before, const Step& step,
+                   const std::optional<Step>& after) {
+  if (std::isinf(step.run())) {
+    // Towards zero, anything goes. Away from it, allow thrice the next step's gradient.
+    if (!after) return INFINITY;
+    const double share = 3 * std::expm1(std::max(0.0, after->rise()) + after->noise()) /
+                         std::expm1(after->run());
+    return share < 1 ? -std::log1p(-share) : INFINITY;
+  }
+  if (before && after) {
+    return std::max(before->steepest_slope(), after->steepest_slope()) * step.run();
+  }
+  // At the end of a sweep nothing confirms a new level, so the step must be more than proportional.
+  const double nearly_proportional = step.run() - least_excess / 2;
+  return std::max(nearly_proportional, before
+                                           ? emerging_rise(*before, step)
+                                           : (after->steepest_slope() + slope_falloff) * step.run());
+}
+
+// The stretch between two points, walked in the direction in which the time rises.
+class Ascent {
+ public:
+  Ascent(const std::vector<SweepPoint>& points, std::size_t first, std::size_t last)
+      : points_(points),
+        direction_(points[last].seconds > points[first].seconds ? 1 : -1),
+        foot_(static_cast<std::ptrdiff_t>(direction_ > 0 ? first : last)),
+        top_(static_cast<std::ptrdiff_t>(direction_ > 0 ? last : first)) {}
+
+  // The part of the rise that is a cliff, as a logarithm; absent if there is none.
+  std::optional<double> excess() const {
+    const Step step{points_[foot_], points_[top_]};
+    const double smooth = smooth_rise(step_from(foot_ - direction_), step, step_from(top_));
+    const double excess = step.rise() - smooth;
+    const double certain = std::log(step.to.interval.low / step.from.interval.high) - smooth;
+    const bool is_cliff = excess >= std::max(least_excess, 2.5 * largest_fall_nearby()) &&
+                          certain >= least_certain_excess;
+    return is_cliff ? std::optional(excess) : std::nullopt;
+  }
+
+ private:
+  std::optional<Step> step_from(std::ptrdiff_t index) const {
+    const std::ptrdiff_t next = index + direction_;
+    if (std::min(index, next) < 0 || std::max(index, next) >= std::ssize(points_)) return {};
+    return Step{points_[index], points_[next]};
+  }
+
+  // Falls show how much the sweep wanders, and that a lone slow point is no new level.
+  double largest_fall_nearby() const {
+    double largest = 0;
+    for (std::ptrdiff_t index = foot_ - 4; index <= foot_ + 4; ++index) {
+      if (const auto step = step_from(index)) largest = std::max(largest, -step->rise());
+    }
+    return largest;
+  }
+
+  const std::vector<SweepPoint>& points_;
+  std::ptrdiff_t direction_, foot_, top_;
+};
+
+// The exponent of the greatest power of two from `from` to `to`, both included.
+std::optional<int> power_of_two_within(double from, double to) {
+  if (to < 1) return std::nullopt;
+  const int exponent = std::ilogb(to);
+  return std::ldexp(1, exponent) >= from ? std::optional(exponent) : std::nullopt;
+}
+
+std::string describe_power(double from, std::optional<int> exponent) {
+  if (!exponent) return "no power of two lies there";
+  const bool several = *exponent > 0 && std::ldexp(1, *exponent - 1) > from;
+  return fmt::format("{}2^{} {} there", several ? "powers of two up to " : "", *exponent,
+                     several ? "lie" : "lies");
+}
+
+Finding describe(const Sweep& sweep, const SweepPoint& from, const SweepPoint& to, double excess) {
+  const auto exponent = power_of_two_within(from.value, to.value);
+  Value evidence = sweep_evidence(sweep, from, to);
+  evidence.set("from_seconds", from.seconds).set("to_seconds", to.seconds);
+  evidence.set("ratio", to.seconds / from.seconds).set("excess", std::exp(excess));
+  evidence.set("power_of_two", exponent.has_value());
+  if (exponent) evidence.set("boundary", std::ldexp(1, *exponent));
+  return {.kind = "cliff",
+          .message = fmt::format("{} {} from {} to {} between {}={} and {}; {}", sweep.label(),
+                                 to.seconds > from.seconds ? "jumps" : "drops",
+                                 format_seconds(from.seconds), format_seconds(to.seconds),
+                                 sweep.parameter, plain_number(from.value), plain_number(to.value),
+                                 describe_power(from.value, exponent)),
+          .evidence = std::move(evidence),
+          .cases = {from.measured->id, to.measured->id}};
+}
+
+}  // namespace
+
+std::vector<Finding> find_cliffs(const Sweep& sweep) {
+  if (sweep.points.size() < 3) return {};
+  std::vector<SweepPoint> points = sweep.points;
+  const double origin = std::min(0.0, points.front().value);
+  for (SweepPoint& point : points) point.value -= origin;
+  const auto excess_of = [&](std::size_t first, std::size_t last) {
+    return Ascent(points, first, last).excess();
+  };
+
+  std::vector<Finding> cliffs;
+  for (std::size_t first = 0; first + 1 < points.size(); ++first) {
+    std::size_t last = first + 1;
+    auto excess = excess_of(first, last);
+    // A point halfway up a cliff makes both of its steps look smooth.
+    if (!excess && first > 0 && last + 2 < points.size() && !excess_of(last, last + 1)) {
+      excess = excess_of(first, ++last);
+    }
+    if (!excess) continue;
+    cliffs.push_back(describe(sweep, sweep.points[first], sweep.points[last], *excess));
+    first = last - 1;
+  }
+  return cliffs;
+}
+
+}  // namespace slowdiff
