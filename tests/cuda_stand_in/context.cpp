@@ -1,0 +1,133 @@
+#include "tests/cuda_stand_in/context.hpp"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "tests/cuda_stand_in/control.hpp"
+
+namespace stand_in {
+namespace {
+
+constexpr Stream default_stream{.id = 7};
+thread_local cudaError_t last_error = cudaSuccess;
+
+void load_injection() {
+  const char* path = std::getenv("CUDA_INJECTION64_PATH");
+  void* library = path && *path ? dlopen(path, RTLD_NOW) : nullptr;
+  if (void* entry = library ? dlsym(library, "InitializeInjection") : nullptr) {
+    reinterpret_cast<int (*)()>(entry)();
+  }
+}
+
+bool valid_geometry(dim3 grid, dim3 block) {
+  const std::uint64_t threads = std::uint64_t{block.x} * block.y * block.z;
+  return threads >= 1 && threads <= 1024 && block.z <= 64 && grid.x >= 1 && grid.x < (1U << 31) &&
+         grid.y >= 1 && grid.y <= 65535 && grid.z >= 1 && grid.z <= 65535;
+}
+
+}  // namespace
+
+Context& Context::get() {
+  static auto* const context = new Context;
+  return *context;
+}
+
+cudaError_t Context::start() {
+  if (!start_status_) {
+    const std::string driver = setting("DRIVER");
+    start_status_ = driver == "absent" || driver == "old" ? cudaErrorInsufficientDriver
+                    : driver == "no_device"               ? cudaErrorNoDevice
+                                                          : cudaSuccess;
+    pid_ = getpid();
+    pthread_atfork([] { log("fork"); }, nullptr, nullptr);
+    if (driver != "absent") load_injection();
+  }
+  if (pid_ == getpid()) return *start_status_;
+  complain("CUDA was called in a child forked after it had started");
+  return cudaErrorInitializationError;
+}
+
+cudaError_t Context::call(const char* name, CUpti_CallbackId id,
+                          const std::function<cudaError_t()>& body) {
+  const std::lock_guard guard(mutex_);
+  cudaError_t status = start();
+  const std::uint64_t began = activity::now();
+  const std::uint32_t correlation = ++correlation_;
+  activity::notify(CUPTI_API_ENTER, id, name, correlation, status);
+  if (!status) status = sticky_error_;
+  if (!status) status = cudaError_t(begin_call(name, cudaErrorUnknown));
+  if (!status) status = body();
+  activity::notify(CUPTI_API_EXIT, id, name, correlation, status);
+  if (id != 0) activity::api_call(id, correlation, began, status);
+  if (status && status != cudaErrorNotReady) last_error = status;
+  return status;
+}
+
+cudaError_t Context::take_last_error(bool clear) {
+  const std::lock_guard guard(mutex_);
+  if (sticky_error_) return sticky_error_;
+  return clear ? std::exchange(last_error, cudaSuccess) : last_error;
+}
+
+cudaStream_t Context::create_stream(bool blocking) {
+  const std::uint32_t id = default_stream.id + ++streams_created_;
+  const auto handle = reinterpret_cast<cudaStream_t>(std::uintptr_t{id} << 8);
+  streams_[handle] = {id, blocking};
+  return handle;
+}
+
+bool Context::destroy_stream(cudaStream_t handle) {
+  return streams_.erase(handle) == 1;
+}
+
+std::optional<Stream> Context::find_stream(cudaStream_t handle) const {
+  if (!handle || handle == cudaStreamLegacy) return default_stream;
+  if (const auto found = streams_.find(handle); found != streams_.end()) return found->second;
+  complain("that stream does not exist");
+  return {};
+}
+
+void Context::enqueue(Stream stream, Work work, activity::Finish finish) {
+  queue_.push_back({stream, std::move(work), std::move(finish)});
+}
+
+cudaError_t Context::launch(const char* name, dim3 grid, dim3 block, cudaStream_t handle,
+                            Work work) {
+  static const auto* const faulty = new std::string(setting("FAULTY_KERNEL"));
+  const auto stream = find_stream(handle);
+  if (!stream) return cudaErrorInvalidResourceHandle;
+  if (!valid_geometry(grid, block)) return cudaErrorInvalidConfiguration;
+  if (!faulty->empty() && std::strstr(name, faulty->c_str())) {
+    work = [] { return cudaErrorIllegalAddress; };
+  }
+  enqueue(*stream, std::move(work), activity::kernel(origin(*stream), name, grid, block));
+  return cudaSuccess;
+}
+
+cudaError_t Context::drain(std::optional<Stream> stream) {
+  if (queue_.empty()) return sticky_error_;
+  memory_.set_accessible(true);
+  queue_.remove_if([&](const Queued& queued) {
+    const bool awaited =
+        !stream || queued.stream.id == stream->id || (queued.stream.blocking && stream->blocking);
+    if (!awaited) return false;
+    const std::uint64_t began = activity::now();
+    if (!sticky_error_) sticky_error_ = queued.work();
+    if (queued.finish) queued.finish(began, activity::now());
+    return true;
+  });
+  memory_.set_accessible(false);
+  return sticky_error_;
+}
+
+cudaError_t refuse(const std::string& message) {
+  complain(message);
+  return cudaErrorInvalidValue;
+}
+
+}  // namespace stand_in

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+// What tests steer the stand-in with. README.md lists the variables.
+namespace stand_in {
+
+inline constexpr char device_name[] = "CUDA stand-in (not a GPU)";
+
+// The value of CUDA_STAND_IN_<name>, or empty.
+std::string setting(const char* name);
+std::uint64_t number_setting(const char* name, std::uint64_t fallback);
+
+// Appends a line to the file named by CUDA_STAND_IN_LOG.
+void log(const std::string& line);
+
+// Logs a call, and gives the status that CUDA_STAND_IN_FAIL asks of it: 0, or an error that is
+// `usual_error` unless the setting names another.
+int begin_call(const char* name, int usual_error);
+
+// Explains on stderr what a real device would have refused, or silently got wrong.
+void complain(const std::string& message);
+
+}  // namespace stand_in

@@ -1,0 +1,70 @@
+#pragma once
+
+// What device code needs in order to compile for the host. Include it before any kernel.
+
+#include <vector_types.h>
+
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+// Blocks run one after another, so they can take turns with one copy.
+#undef __shared__
+#define __shared__ static
+#undef __launch_bounds__
+#define __launch_bounds__(...)
+
+extern uint3 threadIdx, blockIdx;
+extern dim3 blockDim, gridDim;
+
+namespace stand_in {
+
+constexpr unsigned warp_lanes = 32;
+
+// Waits for the warp, and gives the value that each of its lanes offered.
+const std::uint64_t* exchange(unsigned mask, std::uint64_t value);
+unsigned lane();
+
+}  // namespace stand_in
+
+using std::fabs;
+using std::fmax;
+
+void __syncthreads();
+
+inline void __syncwarp(unsigned mask = ~0U) {
+  stand_in::exchange(mask, 0);
+}
+
+template <class T>
+T __shfl_sync(unsigned mask, T value, unsigned source_lane) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &value, sizeof value);
+  std::memcpy(&value, stand_in::exchange(mask, bits) + source_lane % stand_in::warp_lanes,
+              sizeof value);
+  return value;
+}
+
+template <class T>
+T __shfl_xor_sync(unsigned mask, T value, unsigned flipped_bits) {
+  return __shfl_sync(mask, value, stand_in::lane() ^ flipped_bits);
+}
+
+inline unsigned __ballot_sync(unsigned mask, bool vote) {
+  const std::uint64_t* votes = stand_in::exchange(mask, vote);
+  unsigned result = 0;
+  for (unsigned lane = 0; lane < stand_in::warp_lanes; ++lane) result |= votes[lane] << lane;
+  return result;
+}
+
+inline int __ffs(int bits) {
+  return __builtin_ffs(bits);
+}
+
+// Threads change only at barriers, so every update is atomic.
+template <class T>
+T atomicAdd(T* target, T amount) {
+  const T before = *target;
+  *target = before + amount;
+  return before;
+}

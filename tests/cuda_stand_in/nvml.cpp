@@ -1,0 +1,44 @@
+// The few NVML calls that the device module makes. The toolkit need not hold nvml.h.
+#include <cstdio>
+#include <string_view>
+
+#include "tests/cuda_stand_in/control.hpp"
+
+namespace {
+
+constexpr int invalid_argument = 2, not_found = 6, unknown_error = 999;
+int the_device;
+
+}  // namespace
+
+extern "C" {
+
+int nvmlInit_v2() {
+  return stand_in::begin_call(__func__, unknown_error);
+}
+
+int nvmlSystemGetDriverVersion(char* text, unsigned size) {
+  std::snprintf(text, size, "stand-in");
+  return stand_in::begin_call(__func__, unknown_error);
+}
+
+int nvmlDeviceGetHandleByPciBusId_v2(const char* bus_id, void** device) {
+  if (std::string_view(bus_id) != "0000:3B:00.0") return not_found;
+  *device = &the_device;
+  return stand_in::begin_call(__func__, unknown_error);
+}
+
+int nvmlDeviceGetPowerManagementLimit(void* device, unsigned* milliwatts) {
+  if (device != &the_device) return invalid_argument;
+  *milliwatts = 1000;
+  return stand_in::begin_call(__func__, unknown_error);
+}
+
+int nvmlDeviceGetCurrentClocksThrottleReasons(void* device, unsigned long long* reasons) {
+  if (device != &the_device) return invalid_argument;
+  constexpr unsigned idle = 1;
+  *reasons = stand_in::number_setting("THROTTLE", idle);
+  return stand_in::begin_call(__func__, unknown_error);
+}
+
+}  // extern "C"
