@@ -36,7 +36,8 @@ File::~File() {
 
 bool File::read_all(void* data, std::size_t bytes) const {
   return transfer_all(bytes, "read", [&](std::size_t done) {
-    return read(descriptor_, static_cast<char*>(data) + done, bytes - done);
+    const ssize_t moved = read(descriptor_, static_cast<char*>(data) + done, bytes - done);
+    return moved < 0 && errno == ECONNRESET ? 0 : moved;
   });
 }
 

@@ -88,8 +88,7 @@ std::optional<Symptom> launch_bound(const Case& measured, double seconds) {
 
   // A call that blocks on a busy device also returns late, and only a trace tells the two apart.
   if (measured.gpu && measured.gpu->has_device_events && measured.gpu->calls > 0) {
-    const double busy = (measured.gpu->kernel_seconds + measured.gpu->copy_seconds) /
-                        static_cast<double>(measured.gpu->calls);
+    const double busy = measured.gpu->busy_seconds / static_cast<double>(measured.gpu->calls);
     if (busy >= least_launch_share * seconds) return std::nullopt;
     symptom.evidence.set("device_seconds", busy);
   }

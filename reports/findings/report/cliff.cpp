@@ -7,6 +7,7 @@
 
 #include "reports/findings/report/sweeps.hpp"
 #include "reports/model/units.hpp"
+#include "reports/stats/descriptive.hpp"
 
 namespace slowdiff {
 namespace {
@@ -49,11 +50,9 @@ double emerging_rise(const Step& before, const Step& step) {
 double smooth_rise(const std::optional<Step>& before, const Step& step,
                    const std::optional<Step>& after) {
   if (std::isinf(step.run())) {
-    // Towards zero, anything goes. Away from it, allow thrice the next step's gradient.
-    if (!after) return INFINITY;
-    const double share = 3 * std::expm1(std::max(0.0, after->rise()) + after->noise()) /
-                         std::expm1(after->run());
-    return share < 1 ? -std::log1p(-share) : INFINITY;
+    // Zero lies endlessly far away, so only a curve that is level elsewhere can be judged.
+    const bool then_level = after && after->rise() <= 1.5 * after->noise() && after->run() > 0.4;
+    return then_level ? after->noise() : INFINITY;
   }
   if (before && after) {
     return std::max(before->steepest_slope(), after->steepest_slope()) * step.run();
@@ -77,10 +76,13 @@ class Ascent {
   // The part of the rise that is a cliff, as a logarithm; absent if there is none.
   std::optional<double> excess() const {
     const Step step{points_[foot_], points_[top_]};
-    const double smooth = smooth_rise(step_from(foot_ - direction_), step, step_from(top_));
+    if (step.rise() < least_excess) return std::nullopt;
+    const auto [largest_fall, typical_slope] = surroundings();
+    double smooth = smooth_rise(step_from(foot_ - direction_), step, step_from(top_));
+    if (std::isfinite(step.run())) smooth = std::max(smooth, typical_slope * step.run());
     const double excess = step.rise() - smooth;
     const double certain = std::log(step.to.interval.low / step.from.interval.high) - smooth;
-    const bool is_cliff = excess >= std::max(least_excess, 2.5 * largest_fall_nearby()) &&
+    const bool is_cliff = excess >= std::max(least_excess, 2.5 * largest_fall) &&
                           certain >= least_certain_excess;
     return is_cliff ? std::optional(excess) : std::nullopt;
   }
@@ -92,13 +94,23 @@ class Ascent {
     return Step{points_[index], points_[next]};
   }
 
-  // Falls show how much the sweep wanders, and that a lone slow point is no new level.
-  double largest_fall_nearby() const {
-    double largest = 0;
+  struct Surroundings {
+    // Falls show how much the sweep wanders, and that a lone slow point is no new level.
+    double largest_fall = 0;
+    double typical_slope = 0;
+  };
+
+  Surroundings surroundings() const {
+    Surroundings found;
+    std::vector<double> slopes;
     for (std::ptrdiff_t index = foot_ - 4; index <= foot_ + 4; ++index) {
-      if (const auto step = step_from(index)) largest = std::max(largest, -step->rise());
+      const auto step = step_from(index);
+      if (!step || index == foot_ || index + direction_ == top_) continue;
+      found.largest_fall = std::max(found.largest_fall, -step->rise());
+      slopes.push_back(step->steepest_slope());
     }
-    return largest;
+    found.typical_slope = median(slopes);
+    return found;
   }
 
   const std::vector<SweepPoint>& points_;

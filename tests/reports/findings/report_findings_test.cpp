@@ -125,10 +125,12 @@ TEST_CASE("a smooth sweep has no cliff") {
 
 TEST_CASE("noise is no cliff") {
   unsigned short seed[3] = {1, 2, 3};
+  std::size_t false_cliffs = 0;
   for (int trial = 0; trial < 200; ++trial) {
     const Curve noisy = [&](double n) { return (trial % 2 ? n : 1) * (0.8 + 0.4 * erand48(seed)); };
-    CHECK(in_sweep("cliff", trial % 4 < 2 ? doubling : even, noisy).empty());
+    false_cliffs += in_sweep("cliff", trial % 4 < 2 ? doubling : even, noisy).size();
   }
+  CHECK(false_cliffs == 0);
   CHECK(in_sweep("cliff", even, [](double n) { return n == 400 ? 3 : 1; }).empty());
 
   Report doubtful;
@@ -211,7 +213,7 @@ TEST_CASE("launch_bound needs slow launches and a device with time to spare") {
   solve.processes = {{.launch_samples = {2.28e-3}}};
   CHECK(number(only(of_kind("launch_bound", report)), "share") == doctest::Approx(2.28 / 2.36));
 
-  solve.gpu = GpuActivity{.calls = 10, .copy_seconds = 22e-3, .has_device_events = true};
+  solve.gpu = GpuActivity{.calls = 10, .has_device_events = true, .busy_seconds = 22e-3};
   CHECK(of_kind("launch_bound", report).empty());
   solve.gpu.reset();
   solve.processes = {{.launch_samples = {1e-5}}};
