@@ -1,0 +1,104 @@
+#include "reports/import/importer.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <unordered_map>
+
+#include "reports/model/units.hpp"
+#include "reports/stats/descriptive.hpp"
+#include "reports/stats/metric.hpp"
+
+namespace slowdiff {
+namespace {
+
+void make_ids_unique(std::vector<Case>& cases) {
+  std::unordered_map<std::string, std::size_t> uses;
+  uses.reserve(cases.size());
+  for (Case& measured : cases) {
+    for (std::size_t use = 0; (use = ++uses[measured.id]) > 1;) {
+      measured.id += fmt::format(" #{}", use);
+      measured.scenario = measured.id;
+    }
+  }
+}
+
+void summarise_counters(Case& measured) {
+  if (measured.processes.size() != 1) return;
+  for (const auto& [name, samples] : measured.processes[0].counter_samples) {
+    if (name != "memory" && !samples.empty()) measured.counters[name] = median(samples);
+  }
+}
+
+std::size_t sample_count(const Case& measured) {
+  std::size_t count = 0;
+  for (const ProcessRun& process : measured.processes) count += process.samples.size();
+  return count;
+}
+
+void note_thin_data(Report& report, std::string_view what, std::size_t cases,
+                    std::string_view more_samples) {
+  if (cases == 0) return;
+  const std::string which =
+      cases == report.cases.size() ? "" : fmt::format(" for {} of {} cases", cases, report.cases.size());
+  report.notes.push_back(fmt::format("Only {} stored{}, so intervals are wider or absent.{}{}", what,
+                                     which, more_samples.empty() ? "" : " ", more_samples));
+}
+
+}  // namespace
+
+std::string_view renamed(std::string_view theirs, std::span<const Renaming> names) {
+  for (const auto& [their_name, our_name] : names) {
+    if (their_name == theirs) return our_name;
+  }
+  return {};
+}
+
+void import_facts(Environment& environment, const Field& facts, std::span<const Renaming> names,
+                  const std::string& prefix) {
+  for (const auto& [key, value] : facts.value().members()) {
+    const std::string_view ours = renamed(key, names);
+    add_facts(environment, ours.empty() ? prefix + key : std::string(ours), value);
+  }
+}
+
+Param imported_param(const std::string& text) {
+  const std::optional<double> number = number_in(text);
+  const bool keeps_spelling = number && std::isfinite(*number) && plain_number(*number) == text;
+  return {text, keeps_spelling ? number : std::nullopt};
+}
+
+SampleSummary imported_summary(const Field& statistics) {
+  const auto figure = [&](std::string_view key) -> std::optional<double> {
+    const Field field = statistics[key];
+    return field.optional_number() ? std::optional(field.amount()) : std::nullopt;
+  };
+  return {.median = figure("median"),
+          .mean = figure("mean"),
+          .stddev = figure("stddev"),
+          .min = figure("min"),
+          .max = figure("max"),
+          .lower_quartile = figure("q1"),
+          .upper_quartile = figure("q3")};
+}
+
+void complete_import(Report& report, std::string_view more_samples) {
+  make_ids_unique(report.cases);
+  std::size_t summarised = 0, sampled_once = 0;
+  for (Case& measured : report.cases) {
+    summarise_counters(measured);
+    measured.seconds = estimate(measured, "wall");
+    if (measured.status != Status::ok) continue;
+    if (!measured.seconds) {
+      measured.status = Status::skipped;
+      if (measured.reason.empty()) measured.reason = "the file holds no time for it";
+      continue;
+    }
+    summarised += sample_count(measured) == 0;
+    sampled_once += sample_count(measured) == 1;
+  }
+  note_thin_data(report, "summaries were", summarised, more_samples);
+  note_thin_data(report, "one sample was", sampled_once, more_samples);
+}
+
+}  // namespace slowdiff
