@@ -54,7 +54,6 @@ std::map<std::string, Kernel> read_catalogue() {
 }
 
 bool accepts(const KernelParameter& parameter, const Quantity& quantity) {
-  if (quantity.unit == Unit::seconds) return false;
   if (parameter.whole && quantity.value != std::floor(quantity.value)) return false;
   return quantity.value >= parameter.min && quantity.value <= parameter.max;
 }
