@@ -77,12 +77,12 @@ class Ascent {
   std::optional<double> excess() const {
     const Step step{points_[foot_], points_[top_]};
     if (step.rise() < least_excess) return std::nullopt;
-    const auto [largest_fall, typical_slope] = surroundings();
+    const auto [largest_fall, largest_sag, typical_slope] = surroundings();
     double smooth = smooth_rise(step_from(foot_ - direction_), step, step_from(top_));
     if (std::isfinite(step.run())) smooth = std::max(smooth, typical_slope * step.run());
     const double excess = step.rise() - smooth;
     const double certain = std::log(step.to.interval.low / step.from.interval.high) - smooth;
-    const bool is_cliff = excess >= std::max(least_excess, 2.5 * largest_fall) &&
+    const bool is_cliff = excess >= std::max(least_excess + largest_sag / 2, 2.5 * largest_fall) &&
                           certain >= least_certain_excess;
     return is_cliff ? std::optional(excess) : std::nullopt;
   }
@@ -94,9 +94,18 @@ class Ascent {
     return Step{points_[index], points_[next]};
   }
 
+  double sag_of(std::ptrdiff_t index) const {
+    const auto before = step_from(index - 1), step = step_from(index), after = step_from(index + 1);
+    if (!before || !after) return 0;
+    const double slope = std::min(before->rise() / before->run(), after->rise() / after->run());
+    return slope * step->run() - step->rise();
+  }
+
   struct Surroundings {
     // Falls show how much the sweep wanders, and that a lone slow point is no new level.
     double largest_fall = 0;
+    // The same for a sweep that rises throughout: how far a step sags below both its neighbours.
+    double largest_sag = 0;
     double typical_slope = 0;
   };
 
@@ -107,6 +116,7 @@ class Ascent {
       const auto step = step_from(index);
       if (!step || index == foot_ || index + direction_ == top_) continue;
       found.largest_fall = std::max(found.largest_fall, -step->rise());
+      found.largest_sag = std::max(found.largest_sag, sag_of(index));
       slopes.push_back(step->steepest_slope());
     }
     found.typical_slope = median(slopes);
