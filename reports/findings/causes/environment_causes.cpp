@@ -1,0 +1,248 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <initializer_list>
+
+#include "reports/findings/causes/causes.hpp"
+#include "reports/findings/causes/stack_changes.hpp"
+#include "reports/model/units.hpp"
+
+namespace slowdiff {
+namespace {
+
+using Words = std::initializer_list<const char*>;
+
+bool starts_with_any(const std::string& text, Words prefixes) {
+  return std::any_of(prefixes.begin(), prefixes.end(),
+                     [&](const char* prefix) { return text.starts_with(prefix); });
+}
+
+bool holds_any(std::string text, Words parts) {
+  for (char& letter : text)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](const char* part) { return text.find(part) != std::string::npos; });
+}
+
+bool steers_blas(const std::string& key) {
+  return starts_with_any(key, {"blas.", "env.OPENBLAS_", "env.GOTO_", "env.MKL_", "env.BLIS_"});
+}
+
+bool steers_threads(const std::string& key) {
+  return key.starts_with("cpu.affinity") || key.ends_with("_THREADS") || key == "blas.threads" ||
+         starts_with_any(key, {"env.OMP_", "env.GOMP_", "env.KMP_"});
+}
+
+bool steers_allocator(const std::string& key) {
+  return starts_with_any(key, {"env.MALLOC_", "env.GLIBC_TUNABLES", "env.PYTHONMALLOC"}) ||
+         holds_any(key, {"huge_page", "hugepage", "jemalloc", "tcmalloc", "mimalloc"});
+}
+
+// Whether a change of environment can alter the code that runs in `library`; "" is the program.
+bool bears_on(const Change& change, const std::string& library, bool runs_python) {
+  const std::string& key = change.key;
+  if (key == library) return change.base && change.head;
+  const std::string name = library_name(library);
+  if (holds_any(name, {"blas", "lapack", "mkl", "blis"})) {
+    if (steers_blas(key) || key == "env.OMP_NUM_THREADS") return true;
+  }
+  if (starts_with_any(name, {"libgomp", "libomp", "libiomp"})) return steers_threads(key);
+  if (name == "libc") {
+    return steers_allocator(key) || starts_with_any(key, {"env.LANG", "env.LC_", "env.TZ"});
+  }
+  if (name.starts_with("libpython") || (name.empty() && runs_python)) {
+    return starts_with_any(key, {"python.", "env.PYTHONMALLOC", "env.PYTHONDEVMODE",
+                                 "env.PYTHONTRACEMALLOC", "env.PYTHONOPTIMIZE"});
+  }
+  if (name.empty()) return false;
+  if (key.starts_with("package.")) {
+    const std::string package = library_name(key);
+    return holds_any(name, {package.c_str()}) || (package == "numpy" && holds_any(name, {"umath"}));
+  }
+  const std::string values = change.base.value_or("") + change.head.value_or("");
+  return key == "env.LD_PRELOAD" && values.find(name) != std::string::npos;
+}
+
+template <typename Test>
+std::vector<Change> chosen(const std::vector<Change>& environment, const Test& test) {
+  std::vector<Change> changes;
+  std::copy_if(environment.begin(), environment.end(), std::back_inserter(changes), test);
+  // A variable is what somebody set, and the rest follows from it.
+  std::stable_partition(changes.begin(), changes.end(),
+                        [](const Change& change) { return change.key.starts_with("env."); });
+  return changes;
+}
+
+Finding blame(const TimeChange& change, const std::vector<Change>& changes,
+              const std::string& reason, double part, Value evidence = Value::object()) {
+  std::string text;
+  Value keys = Value::array();
+  for (const Change& one : changes) {
+    if (keys.items().size() < 2) text += (text.empty() ? "" : ", ") + describe_change(one);
+    keys.push(one.key);
+  }
+  evidence.set("key", changes[0].key).set("keys", std::move(keys));
+  if (changes[0].base) evidence.set("base", *changes[0].base);
+  if (changes[0].head) evidence.set("head", *changes[0].head);
+  return change.finding("environment", fmt::format("{}; {}", text, reason), part,
+                        std::move(evidence));
+}
+
+// A library that only one side loads is to blame if it took the place of one that did the work.
+std::vector<Change> swapped(const std::vector<Change>& environment, const StackChanges& stacks,
+                            const std::string& library) {
+  std::vector<Change> pair;
+  for (const Change& change : environment) {
+    const auto time = stacks.libraries().find(change.key);
+    if (time == stacks.libraries().end() || (change.base && change.head)) continue;
+    const double fast_side = std::min(stacks.all().base, stacks.all().head);
+    if (change.key == library) {
+      pair.insert(pair.begin(), change);
+    } else if (-stacks.growth(time->second) > 0.3 * fast_side) {
+      pair.push_back(change);
+    }
+  }
+  return pair.size() > 1 && pair[0].key == library ? pair : std::vector<Change>{};
+}
+
+std::string hottest_in(const StackChanges& stacks, const std::string& library) {
+  for (const std::string& name : stacks.ranked(stacks.own_times())) {
+    if (stacks.library_of(name) == library) return name.starts_with('[') ? "" : name;
+  }
+  return "";
+}
+
+// The largest share among `findings` that pass `test`, in seconds.
+template <typename Test>
+double largest_part(const TimeChange& change, const std::vector<Finding>& findings,
+                    const Test& test) {
+  double share = 0;
+  for (const Finding& found : findings) {
+    if (test(found)) share = std::max(share, found.share.value_or(0));
+  }
+  return share * change.seconds;
+}
+
+std::optional<Finding> library_cause(const TimeChange& change, const StackChanges& stacks,
+                                     const std::vector<Change>& environment,
+                                     const std::vector<Finding>& others) {
+  const double whole = stacks.growth(stacks.all());
+  const double in_functions =
+      largest_part(change, others, [](const Finding& f) { return f.kind == "hot_function"; });
+  if (whole <= 0 || (!change.decided && in_functions == 0)) return std::nullopt;
+  const bool runs_python = profile_of(change.head).python_sample_seconds.has_value();
+  for (const std::string& library : stacks.ranked(stacks.libraries())) {
+    const Sampled& time = stacks.libraries().at(library);
+    const double share = std::min(1.0, stacks.growth(time) / whole);
+    if (share * change.user < 0.3 * change.seconds) break;
+    std::vector<Change> changes =
+        chosen(environment, [&](const Change& one) { return bears_on(one, library, runs_python); });
+    if (changes.empty()) changes = swapped(environment, stacks, library);
+    if (changes.empty()) continue;
+
+    const std::string name = library.empty() ? "the interpreter" : library_name(library);
+    Value evidence = Value::object().set("library", name);
+    std::string reason = fmt::format("time in {}: {} -> {} per call", name,
+                                     format_seconds(time.base), format_seconds(time.head));
+    if (const std::string function = hottest_in(stacks, library); !function.empty()) {
+      reason += ", most in " + function;
+      evidence.set("function", function);
+    }
+    // What the library spends in the runtime counts as its functions' time, and so as its own.
+    const double part = std::max(share * change.user, share > 0.5 ? in_functions : 0);
+    return blame(change, changes, reason, part, std::move(evidence));
+  }
+  return std::nullopt;
+}
+
+// Changes that account for a cause found already, as an allocator's setting does for page faults.
+std::optional<Finding> indirect_cause(const TimeChange& change,
+                                      const std::vector<Change>& environment,
+                                      const std::vector<Finding>& others) {
+  struct Link {
+    bool (*steers)(const std::string& key);
+    bool (*follows)(const Finding& found);
+    const char* reason;
+  };
+  static constexpr Link links[] = {
+      {steers_threads,
+       [](const Finding& found) {
+         return found.evidence.find("base_busy_cpus") ||
+                found.evidence.find("base_run_queue_seconds");
+       },
+       "the use of the CPUs changed with it"},
+      {steers_allocator, [](const Finding& found) { return found.kind == "page_faults"; },
+       "page faults changed with it"},
+      {[](const std::string& key) { return starts_with_any(key, {"gpu.", "library.libcu"}); },
+       [](const Finding& found) { return found.kind == "gpu_kernel"; },
+       "the time of GPU kernels changed with it"},
+      {[](const std::string& key) { return key == "env.CUDA_LAUNCH_BLOCKING"; },
+       [](const Finding& found) { return found.kind == "gpu_sync" || found.kind == "gpu_idle"; },
+       "waits between host and GPU changed with it"}};
+  for (const Link& link : links) {
+    const double part = largest_part(change, others, link.follows);
+    const std::vector<Change> changes =
+        chosen(environment, [&](const Change& one) { return link.steers(one.key); });
+    if (part >= 0.3 * change.seconds && !changes.empty()) {
+      return blame(change, changes, link.reason, part);
+    }
+  }
+  return std::nullopt;
+}
+
+// Another processor slows all code alike, which leaves each function's share as it was.
+std::optional<Finding> processor_cause(const TimeChange& change, const StackChanges& stacks,
+                                       const std::vector<Change>& environment) {
+  const std::vector<Change> changes =
+      chosen(environment, [](const Change& one) { return one.key == "cpu.model"; });
+  if (changes.empty() || change.user < 0.5 * change.seconds) return std::nullopt;
+  for (const auto& [name, time] : stacks.own_times()) {
+    if (stacks.certainty_of_share(time) >= 5) return std::nullopt;
+  }
+  return blame(change, changes, "the time of every function changed alike", change.user);
+}
+
+// With no stacks to look at, one thing is still known: that other BLAS code ran.
+std::optional<Finding> blas_kernel_cause(const TimeChange& change,
+                                         const std::vector<Change>& environment) {
+  const bool other_code =
+      std::any_of(environment.begin(), environment.end(), [](const Change& one) {
+        return one.key.starts_with("blas.") && holds_any(one.key, {"kernel", "core"}) && one.base &&
+               one.head;
+      });
+  if (!other_code || change.user < 0.5 * change.seconds) return std::nullopt;
+  return blame(change, chosen(environment, [](const Change& one) { return steers_blas(one.key); }),
+               "other BLAS code ran, and time in user code changed (no stacks confirm the link)",
+               change.user);
+}
+
+}  // namespace
+
+std::string describe_change(const Change& change) {
+  const bool is_variable = change.key.starts_with("env.");
+  const std::string name = is_variable ? library_name(change.key) : change.key;
+  const char* absent = is_variable ? "unset" : "none";
+  const std::string base = change.base.value_or(absent);
+  const std::string head = change.head.value_or(absent);
+  if (base.size() + head.size() > 100) return name + " changed";
+  return fmt::format("{}: {} -> {}", name, base, head);
+}
+
+std::vector<Finding> environment_causes(const TimeChange& change,
+                                        const std::vector<Change>& environment,
+                                        const std::vector<Finding>& others) {
+  if (environment.empty()) return {};
+  const StackChanges stacks(change, StackChanges::Language::native);
+  std::optional<Finding> found;
+  if (stacks) found = library_cause(change, stacks, environment, others);
+  if (!found) found = indirect_cause(change, environment, others);
+  if (!found && change.decided) {
+    found = stacks ? processor_cause(change, stacks, environment)
+                   : blas_kernel_cause(change, environment);
+  }
+  if (!found) return {};
+  return {std::move(*found)};
+}
+
+}  // namespace slowdiff

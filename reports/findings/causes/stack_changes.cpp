@@ -1,0 +1,182 @@
+#include "reports/findings/causes/stack_changes.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+
+namespace slowdiff {
+namespace {
+
+bool is_runtime(const std::string& function, const std::string& library) {
+  static constexpr std::array runtimes{"libc",   "libm",    "libstdc++",  "libgcc_s",
+                                       "libc++", "libmvec", "libpthread", "vdso"};
+  const std::string name = library_name(library);
+  return function.starts_with("std::") || function.starts_with("__gnu_cxx::") ||
+         function == plt_frame || name.starts_with("ld-") ||
+         std::find(runtimes.begin(), runtimes.end(), name) != runtimes.end();
+}
+
+// What turns one side's sampled seconds into seconds of its timed pass.
+double scale_of(const Profile& profile, const TimeUse& use, StackChanges::Language language) {
+  if (!use.cpu) return 1;
+  const double sampled = language == StackChanges::Language::python
+                             ? total(profile.python_stacks)
+                             : figure(profile.totals, "cpu_seconds");
+  return sampled > 0 ? *use.cpu / sampled : 1;
+}
+
+}  // namespace
+
+StackChanges::StackChanges(const TimeChange& change, Language language)
+    : base_(profile_of(change.base)), head_(profile_of(change.head)), sign_(change.sign) {
+  const bool python = language == Language::python;
+  const auto stacks = python ? &Profile::python_stacks : &Profile::stacks;
+  const auto sample = python ? &Profile::python_sample_seconds : &Profile::sample_seconds;
+  sampled_ = base_.*sample && head_.*sample;
+  if (!sampled_) return;
+  const Sampled scale{scale_of(base_, change.base_use, language),
+                      scale_of(head_, change.head_use, language)};
+  one_sample_ = {*(base_.*sample) * scale.base, *(head_.*sample) * scale.head};
+  for (const SampledStack& stack : base_.*stacks) add(stack, &Sampled::base, scale.base);
+  for (const SampledStack& stack : head_.*stacks) add(stack, &Sampled::head, scale.head);
+}
+
+void StackChanges::add(const SampledStack& stack, double Sampled::* side, double scale) {
+  const std::vector<std::string>& frames = stack.frames;
+  if (frames.empty()) return;
+  const double seconds = stack.seconds * scale;
+  all_.*side += seconds;
+  stacks_[frames].*side += seconds;
+  libraries_[stack.library].*side += seconds;
+
+  const auto innermost_own = [&](std::size_t end) {
+    while (end > 0 && is_runtime(frames[end - 1], library_of(frames[end - 1]))) --end;
+    return end > 0 && frames[end - 1] != omitted_frame ? end : 0;
+  };
+  std::size_t own = innermost_own(frames.size());
+  if (own == 0) own = frames.size();
+  FunctionTime& function = functions_[frames[own - 1]];
+  function.own.*side += seconds;
+  if (own < frames.size()) function.runtime_calls[frames[own]].*side += seconds;
+  if (const std::size_t caller = innermost_own(own - 1)) {
+    function.callers[frames[caller - 1]].*side += seconds;
+  }
+}
+
+double StackChanges::error(const Sampled& time) const {
+  // Binomial, with one sample to spare for a function that was never or always seen.
+  const auto variance = [](double seconds, double all, double sample) {
+    return (seconds * std::max(0.0, all > 0 ? 1 - seconds / all : 1) + sample) * sample;
+  };
+  return std::sqrt(variance(time.base, all_.base, one_sample_.base) +
+                   variance(time.head, all_.head, one_sample_.head));
+}
+
+double StackChanges::certainty(const Sampled& time) const {
+  return growth(time) / error(time);
+}
+
+double StackChanges::certainty_of_share(const Sampled& time) const {
+  if (all_.base <= 0 || all_.head <= 0) return 0;
+  return growth({time.base * all_.head / all_.base, time.head}) / error(time);
+}
+
+std::vector<std::string> StackChanges::ranked(const SampledByName& times) const {
+  std::vector<std::string> names;
+  for (const auto& [name, time] : times) {
+    if (growth(time) > 0) names.push_back(name);
+  }
+  std::stable_sort(names.begin(), names.end(), [&](const std::string& a, const std::string& b) {
+    return growth(times.at(a)) > growth(times.at(b));
+  });
+  return names;
+}
+
+std::string StackChanges::main_part(const SampledByName& parts, const Sampled& whole) const {
+  const std::vector<std::string> names = ranked(parts);
+  return !names.empty() && growth(parts.at(names[0])) > 0.5 * growth(whole) ? names[0] : "";
+}
+
+std::pair<std::string, Sampled> StackChanges::common_caller() const {
+  SampledByName inclusive;
+  std::map<std::string, std::size_t> depth;
+  for (const auto& [frames, time] : stacks_) {
+    std::set<std::string> seen;  // a recursive function counts once
+    for (const std::string& frame : frames) {
+      if (frame == omitted_frame || is_runtime(frame, library_of(frame))) continue;
+      if (!seen.insert(frame).second) continue;
+      inclusive[frame].base += time.base;
+      inclusive[frame].head += time.head;
+      depth[frame] = std::max(depth[frame], seen.size());
+    }
+  }
+  std::pair<std::string, Sampled> deepest;
+  for (const auto& [name, time] : inclusive) {
+    if (growth(time) < 0.7 * growth(all_) || is_interpreter_loop(name)) continue;
+    if (deepest.first.empty() || depth[name] > depth[deepest.first]) deepest = {name, time};
+  }
+  return deepest;
+}
+
+std::string StackChanges::library_of(const std::string& function) const {
+  for (const Profile* profile : {&head_, &base_}) {
+    const auto found = profile->libraries.find(function);
+    if (found != profile->libraries.end()) return found->second;
+  }
+  return "";
+}
+
+SampledByName StackChanges::own_times() const {
+  SampledByName times;
+  for (const auto& [name, function] : functions_) {
+    if (name != omitted_frame) times[name] = function.own;
+  }
+  return times;
+}
+
+std::vector<StackChange> StackChanges::heaviest(std::size_t most) const {
+  std::vector<StackChange> stacks;
+  stacks.reserve(stacks_.size());
+  for (const auto& [frames, time] : stacks_) stacks.push_back({frames, time.base, time.head});
+  std::stable_sort(stacks.begin(), stacks.end(), [](const auto& a, const auto& b) {
+    return std::max(a.base, a.head) > std::max(b.base, b.head);
+  });
+  if (stacks.size() <= most) return stacks;
+  StackChange rest{.frames = {omitted_frame}};
+  for (; stacks.size() >= most; stacks.pop_back()) {
+    rest.base += stacks.back().base;
+    rest.head += stacks.back().head;
+  }
+  stacks.push_back(std::move(rest));
+  return stacks;
+}
+
+std::string library_name(const std::string& key) {
+  return key.substr(key.find('.') + 1);
+}
+
+bool is_interpreter_loop(const std::string& function) {
+  return function.starts_with("_PyEval_") || function.starts_with("[python") ||
+         function.starts_with("[libpython");
+}
+
+bool has_separate_hot_function(const TimeChange& change) {
+  const auto largest = [](const StackChanges& stacks) -> std::pair<std::string, double> {
+    const SampledByName times = stacks.own_times();
+    const std::vector<std::string> names = stacks.ranked(times);
+    if (names.empty() || stacks.growth(stacks.all()) <= 0) return {"", 0};
+    return {names[0], stacks.growth(times.at(names[0])) / stacks.growth(stacks.all())};
+  };
+  if (const StackChanges python(change, StackChanges::Language::python); python) {
+    // Python samples cover kernel time too, so a function that holds them all makes the calls.
+    const double share = largest(python).second;
+    return share > 0.5 && share < 0.85;
+  }
+  const StackChanges native(change, StackChanges::Language::native);
+  if (!native) return true;
+  const auto [name, share] = largest(native);
+  return share > 0.5 && !is_interpreter_loop(name);
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/findings/explain.hpp"
+
+namespace slowdiff {
+
+// A cause that accounts for less of the change than this is not worth a line.
+inline constexpr double least_share = 0.1;
+
+// One side's time per call.
+struct TimeUse {
+  double wall = 0;
+  std::optional<double> cpu, kernel;
+};
+
+// A change of time, and where it went. Amounts are counted in the direction of the change, so
+// that the same code explains time added and time saved.
+struct TimeChange {
+  const Case& base;
+  const Case& head;
+  double sign = 1;  // -1 where the head is faster
+  double seconds = 0;
+  // Without a verdict the times may be noise, so a cause needs evidence that noise cannot give.
+  bool decided = true;
+  TimeUse base_use, head_use;
+  // Parts of `seconds`. Where a file tells only CPU time, `user` holds all of that.
+  double user = 0, kernel = 0, waiting = 0;
+
+  bool has_cpu() const { return base_use.cpu && head_use.cpu; }
+  bool has_kernel() const { return base_use.kernel && head_use.kernel; }
+  double growth(double in_base, double in_head) const { return sign * (in_head - in_base); }
+  // How many times as large it is on the slower side.
+  double factor(double in_base, double in_head) const;
+  const char* verb() const { return sign > 0 ? "added" : "saved"; }
+  // Ends `what` with ", about 10 us of the 10.3 us added", and notes the same in the evidence.
+  Finding finding(std::string kind, const std::string& what, double part, Value evidence) const;
+};
+
+TimeChange split_time(const ComparedCase& compared, const CaseDiff& diff, double base_seconds,
+                      double head_seconds);
+
+// "9 us in the kernel, 1.3 us in user code"; empty where CPU time is not known.
+std::string describe_split(const TimeChange& change);
+
+// One figure on both sides.
+struct Moved {
+  std::string name;
+  double base = 0;
+  double head = 0;
+};
+
+// Those that grew in the direction of `sign`, the most first. A missing name counts as 0.
+std::vector<Moved> grown(const Figures& base, const Figures& head, double sign);
+std::optional<Moved> counter_of(const Case& base, const Case& head, const std::string& name);
+double figure(const Figures& figures, const std::string& name);
+double total(const Figures& figures);
+double total(const std::vector<SampledStack>& stacks);
+
+// The case's profile, or an empty one.
+const Profile& profile_of(const Case& measured);
+
+}  // namespace slowdiff

@@ -1,0 +1,209 @@
+#include "reports/findings/explain.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "reports/findings/causes/causes.hpp"
+#include "reports/findings/causes/stack_changes.hpp"
+#include "reports/findings/gpu_findings.hpp"
+#include "reports/model/units.hpp"
+#include "reports/stats/metric.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr std::size_t most_drawn_stacks = 120;
+
+void append(std::vector<Finding>& findings, std::vector<Finding> more) {
+  std::move(more.begin(), more.end(), std::back_inserter(findings));
+}
+
+// An environment finding accounts for the same time as the finding that it explains, and so leads.
+void rank(std::vector<Finding>& findings) {
+  std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
+    const double first = a.share.value_or(0);
+    const double second = b.share.value_or(0);
+    if (first != second) return first > second;
+    return a.kind == "environment" && b.kind != "environment";
+  });
+}
+
+std::string missing_evidence(const Case& base, const Case& head) {
+  if (base.profile && head.profile) {
+    const bool lacking = !base.profile->sample_seconds || !head.profile->sample_seconds ||
+                         base.profile->syscalls_counted != "all" ||
+                         head.profile->syscalls_counted != "all";
+    return lacking ? "the probes saw only part of the work"
+                   : "no function, system call or wait changed enough";
+  }
+  if (base.profile || head.profile) {
+    return fmt::format("the {} has no profile", base.profile ? "head" : "base");
+  }
+  const bool probe_failed = head.unavailable.contains("stacks");
+  return probe_failed ? "the probes could not run"
+                      : "neither side has a profile (imported, or run with --no-explain)";
+}
+
+std::string what_differs(const ComparedCase& compared, const CaseDiff& diff) {
+  std::vector<Change> changes = diff.params;
+  changes.insert(changes.end(), compared.environment.begin(), compared.environment.end());
+  std::string text;
+  for (std::size_t i = 0; i < std::min<std::size_t>(changes.size(), 2); ++i) {
+    text += (i ? ", " : "; what differs: ") + describe_change(changes[i]);
+  }
+  return changes.size() > 2 ? fmt::format("{} and {} more", text, changes.size() - 2) : text;
+}
+
+Finding unexplained(const ComparedCase& compared, const CaseDiff& diff, const std::string& what,
+                    double share) {
+  const std::string reason = missing_evidence(compared.base, compared.head);
+  return {.kind = "unexplained",
+          .message = fmt::format("{}: {}{}", what, reason, what_differs(compared, diff)),
+          .evidence = Value::object().set("reason", reason),
+          .share = share};
+}
+
+void add_remainder(const ComparedCase& compared, const TimeChange& change, CaseDiff& diff) {
+  double explained = 0;
+  for (const Finding& found : diff.findings) explained += found.share.value_or(0);
+  if (explained >= 0.6) return;
+  const double rest = (1 - explained) * change.seconds;
+  const std::string part = explained > 0 ? fmt::format("about {} of ", format_seconds(rest)) : "";
+  diff.findings.push_back(unexplained(compared, diff,
+                                      fmt::format("no cause found for {}the {} {}", part,
+                                                  format_seconds(change.seconds), change.verb()),
+                                      1 - explained));
+  diff.findings.back().evidence.set("added_seconds", change.sign * rest);
+}
+
+void add_memory(const TimeChange& change, std::vector<Finding>& findings) {
+  std::optional<Finding> memory = describe_memory(change.base, change.head, change.sign);
+  if (!memory) return;
+  const double before = memory->evidence.find("base_bytes")->number();
+  const double after = memory->evidence.find("head_bytes")->number();
+  constexpr double mebibyte = 1 << 20;
+  if (change.factor(before, after) >= 1.5 && change.growth(before, after) >= 8 * mebibyte) {
+    findings.push_back(std::move(*memory));
+  }
+}
+
+void add_split(const TimeChange& change, CaseDiff& diff) {
+  if (!change.has_cpu()) return;
+  Value split = Value::object().set("waiting_seconds", change.sign * change.waiting);
+  split.set(change.has_kernel() ? "user_seconds" : "cpu_seconds", change.sign * change.user);
+  if (change.has_kernel()) split.set("kernel_seconds", change.sign * change.kernel);
+  for (Finding& found : diff.findings) found.evidence.set("split", split);
+  diff.notes.push_back(fmt::format("{} {}: {}", format_seconds(change.seconds), change.verb(),
+                                   describe_split(change)));
+}
+
+void add_stacks(const TimeChange& change, CaseDiff& diff) {
+  for (const auto language : {StackChanges::Language::python, StackChanges::Language::native}) {
+    if (!diff.stacks.empty()) return;
+    diff.stacks = StackChanges(change, language).heaviest(most_drawn_stacks);
+  }
+}
+
+void explain_time(const ComparedCase& compared, const TimeChange& change, CaseDiff& diff) {
+  std::vector<Finding>& findings = diff.findings;
+  findings = gpu_findings(change.base, change.head, change.sign * change.seconds);
+  if (compared.metric != "gpu") {
+    append(findings, kernel_causes(change));
+    append(findings, waiting_causes(change));
+    append(findings, function_causes(change));
+  }
+  append(findings, environment_causes(change, compared.environment, findings));
+  if (std::optional<Finding> tail = tail_cause(change, compared.metric, diff.statistic == "mean")) {
+    // The probes' few calls hold more or fewer of the slow ones, by chance.
+    for (Finding& found : findings) {
+      if (tail->share && found.share > tail->share) found.share = tail->share;
+    }
+    findings.insert(findings.begin(), std::move(*tail));
+  }
+  add_memory(change, findings);
+  add_stacks(change, diff);
+  if (!change.decided) return;
+  add_remainder(compared, change, diff);
+  if (compared.metric != "gpu") add_split(change, diff);
+}
+
+// A gated count or size is its own finding, with all that is known of where it arose.
+std::optional<Finding> counted_cause(const ComparedCase& compared, double sign) {
+  const std::string& metric = compared.metric;
+  if (metric == "syscalls") return describe_syscalls(compared.base, compared.head, sign);
+  if (metric == "memory") return describe_memory(compared.base, compared.head, sign);
+  if (metric.ends_with("page_faults")) {
+    return describe_page_faults(compared.base, compared.head, sign);
+  }
+  if (metric.ends_with("context_switches")) {
+    return describe_blocking(compared.base, compared.head, sign);
+  }
+  return std::nullopt;
+}
+
+void explain_count(const ComparedCase& compared, Finding found, double sign, CaseDiff& diff) {
+  found.share = 1;
+  if (found.kind == "memory") {
+    const std::optional<Finding> faults = describe_page_faults(compared.base, compared.head, sign);
+    if (const Value* function = faults ? faults->evidence.find("function") : nullptr) {
+      found.message += ", most of it first touched in " + function->text();
+      found.evidence.set("function", *function);
+    }
+  }
+  diff.findings.push_back(std::move(found));
+}
+
+// A rate or a workload's own counter is explained by time, where time moved the same way.
+void explain_by_time(const ComparedCase& compared, bool worse, CaseDiff& diff) {
+  const std::string metric = compared.metric.ends_with("_seconds") ? "cpu" : "wall";
+  const std::optional<Estimate> base = estimate(compared.base, metric);
+  const std::optional<Estimate> head = estimate(compared.head, metric);
+  if (!base || !head || base->median <= 0 || head->median <= 0) return;
+  const double moved = std::log(head->median / base->median) * (worse ? 1 : -1);
+  if (moved <= 0 || moved < std::min(0.5 * std::abs(std::log(diff.ratio.value_or(2))), 0.1)) return;
+  const ComparedCase by_time{compared.base, compared.head, compared.environment, metric};
+  explain_time(by_time, split_time(by_time, diff, base->median, head->median), diff);
+}
+
+void note_missing_probes(const ComparedCase& compared, CaseDiff& diff) {
+  std::set<std::string> notes;
+  for (const Case* side : {&compared.base, &compared.head}) {
+    for (const auto& [what, why] : side->unavailable) {
+      if (what == "syscalls" || what == "stacks") notes.insert(fmt::format("{}: {}", what, why));
+    }
+  }
+  diff.notes.insert(diff.notes.end(), notes.begin(), notes.end());
+}
+
+}  // namespace
+
+void explain_change(const ComparedCase& compared, CaseDiff& diff) {
+  const bool decided = diff.verdict == Verdict::slower || diff.verdict == Verdict::faster;
+  if (!decided && diff.verdict != Verdict::inconclusive) return;
+  const std::string& metric = compared.metric;
+  if (diff.base && diff.head && *diff.base != *diff.head) {
+    const double sign = *diff.head > *diff.base ? 1 : -1;
+    if (metric == "wall" || metric == "cpu" || metric == "gpu" || metric == "launch") {
+      explain_time(compared, split_time(compared, diff, *diff.base, *diff.head), diff);
+    } else if (std::optional<Finding> found = counted_cause(compared, sign)) {
+      if (decided) explain_count(compared, std::move(*found), sign, diff);
+    } else {
+      explain_by_time(compared, (sign > 0) == lower_is_better(metric), diff);
+    }
+  }
+  if (!decided) {
+    rank(diff.findings);
+    return;
+  }
+  if (diff.findings.empty()) {
+    diff.findings.push_back(
+        unexplained(compared, diff, "no cause found for the change in " + metric, 1));
+  }
+  rank(diff.findings);
+  note_missing_probes(compared, diff);
+}
+
+}  // namespace slowdiff
