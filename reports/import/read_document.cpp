@@ -51,10 +51,7 @@ class AnyFormatReader {
 
   bool take(const Value& top, std::string_view key, const Value& item) {
     if (key == "cases") return ours_.take_case(top, item);
-    if (key == TraceReader::events_key || key.empty()) {
-      trace_.add(item);
-      return true;
-    }
+    if (trace_.take_event(key, item)) return true;
     if (!importer_ && (importer_ = importer_for(key, item))) imported_key_ = key;
     if (!importer_ || key != imported_key_) return false;
     importer_->add(Field(item, path_, key));
@@ -77,7 +74,7 @@ class AnyFormatReader {
  private:
   // Their items are gone by now, so Field cannot see that they differed.
   void refuse_repeated_lists(const Value& top) const {
-    for (const std::string_view list : {"cases", "benchmarks", "results", TraceReader::events_key}) {
+    for (const std::string_view list : {"cases", "benchmarks", "results", "traceEvents"}) {
       for (const auto& [key, value] : top.members()) {
         if (key != list || &value == top.find(list)) continue;
         Field(value, path_).fail(fmt::format("duplicate key \"{}\"; keep one list", list));
