@@ -67,7 +67,8 @@ Suite suite_of(const Diff& diff) {
   for (const CaseDiff& compared : diff.cases) {
     const std::string type = compared.lost ? "lost" : name_of(compared.verdict);
     const std::string why = join({describe_figures(compared, diff.metric), compared.reason}, "; ");
-    Test test{compared.id, outcome_of(compared), type, join({type, why}, ": "), details_of(compared)};
+    Test test{compared.id, outcome_of(compared), type, join({type, why}, ": "),
+              details_of(compared)};
     if (unit_of(diff.metric) == Unit::seconds) test.seconds = compared.head;
     suite.tests.push_back(std::move(test));
   }
@@ -81,10 +82,10 @@ Suite suite_of(const Bisection& bisection) {
   suite.name = "slowdiff.bisect";
   suite.outline.headline = opening.headline;
   suite.outline.summary = opening.summary;
-  suite.tests.insert(suite.tests.begin(),
-                     {"first slow commit", bisection.commit ? Outcome::failure : Outcome::skipped,
-                      "commit", join({opening.headline.text, bisection.reason}, "; "),
-                      opening.summary});
+  suite.tests.insert(
+      suite.tests.begin(),
+      {"first slow commit", bisection.commit ? Outcome::failure : Outcome::skipped, "commit",
+       join({opening.headline.text, bisection.reason}, "; "), opening.summary});
   return suite;
 }
 
@@ -106,7 +107,10 @@ std::string attribute(std::string_view text) {
 std::string body_of(const std::vector<Line>& lines) {
   std::string text;
   for (const Line& line : lines) {
-    if (!line.text.empty()) text += printable_lines(join({line.lead, line.text}, " ")) + '\n';
+    if (line.text.empty()) continue;
+    text +=
+        line.verbatim ? printable_lines(line.text) : printable(join({line.lead, line.text}, " "));
+    text += '\n';
   }
   return markup_escaped(text);
 }
@@ -123,7 +127,8 @@ std::string result_of(const Test& test) {
     return output_of(lines);
   }
   if (test.outcome == Outcome::skipped) {
-    return fmt::format("<skipped message=\"{}\"/>{}", attribute(test.message), output_of(test.details));
+    return fmt::format("<skipped message=\"{}\"/>{}", attribute(test.message),
+                       output_of(test.details));
   }
   // Some viewers show the body alone.
   return fmt::format("<{0} type=\"{1}\" message=\"{2}\">{2}\n{3}</{0}>",

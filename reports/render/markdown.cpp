@@ -12,11 +12,11 @@ namespace {
 
 // GitHub takes 65,536 characters. This leaves room for the workflow's own words.
 constexpr std::size_t most_bytes = 64'000;
+constexpr std::size_t most_open_bytes = 56'000;
 constexpr std::size_t longest_cell = 200;
 constexpr std::size_t longest_line = 600;
-constexpr std::size_t most_line_bytes = 2'500;
 constexpr std::size_t most_details = 8;
-constexpr std::size_t most_text_lines = 20;
+constexpr std::size_t most_summary_lines = 20;
 
 bool is_alphanumeric(std::string_view text, std::size_t index) {
   return index < text.size() && std::isalnum(static_cast<unsigned char>(text[index])) != 0;
@@ -76,25 +76,15 @@ std::string bold(const std::string& text) {
   return text.empty() ? text : "**" + text + "**";
 }
 
-std::vector<std::string_view> last_lines(std::string_view text) {
-  std::vector<std::string_view> lines = split(text, '\n');
-  if (lines.size() > most_text_lines) lines.erase(lines.begin(), lines.end() - most_text_lines);
-  return lines;
-}
-
 std::string prose(const Line& line) {
-  std::vector<std::string> parts;
-  for (const std::string_view part : last_lines(line.text)) parts.push_back(escaped(part));
-  const std::string lead = line.lead.ends_with('-') ? "" : bold(escaped(line.lead));
-  std::string text = join(parts, "<br>");
-  if (text.size() > most_line_bytes) text = escaped(line.text, longest_cell);
-  return unmarked(join({lead, text}, " "));
+  const std::string lead = line.lead.ends_with('-') ? "" : bold(escaped(line.lead, longest_cell));
+  return unmarked(join({lead, escaped(line.text)}, " "));
 }
 
 std::string fenced(const Line& line) {
   std::string body, fence = "```";
   const std::string shown = printable_lines(line.text);
-  for (const std::string_view part : last_lines(shown)) {
+  for (const std::string_view part : split(shown, '\n')) {
     body += "  " + shorten(part, longest_cell) + "\n";
   }
   while (body.find(fence) != body.npos) fence += '`';
@@ -180,6 +170,7 @@ struct Limits {
 struct Draft {
   std::string text;
   std::size_t sections_left_out = 0;
+  std::size_t open_bytes = 0;
 };
 
 Draft draft_of(const Outline& outline, Limits limits) {
@@ -188,12 +179,13 @@ Draft draft_of(const Outline& outline, Limits limits) {
                      : outline.headline.tone == Tone::good    ? "🟢 "
                                                               : "";
   Draft draft{fmt::format("### {}{}\n\n", sign, escaped(outline.headline.text))};
-  draft.text += lines_text(outline.summary, most_text_lines);
+  draft.text += lines_text(outline.summary, most_summary_lines);
   for (const bool folded : {false, true}) {
     for (const Section& section : outline.sections) {
       if (section.minor != folded) continue;
       if (draft.sections_left_out == 0) {
         const std::string text = section_text(section, folded ? limits.folded : limits.open);
+        if (!folded) draft.open_bytes += text.size();
         if (draft.text.size() + text.size() <= most_bytes) {
           draft.text += text;
           continue;
@@ -208,12 +200,13 @@ Draft draft_of(const Outline& outline, Limits limits) {
 }  // namespace
 
 std::string to_markdown(const Outline& outline) {
-  // What is folded gives way first.
-  constexpr std::size_t few = 8;
+  constexpr std::size_t few = 4;
   Limits limits{1024, 1024};
   Draft draft = draft_of(outline, limits);
-  while (draft.sections_left_out > 0 && limits.open > few) {
-    std::size_t& limit = limits.folded > few ? limits.folded : limits.open;
+  while (draft.sections_left_out > 0) {
+    // What is folded gives way first.
+    std::size_t& limit = draft.open_bytes > most_open_bytes ? limits.open : limits.folded;
+    if (limit == few) break;
     limit = std::max(limit * 2 / 3, few);
     draft = draft_of(outline, limits);
   }

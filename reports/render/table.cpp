@@ -11,8 +11,8 @@ namespace {
 constexpr std::size_t gap = 2;
 constexpr std::size_t detail_indent = 2;
 constexpr std::size_t least_room = 20;
-// Longer words, such as the names of template kernels, are cut.
-constexpr std::size_t longest_word = 240;
+// The name of a template kernel can fill several screens.
+constexpr std::size_t longest_prose = 1000;
 
 std::size_t room_after(std::size_t used, const Terminal& terminal) {
   const auto columns = static_cast<std::size_t>(std::max(terminal.columns, 0));
@@ -109,16 +109,11 @@ void append_cells(std::string& out, const std::vector<Strip>& strips, std::size_
 }
 
 std::vector<std::string> broken_up(const Line& line, std::size_t room) {
+  if (!line.verbatim) return wrap(shorten(printable(line.text), longest_prose), room);
   std::vector<std::string> pieces;
   const std::string shown = printable_lines(line.text);
   for (const std::string_view text : split(shown, '\n')) {
-    if (line.verbatim) {
-      pieces.push_back("│ " + shorten(text, 2 * longest_word));
-      continue;
-    }
-    for (const std::string& piece : wrap(text, room)) {
-      pieces.push_back(shorten(piece, std::max(room, longest_word)));
-    }
+    pieces.push_back("│ " + shorten(text, longest_prose));
   }
   return pieces;
 }
@@ -145,7 +140,7 @@ std::string format_table(const Table& table, const Terminal& terminal, std::size
   fit(strips, room_after(indent, terminal), table.cuts_names);
 
   const auto has_title = [](const Column& column) { return !column.title.empty(); };
-  if (std::any_of(table.columns.begin(), table.columns.end(), has_title)) {
+  if (strips.size() > 1 && std::any_of(table.columns.begin(), table.columns.end(), has_title)) {
     append_cells(out, strips, 0, nullptr, terminal, indent);
   }
   std::size_t line = 0;

@@ -17,7 +17,7 @@ struct Line {
   std::string text;
   Tone tone = Tone::plain;  // of the lead, if there is one
   std::string lead;
-  bool verbatim = false;  // a program's output: not wrapped
+  bool verbatim = false;  // a program's output: it keeps its own line breaks
 };
 
 struct Cell {

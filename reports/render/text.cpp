@@ -134,7 +134,8 @@ std::string shorten(std::string_view text, std::size_t width) {
   if (start_within(text, width).size() == text.size()) return std::string(text);
   const std::size_t kept = std::max<std::size_t>(width, 1) - 1;
   const std::size_t end_width = kept / 3;
-  std::string_view end = text.substr(text.size() - std::min(text.size(), most_bytes_per_column * end_width));
+  std::string_view end =
+      text.substr(text.size() - std::min(text.size(), most_bytes_per_column * end_width));
   while (!end.empty() && (!first_character(end).valid || display_width(end) > end_width)) {
     end.remove_prefix(first_character(end).bytes);
   }

@@ -67,7 +67,8 @@ void add_sweeps(std::vector<Sweep>& sweeps, const Cases& cases, const std::strin
     const std::optional<double> x = param->second.number;
     if (!x || !std::isfinite(*x)) continue;
     const std::string work = settings_of(*measured, work_keys);
-    Sweep& sweep = by_work.try_emplace(work, Sweep{measured->scenario, parameter, work}).first->second;
+    Sweep& sweep =
+        by_work.try_emplace(work, Sweep{measured->scenario, parameter, work}).first->second;
     sweep.curves[settings_of(*measured, variant_keys)].emplace(*x, measured);
     const auto found = marks.find(measured->id);
     if (found == marks.end()) continue;
@@ -85,7 +86,11 @@ Value curve_data(const std::string& name, const std::multimap<double, const Case
   for (const auto& [x, measured] : points) {
     const Estimate time = wall_time(*measured).value_or(Estimate{});
     const Interval interval = time.interval.value_or(Interval{time.median, time.median});
-    list.push(Value::array().push(x).push(rounded(time.median)).push(rounded(interval.low)).push(rounded(interval.high)));
+    list.push(Value::array()
+                  .push(x)
+                  .push(rounded(time.median))
+                  .push(rounded(interval.low))
+                  .push(rounded(interval.high)));
   }
   return Value::object().append("name", label(name)).append("points", std::move(list));
 }
@@ -125,7 +130,8 @@ Value rounded(const std::vector<double>& numbers) {
 
 Value stacks_data(const std::vector<StackChange>& stacks) {
   Value list = Value::array();
-  for (const StackChange& stack : stacks) list.push(stack_data(stack.frames, stack.base, stack.head));
+  for (const StackChange& stack : stacks)
+    list.push(stack_data(stack.frames, stack.base, stack.head));
   return list;
 }
 
@@ -166,7 +172,8 @@ Value sweeps_data(const Report& report) {
     return std::pair(!a.marks.empty(), a.length()) > std::pair(!b.marks.empty(), b.length());
   });
   Value list = Value::array();
-  for (std::size_t i = 0; i < std::min(sweeps.size(), most_sweeps); ++i) list.push(sweep_data(sweeps[i]));
+  for (std::size_t i = 0; i < std::min(sweeps.size(), most_sweeps); ++i)
+    list.push(sweep_data(sweeps[i]));
   return list;
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t quantile_count = 33;
 constexpr std::size_t most_trace_rows = 10;
-constexpr std::size_t longest_cell = 400;
+constexpr std::size_t longest_text = 1000;
 
 const char* name_of(Tone tone) {
   constexpr std::array names{"plain", "strong", "quiet", "good", "bad", "warning"};
@@ -31,7 +31,9 @@ Value list_of(const Items& items, Convert convert) {
 
 Value line_data(const Line& line) {
   Value data = Value::object();
-  data.append("text", printable_lines(line.text)).append("tone", name_of(line.tone));
+  data.append("text", line.verbatim ? printable_lines(line.text)
+                                    : shorten(printable(line.text), longest_text))
+      .append("tone", name_of(line.tone));
   if (!line.lead.empty()) data.append("lead", printable(line.lead));
   if (line.verbatim) data.append("verbatim", true);
   return data;
@@ -45,13 +47,15 @@ Value table_data(const Table& table) {
   const auto column_data = [](const Column& column) -> Value {
     return Value::array().push(printable(column.title)).push(column.align != Align::left);
   };
-  const auto cell_data = [](const Cell& cell) {
-    return line_data({shorten(printable(cell.text), longest_cell), cell.tone});
-  };
+  const auto cell_data = [](const Cell& cell) { return line_data({cell.text, cell.tone}); };
   const auto row_data = [&](const Row& row) -> Value {
-    return Value::object().append("cells", list_of(row.cells, cell_data)).append("details", lines_data(row.details));
+    return Value::object()
+        .append("cells", list_of(row.cells, cell_data))
+        .append("details", lines_data(row.details));
   };
-  return Value::object().append("columns", list_of(table.columns, column_data)).append("rows", list_of(table.rows, row_data));
+  return Value::object()
+      .append("columns", list_of(table.columns, column_data))
+      .append("rows", list_of(table.rows, row_data));
 }
 
 Value section_data(const Section& section) {
@@ -106,16 +110,19 @@ Value page_of(const char* kind, const Outline& opening, const std::string& metri
       .append("kind", kind)
       .append("headline", line_data(opening.headline))
       .append("summary", lines_data(opening.summary))
-      .append("unit", unit == Unit::seconds ? "seconds" : unit == Unit::bytes ? "bytes" : "count")
+      .append("unit", unit == Unit::seconds ? "seconds"
+                      : unit == Unit::bytes ? "bytes"
+                                            : "count")
       .append("columns", list_of(columns, [](const char* title) { return Value(title); }));
 }
 
 void add_trace(Value& traces, const char* side, const std::optional<GpuActivity>& gpu) {
   if (!gpu) return;
-  traces.push(std::move(Value::object()
-                            .append("side", side)
-                            .append("timeline", timeline_data(gpu->timeline))
-                            .append("sections", sections_data({gpu_section(*gpu, most_trace_rows)}))));
+  traces.push(
+      std::move(Value::object()
+                    .append("side", side)
+                    .append("timeline", timeline_data(gpu->timeline))
+                    .append("sections", sections_data({gpu_section(*gpu, most_trace_rows)}))));
 }
 
 std::vector<Section> case_sections(const Case& measured) {
@@ -145,6 +152,13 @@ void add_charts(Entry& entry, const Case& measured) {
   entry.add("traces", std::move(traces)).add("sections", sections_data(case_sections(measured)));
 }
 
+// "8.15 GB/s"
+std::string format_rate(std::optional<double> per_second, const Rate& rate) {
+  if (!per_second) return "";
+  const std::string count = format_count(*per_second);
+  return count + (count.find(' ') == count.npos ? " " : "") + rate.symbol;
+}
+
 Value entry_of(const Case& measured, std::optional<double> ratio) {
   std::vector<Line> details = details_of(measured);
   if (is_unsettled(measured)) details.push_back({unsettled_meaning, Tone::warning});
@@ -161,7 +175,7 @@ Value entry_of(const Case& measured, std::optional<double> ratio) {
       .figure(figure_of(measured, "cpu"), "cpu")
       .figure(figure_of(measured, "gpu"), "gpu")
       .figure(figure_of(measured, "memory"), "memory")
-      .cell(join({format_metric(per_second, rate.metric), rate.title}, " "), per_second)
+      .cell(format_rate(per_second, rate), per_second)
       .cell(format_times(ratio), ratio);
   add_charts(entry, measured);
   return entry.finish();
@@ -176,19 +190,21 @@ Value data_of(const Report& report) {
   for (const Case& measured : report.cases) {
     if (measured.status != Status::ok) cases.push(entry_of(measured, std::nullopt));
   }
-  Value page = page_of("report", opening_of(report), "wall",
-                       {"median", "± 95%", "first call", "CPU", "GPU", "memory", "throughput", "to fastest"});
+  Value page = page_of(
+      "report", opening_of(report), "wall",
+      {"median", "± 95%", "first call", "CPU", "GPU", "memory", "throughput", "to fastest"});
   page.append("before", sections_data({findings_section(report)}))
       .append("sweeps", sweeps_data(report))
       .append("cases", std::move(cases))
-      .append("after", sections_data({notes_section(report.notes), facts_section(report.environment)}));
+      .append("after",
+              sections_data({notes_section(report.notes), facts_section(report.environment)}));
   return page;
 }
 
 Value cause_data(const Finding& finding) {
   return Value::object()
       .append("kind", printable(finding.kind))
-      .append("message", printable(finding.message))
+      .append("message", shorten(printable(finding.message), longest_text))
       .append("share", rounded(finding.share));
 }
 
@@ -200,6 +216,7 @@ Value entry_of(const CaseDiff& compared, const std::string& metric) {
   entry.figure(compared.base, metric)
       .figure(compared.head, metric)
       .cell(describe_ratio(compared), compared.ratio)
+      .cell(format_ratios(compared.interval), compared.resolution)
       .add("ratio", rounded(compared.ratio))
       .add("threshold", compared.threshold)
       .add("figures", describe_figures(compared, metric))
@@ -219,11 +236,12 @@ Value entry_of(const CaseDiff& compared, const std::string& metric) {
 
 Value data_of(const Diff& diff, const Outline& opening, std::vector<Section> before) {
   const auto entry = [&](const CaseDiff& compared) { return entry_of(compared, diff.metric); };
-  Value page = page_of("diff", opening, diff.metric, {"base", "head", "change"});
+  Value page = page_of("diff", opening, diff.metric, {"base", "head", "change", "interval"});
   page.append("threshold", diff.threshold)
       .append("before", sections_data(std::move(before)))
       .append("cases", list_of(diff.cases, entry))
-      .append("after", sections_data({environment_section(diff.environment), notes_section(diff.notes)}));
+      .append("after",
+              sections_data({environment_section(diff.environment), notes_section(diff.notes)}));
   return page;
 }
 
@@ -260,7 +278,8 @@ Value entry_of(const CaseHistory& series, const History& history) {
 
 Value data_of(const History& history) {
   const auto entry = [&](const CaseHistory& series) { return entry_of(series, history); };
-  Value page = page_of("history", opening_of(history), history.metric, {"first", "last", "last change"});
+  Value page =
+      page_of("history", opening_of(history), history.metric, {"first", "last", "last change"});
   page.append("threshold", history.threshold)
       .append("lower_is_better", history.lower_is_better)
       .append("files", list_of(history.files, [](auto& file) { return Value(printable(file)); }))

@@ -12,7 +12,7 @@
 namespace slowdiff {
 namespace {
 
-constexpr std::size_t top_kernels = 3;
+constexpr std::size_t top_kernels = 2;
 constexpr std::size_t kernel_name_width = 48;
 
 Cell time_cell(std::optional<double> seconds) {
@@ -34,7 +34,7 @@ std::vector<Line> kernel_lines(const GpuActivity& gpu) {
   const auto calls = static_cast<double>(std::max<std::uint64_t>(gpu.calls, 1));
   for (const NamedTotal& kernel : gpu.kernels) {
     if (lines.size() == top_kernels) break;
-    lines.push_back({fmt::format("{} in {} × {}", format_seconds(kernel.seconds / calls),
+    lines.push_back({fmt::format("kernel {}, {}× {}", format_seconds(kernel.seconds / calls),
                                  format_count(static_cast<double>(kernel.count) / calls),
                                  shorten(printable(kernel.name), kernel_name_width)),
                      Tone::quiet});
@@ -77,7 +77,8 @@ void group_rows(Table& table, const Cases& cases, const std::vector<std::string>
   std::iota(order.begin(), order.end(), 0);
   for (auto key = keys.rbegin(); key != keys.rend(); ++key) {
     const std::vector<std::size_t> ranks = value_ranks(cases, *key);
-    std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return ranks[a] < ranks[b]; });
+    std::stable_sort(order.begin(), order.end(),
+                     [&](auto a, auto b) { return ranks[a] < ranks[b]; });
   }
   std::vector<Row> rows;
   std::string heading;
@@ -104,7 +105,11 @@ std::vector<std::string>::iterator best_heading(const Cases& cases,
 }
 
 Table totals_table(const char* title, const std::vector<NamedTotal>& totals, std::size_t most) {
-  Table table{{{title}, {"count", Align::right}, {"size", Align::unit}, {"self", Align::unit}, {"time", Align::unit}}};
+  Table table{{{title},
+               {"count", Align::right},
+               {"size", Align::unit},
+               {"self", Align::unit},
+               {"time", Align::unit}}};
   table.cuts_names = true;
   for (const NamedTotal& total : totals) {
     if (table.rows.size() == most) break;
@@ -155,14 +160,14 @@ std::vector<Line> total_lines(const GpuActivity& gpu) {
 }  // namespace
 
 Table timing_table(const Cases& cases, const std::vector<std::optional<double>>& ratios) {
-  const auto [rate, rate_title] = main_rate(cases);
+  const Rate rate = main_rate(cases);
   Table table{{{"case"},
                {"median", Align::unit},
                {"±", Align::right},
                {"first", Align::unit},
                {"CPU", Align::unit},
                {"memory", Align::unit},
-               {rate_title, Align::unit},
+               {rate.title, Align::unit},
                {"ratio", Align::right}}};
   for (const Case* measured : cases) {
     const std::optional<Estimate> time = wall_time(*measured);
@@ -172,7 +177,7 @@ Table timing_table(const Cases& cases, const std::vector<std::optional<double>>&
                            time_cell(first_call(*measured)),
                            time_cell(figure_of(*measured, "cpu")),
                            {format_metric(figure_of(*measured, "memory"), "memory")},
-                           {format_metric(figure_of(*measured, rate), rate)},
+                           {format_metric(figure_of(*measured, rate.metric), rate.metric)},
                            ratio_cell(ratios[table.rows.size()])}});
   }
   drop_empty_columns(table);
@@ -205,8 +210,7 @@ Table gpu_timing_table(const Cases& cases) {
   return table;
 }
 
-Table fitted(Table table, const Cases& cases, std::size_t width) {
-  std::vector<std::string> keys = varying_params(cases);
+Table fitted(Table table, const Cases& cases, std::vector<std::string> keys, std::size_t width) {
   if (natural_width(table) <= width || !tell_apart(cases, keys)) return table;
   std::vector<std::string> heading_keys;
   Table named = with_param_columns(table, cases, keys);

@@ -13,9 +13,9 @@ Table timing_table(const Cases& cases, const std::vector<std::optional<double>>&
 Table gpu_timing_table(const Cases& cases);
 bool has_gpu_timing(const Case& measured);
 
-// Where ids do not fit in `width`, names the rows of one scenario by the parameters that tell
-// them apart, moving some of those into headings if need be.
-Table fitted(Table table, const Cases& cases, std::size_t width);
+// Where ids do not fit in `width`, names the rows of one scenario by their parameters `keys`,
+// moving some of those into headings if need be.
+Table fitted(Table table, const Cases& cases, std::vector<std::string> keys, std::size_t width);
 
 // The totals of a trace, and the `most` longest kernels, copies, waits and ranges.
 Section gpu_section(const GpuActivity& gpu, std::size_t most);

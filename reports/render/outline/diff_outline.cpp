@@ -86,13 +86,16 @@ std::string describe_resolution(const Diff& diff) {
 // Unless the reason has said it already.
 std::string what_would_decide(const CaseDiff& compared) {
   std::vector<std::string> parts;
-  const auto is_said = [&](const char* word) { return compared.reason.find(word) != std::string::npos; };
+  const auto is_said = [&](const char* word) {
+    return compared.reason.find(word) != std::string::npos;
+  };
   const std::string resolution = format_percent(compared.resolution);
   if (!resolution.empty() && !is_said("resolve")) {
     parts.push_back("could resolve a change of " + resolution);
   }
   if (compared.budget_needed && !is_said("--budget")) {
-    parts.push_back(fmt::format("--budget {:.0f}s would likely decide", std::ceil(*compared.budget_needed)));
+    parts.push_back(
+        fmt::format("--budget {:.0f}s would likely decide", std::ceil(*compared.budget_needed)));
   }
   return join(parts, "; ");
 }
@@ -103,11 +106,10 @@ Line cause_line(const Finding& finding) {
 }
 
 std::vector<Line> details(const CaseDiff& compared, bool with_params) {
-  std::vector<Line> lines;
+  std::vector<Line> lines = reason_lines(compared.reason);
   const auto add = [&](std::string text, Tone tone) {
     if (!text.empty()) lines.push_back({std::move(text), tone});
   };
-  add(compared.reason, Tone::plain);
   if (compared.verdict == Verdict::inconclusive) add(what_would_decide(compared), Tone::plain);
   if (compared.statistic == "mean") {
     add("the mean moved but the typical call did not, as with a slow tail", Tone::plain);
@@ -130,7 +132,8 @@ void say_once(Section& section) {
     const auto has_line = [&](const Row& row) {
       return std::any_of(row.details.begin(), row.details.end(), is_line);
     };
-    if (!line.lead.empty() || !std::all_of(rows.begin(), rows.end(), has_line)) continue;
+    const bool is_remark = line.lead.empty() && !line.verbatim;
+    if (!is_remark || !std::all_of(rows.begin(), rows.end(), has_line)) continue;
     section.lines.push_back({"Each: " + line.text, line.tone});
     for (Row& row : rows) std::erase_if(row.details, is_line);
   }
@@ -138,7 +141,8 @@ void say_once(Section& section) {
 
 class CaseSections {
  public:
-  explicit CaseSections(const Diff& diff) : diff_(diff), with_params_(common_params(diff).empty()) {}
+  explicit CaseSections(const Diff& diff)
+      : diff_(diff), with_params_(common_params(diff).empty()) {}
 
   Section changed(const char* title, Verdict verdict) const {
     Section section = listed(title, largest_first(with_verdict(diff_, verdict)), tone_of(verdict));
@@ -207,7 +211,8 @@ void add_cases(Outline& outline, const Diff& diff) {
   const CaseSections sections(diff);
   outline.add(sections.changed("Slower", Verdict::slower));
   outline.add(sections.listed("Failed", with_verdict(diff, Verdict::failed), Tone::bad));
-  outline.add(sections.listed("Lost: the base ran these, the head did not", lost_cases(diff), Tone::bad));
+  outline.add(
+      sections.listed("Lost: the base ran these, the head did not", lost_cases(diff), Tone::bad));
   outline.add(sections.changed("Inconclusive", Verdict::inconclusive));
   outline.add(sections.changed("Faster", Verdict::faster));
   outline.add(environment_section(diff.environment));
@@ -230,7 +235,10 @@ Outline opening_of(const Diff& diff) {
   const std::size_t lost = lost_cases(diff).size();
   counts.insert(counts.begin() + 2, {lost, "lost"});
   const Tone tone = lost > 0 ? Tone::bad : tone_of(diff.verdict);
-  Outline outline{{fmt::format("Verdict: {} ({})", name_of(diff.verdict), describe_counts(counts)),
+  const bool says_it_all =
+      diff.cases.size() == 1 && lost == 0 && diff.cases[0].verdict == diff.verdict;
+  const std::string tally = says_it_all ? "" : " (" + describe_counts(counts) + ")";
+  Outline outline{{fmt::format("Verdict: {}{}", name_of(diff.verdict), tally),
                    tone == Tone::plain ? Tone::good : tone}};
 
   const auto add = [&](std::string text, Tone line_tone, const char* lead = "") {
@@ -302,8 +310,11 @@ Section steps_section(const Bisection& bisection) {
                                             {shorten(printable(step.subject), name_width / 2)}}});
     if (!step.reason.empty()) row.details.push_back({step.reason, Tone::quiet});
   }
-  return {fmt::format("Steps against the good end ({})", table.rows.size()), Tone::strong, {},
-          {std::move(table)}, bisection.commit.has_value()};
+  return {fmt::format("Steps against the good end ({})", table.rows.size()),
+          Tone::strong,
+          {},
+          {std::move(table)},
+          bisection.commit.has_value()};
 }
 
 Outline outline_of(const Bisection& bisection) {

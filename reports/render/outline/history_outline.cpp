@@ -22,7 +22,8 @@ std::vector<std::optional<double>> bars_of(const std::vector<std::optional<doubl
   const std::size_t count = std::min(values.size(), sparkline_width);
   std::vector<std::vector<double>> runs(count);
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (values[i] && std::isfinite(*values[i])) runs[i * count / values.size()].push_back(*values[i]);
+    if (values[i] && std::isfinite(*values[i]))
+      runs[i * count / values.size()].push_back(*values[i]);
   }
   std::vector<std::optional<double>> bars;
   for (const std::vector<double>& group : runs) {
@@ -115,9 +116,9 @@ std::vector<Line> details_of(const CaseHistory& series, const History& history) 
   for (const LevelChange& change : series.changes) {
     const bool is_worse = (change.ratio > 1) == history.lower_is_better;
     const std::string start = name_run(history, change.index);
-    const std::string when =
-        change.until ? fmt::format("by creep from {} to {}", start, name_run(history, *change.until))
-                     : "from " + start;
+    const std::string when = change.until ? fmt::format("by creep from {} to {}", start,
+                                                        name_run(history, *change.until))
+                                          : "from " + start;
     lines.push_back({(is_worse ? "slower " : "faster ") + when, is_worse ? Tone::bad : Tone::good,
                      format_change(change.ratio)});
   }

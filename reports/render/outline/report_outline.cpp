@@ -13,7 +13,6 @@ namespace {
 
 constexpr std::size_t most_unfolded_cases = 20;
 constexpr std::size_t most_trace_rows = 8;
-constexpr std::size_t most_stderr_lines = 15;
 constexpr std::size_t most_named_cases = 3;
 
 std::string fact(const Environment& environment, const std::string& key) {
@@ -34,13 +33,6 @@ std::size_t count_of(const Report& report, Status status) {
                        [&](const Case& measured) { return measured.status == status; });
 }
 
-std::string last_lines(std::string_view text) {
-  while (text.ends_with('\n')) text.remove_suffix(1);
-  const std::vector<std::string_view> lines = split(text, '\n');
-  if (lines.size() <= most_stderr_lines) return std::string(text);
-  return {lines[lines.size() - most_stderr_lines].data(), text.data() + text.size()};
-}
-
 // "bytes=50000000, device=cpu": what all of a scenario's cases share.
 std::string shared_settings(const Cases& cases) {
   const std::vector<std::string> varying = varying_params(cases);
@@ -57,14 +49,13 @@ Section timing_section(std::string title, const Cases& cases,
                        const std::vector<std::optional<double>>& ratios, std::size_t width) {
   Section section{std::move(title)};
   if (cases.empty()) return section;
-  const auto fit = [&](Table table, const Cases& rows) {
-    return section.title.empty() ? table : fitted(std::move(table), rows, width);
-  };
-  section.tables.push_back(fit(timing_table(cases, ratios), cases));
+  // Cases of several scenarios have only their ids to tell them apart.
+  const auto keys = section.title.empty() ? std::vector<std::string>{} : varying_params(cases);
+  section.tables.push_back(fitted(timing_table(cases, ratios), cases, keys, width));
   Cases on_gpu = cases;
   std::erase_if(on_gpu, [](const Case* measured) { return !has_gpu_timing(*measured); });
   if (on_gpu.empty()) return section;
-  section.tables.push_back(fit(gpu_timing_table(on_gpu), on_gpu));
+  section.tables.push_back(fitted(gpu_timing_table(on_gpu), on_gpu, keys, width));
   return section;
 }
 
@@ -164,7 +155,8 @@ void add_remarks(Outline& outline, const Report& report) {
   outline.add({fmt::format("Skipped ({})", count_of(report, Status::skipped)), Tone::strong,
                skipped.lines(0)});
   Section notes = notes_section(report.notes);
-  for (Line& line : noted.lines(count_of(report, Status::ok))) notes.lines.push_back(std::move(line));
+  for (Line& line : noted.lines(count_of(report, Status::ok)))
+    notes.lines.push_back(std::move(line));
   outline.add(std::move(notes));
 }
 
@@ -230,12 +222,9 @@ Section findings_section(const Report& report) {
 }
 
 std::vector<Line> details_of(const Case& measured) {
-  std::vector<Line> lines;
-  if (!measured.reason.empty()) lines.push_back({measured.reason});
-  if (!measured.stderr_tail.empty()) {
-    lines.push_back({.text = last_lines(measured.stderr_tail), .verbatim = true});
-  }
-  for (std::string& remark : remarks_on(measured)) lines.push_back({std::move(remark), Tone::quiet});
+  std::vector<Line> lines = reason_lines(measured.reason + "\n" + measured.stderr_tail);
+  for (std::string& remark : remarks_on(measured))
+    lines.push_back({std::move(remark), Tone::quiet});
   return lines;
 }
 

@@ -97,13 +97,14 @@ std::optional<double> figure_of(const Case& measured, const std::string& metric)
 }
 
 Rate main_rate(const Cases& cases) {
-  for (const Rate& rate : {Rate{"flop_per_second", "FLOP/s"}, Rate{"bytes_per_second", "bytes/s"},
-                           Rate{"items_per_second", "items/s"}}) {
+  for (const Rate& rate :
+       {Rate{"flop_per_second", "FLOP/s", "FLOP/s"}, Rate{"bytes_per_second", "bytes/s", "B/s"},
+        Rate{"items_per_second", "items/s", "/s"}}) {
     for (const Case* measured : cases) {
       if (figure_of(*measured, rate.metric)) return rate;
     }
   }
-  return {"items_per_second", ""};
+  return {"items_per_second", "", ""};
 }
 
 std::optional<Estimate> wall_time(const Case& measured) {

@@ -30,7 +30,8 @@ std::vector<std::optional<double>> ratios_to_fastest(const Cases& cases);
 
 struct Rate {
   const char* metric;
-  const char* title;  // "" if no case has any rate
+  const char* title;   // "" if no case has any rate
+  const char* symbol;  // follows a prefix such as "G"
 };
 
 // The one rate that says most about these cases.

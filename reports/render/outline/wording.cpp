@@ -74,13 +74,15 @@ std::string describe_change(const Change& change) {
 }
 
 std::string describe_ratio(const CaseDiff& compared) {
-  return compared.base && compared.head && !compared.ratio ? "no ratio" : format_ratio(compared.ratio);
+  return compared.base && compared.head && !compared.ratio ? "no ratio"
+                                                           : format_ratio(compared.ratio);
 }
 
 std::string describe_figures(const CaseDiff& compared, const std::string& metric) {
   const std::string sides =
       join({format_metric(compared.base, metric), format_metric(compared.head, metric)}, " → ");
-  const std::string interval = compared.interval ? " (" + format_ratios(compared.interval) + ")" : "";
+  const std::string interval =
+      compared.interval ? " (" + format_ratios(compared.interval) + ")" : "";
   return join({sides, describe_ratio(compared)}, ", ") + interval;
 }
 
@@ -96,6 +98,18 @@ std::string describe_shards(const std::vector<Shard>& shards) {
   if (shards.empty()) return "";
   if (shards.size() > 1) return "merged from " + counted(shards.size(), "shard");
   return fmt::format("shard {} of {}", shards[0].index, shards[0].count);
+}
+
+std::vector<Line> reason_lines(std::string_view reason) {
+  constexpr std::size_t most_output_lines = 15;
+  while (reason.ends_with('\n')) reason.remove_suffix(1);
+  const std::vector<std::string_view> parts = split(reason, '\n');
+  std::vector<Line> lines;
+  if (!parts.front().empty()) lines.push_back({std::string(parts.front())});
+  if (parts.size() == 1) return lines;
+  const char* start = parts[parts.size() - std::min(parts.size() - 1, most_output_lines)].data();
+  lines.push_back({.text = {start, reason.data() + reason.size()}, .verbatim = true});
+  return lines;
 }
 
 Tone tone_of(Verdict verdict) {
@@ -114,9 +128,10 @@ Tone tone_of(Verdict verdict) {
 
 std::optional<Line> stand_in_warning(const std::string& gpu_name) {
   if (strcasestr(gpu_name.c_str(), "stand-in") == nullptr) return std::nullopt;
-  return Line{"Not a real GPU: the GPU cases ran on a stand-in for CUDA, which uses the CPU. "
-              "Their figures say nothing about any GPU.",
-              Tone::warning};
+  return Line{
+      "Not a real GPU: the GPU cases ran on a stand-in for CUDA, which uses the CPU. "
+      "Their figures say nothing about any GPU.",
+      Tone::warning};
 }
 
 }  // namespace slowdiff

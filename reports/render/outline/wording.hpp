@@ -40,6 +40,9 @@ std::string describe_counts(const std::vector<std::pair<std::size_t, std::string
 // "shard 2 of 4", "merged from 4 shards"
 std::string describe_shards(const std::vector<Shard>& shards);
 
+// The first line as prose, and the end of the rest as a program's output.
+std::vector<Line> reason_lines(std::string_view reason);
+
 Tone tone_of(Verdict verdict);
 
 // The warning for figures from a test double of CUDA, if `gpu_name` names one.

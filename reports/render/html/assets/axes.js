@@ -1,7 +1,7 @@
 // Units, scales and axes.
 
 const UNITS = {
-  seconds: [[1, " s"], [1e-3, " ms"], [1e-6, " µs"], [1e-9, " ns"]],
+  seconds: [[1, " s"], [1e-3, " ms"], [1e-6, " us"], [1e-9, " ns"]],
   bytes: [[2 ** 30, " GiB"], [2 ** 20, " MiB"], [2 ** 10, " KiB"], [1, " B"]],
   count: [[1e12, " T"], [1e9, " G"], [1e6, " M"], [1e3, " k"], [1, ""]],
 };

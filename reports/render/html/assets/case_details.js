@@ -17,7 +17,8 @@ function distributionView(entry) {
     {name: "head", quantiles: entry.head_quantiles, style: seriesColor(0)},
   ].filter(({quantiles}) => quantiles?.length > 0);
   if (sides.length === 0) return null;
-  const explanation = entry.figures ?? "a dot is the median of one process";
+  const hasDots = sides[0].quantiles.length >= LEAST_FOR_A_SHAPE && sides[0].dots;
+  const explanation = hasDots ? "a dot is the median of one process" : "";
   return figure("Distribution", explanation, distributionChart(sides));
 }
 

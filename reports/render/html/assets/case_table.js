@@ -49,7 +49,7 @@ class CaseTable {
     this.status = html("span", {class: "hint", role: "status"});
     this.more = html("button", {class: "control more", onclick: () => this.addBatch()}, "Show more");
     this.element = html("section", {class: "card", "aria-label": "Cases"}, this.controls(),
-      html("table", {class: "cases"}, html("thead", {}, this.header()), this.body), this.more);
+      html("table", {class: `cases ${page.kind}`}, html("thead", {}, this.header()), this.body), this.more);
     this.refill();
   }
 
@@ -129,7 +129,7 @@ class CaseTable {
     };
     const row = html("tr", {class: "case", onclick: () => setOpen(!this.opened.has(entry))},
       html("th", {scope: "row"}, toggle),
-      html("td", {}, html("span", {class: `badge ${tone}`}, entry.state)),
+      html("td", {class: "state"}, html("span", {class: `badge ${tone}`}, entry.state)),
       this.figures.map(({title, index}) => {
         const emphasis = title === "change" && tone !== "quiet" ? ` toned ${tone}` : "";
         return html("td", {class: `figure${emphasis}`, "data-title": title}, entry.cells[index]?.[0]);

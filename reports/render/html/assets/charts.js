@@ -1,5 +1,7 @@
 // Intervals, distributions, sweeps and histories.
 
+const LEAST_FOR_A_SHAPE = 10;  // fewer samples are drawn as dots
+
 const polyline = (points, attributes) =>
   svg("polyline", {points: points.join(" "), ...attributes});
 
@@ -56,7 +58,7 @@ function densityPoints(quantiles, x, floor, height) {
 }
 
 function distributionGlance({quantiles}) {
-  if (!(quantiles?.length > 1)) return null;
+  if (!(quantiles?.length >= LEAST_FOR_A_SHAPE)) return null;
   // Every row spans the same share of its median, so that widths compare.
   const middle = quantiles[quantiles.length >> 1];
   const x = (value) => Math.max(2, Math.min(198, 70 + 200 * (value / middle - 1) || 70));
@@ -75,12 +77,14 @@ function distributionChart(sides) {
   return chart(`Distribution: ${sides.map(range).join(", ")}`, bottom + 18, (width) => {
     const x = scaleFor(sides.flatMap((side) => side.quantiles), 40, width - 20);
     const ridge = ({name, quantiles, style, dots = []}, index) => {
+      const areFew = quantiles.length < LEAST_FOR_A_SHAPE;
       const floor = ROW * (index + 1) - 4;
       const points = densityPoints(quantiles, x, floor, ROW - 10);
       return svg("g", {style},
         svg("text", {class: "toned", y: floor - 2}, name),
-        polyline(points, {class: "area"}), polyline(points, {class: "stroke thin"}),
-        dots.map((value) => svg("circle", {class: "dot", cx: x(value), cy: floor, r: 2.5})));
+        !areFew && [polyline(points, {class: "area"}), polyline(points, {class: "stroke thin"})],
+        (areFew ? quantiles : dots).map((value) =>
+          svg("circle", {class: "dot", cx: x(value), cy: floor, r: 2.5})));
     };
     return [bottomAxis(x, 0, bottom, page.unit), sides.map(ridge)];
   });

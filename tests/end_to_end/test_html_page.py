@@ -1,0 +1,149 @@
+"""The HTML page, driven in headless Chromium."""
+
+import shutil
+
+import pytest
+import sample_documents as samples
+from playwright.sync_api import expect, sync_playwright
+from sample_documents import AWKWARD_START, show
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if not chromium:
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def open_page(browser, slowdiff):
+    """Opens a document's page. The test fails if that logs an error or loads anything else."""
+    faults, pages = [], []
+
+    def open_document(document, **options):
+        path = slowdiff.write("page.html", show(slowdiff, document, "html"))
+        page = browser.new_page(**options)
+        pages.append(page)
+        page.on("pageerror", faults.append)
+        page.on("console", faults.append)
+        page.on("request", lambda sent: sent.url == path.as_uri() or faults.append(sent))
+        page.goto(path.as_uri())
+        return page
+
+    yield open_document
+    for page in pages:
+        page.close()
+    assert not faults
+
+
+def names(page):
+    return page.locator(".case > th").all_text_contents()
+
+
+def open_all(page):
+    page.evaluate("document.querySelectorAll('[aria-expanded=false]').forEach(b => b.click())")
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+
+def left_and_right(locator):
+    box = locator.bounding_box()
+    return box["x"], box["x"] + box["width"]
+
+
+def test_a_diff_opens_on_the_worst_regression_with_its_causes(open_page):
+    page = open_page(samples.diff())
+    assert names(page)[0] == "store/op=set"
+    opened = page.locator(".opened").first
+    expect(opened.locator(".causes")).to_contain_text("sendto: 1 -> 5 per call")
+    expect(opened.locator("svg .area")).to_have_count(2)
+    expect(page.locator(".timeline .bar", has_text="solve_kernel")).to_have_count(8)
+
+
+def test_intervals_are_drawn_against_the_threshold(open_page):
+    page = open_page(samples.diff())
+
+    def edges(name):
+        row = page.locator(".case", has_text=name)
+        return *left_and_right(row.locator(".band")), *left_and_right(row.locator(".stroke"))
+
+    band_left, band_right, left, right = edges("copy/size=1")
+    assert band_left < left < right < band_right
+    _, _, left, right = edges("copy/size=3")
+    assert left < band_right < right
+    assert edges("store/op=set")[2] > band_right
+    assert edges("copy/size=2")[3] < band_left
+
+
+def test_the_flame_graph_shows_gains_and_losses_and_zooms(open_page):
+    flame = open_page(samples.diff()).locator(".flame")
+    grown = flame.get_by_role("button", name="encode_field +1 us")
+    assert "--slower" in grown.get_attribute("style")
+    assert "--faster" in flame.get_by_role("button", name="buffer −400 ns").get_attribute("style")
+    grown.press("Enter")
+    assert left_and_right(grown) == pytest.approx(left_and_right(flame))
+    expect(flame.get_by_role("button", name="receive")).to_have_count(0)
+    flame.get_by_role("button", name="all").click()
+    expect(flame.get_by_role("button", name="receive")).to_have_count(1)
+
+
+def test_sweeps_mark_cliffs_and_crossovers(open_page):
+    sweep = open_page(samples.report()).locator(".sweeps figure")
+    expect(sweep.locator("polyline")).to_have_count(2)
+    for tone, first_point in ((".bad", 4), (".warning", 2)):
+        points = [sweep.locator("circle").nth(first_point + step) for step in (0, 1)]
+        between = [sum(left_and_right(point)) / 2 for point in points]
+        assert left_and_right(sweep.locator(f"{tone} .band")) == pytest.approx(between, abs=1)
+
+
+def test_history_marks_its_change_points(open_page):
+    chart = open_page(samples.history()).get_by_role("img", name="History of parse")
+    expect(chart.locator("circle")).to_have_count(30)
+    expect(chart.locator(".bad text")).to_have_text("+40%")
+
+
+def test_thousands_of_cases_sort_and_filter_a_batch_at_a_time(open_page):
+    page = open_page(samples.large_diff(3000))
+    expect(page.get_by_role("status")).to_have_text("showing 200 of 3001")
+    assert names(page)[0] == "suite/case=2997"
+    page.locator("thead button", has_text="case").click()
+    assert names(page)[:4] == ["suite/broken", "suite/case=0", "suite/case=1", "suite/case=2"]
+    page.locator(".more").click()
+    assert len(names(page)) == 400
+    page.locator("input[type=search]").fill("case=299 parse_header")
+    assert names(page) == ["suite/case=2991", "suite/case=2994", "suite/case=2997"]
+    page.locator("thead button", has_text="change").click()
+    assert names(page)[0] == "suite/case=2997"
+    page.locator("input[type=search]").fill("")
+    page.locator(".controls button", has_text="1 failed").click()
+    assert names(page) == ["suite/broken"]
+
+
+@pytest.mark.parametrize("kind", ["report", "diff", "bisection", "history"])
+def test_users_text_stays_text_and_fits_a_phone(open_page, kind):
+    page = open_page(samples.awkward_documents()[kind], viewport={"width": 360, "height": 700})
+    open_all(page)
+    expect(page.locator("main")).to_contain_text(AWKWARD_START)
+    assert page.locator("img").count() == 0
+    assert page.title().endswith("slowdiff")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_figures_of_zero_and_missing_ones_draw_cleanly(open_page):
+    cases = [samples.case("zero", 0, size=size) for size in (0, 1)]
+    cases += [{"id": "bare", "status": "ok"}, samples.case("one", 1, process={"samples": [1]})]
+    flat = {**samples.history(), "cases": [{"id": "flat", "values": [0, None, 0]}, {"id": "none"}]}
+    gone = samples.diff_of([samples.compared("gone", "faster", 0)])
+    for document in (samples.report_of(cases), flat, gone):
+        page = open_page(document)
+        open_all(page)
+        assert "NaN" not in page.locator("main").inner_html()
+
+
+def test_the_page_follows_the_colour_scheme_and_reads_without_scripts(open_page):
+    page = open_page(samples.diff(), color_scheme="dark", java_script_enabled=False)
+    expect(page.locator("pre")).to_contain_text("sendto: 1 -> 5 per call")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(14, 17, 22)")
