@@ -4,8 +4,7 @@
 
 // Highway compiles this file once for each instruction set. Vectors whose size is unknown at
 // compile time cannot be kept in arrays, and SSSE3 would only cost build time.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/gesv/batched.cpp"
 #include <hwy/foreach_target.h>
@@ -67,6 +66,9 @@ class LaneSolver {
   std::optional<ZeroPivot> solve(std::size_t first) {
     pack(batch_.matrices, n_ * n_, first, at(0, 0));
     pack(batch_.right_sides, n_, first, at(0, n_));
+    prefetched_ = (first + lanes) * n_ * n_;
+    prefetch_end_ = std::min(first + 2 * lanes, batch_.count) * n_ * n_;
+
     std::size_t k = 0;
     for (; k + panel_width <= n_ && !zero_pivot_; k += panel_width) eliminate<panel_width>(k);
     for (; k < n_ && !zero_pivot_; ++k) eliminate<1>(k);
@@ -97,11 +99,13 @@ class LaneSolver {
       V rows[side];
       UNROLLED for (std::size_t i = 0; i < side; ++i) rows[i] = load_blocks(d, sources + i, done);
       transpose_blocks(d, rows);
-      UNROLLED for (std::size_t i = 0; i < side; ++i) hn::Store(rows[i], d, out + (done + i) * lanes);
+      UNROLLED for (std::size_t i = 0; i < side; ++i)
+          hn::Store(rows[i], d, out + (done + i) * lanes);
     }
 #endif
     for (; done < size; ++done) {
-      for (std::size_t lane = 0; lane < lanes; ++lane) out[done * lanes + lane] = sources[lane][done];
+      for (std::size_t lane = 0; lane < lanes; ++lane)
+        out[done * lanes + lane] = sources[lane][done];
     }
   }
 
@@ -118,7 +122,10 @@ class LaneSolver {
     factor_panel<width>(k, pivots);
     UNROLLED for (std::size_t i = 0; i < width; ++i) swap_rows(k + i, pivots[i], k + width, n_ + 1);
     std::size_t column = k + width;
-    for (; column < n_; column += 2) update<width, 2>(k, column);
+    for (; column < n_; column += 2) {
+      prefetch();
+      update<width, 2>(k, column);
+    }
     if (column == n_) update<width, 1>(k, column);
   }
 
@@ -133,7 +140,8 @@ class LaneSolver {
 
       const std::size_t stride = n_ * lanes;
       V pivot_row[width];
-      UNROLLED for (std::size_t i = 1; i < width - step; ++i) pivot_row[i] = hn::Load(d, at(j, j + i));
+      UNROLLED for (std::size_t i = 1; i < width - step; ++i) pivot_row[i] =
+          hn::Load(d, at(j, j + i));
       for (T *element = at(j + 1, j), *end = at(n_, j); element != end; element += lanes) {
         const V multiplier = hn::Mul(hn::Load(d, element), reciprocal);
         hn::Store(multiplier, d, element);
@@ -172,27 +180,35 @@ class LaneSolver {
     return pivot;
   }
 
-  // Swaps `row` with each lane's pivot row, in a range of columns. Whole vectors are blended,
-  // since a vector load stalls after a store to one of its lanes.
+  // Swaps `row` with each lane's pivot row, in a range of columns. Moving single lanes is faster
+  // than blending whole vectors.
   HWY_INLINE void swap_rows(std::size_t row, const PivotOffsets& pivots, std::size_t first_column,
                             std::size_t end_column) const {
+    // A local copy stays in registers, since no store can reach it.
     PivotOffsets offsets;
-    hn::Mask<D> only[lanes];
-    UNROLLED for (std::size_t lane = 0; lane < lanes; ++lane) {
-      offsets[lane] = pivots[lane];
-      only[lane] = hn::Eq(hn::Iota(d, 0), hn::Set(d, static_cast<T>(lane)));
-    }
+    UNROLLED for (std::size_t lane = 0; lane < lanes; ++lane) offsets[lane] = pivots[lane];
     const std::size_t stride = n_ * lanes;
+    T* own = at(row, first_column);
     for (T *column = at(0, first_column), *end = at(0, end_column); column != end;
-         column += stride) {
-      const V old_row = hn::Load(d, column + row * lanes);
-      V new_row = old_row;
+         column += stride, own += stride) {
+      T pivot_row[lanes];
       UNROLLED for (std::size_t lane = 0; lane < lanes; ++lane) {
-        const V other = hn::Load(d, column + offsets[lane]);
-        new_row = hn::IfThenElse(only[lane], other, new_row);
-        hn::Store(hn::IfThenElse(only[lane], old_row, other), d, column + offsets[lane]);
+        pivot_row[lane] = column[offsets[lane] + lane];
       }
-      hn::Store(new_row, d, column + row * lanes);
+      UNROLLED for (std::size_t lane = 0; lane < lanes; ++lane) {
+        column[offsets[lane] + lane] = own[lane];
+      }
+      hn::Store(hn::LoadU(d, pivot_row), d, own);
+    }
+  }
+
+  // Fetches a little more of the next matrices, so that packing them does not wait for memory.
+  HWY_INLINE void prefetch() {
+    constexpr std::size_t line = 64 / sizeof(T);
+    const std::size_t end =
+        std::min(prefetched_ + (2 + lanes * sizeof(T) / 4) * line, prefetch_end_);
+    for (; prefetched_ < end; prefetched_ += line) {
+      __builtin_prefetch(batch_.matrices + prefetched_, 0, 2);
     }
   }
 
@@ -220,7 +236,8 @@ class LaneSolver {
     }
     for (const T* end = at(n_, k); multipliers != end; multipliers += lanes, targets += lanes) {
       V values[columns];
-      UNROLLED for (std::size_t column = 0; column < columns; ++column) values[column] = reduce(column, width);
+      UNROLLED for (std::size_t column = 0; column < columns; ++column) values[column] =
+          reduce(column, width);
       UNROLLED for (std::size_t column = 0; column < columns; ++column) {
         hn::Store(values[column], d, targets + column * stride);
       }
@@ -243,7 +260,8 @@ class LaneSolver {
   const Batch<T> batch_;
   const std::size_t n_;
   T* const elements_;
-  std::optional<ZeroPivot> zero_pivot_;  // its `matrix` is a lane
+  std::size_t prefetched_ = 0, prefetch_end_ = 0;  // in elements of batch_.matrices
+  std::optional<ZeroPivot> zero_pivot_;            // its `matrix` is a lane
 };
 
 template <class T>

@@ -146,7 +146,8 @@ std::unique_ptr<Workload> make_batched(Host host, const Settings& settings, std:
 }
 
 std::unique_ptr<Workload> make_cpu_gesv(Host host) {
-  const auto make = host.choice("method", {"lapack", "batched"}) == "lapack" ? make_lapack : make_batched;
+  const auto make =
+      host.choice("method", {"lapack", "batched"}) == "lapack" ? make_lapack : make_batched;
   const Settings settings(host);
   host->set_work("flop", settings.flop());
   return make(host, settings, host.count("threads", 1));
@@ -157,5 +158,6 @@ std::unique_ptr<Workload> make_cpu_gesv(Host host) {
 
 const slowdiff_workload* slowdiff_plugin(const char* name) {
   using namespace slowdiff::kernels;
-  return std::string_view(name) == "gesv" ? plugin_for<gesv::make_cpu_gesv, Resets::yes>() : nullptr;
+  return std::string_view(name) == "gesv" ? plugin_for<gesv::make_cpu_gesv, Resets::yes>()
+                                          : nullptr;
 }

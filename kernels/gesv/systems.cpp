@@ -70,7 +70,8 @@ Systems<T>::Systems(const Settings& settings)
       matrices(random_values<T>(batch * n * n, 1)),
       right_sides(random_values<T>(batch * n, 2)) {
   if (n > 1) {
-    for (std::size_t column = 0; column < batch * n; ++column) matrices[column * n + column % n] = 0;
+    for (std::size_t column = 0; column < batch * n; ++column)
+      matrices[column * n + column % n] = 0;
   }
   if (settings.singular) std::fill_n(matrices.rbegin(), n, T{0});
 }
@@ -79,7 +80,8 @@ template <class T>
 double Systems<T>::worst_residual(const T* solutions) const {
   double worst = 0;
   for (std::size_t i = 0; i < batch; ++i) {
-    worst = std::max(worst, residual(n, &matrices[i * n * n], &right_sides[i * n], solutions + i * n));
+    worst =
+        std::max(worst, residual(n, &matrices[i * n * n], &right_sides[i * n], solutions + i * n));
   }
   return worst;
 }
