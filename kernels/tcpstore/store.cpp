@@ -64,7 +64,8 @@ void serve(const File& socket) {
 
 bool Receiver::at_end() {
   if (unread_.empty()) {
-    const ssize_t bytes = TEMP_FAILURE_RETRY(recv(socket_.get(), buffer_.data(), buffer_.size(), 0));
+    const ssize_t bytes =
+        TEMP_FAILURE_RETRY(recv(socket_.get(), buffer_.data(), buffer_.size(), 0));
     unread_ = std::span(buffer_).first(checked(bytes, "recv"));
   }
   return unread_.empty();

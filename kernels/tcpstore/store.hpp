@@ -62,8 +62,7 @@ class Sender {
 
 class Client {
  public:
-  Client(const File& socket, std::size_t buffer_bytes)
-      : out_(socket, buffer_bytes), in_(socket) {}
+  Client(const File& socket, std::size_t buffer_bytes) : out_(socket, buffer_bytes), in_(socket) {}
 
   void set(const Entry& entry);
   void multi_set(std::span<const Entry> entries);

@@ -166,8 +166,11 @@ TEST_CASE("gesv solves by both methods, on any number of threads") {
   for (const char* method : {"lapack", "batched"}) {
     for (const char* dtype : {"f32", "f64"}) {
       for (const char* threads : {"1", "3"}) {
-        FakeHost::Params params{
-            {"method", method}, {"dtype", dtype}, {"threads", threads}, {"n", "9"}, {"batch", "37"}};
+        FakeHost::Params params{{"method", method},
+                                {"dtype", dtype},
+                                {"threads", threads},
+                                {"n", "9"},
+                                {"batch", "37"}};
         CHECK(outcome("gesv", params) == "ok");
         params["matrix"] = "singular";
         CHECK(outcome("gesv", params) == "failed: matrix 36 is singular: pivot 9 is zero");

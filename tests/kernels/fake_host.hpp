@@ -57,7 +57,8 @@ class FakeHost {
       .allow_calls_per_reset = [](std::uint64_t calls) { current->calls_per_reset = calls; },
       .set_work = [](const char* unit, double amount) { current->work[unit] = amount; },
       .set_counter = [](const char* name, double value) { current->counters[name] = value; },
-      .set_environment = [](const char* key, const char* text) { current->environment[key] = text; },
+      .set_environment = [](const char* key,
+                            const char* text) { current->environment[key] = text; },
       .set_cold_seconds = [](const char* phase, double time) { current->cold[phase] = time; },
       .cuda_stream = [] { return current->stream; }};
 };

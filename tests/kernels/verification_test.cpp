@@ -46,8 +46,9 @@ TEST_CASE("a wrong element or table sum of huge-tensor is caught") {
   CHECK_NOTHROW(verify_table(geometry, order, table));
 
   batch[0] = batch[3] = 7;
-  CHECK_THROWS_WITH(verify_rows(geometry, order, batch.data()),
-                    "wrong result: the first wrong element is 1001, at byte 4004: 7 instead of 1002");
+  CHECK_THROWS_WITH(
+      verify_rows(geometry, order, batch.data()),
+      "wrong result: the first wrong element is 1001, at byte 4004: 7 instead of 1002");
   ++table.back();
   CHECK_THROWS(verify_table(geometry, order, table));
 }

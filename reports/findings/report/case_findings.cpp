@@ -67,10 +67,9 @@ std::optional<Symptom> cold_start(const Case& measured, double seconds) {
     listed += fmt::format("{}{} {}", listed.empty() ? " (" : ", ", phase, format_seconds(cost));
     phases.set(phase, cost);
   }
-  Symptom symptom{cold - seconds,
-                  fmt::format("the first call takes {}{}{}, against {} once warm",
-                              format_seconds(cold), listed, listed.empty() ? "" : ")",
-                              format_seconds(seconds))};
+  Symptom symptom{cold - seconds, fmt::format("the first call takes {}{}{}, against {} once warm",
+                                              format_seconds(cold), listed,
+                                              listed.empty() ? "" : ")", format_seconds(seconds))};
   symptom.evidence.set("cold_seconds", cold).set("warm_seconds", seconds);
   symptom.evidence.set("ratio", cold / seconds).set("phases", std::move(phases));
   return symptom;

@@ -59,9 +59,9 @@ double smooth_rise(const std::optional<Step>& before, const Step& step,
   }
   // At the end of a sweep nothing confirms a new level, so the step must be more than proportional.
   const double nearly_proportional = step.run() - least_excess / 2;
-  return std::max(nearly_proportional, before
-                                           ? emerging_rise(*before, step)
-                                           : (after->steepest_slope() + slope_falloff) * step.run());
+  return std::max(nearly_proportional,
+                  before ? emerging_rise(*before, step)
+                         : (after->steepest_slope() + slope_falloff) * step.run());
 }
 
 // The stretch between two points, walked in the direction in which the time rises.

@@ -111,9 +111,14 @@ TEST_CASE("a smooth sweep has no cliff") {
                                   [](double n) { return 1 + std::sqrt(n); },
                                   [](double n) { return std::log(2 + n); },
                                   [](double n) { return 1 + 1e4 / (1 + n); }};
-  const std::vector<Values> spacings{doubling,       even,       wide,
-                                     {0, 1e3, 2e3},  {1, 2, 3},  {30, 600, 3600},
-                                     {10, 11, 1e6, 1e6 + 1}, {1, 10, 100, 1000}};
+  const std::vector<Values> spacings{doubling,
+                                     even,
+                                     wide,
+                                     {0, 1e3, 2e3},
+                                     {1, 2, 3},
+                                     {30, 600, 3600},
+                                     {10, 11, 1e6, 1e6 + 1},
+                                     {1, 10, 100, 1000}};
   for (std::size_t curve = 0; curve < curves.size(); ++curve) {
     for (std::size_t spacing = 0; spacing < spacings.size(); ++spacing) {
       CAPTURE(curve);
