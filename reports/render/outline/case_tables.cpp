@@ -145,9 +145,8 @@ std::vector<Line> total_lines(const GpuActivity& gpu) {
                             format_seconds(gpu.idle_seconds)));
   }
   add("kernels", fmt::format("{} in {}", gpu.kernel_count, format_seconds(gpu.kernel_seconds)));
-  add("copies", fmt::format("{} of {} in {}", gpu.copy_count,
-                            format_bytes(static_cast<double>(gpu.copy_bytes)),
-                            format_seconds(gpu.copy_seconds)));
+  add("copies", fmt::format("{} in {}, moving {}", gpu.copy_count, format_seconds(gpu.copy_seconds),
+                            format_bytes(static_cast<double>(gpu.copy_bytes))));
   if (gpu.memset_count > 0) {
     add("memsets", fmt::format("{} in {}", gpu.memset_count, format_seconds(gpu.memset_seconds)));
   }
@@ -166,27 +165,29 @@ Table timing_table(const Cases& cases, const std::vector<std::optional<double>>&
                {"±", Align::right},
                {"first", Align::unit},
                {"CPU", Align::unit},
+               {"GPU", Align::unit},
                {"memory", Align::unit},
                {rate.title, Align::unit},
                {"ratio", Align::right}}};
   for (const Case* measured : cases) {
     const std::optional<Estimate> time = wall_time(*measured);
-    table.rows.push_back({{{measured->id},
-                           median_cell(*measured, time),
-                           {format_margin(time), Tone::quiet},
-                           time_cell(first_call(*measured)),
-                           time_cell(figure_of(*measured, "cpu")),
-                           {format_metric(figure_of(*measured, "memory"), "memory")},
-                           {format_metric(figure_of(*measured, rate.metric), rate.metric)},
-                           ratio_cell(ratios[table.rows.size()])}});
+    table.rows.push_back(
+        {{{measured->id},
+          median_cell(*measured, time),
+          {format_margin(time), Tone::quiet},
+          time_cell(first_call(*measured)),
+          time_cell(figure_of(*measured, "cpu")),
+          has_gpu_timing(*measured) ? Cell{} : time_cell(figure_of(*measured, "gpu")),
+          {format_metric(figure_of(*measured, "memory"), "memory")},
+          {format_metric(figure_of(*measured, rate.metric), rate.metric)},
+          ratio_cell(ratios[table.rows.size()])}});
   }
   drop_empty_columns(table);
   return table;
 }
 
 bool has_gpu_timing(const Case& measured) {
-  return !measured.processes.empty() && (!measured.processes[0].launch_samples.empty() ||
-                                         !measured.processes[0].gpu_samples.empty());
+  return !measured.processes.empty() && !measured.processes[0].launch_samples.empty();
 }
 
 Table gpu_timing_table(const Cases& cases) {

@@ -56,6 +56,7 @@ std::string format_margin(const std::optional<Estimate>& estimate) {
   const std::optional<double> margin = margin_of(estimate);
   if (!margin) return "";
   const double percent = 100 * *margin;
+  if (percent < 0.05) return "<0.1%";
   if (!(percent < 1000)) return ">999%";
   return fmt::format("±{:.{}f}%", percent, percent < 9.95 ? 1 : 0);
 }

@@ -16,7 +16,7 @@ function distributionView(entry) {
     {name: "base", quantiles: entry.base_quantiles, style: seriesColor(5)},
     {name: "head", quantiles: entry.head_quantiles, style: seriesColor(0)},
   ].filter(({quantiles}) => quantiles?.length > 0);
-  if (sides.length === 0) return null;
+  if (sides.every(({quantiles}) => quantiles.length < 2)) return null;
   const hasDots = sides[0].quantiles.length >= LEAST_FOR_A_SHAPE && sides[0].dots;
   const explanation = hasDots ? "a dot is the median of one process" : "";
   return figure("Distribution", explanation, distributionChart(sides));

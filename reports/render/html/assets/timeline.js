@@ -26,7 +26,7 @@ function trackView(name, spans, origin, duration) {
       class: "bar",
       style: `${place}; top: ${lane * BAR_HEIGHT}px; ${categoryColor(category)}`,
       title: `${name}: ${formatted(seconds, "seconds")} at ${formatted(start - origin, "seconds", 5)}`,
-    }, name);
+    }, html("span", {}, name));
   });
   return html("div", {class: "track"}, hint(name),
     html("div", {class: "bars", style: `height: ${laneEnds.length * BAR_HEIGHT}px`}, bars));
