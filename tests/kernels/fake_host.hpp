@@ -18,7 +18,24 @@ class FakeHost {
   explicit FakeHost(Params given = {}) : params(std::move(given)) { current = this; }
   FakeHost(const FakeHost&) = delete;
 
-  const slowdiff_host* table() const { return &functions; }
+  const slowdiff_host* table() const {
+    static const slowdiff_host functions{
+        .version = SLOWDIFF_PLUGIN_VERSION,
+        .text = text,
+        .number = [](const char* name,
+                     double fallback) { return text(name) ? std::atof(text(name)) : fallback; },
+        .fail = stop<SLOWDIFF_FAILED>,
+        .skip = stop<SLOWDIFF_SKIPPED>,
+        .need_memory = need_memory,
+        .allow_calls_per_reset = [](std::uint64_t calls) { current->calls_per_reset = calls; },
+        .set_work = [](const char* unit, double amount) { current->work[unit] = amount; },
+        .set_counter = [](const char* name, double value) { current->counters[name] = value; },
+        .set_environment = [](const char* key,
+                              const char* text) { current->environment[key] = text; },
+        .set_cold_seconds = [](const char* phase, double time) { current->cold[phase] = time; },
+        .cuda_stream = [] { return current->stream; }};
+    return &functions;
+  }
 
   Params params;
   std::uint64_t free_bytes = std::uint64_t{1} << 30;
@@ -46,21 +63,6 @@ class FakeHost {
   }
 
   static inline FakeHost* current = nullptr;
-  static inline const slowdiff_host functions{
-      .version = SLOWDIFF_PLUGIN_VERSION,
-      .text = text,
-      .number = [](const char* name,
-                   double fallback) { return text(name) ? std::atof(text(name)) : fallback; },
-      .fail = stop<SLOWDIFF_FAILED>,
-      .skip = stop<SLOWDIFF_SKIPPED>,
-      .need_memory = need_memory,
-      .allow_calls_per_reset = [](std::uint64_t calls) { current->calls_per_reset = calls; },
-      .set_work = [](const char* unit, double amount) { current->work[unit] = amount; },
-      .set_counter = [](const char* name, double value) { current->counters[name] = value; },
-      .set_environment = [](const char* key,
-                            const char* text) { current->environment[key] = text; },
-      .set_cold_seconds = [](const char* phase, double time) { current->cold[phase] = time; },
-      .cuda_stream = [] { return current->stream; }};
 };
 
 }  // namespace slowdiff::kernels
