@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace slowdiff {
@@ -8,5 +9,8 @@ namespace slowdiff {
 inline constexpr std::string_view idle_outside_ranges = "(outside any range)";
 inline constexpr std::string_view idle_with_work_queued = "(work already queued)";
 inline constexpr std::string_view other_names = "(other names)";
+
+// A long "void at::fill<float, 4>(float*)" gives "at::fill<…>".
+std::string short_kernel_name(std::string_view name);
 
 }  // namespace slowdiff

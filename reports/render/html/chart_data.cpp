@@ -92,7 +92,7 @@ Value curve_data(const std::string& name, const std::multimap<double, const Case
                   .push(rounded(interval.low))
                   .push(rounded(interval.high)));
   }
-  return Value::object().append("name", label(name)).append("points", std::move(list));
+  return std::move(Value::object().append("name", label(name)).append("points", std::move(list)));
 }
 
 Value sweep_data(const Sweep& sweep) {
@@ -105,12 +105,12 @@ Value sweep_data(const Sweep& sweep) {
                    .append("to", finding->evidence.find("to")->number())
                    .append("message", printable(finding->message)));
   }
-  return Value::object()
-      .append("scenario", label(sweep.scenario))
-      .append("parameter", label(sweep.parameter))
-      .append("settings", label(sweep.settings))
-      .append("curves", std::move(curves))
-      .append("marks", std::move(marks));
+  return std::move(Value::object()
+                       .append("scenario", label(sweep.scenario))
+                       .append("parameter", label(sweep.parameter))
+                       .append("settings", label(sweep.settings))
+                       .append("curves", std::move(curves))
+                       .append("marks", std::move(marks)));
 }
 
 }  // namespace
@@ -158,7 +158,8 @@ Value timeline_data(const std::vector<TimelineSpan>& timeline) {
     bar.push(place_of(span.track)).push(place_of(span.category)).push(place_of(span.name));
     spans.push(std::move(bar.push(span.start_seconds).push(span.seconds)));
   }
-  return Value::object().append("names", std::move(names)).append("spans", std::move(spans));
+  return std::move(
+      Value::object().append("names", std::move(names)).append("spans", std::move(spans)));
 }
 
 Value sweeps_data(const Report& report) {

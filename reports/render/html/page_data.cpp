@@ -29,13 +29,14 @@ Value list_of(const Items& items, Convert convert) {
   return list;
 }
 
+// [text, tone, lead, verbatim], as far as needed: there are dozens for each case.
 Value line_data(const Line& line) {
-  Value data = Value::object();
-  data.append("text", line.verbatim ? printable_lines(line.text)
-                                    : shorten(printable(line.text), longest_text))
-      .append("tone", name_of(line.tone));
-  if (!line.lead.empty()) data.append("lead", printable(line.lead));
-  if (line.verbatim) data.append("verbatim", true);
+  Value data = Value::array();
+  data.push(line.verbatim ? printable_lines(line.text)
+                          : shorten(printable(line.text), longest_text));
+  data.push(name_of(line.tone));
+  if (!line.lead.empty() || line.verbatim) data.push(printable(line.lead));
+  if (line.verbatim) data.push(true);
   return data;
 }
 
@@ -45,30 +46,32 @@ Value lines_data(const std::vector<Line>& lines) {
 
 Value table_data(const Table& table) {
   const auto column_data = [](const Column& column) -> Value {
-    return Value::array().push(printable(column.title)).push(column.align != Align::left);
+    return std::move(
+        Value::array().push(printable(column.title)).push(column.align != Align::left));
   };
   const auto cell_data = [](const Cell& cell) { return line_data({cell.text, cell.tone}); };
   const auto row_data = [&](const Row& row) -> Value {
-    return Value::object()
-        .append("cells", list_of(row.cells, cell_data))
-        .append("details", lines_data(row.details));
+    return std::move(Value::object()
+                         .append("cells", list_of(row.cells, cell_data))
+                         .append("details", lines_data(row.details)));
   };
-  return Value::object()
-      .append("columns", list_of(table.columns, column_data))
-      .append("rows", list_of(table.rows, row_data));
+  return std::move(Value::object()
+                       .append("columns", list_of(table.columns, column_data))
+                       .append("rows", list_of(table.rows, row_data)));
 }
 
 Value section_data(const Section& section) {
-  return Value::object()
-      .append("title", printable(section.title))
-      .append("minor", section.minor)
-      .append("lines", lines_data(section.lines))
-      .append("tables", list_of(section.tables, table_data));
+  return std::move(Value::object()
+                       .append("title", printable(section.title))
+                       .append("minor", section.minor)
+                       .append("lines", lines_data(section.lines))
+                       .append("tables", list_of(section.tables, table_data)));
 }
 
-Value sections_data(std::vector<Section> sections) {
+template <typename... Sections>
+Value sections_data(Sections... sections) {
   Outline outline;
-  for (Section& section : sections) outline.add(std::move(section));
+  (outline.add(std::move(sections)), ...);
   return list_of(outline.sections, section_data);
 }
 
@@ -106,14 +109,15 @@ class Entry {
 Value page_of(const char* kind, const Outline& opening, const std::string& metric,
               const std::vector<const char*>& columns) {
   const Unit unit = unit_of(metric);
-  return Value::object()
-      .append("kind", kind)
-      .append("headline", line_data(opening.headline))
-      .append("summary", lines_data(opening.summary))
-      .append("unit", unit == Unit::seconds ? "seconds"
-                      : unit == Unit::bytes ? "bytes"
-                                            : "count")
-      .append("columns", list_of(columns, [](const char* title) { return Value(title); }));
+  return std::move(
+      Value::object()
+          .append("kind", kind)
+          .append("headline", line_data(opening.headline))
+          .append("summary", lines_data(opening.summary))
+          .append("unit", unit == Unit::seconds ? "seconds"
+                          : unit == Unit::bytes ? "bytes"
+                                                : "count")
+          .append("columns", list_of(columns, [](const char* title) { return Value(title); })));
 }
 
 void add_trace(Value& traces, const char* side, const std::optional<GpuActivity>& gpu) {
@@ -122,10 +126,10 @@ void add_trace(Value& traces, const char* side, const std::optional<GpuActivity>
       std::move(Value::object()
                     .append("side", side)
                     .append("timeline", timeline_data(gpu->timeline))
-                    .append("sections", sections_data({gpu_section(*gpu, most_trace_rows)}))));
+                    .append("sections", sections_data(gpu_section(*gpu, most_trace_rows)))));
 }
 
-std::vector<Section> case_sections(const Case& measured) {
+Value case_sections(const Case& measured) {
   Section on_gpu{"Timing on the GPU"}, counters{.title = "Counters, per call", .minor = true};
   if (has_gpu_timing(measured)) on_gpu.tables.push_back(gpu_timing_table({&measured}));
   for (const auto& [name, value] : measured.counters) {
@@ -135,7 +139,8 @@ std::vector<Section> case_sections(const Case& measured) {
   for (const auto& [key, param] : measured.params) {
     params.lines.push_back({param.text, Tone::quiet, key});
   }
-  return {on_gpu, params, counters, facts_section(measured.environment)};
+  return sections_data(std::move(on_gpu), std::move(params), std::move(counters),
+                       facts_section(measured.environment));
 }
 
 void add_charts(Entry& entry, const Case& measured) {
@@ -149,7 +154,7 @@ void add_charts(Entry& entry, const Case& measured) {
   if (measured.profile) entry.add("stacks", stacks_data(*measured.profile));
   Value traces = Value::array();
   add_trace(traces, "", measured.gpu);
-  entry.add("traces", std::move(traces)).add("sections", sections_data(case_sections(measured)));
+  entry.add("traces", std::move(traces)).add("sections", case_sections(measured));
 }
 
 // "8.15 GB/s"
@@ -193,19 +198,19 @@ Value data_of(const Report& report) {
   Value page = page_of(
       "report", opening_of(report), "wall",
       {"median", "± 95%", "first call", "CPU", "GPU", "memory", "throughput", "to fastest"});
-  page.append("before", sections_data({findings_section(report)}))
+  page.append("before", sections_data(findings_section(report)))
       .append("sweeps", sweeps_data(report))
       .append("cases", std::move(cases))
       .append("after",
-              sections_data({notes_section(report.notes), facts_section(report.environment)}));
+              sections_data(notes_section(report.notes), facts_section(report.environment)));
   return page;
 }
 
 Value cause_data(const Finding& finding) {
-  return Value::object()
-      .append("kind", printable(finding.kind))
-      .append("message", shorten(printable(finding.message), longest_text))
-      .append("share", rounded(finding.share));
+  return std::move(Value::object()
+                       .append("kind", printable(finding.kind))
+                       .append("message", shorten(printable(finding.message), longest_text))
+                       .append("share", rounded(finding.share)));
 }
 
 Value entry_of(const CaseDiff& compared, const std::string& metric) {
@@ -234,14 +239,14 @@ Value entry_of(const CaseDiff& compared, const std::string& metric) {
   return entry.add("traces", std::move(traces)).finish();
 }
 
-Value data_of(const Diff& diff, const Outline& opening, std::vector<Section> before) {
+Value data_of(const Diff& diff, const Outline& opening, Section before) {
   const auto entry = [&](const CaseDiff& compared) { return entry_of(compared, diff.metric); };
   Value page = page_of("diff", opening, diff.metric, {"base", "head", "change", "interval"});
   page.append("threshold", diff.threshold)
       .append("before", sections_data(std::move(before)))
       .append("cases", list_of(diff.cases, entry))
       .append("after",
-              sections_data({environment_section(diff.environment), notes_section(diff.notes)}));
+              sections_data(environment_section(diff.environment), notes_section(diff.notes)));
   return page;
 }
 
@@ -252,15 +257,15 @@ Value data_of(const Diff& diff) {
 Value data_of(const Bisection& bisection) {
   Section steps = steps_section(bisection);
   steps.minor = false;
-  return data_of(bisection.diff, opening_of(bisection), {steps});
+  return data_of(bisection.diff, opening_of(bisection), std::move(steps));
 }
 
 Value change_data(const LevelChange& change) {
-  return Value::object()
-      .append("index", change.index)
-      .append("until", change.until.value_or(change.index))
-      .append("ratio", rounded(change.ratio))
-      .append("text", format_change(change.ratio));
+  return std::move(Value::object()
+                       .append("index", change.index)
+                       .append("until", change.until.value_or(change.index))
+                       .append("ratio", rounded(change.ratio))
+                       .append("text", format_change(change.ratio)));
 }
 
 Value entry_of(const CaseHistory& series, const History& history) {
@@ -284,7 +289,7 @@ Value data_of(const History& history) {
       .append("lower_is_better", history.lower_is_better)
       .append("files", list_of(history.files, [](auto& file) { return Value(printable(file)); }))
       .append("cases", list_of(history.cases, entry))
-      .append("after", sections_data({notes_section(history.notes)}));
+      .append("after", sections_data(notes_section(history.notes)));
   return page;
 }
 

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "reports/model/trace_names.hpp"
 #include "reports/render/outline/wording.hpp"
 #include "reports/render/text.hpp"
 
@@ -34,10 +35,11 @@ std::vector<Line> kernel_lines(const GpuActivity& gpu) {
   const auto calls = static_cast<double>(std::max<std::uint64_t>(gpu.calls, 1));
   for (const NamedTotal& kernel : gpu.kernels) {
     if (lines.size() == top_kernels) break;
-    lines.push_back({fmt::format("kernel {}, {}× {}", format_seconds(kernel.seconds / calls),
-                                 format_count(static_cast<double>(kernel.count) / calls),
-                                 shorten(printable(kernel.name), kernel_name_width)),
-                     Tone::quiet});
+    lines.push_back(
+        {fmt::format("kernel {}, {}× {}", format_seconds(kernel.seconds / calls),
+                     format_count(static_cast<double>(kernel.count) / calls),
+                     shorten(printable(short_kernel_name(kernel.name)), kernel_name_width)),
+         Tone::quiet});
   }
   return lines;
 }
@@ -230,8 +232,9 @@ Section gpu_section(const GpuActivity& gpu, std::size_t most) {
   for (const std::string& reason : gpu.incomplete) {
     section.lines.push_back({reason, Tone::warning, "incomplete"});
   }
-  section.tables = {totals_table("kernel", gpu.kernels, most),
-                    totals_table("copy", gpu.copies, most),
+  Table kernels = totals_table("kernel", gpu.kernels, most);
+  for (Row& row : kernels.rows) row.cells[0].text = short_kernel_name(row.cells[0].text);
+  section.tables = {std::move(kernels), totals_table("copy", gpu.copies, most),
                     totals_table("host waited in", gpu.syncs, most),
                     totals_table("GPU idle during", gpu.idle, most),
                     totals_table("host range", gpu.ranges, most)};

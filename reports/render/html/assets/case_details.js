@@ -31,7 +31,7 @@ function caseDetails(entry, tone) {
   const {details, causes = [], stacks = [], traces = [], sections = [], resolution} = entry;
   const remarks = [...details];
   if (resolution && entry.state === "same") {
-    remarks.push({text: `could resolve a change of ${resolution}`, tone: "quiet"});
+    remarks.push([`could resolve a change of ${resolution}`, "quiet"]);
   }
   const leading = [causes.length > 0 && causesView(causes, tone), distributionView(entry)];
   return html("div", {class: "panel"},

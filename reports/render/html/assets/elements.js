@@ -29,7 +29,7 @@ const colorKey = (entries) =>
   html("p", {class: "key"},
     entries.map(([name, style]) => html("span", {style}, html("i", {}), name)));
 
-function lineView({text, tone, lead, verbatim}) {
+function lineView([text, tone, lead, verbatim]) {
   if (verbatim) return html("pre", {tabindex: 0}, text);
   if (!lead) return html("p", {class: `toned ${tone}`}, text);
   return [html("span", {class: `toned ${tone}`}, lead), html("span", {}, text)];
@@ -41,7 +41,7 @@ function listingView({columns, rows}) {
   const align = (index) => (columns[index][1] ? "figure" : "");
   const rowView = ({cells, details}) => [
     html("tr", {},
-      cells.map(({text, tone}, i) => html("td", {class: `toned ${tone} ${align(i)}`}, text))),
+      cells.map(([text, tone], i) => html("td", {class: `toned ${tone} ${align(i)}`}, text))),
     details.length > 0 &&
       html("tr", {class: "remark"}, html("td", {colspan: columns.length}, linesView(details))),
   ];

@@ -15,9 +15,11 @@ function sweepsView(sweeps) {
 
 const cards = (sections = []) => sections.map((section) => sectionView(section, "h2", "card"));
 
+const [headline, headlineTone] = page.headline;
+
 document.querySelector("main").replaceWith(html("main", {},
-  html("header", {class: `card ${page.headline.tone}`},
-    html("h1", {class: "toned"}, page.headline.text), linesView(page.summary)),
+  html("header", {class: `card ${headlineTone}`},
+    html("h1", {class: "toned"}, headline), linesView(page.summary)),
   cards(page.before),
   page.sweeps?.length > 0 && sweepsView(page.sweeps),
   page.cases.length > 0 && new CaseTable().element,
