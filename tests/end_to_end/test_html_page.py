@@ -32,6 +32,7 @@ def open_page(browser, slowdiff):
         page.on("console", faults.append)
         page.on("request", lambda sent: sent.url == path.as_uri() or faults.append(sent))
         page.goto(path.as_uri())
+        assert not faults
         return page
 
     yield open_document

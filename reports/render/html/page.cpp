@@ -9,22 +9,24 @@
 namespace slowdiff {
 namespace {
 
+// Each file builds on those before it, so they must not be sorted.
+// clang-format off
 constexpr std::string_view styles =
-#include "render/html/assets/charts.css.inc"
 #include "render/html/assets/page.css.inc"
+#include "render/html/assets/charts.css.inc"
     ;
 
-// Each file uses only those before it.
 constexpr std::string_view scripts =
+#include "render/html/assets/elements.js.inc"
 #include "render/html/assets/axes.js.inc"
+#include "render/html/assets/charts.js.inc"
+#include "render/html/assets/flame_graph.js.inc"
+#include "render/html/assets/timeline.js.inc"
 #include "render/html/assets/case_details.js.inc"
 #include "render/html/assets/case_table.js.inc"
-#include "render/html/assets/charts.js.inc"
-#include "render/html/assets/elements.js.inc"
-#include "render/html/assets/flame_graph.js.inc"
 #include "render/html/assets/page.js.inc"
-#include "render/html/assets/timeline.js.inc"
     ;
+// clang-format on
 
 constexpr std::string_view frame =
 #include "render/html/assets/page.html.inc"
