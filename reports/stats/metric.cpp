@@ -74,6 +74,18 @@ std::vector<double> samples_of(const Case& measured, const std::string& metric) 
   return all;
 }
 
+std::vector<double> undisturbed_samples_of(const ProcessRun& process, const std::string& metric) {
+  std::vector<double> samples = samples_of(process, metric);
+  const auto preempted = process.counter_samples.find(preempted_counter);
+  if (metric == "wall" && preempted != process.counter_samples.end() &&
+      preempted->second.size() == samples.size()) {
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      if (preempted->second[i] < samples[i]) samples[i] -= preempted->second[i];
+    }
+  }
+  return samples;
+}
+
 std::optional<Estimate> estimate(const Case& measured, const std::string& metric) {
   if (const auto all = samples_of(measured, metric); !all.empty()) {
     return estimate_from_samples(measured, metric, all);
@@ -104,6 +116,7 @@ std::vector<std::string> metrics_of(const Case& measured) {
   for (const ProcessRun& process : measured.processes) {
     for (const auto& [name, samples] : process.counter_samples) names.insert(name);
   }
+  names.erase(preempted_counter);
   std::erase_if(names, [&](const std::string& name) { return !estimate(measured, name); });
   return {names.begin(), names.end()};
 }

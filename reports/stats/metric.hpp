@@ -16,6 +16,12 @@ bool lower_is_better(const std::string& metric);
 std::vector<double> samples_of(const ProcessRun& process, const std::string& metric);
 std::vector<double> samples_of(const Case& measured, const std::string& metric);
 
+// Beside each wall sample: the part of it that other programs took.
+inline constexpr const char* preempted_counter = "preempted_seconds";
+
+// What comparisons use: wall samples less their preempted part, and any other metric as it is.
+std::vector<double> undisturbed_samples_of(const ProcessRun& process, const std::string& metric);
+
 // The median with a 95% interval, from samples or else from a summary; absent if not measured.
 std::optional<Estimate> estimate(const Case& measured, const std::string& metric);
 

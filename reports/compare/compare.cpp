@@ -1,0 +1,243 @@
+#include "reports/compare/compare.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "reports/compare/match.hpp"
+#include "reports/compare/stored_verdict.hpp"
+#include "reports/compare/verdict.hpp"
+#include "reports/findings/explain.hpp"
+#include "reports/model/error.hpp"
+#include "reports/stats/descriptive.hpp"
+#include "reports/stats/metric.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr std::size_t quantiles_drawn = 21;
+
+bool ran(const Case* measured) {
+  return measured != nullptr && measured->status == Status::ok;
+}
+
+std::string failure_text(const char* side, const Case& measured) {
+  return fmt::format("the {} failed: {}{}{}", side, measured.reason,
+                     measured.stderr_tail.empty() ? "" : "\n", measured.stderr_tail);
+}
+
+class Comparison {
+ public:
+  Comparison(const Report& base, const Report& head, const CompareOptions& options,
+             const std::map<std::string, CaseDiff>* judged)
+      : base_(base),
+        head_(head),
+        options_(options),
+        judged_(judged),
+        matches_(match_cases(base, head)) {
+    rule_ = {.metric = options.metric,
+             .imported = base.source != "slowdiff" || head.source != "slowdiff"};
+    const auto both_ran = [](const Match& match) { return ran(match.base) && ran(match.head); };
+    rule_.cases_in_suite =
+        std::max<std::size_t>(1, std::count_if(matches_.begin(), matches_.end(), both_ran));
+    find_machine_changes();
+  }
+
+  Diff run() {
+    Diff diff{.base_name = options_.base_name,
+              .head_name = options_.head_name,
+              .threshold = options_.threshold.value_or(default_threshold),
+              .metric = options_.metric,
+              .lower_is_better = lower_is_better(options_.metric),
+              .partial = head_.partial};
+    for (const Match& match : matches_) {
+      CaseDiff& compared = diff.cases.emplace_back(compare(match));
+      const Case& named = match.head != nullptr ? *match.head : *match.base;
+      compared.id = named.id;
+      if (match.base != nullptr && match.base->id != named.id) compared.base_id = match.base->id;
+      compared.threshold = threshold_for(options_, match.base ? *match.base : named, named);
+    }
+    fail_if_the_base_left_nothing(diff);
+    diff.verdict = overall_verdict(diff.cases);
+    for (const auto& [key, change] : all_changes_) diff.environment.push_back(change);
+    const auto has_first_threshold = [&](const CaseDiff& compared) {
+      return compared.threshold == diff.cases.front().threshold;
+    };
+    if (!diff.cases.empty() &&
+        std::all_of(diff.cases.begin(), diff.cases.end(), has_first_threshold)) {
+      diff.threshold = diff.cases.front().threshold;
+    }
+    add_notes(diff);
+    return diff;
+  }
+
+ private:
+  // A report's environment holds what any of its cases loaded. A key that only one report has for
+  // that reason is a difference between the suites, not between the machines.
+  void find_machine_changes() {
+    for (const Report* report : {&base_, &head_}) {
+      for (const Case& measured : report->cases) {
+        for (const auto& [key, value] : measured.environment) case_keys_.insert(key);
+      }
+    }
+    for (Change& change : changed_environment(base_.environment, head_.environment)) {
+      const bool is_one_sided = !change.base || !change.head;
+      if (is_one_sided && is_of_cases(change.key)) continue;
+      all_changes_[change.key] = change;
+      machine_changes_.push_back(std::move(change));
+    }
+  }
+
+  bool is_of_cases(const std::string& key) const {
+    return case_keys_.contains(key) && !key.starts_with("env.");
+  }
+
+  std::vector<Change> changes_for(const Case& base, const Case& head) {
+    std::vector<Change> changes = changed_environment(base.environment, head.environment);
+    for (const Change& change : changes) all_changes_.emplace(change.key, change);
+    for (const Change& change : machine_changes_) {
+      const bool is_own =
+          base.environment.contains(change.key) || head.environment.contains(change.key);
+      if (!is_own && !is_of_cases(change.key)) changes.push_back(change);
+    }
+    return changes;
+  }
+
+  CaseDiff compare(const Match& match) {
+    const auto [base, head] = match;
+    if (head != nullptr && head->status == Status::failed) {
+      return {.verdict = Verdict::failed, .reason = failure_text("head", *head)};
+    }
+    // In a stored base, a failure is what the head has mended.
+    if (base != nullptr && base->status == Status::failed && head != nullptr) {
+      const bool is_mended = ran(head) && judged_ == nullptr;
+      return {.verdict = is_mended ? Verdict::added : Verdict::failed,
+              .reason = failure_text("base", *base)};
+    }
+    if (head == nullptr) {
+      const bool lost = head_.partial && ran(base);
+      return {.verdict = Verdict::removed,
+              .reason = lost ? "the head was interrupted before it ran this case" : "",
+              .lost = lost};
+    }
+    if (!ran(head)) return {.verdict = Verdict::skipped, .reason = head->reason, .lost = ran(base)};
+    if (base == nullptr) return {.verdict = Verdict::added};
+    if (!ran(base)) {
+      return {.verdict = Verdict::added, .reason = "the base skipped it: " + base->reason};
+    }
+    return compare_measured(*base, *head);
+  }
+
+  CaseDiff compare_measured(const Case& base, const Case& head) {
+    const std::string& metric = options_.metric;
+    CaseDiff diff;
+    if (judged_ != nullptr && judged_->contains(head.id)) {
+      diff = judged_->at(head.id);
+    } else if (const bool in_base = estimate(base, metric).has_value();
+               !in_base || !estimate(head, metric)) {
+      return without_metric(in_base ? head : base, in_base);
+    } else {
+      rule_.threshold = threshold_for(options_, base, head);
+      diff = judge_stored(base, head, rule_);
+    }
+    if (head.gpu && !head.gpu->incomplete.empty()) doubt_trace(head, Verdict::faster, "head", diff);
+    if (base.gpu && !base.gpu->incomplete.empty()) doubt_trace(base, Verdict::slower, "base", diff);
+
+    diff.params = changed_params(base.params, head.params);
+    diff.base_quantiles = spread_quantiles(samples_of(base, metric), quantiles_drawn);
+    diff.head_quantiles = spread_quantiles(samples_of(head, metric), quantiles_drawn);
+    diff.base_gpu = base.gpu;
+    diff.head_gpu = head.gpu;
+    const std::vector<Change> environment = changes_for(base, head);
+    if (diff.verdict != Verdict::same && diff.base && diff.head) {
+      explain_change({base, head, environment, metric}, diff);
+    }
+    return diff;
+  }
+
+  CaseDiff without_metric(const Case& lacking, bool lost) const {
+    const auto known = metrics_of(lacking);
+    if (known.empty() && head_.partial) {
+      return {.verdict = Verdict::skipped, .reason = "interrupted before it ran", .lost = true};
+    }
+    return {.verdict = Verdict::skipped,
+            .reason = fmt::format("the {} has no metric \"{}\"{}", lost ? "head" : "base",
+                                  options_.metric,
+                                  known.empty() ? "" : "; " + suggest(options_.metric, known)),
+            .lost = lost};
+  }
+
+  // Lost records make a side look faster than it was, where the figure comes from the trace.
+  void doubt_trace(const Case& measured, Verdict suspect, const char* side, CaseDiff& diff) const {
+    const std::string doubt =
+        fmt::format("the {}'s trace is incomplete: {}", side, measured.gpu->incomplete.front());
+    const bool is_from_trace =
+        rule_.imported || (options_.metric == "gpu" && samples_of(measured, "gpu").empty());
+    if (is_from_trace && (diff.verdict == suspect || diff.verdict == Verdict::same)) {
+      diff.verdict = Verdict::inconclusive;
+      diff.reason = doubt;
+    } else {
+      diff.notes.push_back(doubt);
+    }
+  }
+
+  void fail_if_the_base_left_nothing(Diff& diff) const {
+    const auto was_compared = [](const CaseDiff& compared) { return compared.base.has_value(); };
+    if (std::any_of(diff.cases.begin(), diff.cases.end(), was_compared)) return;
+    for (std::size_t i = 0; i < matches_.size(); ++i) {
+      const auto [base, head] = matches_[i];
+      if (ran(head) && base != nullptr && base->status == Status::failed) {
+        diff.cases[i].verdict = Verdict::failed;
+      }
+    }
+  }
+
+  void add_notes(Diff& diff) const {
+    if (matches_.size() == 1 && !diff.cases.front().base_id.empty()) {
+      diff.notes.emplace_back(
+          "Each side has one case, so they are compared although their ids differ.");
+    }
+    if (base_.partial) diff.notes.emplace_back("The base is partial: its run was interrupted.");
+    if (rule_.imported && diff.metric != "memory") diff.notes.push_back(imported_allowance_note());
+    if (base_.source != head_.source) {
+      diff.notes.push_back(
+          fmt::format("The base was measured by {} and the head by {}; tools differ "
+                      "in what they include in a time.",
+                      base_.source, head_.source));
+    }
+    const auto is_one_shard = [](const Report& report) { return report.shards.size() == 1; };
+    if (is_one_shard(base_) && is_one_shard(head_) &&
+        base_.shards.front().index == head_.shards.front().index) {
+      diff.shards = head_.shards;
+    }
+  }
+
+  const Report& base_;
+  const Report& head_;
+  const CompareOptions& options_;
+  const std::map<std::string, CaseDiff>* judged_;
+  std::vector<Match> matches_;
+  StoredRule rule_;
+  std::set<std::string> case_keys_;
+  std::vector<Change> machine_changes_;
+  std::map<std::string, Change> all_changes_;
+};
+
+}  // namespace
+
+double threshold_for(const CompareOptions& options, const Case& base, const Case& head) {
+  return options.threshold.value_or(
+      head.threshold.value_or(base.threshold.value_or(default_threshold)));
+}
+
+Diff compare_reports(const Report& base, const Report& head, const CompareOptions& options) {
+  return Comparison(base, head, options, nullptr).run();
+}
+
+Diff compare_paired(const Report& base, const Report& head,
+                    const std::map<std::string, CaseDiff>& judged, const CompareOptions& options) {
+  return Comparison(base, head, options, &judged).run();
+}
+
+}  // namespace slowdiff

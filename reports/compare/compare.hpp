@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "reports/model/diff.hpp"
+
+namespace slowdiff {
+
+constexpr double default_threshold = 0.05;
+
+struct CompareOptions {
+  std::string metric = "wall";
+  // Overrides the scenarios' own.
+  std::optional<double> threshold;
+  std::string base_name = "base", head_name = "head";
+};
+
+double threshold_for(const CompareOptions& options, const Case& base, const Case& head);
+
+// Matches the cases, judges them and explains them.
+Diff compare_reports(const Report& base, const Report& head, const CompareOptions& options);
+
+// The same for two sides measured in pairs, whose verdicts are in `judged`, by id.
+Diff compare_paired(const Report& base, const Report& head,
+                    const std::map<std::string, CaseDiff>& judged, const CompareOptions& options);
+
+}  // namespace slowdiff

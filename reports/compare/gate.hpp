@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reports/model/diff.hpp"
+
+namespace slowdiff {
+
+// Of those that apply, the lowest that is not 0 is the one returned.
+enum class ExitCode { fine = 0, slower = 1, bad_input = 2, case_failed = 3, gate_condition = 4 };
+
+// What fails a gate besides a slowdown.
+struct FailOn {
+  bool lost = true;
+  bool removed = false;
+  bool inconclusive = false;
+};
+
+// Reads the lists typed after --fail-on; none gives the default. Throws InputError.
+FailOn parse_fail_on(const std::vector<std::string>& lists);
+
+struct GateResult {
+  ExitCode code = ExitCode::fine;
+  std::string reason;  // where the diff does not make it plain
+};
+
+GateResult gate(const Diff& diff, const FailOn& fail_on);
+GateResult gate(const Report& report);
+
+}  // namespace slowdiff

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "reports/model/diff.hpp"
+
+namespace slowdiff {
+
+// One side is null for a case that was added or removed.
+struct Match {
+  const Case* base = nullptr;
+  const Case* head = nullptr;
+};
+
+// By id, else by scenario and the parameters that both have, where that is unique. The head's cases
+// come first, in its order. Two reports of one case each always match.
+std::vector<Match> match_cases(const Report& base, const Report& head);
+
+std::vector<Change> changed_params(const Params& base, const Params& head);
+std::vector<Change> changed_environment(const Environment& base, const Environment& head);
+
+}  // namespace slowdiff

@@ -1,0 +1,113 @@
+#include "reports/compare/paired_verdict.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "reports/compare/verdict.hpp"
+#include "reports/stats/descriptive.hpp"
+
+namespace slowdiff {
+namespace {
+
+// The chance that any interval of a whole suite misses is at most the sum of these: 4%.
+constexpr double typical_final_error = 0.016;
+constexpr double typical_early_error = 0.012;
+constexpr double mean_final_error = 0.006;
+constexpr double mean_early_error = 0.006;
+
+// No statistic sees a slow run that has not happened yet. In this many, one run in ten has shown
+// itself with a chance of 99.5%.
+constexpr std::uint64_t samples_before_same = 50;
+
+double per_case(double error, const PairedRule& rule) {
+  return error / static_cast<double>(std::max<std::size_t>(rule.cases_in_suite, 1));
+}
+
+CaseDiff judged(std::span<const Pair> pairs, const PairedRule& rule, bool by_mean, bool is_final) {
+  const Looks looks = is_final ? Looks::once : Looks::any;
+  const RatioEstimate estimate =
+      by_mean
+          ? mean_ratio(pairs, per_case(is_final ? mean_final_error : mean_early_error, rule), looks)
+          : typical_ratio(
+                pairs, per_case(is_final ? typical_final_error : typical_early_error, rule), looks);
+  std::vector<double> bases;
+  bases.reserve(pairs.size());
+  for (const Pair& pair : pairs) bases.push_back(by_mean ? pair.base_mean : pair.base);
+  const double base = by_mean ? mean(bases) : median(bases);
+
+  CaseDiff diff{.verdict = verdict_of(estimate.ratio, estimate.interval,
+                                      {rule.threshold, rule.lower_is_better, is_final}),
+                .base = base,
+                .head = base * estimate.ratio,
+                .ratio = estimate.ratio,
+                .interval = estimate.interval,
+                .statistic = by_mean ? "mean" : "typical",
+                .threshold = rule.threshold,
+                .pairs = pairs.size()};
+  if (diff.interval) diff.resolution = resolution_of(*diff.interval);
+  return diff;
+}
+
+bool is_worse_than_threshold(const CaseDiff& diff, const PairedRule& rule) {
+  return (rule.lower_is_better ? *diff.ratio : 1 / *diff.ratio) > 1 + rule.threshold;
+}
+
+bool is_change(const CaseDiff& diff) {
+  return diff.verdict == Verdict::slower || diff.verdict == Verdict::faster;
+}
+
+// An interval narrows with the root of the time spent, and must fit between the estimate and
+// whichever of 1 and the threshold would decide it.
+double budget_to_decide(const CaseDiff& diff, double spent_seconds) {
+  if (!diff.resolution) return 3 * spent_seconds;
+  const double change = std::abs(std::log(*diff.ratio));
+  const double threshold = std::log1p(diff.threshold);
+  const double room =
+      std::max({change > threshold ? change : threshold - change, threshold / 4, 1e-3});
+  return spent_seconds * std::max(2.0, 1.5 * std::pow(std::log1p(*diff.resolution) / room, 2));
+}
+
+}  // namespace
+
+std::optional<CaseDiff> judge_early(std::span<const Pair> pairs, std::uint64_t samples_per_side,
+                                    const PairedRule& rule) {
+  if (pairs.size() < fewest_pairs(rule)) return std::nullopt;
+  CaseDiff typical = judged(pairs, rule, false, false);
+  if (typical.verdict == Verdict::slower) return typical;
+
+  CaseDiff by_mean = judged(pairs, rule, true, false);
+  if (by_mean.verdict == Verdict::slower && !is_worse_than_threshold(typical, rule)) return by_mean;
+  // Good news waits until the mean cannot be hiding bad news.
+  const bool mean_is_harmless =
+      by_mean.interval && samples_per_side >= samples_before_same &&
+      (rule.lower_is_better ? by_mean.interval->high : 1 / by_mean.interval->low) <=
+          1 + rule.threshold;
+  if (typical.verdict == Verdict::inconclusive || !mean_is_harmless) return std::nullopt;
+  if (typical.verdict == Verdict::faster || by_mean.verdict == Verdict::same) return typical;
+  if (by_mean.verdict == Verdict::faster) return by_mean;
+  return std::nullopt;
+}
+
+CaseDiff judge_finally(std::span<const Pair> pairs, const PairedRule& rule, double spent_seconds) {
+  CaseDiff diff = judged(pairs, rule, false, true);
+  if (diff.verdict != Verdict::slower) {
+    CaseDiff by_mean = judged(pairs, rule, true, true);
+    const bool mean_leaves_doubt =
+        diff.verdict == Verdict::same && by_mean.interval && is_worse_than_threshold(by_mean, rule);
+    if (by_mean.verdict == Verdict::slower || mean_leaves_doubt ||
+        (is_change(by_mean) && !is_change(diff))) {
+      diff = std::move(by_mean);
+    }
+  }
+  if (diff.verdict == Verdict::inconclusive) {
+    diff.reason = inconclusive_reason(diff);
+    diff.budget_needed = std::ceil(budget_to_decide(diff, spent_seconds));
+  }
+  return diff;
+}
+
+std::size_t fewest_pairs(const PairedRule& rule) {
+  return pairs_for_interval(per_case(typical_final_error, rule));
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "reports/model/diff.hpp"
+#include "reports/stats/paired.hpp"
+
+namespace slowdiff {
+
+struct PairedRule {
+  double threshold = 0.05;
+  bool lower_is_better = true;
+  std::size_t cases_in_suite = 1;  // they share the chance of error
+};
+
+// These fill in a CaseDiff's verdict and figures.
+
+// Absent while more pairs are needed. May be asked after every pair.
+std::optional<CaseDiff> judge_early(std::span<const Pair> pairs, std::uint64_t samples_per_side,
+                                    const PairedRule& rule);
+
+// For when no more can be measured; ask once. There must be a pair.
+CaseDiff judge_finally(std::span<const Pair> pairs, const PairedRule& rule, double spent_seconds);
+
+// With fewer than this, judge_finally can only say "inconclusive".
+std::size_t fewest_pairs(const PairedRule& rule);
+
+}  // namespace slowdiff
