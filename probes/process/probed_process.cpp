@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "probes/process/descriptor.hpp"
 #include "probes/process/message.hpp"
@@ -39,6 +40,7 @@ struct ProbedProcess::State {
   Descriptor replies = make_memory_file();
   std::optional<Child> child;
   double timeout_seconds = 0;
+  std::string early_replies;
 };
 
 ProbedProcess::ProbedProcess(const ProbeTarget& target, const ProbeLimits& limits)
@@ -60,6 +62,19 @@ ProbedProcess::~ProbedProcess() = default;
 
 Child& ProbedProcess::child() {
   return *state_->child;
+}
+
+bool ProbedProcess::has_begun() const {
+  std::string& seen = state_->early_replies;
+  std::array<char, 4096> block;
+  // Every worker has answered "start" by then, so the mark is never the first line.
+  while (seen.find("\nbegin ") == std::string::npos) {
+    const ssize_t count =
+        pread(state_->replies.get(), block.data(), block.size(), static_cast<off_t>(seen.size()));
+    if (count <= 0) return false;
+    seen.append(block.data(), static_cast<std::size_t>(count));
+  }
+  return true;
 }
 
 ProbeOutcome ProbedProcess::finish() {

@@ -16,7 +16,8 @@ inline constexpr int reply_descriptor = 4;
 
 // A worker that runs one workload by itself, for a probe to watch. It sets up and warms up, then
 // brackets each timed region with two write calls on reply_descriptor, one that starts "begin "
-// and one that starts "end ". Resets and `before_each` fall between regions.
+// and one that starts "end ". Resets and `before_each` fall between regions. Just before the first
+// region it raises SIGURG, which tells a tracer that set-up is over.
 struct ProbeTarget {
   ProcessSpec process;
   std::string requests;  // set-up and warm-up
@@ -55,6 +56,8 @@ class ProbedProcess {
   ~ProbedProcess();
 
   Child& child();
+  // Whether the first region has begun.
+  bool has_begun() const;
   // Waits for the worker until the target's time-out, ends its tree, and reads its marks.
   ProbeOutcome finish();
 

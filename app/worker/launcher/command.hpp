@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "app/worker/far/serve.hpp"
+
+namespace slowdiff {
+
+struct CommandRun {
+  Sample sample;
+  int wait_status = 0;
+  std::uint64_t peak_memory_bytes = 0;
+};
+
+// A program that is started and timed again and again, with all that can be done once done once.
+class Command {
+ public:
+  // `variables` are NAME=VALUE, added to ours. Throws Refusal if the program is not found.
+  Command(std::vector<std::string> argv, std::string cwd,
+          const std::vector<std::string>& variables);
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+
+  // Times it from its exec to its exit. Throws Refusal if it cannot be started.
+  CommandRun run();
+
+ private:
+  std::vector<std::string> argv_, environment_;
+  std::string cwd_, program_;
+  std::vector<char*> argv_pointers_, script_pointers_, environment_pointers_;
+};
+
+}  // namespace slowdiff

@@ -1,0 +1,73 @@
+"""The interpreter's build, its packages and its BLAS, as keys of a report's environment."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+import sysconfig
+
+# Of configure's options, only these: the rest hold paths of the machine that built it.
+SPEED_OPTIONS = [
+    "--enable-optimizations",
+    "--with-lto",
+    "--enable-shared",
+    "--with-pydebug",
+    "--disable-gil",
+    "--enable-experimental-jit",
+    "--with-computed-gotos",
+    "--without-pymalloc",
+    "--enable-bolt",
+]
+CORE_NAME_FUNCTIONS = [
+    f"{prefix}openblas_get_corename{suffix}" for prefix in ("", "scipy_") for suffix in ("", "64_")
+]
+
+
+def interpreter() -> dict[str, str]:
+    configured = str(sysconfig.get_config_var("CONFIG_ARGS") or "")
+    return {
+        "python.version": sys.version.split()[0],
+        "python.implementation": sys.implementation.name,
+        "python.build": " ".join(sys.version.split()[1:]),
+        "python.options": " ".join(o for o in SPEED_OPTIONS if o in configured) or "none",
+    }
+
+
+def packages() -> dict[str, str]:
+    """From the names of the metadata folders: importlib.metadata would take far longer."""
+    found = {}
+    for folder in reversed(sys.path):
+        with contextlib.suppress(OSError):
+            for entry in sorted(os.listdir(folder)):
+                stem, suffix = os.path.splitext(entry)
+                if suffix in (".dist-info", ".egg-info") and "-" in stem:
+                    name, version = stem.split("-")[:2]
+                    found["package." + name.lower().replace("_", "-")] = version
+    # What was imported from a plain folder has no metadata.
+    library = os.path.dirname(os.__file__)
+    for name, module in list(sys.modules.items()):
+        fields = getattr(module, "__dict__", {}) if "." not in name else {}
+        version, file = fields.get("__version__"), str(fields.get("__file__") or library)
+        if isinstance(version, str) and not file.startswith(library) and "-packages" not in file:
+            found.setdefault("package." + name.lower().replace("_", "-"), str(version))
+    return found
+
+
+def blas() -> dict[str, str]:
+    with open("/proc/self/maps", errors="replace") as maps:
+        paths = {line[line.find("/") :].rstrip("\n") for line in maps if "openblas" in line}
+    for path in sorted(paths):
+        with contextlib.suppress(OSError, ImportError):
+            import ctypes
+
+            library = ctypes.CDLL(path)
+            for name in CORE_NAME_FUNCTIONS:
+                if function := getattr(library, name, None):
+                    function.restype = ctypes.c_char_p
+                    return {"blas.kernel": function().decode()}
+    return {}
+
+
+def describe() -> dict[str, str]:
+    return {**interpreter(), **packages(), **blas()}
