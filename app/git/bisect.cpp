@@ -1,0 +1,225 @@
+#include "app/git/bisect.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "probes/process/interrupt.hpp"
+#include "reports/model/error.hpp"
+#include "reports/model/names.hpp"
+#include "reports/model/units.hpp"
+
+namespace slowdiff {
+namespace {
+
+std::string first_line(const std::string& text) {
+  return text.substr(0, text.find('\n'));
+}
+
+// How many times worse the head is; infinite if it timed out.
+double worsening(const CaseDiff& compared, const PairedResult& result) {
+  if (!compared.ratio) return result.head_timed_out ? HUGE_VAL : 1;
+  return result.diff.lower_is_better ? *compared.ratio : 1 / *compared.ratio;
+}
+
+// The case that slowed most, a time-out included; null if none did.
+const CaseDiff* slowest_case(const PairedResult& result) {
+  const CaseDiff* slowest = nullptr;
+  for (const CaseDiff& compared : result.diff.cases) {
+    const bool timed_out = result.head_timed_out && compared.verdict == Verdict::failed &&
+                           compared.reason.find("timed out") != std::string::npos;
+    if (compared.verdict != Verdict::slower && !timed_out) continue;
+    if (slowest == nullptr || worsening(compared, result) > worsening(*slowest, result)) {
+      slowest = &compared;
+    }
+  }
+  return slowest;
+}
+
+class Bisector {
+ public:
+  Bisector(const Repository& repository, const CommitRange& range, const GitJob& job,
+           GpuStatus& gpu)
+      : repository_(repository),
+        range_(range),
+        job_(job),
+        step_job_(job),
+        gpu_(gpu),
+        good_end_(repository, range.base),
+        good_{range.base},
+        bad_(range.head) {
+    step_job_.passes = {.explain = false};
+  }
+
+  Bisection run() {
+    try {
+      if (ends_differ() && narrow()) confirm();
+    } catch (const Interrupted&) {
+      result_.reason = "interrupted";
+      result_.diff.partial = true;
+    }
+    return result_;
+  }
+
+ private:
+  PairedResult compare(const Checkout& base, const Checkout& head, const GitJob& job) {
+    PairedResult measured = compare_checkouts(repository_, base, head, job, gpu_, progress_);
+    throw_if_interrupted();
+    return measured;
+  }
+
+  std::optional<std::string> build(const Checkout& checkout) {
+    progress_.show("building " + repository_.describe(checkout.commit()));
+    return checkout.build(job_.build);
+  }
+
+  bool builds(const Checkout& checkout, const CommitRange& range) {
+    const auto failure = build(checkout);
+    if (!failure) return true;
+    result_.diff = unbuilt_diff(repository_, range, checkout, *failure, job_);
+    result_.reason = first_line(result_.diff.cases.front().reason);
+    return false;
+  }
+
+  bool ends_differ() {
+    const Checkout bad_end(repository_, range_.head);
+    job_.plan(good_end_, false);
+    if (!builds(good_end_, range_) || !builds(bad_end, range_)) return false;
+    const PairedResult ends = compare(good_end_, bad_end, step_job_);
+    result_.diff = ends.diff;
+    const CaseDiff* slowest = slowest_case(ends);
+    if (slowest == nullptr) {
+      result_.reason = why_ends_do_not_differ(ends.diff.verdict);
+      return false;
+    }
+    record({.commit = range_.head, .outcome = "slow", .ratio = slowest->ratio});
+
+    // The search follows that one case. A commit is slow if it is nearer to the bad end than to the
+    // good one, which is quicker to decide than a threshold that may lie close to either.
+    step_job_.plan = [this, id = slowest->id](const Checkout& checkout, bool is_head) {
+      auto plans = job_.plan(checkout, is_head);
+      std::erase_if(plans, [&](const CasePlan& plan) { return plan.id != id; });
+      return plans;
+    };
+    threshold_ = slowest->threshold;
+    step_job_.compare.threshold = std::min(std::sqrt(worsening(*slowest, ends)) - 1, 0.5);
+    return true;
+  }
+
+  static std::string why_ends_do_not_differ(Verdict verdict) {
+    if (verdict == Verdict::failed)
+      return "an end of the range fails, so the ends cannot be compared";
+    if (verdict == Verdict::faster) return "the bad end is faster than the good end, not slower";
+    if (verdict == Verdict::same) {
+      return "the ends do not differ by the threshold, so there is nothing to bisect";
+    }
+    return "the ends do not differ measurably; a larger --budget may tell them apart";
+  }
+
+  // Returns whether one suspect is left.
+  bool narrow() {
+    for (std::size_t skips_in_a_row = 0;;) {
+      const auto suspects = repository_.suspects(bad_, good_);
+      auto untested = suspects;
+      std::erase_if(untested, [&](const auto& c) { return c == bad_ || skipped_.contains(c); });
+      if (untested.empty()) {
+        if (suspects.size() == 1) return true;
+        result_.candidates = suspects;
+        result_.reason = fmt::format(
+            "the culprit is one of {} commits, which cannot be told apart because all but the "
+            "last do not build or run",
+            suspects.size());
+        return false;
+      }
+      // Broken commits come in runs, so each skip doubles the distance from the middle.
+      const std::size_t away = (std::size_t{1} << std::min<std::size_t>(skips_in_a_row, 20)) - 1;
+      const BisectStep step = test(untested[std::min(away, (untested.size() - 1) / 2)]);
+      record(step);
+      if (step.outcome == "slow") bad_ = step.commit;
+      if (step.outcome == "good") good_.push_back(step.commit);
+      if (step.outcome == "skipped") skipped_.insert(step.commit);
+      skips_in_a_row = step.outcome == "skipped" ? skips_in_a_row + 1 : 0;
+    }
+  }
+
+  BisectStep test(const std::string& commit) {
+    const Checkout candidate(repository_, commit);
+    if (const auto failure = build(candidate)) {
+      return {.commit = commit, .outcome = "skipped", .reason = first_line(*failure)};
+    }
+    const PairedResult measured = compare(good_end_, candidate, step_job_);
+    if (measured.head_timed_out)
+      return {.commit = commit, .outcome = "slow", .reason = "timed out"};
+    const CaseDiff& compared = measured.diff.cases.front();
+    if (!compared.ratio) {
+      return {.commit = commit, .outcome = "skipped", .reason = first_line(compared.reason)};
+    }
+    const bool is_slow = worsening(compared, measured) > 1 + *step_job_.compare.threshold;
+    return {.commit = commit, .outcome = is_slow ? "slow" : "good", .ratio = compared.ratio};
+  }
+
+  void record(BisectStep step) {
+    step.subject = repository_.subject(step.commit);
+    progress_.say(fmt::format("{:7} {:>7}  {} {}", step.outcome,
+                              step.ratio ? format_change(*step.ratio) : "",
+                              step.commit.substr(0, 8), step.subject));
+    result_.steps.push_back(std::move(step));
+  }
+
+  void confirm() {
+    const CommitRange last_step = repository_.resolve_range(bad_ + "^.." + bad_);
+    const Checkout parent(repository_, last_step.base);
+    const Checkout culprit(repository_, last_step.head);
+    result_.candidates = {bad_};
+    if (!builds(parent, last_step) || !builds(culprit, last_step)) return;
+
+    GitJob job = step_job_;
+    job.passes = job_.passes;
+    job.compare.threshold = threshold_;
+    const PairedResult measured = compare(parent, culprit, job);
+    result_.diff = measured.diff;
+    if (slowest_case(measured) == nullptr) {
+      result_.reason = fmt::format(
+          "the search ended at {}, but against its parent that is {}: the slowdown may have crept "
+          "in over several commits, which a lower --threshold can find",
+          bad_.substr(0, 8), name_of(measured.diff.verdict));
+      return;
+    }
+    result_.candidates.clear();
+    result_.commit = bad_;
+    result_.subject = repository_.subject(bad_);
+    if (measured.head_timed_out) result_.reason = "it times out, and its parent does not";
+  }
+
+  const Repository& repository_;
+  const CommitRange& range_;
+  const GitJob& job_;
+  GitJob step_job_;
+  GpuStatus& gpu_;
+  Progress progress_;
+  Checkout good_end_;
+  std::vector<std::string> good_;
+  std::string bad_;
+  std::set<std::string> skipped_;
+  double threshold_ = default_threshold;
+  Bisection result_;
+};
+
+}  // namespace
+
+Bisection bisect(const Repository& repository, const CommitRange& range, const GitJob& job,
+                 GpuStatus& gpu) {
+  if (range.base == range.head) {
+    throw InputError("--git: both ends are the same commit; give GOOD..BAD, the older first");
+  }
+  if (!repository.is_ancestor(range.base, range.head)) {
+    throw InputError(
+        "--git: the good end is not an ancestor of the bad end; give the older first, or write "
+        "GOOD...BAD to start from their merge base");
+  }
+  return Bisector(repository, range, job, gpu).run();
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "app/git/repository.hpp"
+#include "app/runner/ab_runner.hpp"
+#include "scenarios/plan.hpp"
+
+namespace slowdiff {
+
+// A commit in a temporary worktree, removed with this object. Every one has a path of the same
+// length, since that length shifts a program's stack and strings.
+class Checkout {
+ public:
+  Checkout(const Repository& repository, std::string commit);
+  Checkout(const Checkout&) = delete;
+  Checkout& operator=(const Checkout&) = delete;
+  ~Checkout();
+
+  const std::string& commit() const { return commit_; }
+  const std::string& root() const { return root_; }
+  // The place that answers to the current folder.
+  std::string folder() const { return root_ + "/" + repository_.prefix(); }
+
+  // Returns why it failed, with the end of its output.
+  std::optional<std::string> build(const Argv& command) const;
+
+ private:
+  void remove() const;
+
+  const Repository& repository_;
+  std::string commit_, root_;
+};
+
+// What to build and measure in each checkout.
+struct GitJob {
+  Argv build;  // empty if there is nothing to build
+  // Gives one side's cases, with their paths moved into a checkout.
+  std::function<std::vector<CasePlan>(const Checkout& checkout, bool is_head)> plan;
+  CompareOptions compare;
+  PassOptions passes;
+};
+
+// Compares two built checkouts in pairs.
+PairedResult compare_checkouts(const Repository& repository, const Checkout& base,
+                               const Checkout& head, const GitJob& job, GpuStatus& gpu,
+                               Progress& progress);
+
+// Checks out and builds both ends, and compares them. A failed build is a failed case.
+Diff compare_commits(const Repository& repository, const CommitRange& range, const GitJob& job,
+                     GpuStatus& gpu);
+
+// The diff of two commits of which one does not build.
+Diff unbuilt_diff(const Repository& repository, const CommitRange& range, const Checkout& broken,
+                  const std::string& failure, const GitJob& job);
+
+}  // namespace slowdiff

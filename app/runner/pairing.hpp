@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "app/runner/hooks.hpp"
+#include "app/worker/worker.hpp"
+#include "reports/stats/paired.hpp"
+
+namespace slowdiff {
+
+// One case, measured on both sides. Index 0 is the base and 1 the head.
+struct PairedCase {
+  std::array<const CasePlan*, 2> plans{};
+  std::array<Case, 2> sides;
+  std::vector<Pair> pairs;
+  std::uint64_t samples_per_side = 0;
+  double spent_seconds = 0;
+  bool head_timed_out = false;
+  // False for a metric that pairs cannot give: one from the probe pass, or a count of zero.
+  bool metric_is_paired = true;
+
+  bool is_running() const { return sides[0].status == Status::ok && sides[1].status == Status::ok; }
+};
+
+struct Turn {
+  const std::string& metric;
+  double budget_seconds;
+  Hooks& hooks;
+  std::function<bool()> coin;
+  // Asked after each pair.
+  std::function<bool()> wants_more;
+};
+
+// Adds pairs, each from fresh processes and in an order that the coin decides. A side that fails or
+// is skipped ends the turn, and is marked so.
+void take_turn(PairedCase& paired, const Turn& turn);
+
+}  // namespace slowdiff

@@ -1,0 +1,82 @@
+#include "app/runner/progress.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "probes/process/clock.hpp"
+#include "probes/process/descriptor.hpp"
+#include "reports/render/text.hpp"
+
+namespace slowdiff {
+namespace {
+
+std::string time_left_text(double seconds) {
+  if (seconds < 90) return fmt::format("{:.0f} s left", std::ceil(seconds));
+  return fmt::format("{:.0f} min left", std::ceil(seconds / 60));
+}
+
+std::string bar(double share) {
+  constexpr int width = 12;
+  std::string text;
+  for (int i = 0; i < width; ++i) text += i < std::lround(share * width) ? "█" : "░";
+  return text;
+}
+
+}  // namespace
+
+Progress::Progress()
+    : on_terminal_(is_capable_terminal(STDERR_FILENO)),
+      start_(monotonic_seconds()),
+      last_shown_(start_) {}
+
+Progress::~Progress() {
+  clear();
+}
+
+void Progress::show(const std::string& activity, std::optional<double> seconds_left) {
+  const double now = monotonic_seconds();
+  // Drawing wakes the terminal, which competes with what is measured.
+  const bool is_due = on_terminal_ ? !drawn_ || now - last_shown_ > 0.2 : now - last_shown_ > 10;
+  if (!is_due) return;
+  last_shown_ = now;
+
+  std::string line = seconds_left ? time_left_text(*seconds_left) + "  " : "";
+  if (!on_terminal_) {
+    write_all(STDERR_FILENO, line + printable(activity) + "\n");
+    return;
+  }
+  if (seconds_left) line = bar((now - start_) / (now - start_ + *seconds_left + 1e-3)) + " " + line;
+  const int room = terminal_columns(STDERR_FILENO) - 1 - static_cast<int>(display_width(line));
+  if (room >= 10) line += shorten(printable(activity), static_cast<std::size_t>(room));
+  write_all(STDERR_FILENO, "\r" + line + "\x1b[K");
+  drawn_ = true;
+}
+
+void Progress::say(const std::string& line) {
+  clear();
+  write_all(STDERR_FILENO, printable(line) + "\n");
+}
+
+void Progress::clear() {
+  if (std::exchange(drawn_, false)) write_all(STDERR_FILENO, "\r\x1b[K");
+}
+
+int terminal_columns(int descriptor) {
+  winsize size{};
+  if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) return size.ws_col;
+  const char* columns = std::getenv("COLUMNS");
+  const int chosen = columns != nullptr ? std::atoi(columns) : 0;
+  return chosen > 0 ? std::clamp(chosen, 40, 1000) : 80;
+}
+
+bool is_capable_terminal(int descriptor) {
+  const char* kind = std::getenv("TERM");
+  return isatty(descriptor) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "app/runner/sampler.hpp"
+#include "app/worker/worker.hpp"
+#include "reports/model/report.hpp"
+
+namespace slowdiff {
+
+// Turns what workers give into a report's cases.
+
+constexpr double default_timeout_seconds = 60;
+
+inline double timeout_of(const CasePlan& plan) {
+  return plan.timeout_seconds.value_or(default_timeout_seconds);
+}
+
+SampleSource source_of(Worker& worker, const CasePlan& plan);
+
+Case new_case(const CasePlan& plan);
+ProcessRun process_run(const Sampled& sampled, const WorkerFacts& facts);
+
+// What a case's first worker has loaded; call while it is alive, after it has run.
+void record_libraries(Case& measured, const CasePlan& plan, const Worker& worker);
+void record_facts(Case& measured, const WorkerFacts& facts);
+void record_ending(Case& measured, const CaseEnded& ending);
+
+// Fills in `seconds` and `counters` from the processes.
+void summarize(Case& measured);
+
+}  // namespace slowdiff

@@ -1,0 +1,167 @@
+#include "app/runner/suite_runner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "app/runner/hooks.hpp"
+#include "app/runner/progress.hpp"
+#include "app/runner/record.hpp"
+#include "app/runner/references.hpp"
+#include "probes/environment/machine.hpp"
+#include "probes/process/clock.hpp"
+#include "probes/process/interrupt.hpp"
+#include "probes/process/tree.hpp"
+#include "reports/findings/report_findings.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr double default_budget_seconds = 3;
+constexpr int usual_processes = 8;
+
+struct CaseState {
+  const CasePlan& plan;
+  Case measured;
+  double spent_seconds = 0;  // set-up and verification too
+  bool explained = false;
+
+  double budget() const { return plan.budget_seconds.value_or(default_budget_seconds); }
+  int processes_done() const { return static_cast<int>(measured.processes.size()); }
+
+  double seconds_per_process() const {
+    return processes_done() > 0 ? spent_seconds / processes_done() : budget() / usual_processes;
+  }
+
+  // Slow calls and slow set-up get fewer processes, but never fewer than a verdict needs.
+  int processes_left() const {
+    if (measured.status != Status::ok) return 0;
+    const int fewest = seconds_per_process() > 5 ? 3 : 5;
+    const double affordable = (1.25 * budget() + 0.5) / seconds_per_process();
+    const int wanted = static_cast<int>(std::clamp<double>(affordable, fewest, usual_processes));
+    return std::max(0, wanted - processes_done());
+  }
+};
+
+class SuiteRunner {
+ public:
+  SuiteRunner(const std::vector<CasePlan>& plans, const PassOptions& options, GpuStatus& gpu)
+      : options_(options), gpu_(gpu) {
+    for (const CasePlan& plan : plans) cases_.push_back({plan, new_case(plan)});
+  }
+
+  Report run() {
+    Report report{.environment = machine_environment()};
+    const double start = monotonic_seconds();
+    const double steal_at_start = steal_seconds();
+    try {
+      measure_all();
+    } catch (const Interrupted&) {
+      report.partial = true;
+    }
+    hooks_.leave_all();
+
+    const double seconds = monotonic_seconds() - start;
+    report.environment["run.seconds"] = fmt::format("{:.1f}", seconds);
+    report.environment["run.steal"] =
+        fmt::format("{:.1f}%", 100 * (steal_seconds() - steal_at_start) / seconds);
+    for (CaseState& state : cases_) collect(state, report);
+    report.findings = report_findings(report);
+    return report;
+  }
+
+ private:
+  void measure_all() {
+    for (CaseState& state : cases_) {
+      attempt(state, [&] { gpu_.require_for(state.plan); });
+    }
+    for (int round = 0; round < usual_processes; ++round) {
+      for (CaseState& state : cases_) {
+        if (state.processes_left() == 0) continue;
+        show("measuring", state);
+        attempt(state, [&] { measure_in_fresh_process(state); });
+      }
+    }
+    for (CaseState& state : cases_) {
+      if (state.measured.status != Status::ok) continue;
+      show("probing", state);
+      summarize(state.measured);
+      attempt(state, [&] {
+        if (options_.explain || options_.trace_dir) hooks_.enter(state.plan, state.measured);
+        run_extra_passes(state.plan, options_, gpu_, state.measured);
+      });
+      state.explained = true;
+    }
+  }
+
+  template <typename Step>
+  static void attempt(CaseState& state, Step step) {
+    try {
+      step();
+    } catch (const CaseEnded& ending) {
+      record_ending(state.measured, ending);
+    }
+  }
+
+  void measure_in_fresh_process(CaseState& state) {
+    const CasePlan& plan = state.plan;
+    hooks_.enter(plan, state.measured);
+    const double start = monotonic_seconds();
+    Worker worker(recipe_for(plan), timeout_of(plan));
+    worker.start();
+    const Sampled sampled =
+        sample_process(source_of(worker, plan), plan.warmup, state.budget() / usual_processes);
+    if (state.processes_done() == 0) record_libraries(state.measured, plan, worker);
+    worker.finish();
+
+    record_facts(state.measured, worker.facts());
+    ProcessRun run = process_run(sampled, worker.facts());
+    run.references = references_.measure();
+    state.measured.processes.push_back(std::move(run));
+    state.spent_seconds += monotonic_seconds() - start;
+  }
+
+  void show(const char* activity, const CaseState& current) {
+    // A huge suite is summed up only now and then, or the sums would take quadratic time.
+    if (shown_++ % (1 + cases_.size() / 200) != 0) return;
+    double seconds_left = 0;
+    for (const CaseState& state : cases_) {
+      const bool to_explain =
+          options_.explain && !state.explained && state.measured.status == Status::ok;
+      seconds_left += (state.processes_left() + (to_explain ? 3 : 0)) * state.seconds_per_process();
+    }
+    progress_.show(fmt::format("{} {}", activity, current.plan.id), seconds_left);
+  }
+
+  static void collect(CaseState& state, Report& report) {
+    Case& measured = state.measured;
+    if (measured.status == Status::ok && measured.processes.empty()) return;
+    if (state.processes_left() > 0) {
+      measured.notes.push_back(fmt::format("interrupted after {} of {} processes",
+                                           state.processes_done(),
+                                           state.processes_done() + state.processes_left()));
+    }
+    summarize(measured);
+    // A scenario's own variables describe that scenario alone.
+    for (const auto& [key, value] : measured.environment) {
+      if (!key.starts_with("env.")) report.environment.emplace(key, value);
+    }
+    report.cases.push_back(std::move(measured));
+  }
+
+  const PassOptions& options_;
+  GpuStatus& gpu_;
+  std::vector<CaseState> cases_;
+  Hooks hooks_;
+  References references_;
+  Progress progress_;
+  std::size_t shown_ = 0;
+};
+
+}  // namespace
+
+Report run_suite(const std::vector<CasePlan>& plans, const PassOptions& options, GpuStatus& gpu) {
+  return SuiteRunner(plans, options, gpu).run();
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "app/runner/extra_passes.hpp"
+#include "reports/model/report.hpp"
+
+namespace slowdiff {
+
+// Measures each case in several fresh processes. Cases take turns, so that each one's processes are
+// spread over the whole run and see all of its noise. After Ctrl-C the report is partial, and holds
+// the processes that had finished.
+Report run_suite(const std::vector<CasePlan>& plans, const PassOptions& options, GpuStatus& gpu);
+
+}  // namespace slowdiff
