@@ -1,0 +1,19 @@
+find_package(CLI11 REQUIRED)
+add_subdirectory(worker)
+
+# One level deep: below worker/ lie the programs at the far end of its protocol.
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+add_library(app STATIC ${sources})
+target_link_libraries(app
+  PUBLIC scenarios reports_compare reports_import reports_render
+         probes_environment probes_syscalls probes_stacks
+  PRIVATE CLI11::CLI11)
+# Parsing happens once, and optimising CLI11 takes longer than all the rest of the folder.
+set_source_files_properties(cli/parse.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(slowdiff main.cpp)
+target_compile_definitions(slowdiff PRIVATE SLOWDIFF_VERSION="${PROJECT_VERSION}")
+target_link_libraries(slowdiff PRIVATE app)
+set_target_properties(slowdiff PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(slowdiff slowdiff-worker slowdiff-launcher)
+install(TARGETS slowdiff)

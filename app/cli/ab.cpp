@@ -1,0 +1,104 @@
+#include "app/cli/command.hpp"
+#include "app/cli/output.hpp"
+#include "app/cli/planning.hpp"
+#include "probes/process/interrupt.hpp"
+#include "reports/model/error.hpp"
+#include "reports/render/text.hpp"
+
+namespace slowdiff {
+namespace {
+
+struct Sides {
+  SelectedCases base, head;
+  std::string base_name, head_name;
+};
+
+Sides sides_by_settings(const Options& options) {
+  if (!options.command && options.operands.empty()) {
+    throw InputError("--base and --head need a scenario, or a command after \"--\"");
+  }
+  const auto name_of = [](const auto& settings) {
+    return settings.empty() ? "the defaults" : join(settings, " ");
+  };
+  return {plan_cases(options, PairSide::base), plan_cases(options, PairSide::head),
+          name_of(options.base), name_of(options.head)};
+}
+
+Sides sides_by_commands(const Options& options) {
+  if (options.operands.size() != 2 || options.command) {
+    throw InputError(
+        "ab takes two commands, each in quotes, as in: slowdiff ab 'gzip -1 -c f' 'gzip -9 -c f'; "
+        "or a scenario with --base and --head, or with --git");
+  }
+  const auto plan = [&](const std::string& command) {
+    if (command.ends_with(".json") && command.find(' ') == std::string::npos) {
+      throw InputError(command + " is no command: slowdiff diff compares stored files, and a " +
+                       "scenario needs --base and --head, or --git");
+    }
+    Options one = options;
+    one.operands.clear();
+    one.command = std::vector{command};
+    one.name = options.name.value_or(options.operands[1]);
+    return plan_cases(one);
+  };
+  return {plan(options.operands[0]), plan(options.operands[1]), options.operands[0],
+          options.operands[1]};
+}
+
+Diff measure_sides(const Options& options, GpuStatus& gpu) {
+  if (options.build) throw InputError("--build builds the checkouts of --git BASE..HEAD; add that");
+  const bool by_settings = !options.base.empty() || !options.head.empty();
+  const Sides sides = by_settings ? sides_by_settings(options) : sides_by_commands(options);
+  CompareOptions compare = compare_options(options);
+  compare.base_name = sides.base_name;
+  compare.head_name = sides.head_name;
+  Progress progress;
+  Diff diff =
+      run_pairs({sides.base.cases, sides.head.cases}, compare, pass_options(options), gpu, progress)
+          .diff;
+  if (sides.head.shard) diff.shards = {*sides.head.shard};
+  return diff;
+}
+
+Diff measure_commits(const Options& options, GpuStatus& gpu) {
+  const Repository repository;
+  const GitJob job = git_job(options, repository);
+  Diff diff = compare_commits(repository, repository.resolve_range(*options.git), job, gpu);
+  if (options.shard) diff.shards = {*plan_cases(options, PairSide::head).shard};
+  return diff;
+}
+
+ExitCode ab(const Options& options) {
+  const Output output(options);
+  const FailOn fail_on = parse_fail_on(options.fail_on);
+  GpuStatus gpu;
+  require_chosen_device(options, gpu);
+  catch_interrupts();
+  Diff diff = options.git ? measure_commits(options, gpu) : measure_sides(options, gpu);
+  const GateResult verdict = diff.partial ? GateResult() : gate(diff, fail_on);
+  return output.emit(std::move(diff), verdict);
+}
+
+}  // namespace
+
+Command ab_command() {
+  return {
+      .name = "ab",
+      .summary = "compare two things now, in interleaved pairs",
+      .forms = {"'BASE COMMAND' 'HEAD COMMAND'", "SCENARIO --base K=V --head K=V",
+                "(SCENARIO | -- COMMAND...) --git BASE..HEAD [--build COMMAND]"},
+      .options = {"--base",    "--head",      "--git",       "--build",      "--format",
+                  "-o",        "--threshold", "--metric",    "--fail-on",    "--set",
+                  "--filter",  "--shard",     "--device",    "--full",       "--budget",
+                  "--timeout", "--warmup",    "--trace-dir", "--no-explain", "--name"},
+      .examples = {{"Is the second command slower, and why?",
+                    "slowdiff ab 'gzip -1 -c data.txt' 'gzip -9 -c data.txt'"},
+                   {"Two Python installations",
+                    "slowdiff ab s.json --base python=old/bin/python --head python=new/bin/python"},
+                   {"A branch against main",
+                    "slowdiff ab --git main..HEAD --build make -- ./bench"}},
+      .takes_command = true,
+      .run = ab};
+}
+
+}  // namespace slowdiff

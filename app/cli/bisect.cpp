@@ -1,0 +1,49 @@
+#include "app/git/bisect.hpp"
+
+#include "app/cli/command.hpp"
+#include "app/cli/output.hpp"
+#include "app/cli/planning.hpp"
+#include "probes/process/interrupt.hpp"
+#include "reports/model/error.hpp"
+
+namespace slowdiff {
+namespace {
+
+ExitCode exit_code_of(const Bisection& result) {
+  if (result.commit) return ExitCode::fine;
+  const bool hidden_by_failures =
+      result.diff.verdict == Verdict::failed || result.candidates.size() > 1;
+  return hidden_by_failures ? ExitCode::case_failed : ExitCode::bad_input;
+}
+
+ExitCode run_bisect(const Options& options) {
+  if (!options.git) {
+    throw InputError("bisect needs a range, as in: slowdiff bisect --git v1.0..HEAD -- ./bench");
+  }
+  const Output output(options);
+  GpuStatus gpu;
+  require_chosen_device(options, gpu);
+  catch_interrupts();
+  const Repository repository;
+  const GitJob job = git_job(options, repository);
+  Bisection result = bisect(repository, repository.resolve_range(*options.git), job, gpu);
+  const ExitCode code = exit_code_of(result);
+  return output.emit(std::move(result), {code});
+}
+
+}  // namespace
+
+Command bisect_command() {
+  return {.name = "bisect",
+          .summary = "find the commit that made it slower",
+          .forms = {"(SCENARIO | -- COMMAND...) --git GOOD..BAD [--build COMMAND]"},
+          .options = {"--git", "--build", "--format", "-o", "--threshold", "--metric", "--set",
+                      "--filter", "--device", "--full", "--budget", "--timeout", "--warmup",
+                      "--trace-dir", "--no-explain", "--name"},
+          .examples = {{"Which commit since v1.0 slowed the benchmark?",
+                        "slowdiff bisect --git v1.0..HEAD --build 'make -j' -- ./bench"}},
+          .takes_command = true,
+          .run = run_bisect};
+}
+
+}  // namespace slowdiff

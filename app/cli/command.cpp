@@ -1,0 +1,17 @@
+#include "app/cli/command.hpp"
+
+namespace slowdiff {
+
+const std::vector<Command>& commands() {
+  static const std::vector<Command> all{
+      run_command(),     //
+      diff_command(),    //
+      ab_command(),      //
+      bisect_command(),  //
+      show_command(),    //
+      list_command(),    //
+  };
+  return all;
+}
+
+}  // namespace slowdiff

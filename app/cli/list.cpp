@@ -1,0 +1,49 @@
+#include "app/cli/command.hpp"
+#include "app/cli/output.hpp"
+#include "app/cli/planning.hpp"
+#include "reports/model/json_text.hpp"
+#include "reports/render/text.hpp"
+
+namespace slowdiff {
+namespace {
+
+Value cases_json(const std::vector<CasePlan>& plans) {
+  Value cases = Value::array();
+  for (const CasePlan& plan : plans) {
+    Value params = Value::object();
+    for (const auto& [key, param] : plan.params) {
+      params.set(key, param.number ? Value(*param.number) : Value(param.text));
+    }
+    Value one = Value::object();
+    one.set("id", plan.id).set("scenario", plan.scenario).set("params", std::move(params));
+    cases.push(std::move(one));
+  }
+  Value list = Value::object();
+  list.set("format", "slowdiff.list").set("version", 1).set("cases", std::move(cases));
+  return list;
+}
+
+ExitCode list(const Options& options) {
+  const bool needs_json = wants_json(options, "list") || !options.outputs.empty();
+  const std::vector<CasePlan> plans = plan_cases(options).cases;
+  // One id a line and nothing else, for grep and for shell loops.
+  std::string ids;
+  for (const CasePlan& plan : plans) ids += printable(plan.id) + "\n";
+  emit_plain(options, ids, needs_json ? write_json(cases_json(plans)) : "");
+  return ExitCode::fine;
+}
+
+}  // namespace
+
+Command list_command() {
+  return {.name = "list",
+          .summary = "check scenarios, and list their cases",
+          .forms = {"[SCENARIO...]     built-in names or files; none: every built-in"},
+          .options = {"--format", "-o", "--set", "--filter", "--shard", "--device", "--full"},
+          .examples = {{"Check a scenario of your own", "slowdiff list sort.json"},
+                       {"A built-in's cases, with their parameters",
+                        "slowdiff list gesv --full --format json"}},
+          .run = list};
+}
+
+}  // namespace slowdiff

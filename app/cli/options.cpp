@@ -1,0 +1,47 @@
+#include "app/cli/options.hpp"
+
+#include <stdexcept>
+
+namespace slowdiff {
+
+const OptionSpec& option_named(std::string_view name) {
+  static const std::vector<OptionSpec> all{
+      {"--format", "FORMAT", "what goes to stdout: table (default), json, markdown, junit or html",
+       &Options::format},
+      {"-o", "FILE", "also write a .json, .md, .xml or .html file; repeatable", &Options::outputs},
+      {"--set", "K=V[,V...]",
+       "override a parameter, or a variable as env.NAME; one value pins it; repeatable",
+       &Options::settings},
+      {"--filter", "GLOB", "only the cases whose id matches; repeatable", &Options::filters},
+      {"--shard", "I/N", "only the I-th of N parts of the suite, from 1", &Options::shard},
+      {"--device", "DEVICE", "cpu, gpu or all (default: GPU cases are skipped where none works)",
+       &Options::device},
+      {"--full", "", "use the scenario's full sizes", &Options::full},
+      {"--budget", "TIME",
+       "most measuring time per case (default: the scenario's, else 3s for run and 10s for pairs)",
+       &Options::budget},
+      {"--timeout", "TIME", "limit for one process's set-up, or one call (default 60s)",
+       &Options::timeout},
+      {"--warmup", "auto|N|TIME", "warm up until times settle (default), for N calls or for a time",
+       &Options::warmup},
+      {"--trace-dir", "DIR", "save each case's CUPTI and NVTX timeline", &Options::trace_dir},
+      {"--threshold", "PERCENT",
+       "the smallest change that matters (default: the scenario's, else 5%)", &Options::threshold},
+      {"--metric", "NAME", "what is gated: wall (default), cpu, gpu, memory or a counter",
+       &Options::metric},
+      {"--fail-on", "LIST", "what else fails the gate: lost (default), removed, inconclusive, none",
+       &Options::fail_on},
+      {"--no-explain", "", "skip the probe pass that finds causes", &Options::no_explain},
+      {"--name", "NAME", "the id of a command's case (default: its command line)", &Options::name},
+      {"--base", "K=V", "a parameter, or env.NAME, for the base side; repeatable", &Options::base},
+      {"--head", "K=V", "a parameter, or env.NAME, for the head side; repeatable", &Options::head},
+      {"--git", "A..B", "the commits, each checked out in a worktree of its own", &Options::git},
+      {"--build", "COMMAND", "builds each checkout", &Options::build},
+  };
+  for (const OptionSpec& option : all) {
+    if (option.name == name) return option;
+  }
+  throw std::logic_error("no option " + std::string(name));
+}
+
+}  // namespace slowdiff

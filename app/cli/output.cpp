@@ -1,0 +1,138 @@
+#include "app/cli/output.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "app/cli/output_file.hpp"
+#include "app/runner/progress.hpp"
+#include "probes/process/descriptor.hpp"
+#include "reports/model/error.hpp"
+#include "reports/render/text.hpp"
+
+namespace slowdiff {
+namespace {
+
+struct FormatName {
+  Format format;
+  const char* name;
+  const char* extension;
+};
+
+constexpr std::array<FormatName, 5> format_names{{{Format::table, "table", nullptr},
+                                                  {Format::json, "json", ".json"},
+                                                  {Format::markdown, "markdown", ".md"},
+                                                  {Format::junit, "junit", ".xml"},
+                                                  {Format::html, "html", ".html"}}};
+
+Format format_named(const std::string& name) {
+  std::vector<std::string> names;
+  for (const FormatName& known : format_names) {
+    if (name == known.name) return known.format;
+    names.emplace_back(known.name);
+  }
+  throw InputError(fmt::format("--format: unknown format \"{}\"; {}", name, suggest(name, names)));
+}
+
+Format format_of_file(const std::string& path) {
+  for (const FormatName& known : format_names) {
+    const std::size_t length = known.extension != nullptr ? std::strlen(known.extension) : 0;
+    if (length > 0 && path.size() >= length &&
+        strcasecmp(path.c_str() + path.size() - length, known.extension) == 0) {
+      return known.format;
+    }
+  }
+  if (path.starts_with("/dev/")) return Format::json;
+  throw InputError(fmt::format(
+      "-o {}: the name must end in .json, .md, .xml or .html, which chooses the format", path));
+}
+
+void keep_a_copy(const Document& document) {
+  const char* folder = std::getenv("TMPDIR");
+  std::string path = std::string(folder != nullptr ? folder : "/tmp") + "/slowdiff-XXXXXX.json";
+  const Descriptor file(mkstemps(path.data(), 5));
+  if (file && write_all(file.get(), render(document, Format::json))) {
+    complain("the result is kept in " + path);
+  } else if (file) {
+    unlink(path.c_str());
+  }
+}
+
+}  // namespace
+
+Output::Output(const Options& options) : format_(format_named(options.format.value_or("table"))) {
+  for (const std::string& path : options.outputs) {
+    check_writable(path);
+    files_.push_back({path, format_of_file(path)});
+    for (const std::string& input : options.operands) {
+      if (is_same_file(path, input)) {
+        throw InputError(
+            fmt::format("-o {}: that would overwrite an input; choose another name", path));
+      }
+    }
+  }
+}
+
+ExitCode Output::emit(const Document& document, const GateResult& gate) const {
+  std::vector<std::string> failures;
+  for (const File& file : files_) {
+    try {
+      replace_file(file.path, render(document, file.format));
+    } catch (const InputError& error) {
+      failures.emplace_back(error.what());
+    }
+  }
+  const bool file_failed = !failures.empty();
+  try {
+    print(render(document, format_, standard_output_terminal()));
+  } catch (const InputError& error) {
+    failures.emplace_back(error.what());
+  }
+  if (!gate.reason.empty()) complain(gate.reason);
+  for (const std::string& failure : failures) complain(failure);
+  if (file_failed) keep_a_copy(document);
+  return failures.empty() || gate.code == ExitCode::slower ? gate.code : ExitCode::bad_input;
+}
+
+bool wants_json(const Options& options, std::string_view command) {
+  const Format format = format_named(options.format.value_or("table"));
+  if (format != Format::table && format != Format::json) {
+    throw InputError(fmt::format("--format: {} prints a table or json", command));
+  }
+  return format == Format::json;
+}
+
+void emit_plain(const Options& options, const std::string& table, const std::string& json) {
+  const Output checked(options);
+  for (const std::string& path : options.outputs) {
+    if (format_of_file(path) != Format::json) {
+      throw InputError(fmt::format("-o {}: this command writes only .json", path));
+    }
+    replace_file(path, json);
+  }
+  print(checked.format() == Format::json ? json : table);
+}
+
+Terminal standard_output_terminal() {
+  const char* no_color = std::getenv("NO_COLOR");
+  return {
+      .columns = terminal_columns(STDOUT_FILENO),
+      .color = is_capable_terminal(STDOUT_FILENO) && (no_color == nullptr || *no_color == '\0')};
+}
+
+void print(const std::string& text) {
+  // A reader that has seen enough, such as head, is no error.
+  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE) {
+    throw InputError(fmt::format("cannot write to stdout: {}", std::strerror(errno)));
+  }
+}
+
+void complain(const std::string& message) {
+  write_all(STDERR_FILENO, "slowdiff: " + printable_lines(message) + "\n");
+}
+
+}  // namespace slowdiff

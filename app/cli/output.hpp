@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "app/cli/options.hpp"
+#include "reports/compare/gate.hpp"
+#include "reports/render/render.hpp"
+
+namespace slowdiff {
+
+// Where a command's result goes: --format and -o.
+class Output {
+ public:
+  // Refuses a wrong format, an unwritable file or one that is also an input, before any work.
+  explicit Output(const Options& options);
+
+  Format format() const { return format_; }
+
+  // If a file cannot be written after all, the rest still goes out, a copy is kept elsewhere, and
+  // the result is bad_input unless the gate's code is lower. Says the gate's reason on stderr.
+  ExitCode emit(const Document& document, const GateResult& gate = {}) const;
+
+ private:
+  struct File {
+    std::string path;
+    Format format;
+  };
+
+  Format format_;
+  std::vector<File> files_;
+};
+
+// For commands whose result is no Document. Throws InputError unless --format is table or json.
+bool wants_json(const Options& options, std::string_view command);
+// Prints the one that --format chose, and writes the JSON to each -o.
+void emit_plain(const Options& options, const std::string& table, const std::string& json);
+
+// Its width, and whether it takes colour.
+Terminal standard_output_terminal();
+// Throws InputError if stdout does not take it.
+void print(const std::string& text);
+// "slowdiff: MESSAGE" on stderr.
+void complain(const std::string& message);
+
+}  // namespace slowdiff

@@ -1,0 +1,90 @@
+#include "app/cli/planning.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "app/cli/output_file.hpp"
+#include "reports/model/error.hpp"
+
+namespace slowdiff {
+namespace {
+
+void apply_overrides(const Options& options, std::vector<CasePlan>& plans) {
+  for (CasePlan& plan : plans) {
+    if (options.budget) plan.budget_seconds = parse_duration(*options.budget, "--budget");
+    if (options.timeout) plan.timeout_seconds = parse_duration(*options.timeout, "--timeout");
+    if (options.warmup) plan.warmup = parse_warmup(*options.warmup, "--warmup");
+    if (options.threshold) plan.threshold = parse_threshold(*options.threshold, "--threshold");
+  }
+}
+
+bool lies_in(const CasePlan& plan, const std::string& root) {
+  const auto* plugin = std::get_if<PluginWorkload>(&plan.workload);
+  return plan.cwd.starts_with(root) || (plugin != nullptr && plugin->path.starts_with(root));
+}
+
+}  // namespace
+
+SelectedCases plan_cases(const Options& options, PairSide side,
+                         const std::optional<Relocation>& relocation) {
+  if (options.command && !options.operands.empty()) {
+    throw InputError(fmt::format("give scenarios or a command after \"--\", not both \"{}\" and {}",
+                                 options.operands.front(), options.command->front()));
+  }
+  if (options.name && !options.command) {
+    throw InputError("--name names a command given after \"--\"; a scenario has its own \"name\"");
+  }
+  PlanOptions planning{
+      .settings = options.settings, .full = options.full, .relocation = relocation};
+  if (side != PairSide::none) {
+    planning.side_settings = side == PairSide::base ? options.base : options.head;
+    planning.other_side_settings = side == PairSide::base ? options.head : options.base;
+  }
+  auto plans = options.command ? plan_command(*options.command, options.name, planning)
+                               : plan_scenarios(options.operands, planning);
+  apply_overrides(options, plans);
+  return select_cases(std::move(plans),
+                      {options.filters, options.device.value_or("all"), options.shard});
+}
+
+PassOptions pass_options(const Options& options) {
+  PassOptions passes{.explain = !options.no_explain};
+  if (options.trace_dir) passes.trace_dir = writable_folder(*options.trace_dir, "--trace-dir");
+  return passes;
+}
+
+CompareOptions compare_options(const Options& options) {
+  CompareOptions compare{.metric = options.metric.value_or("wall")};
+  if (options.threshold) compare.threshold = parse_threshold(*options.threshold, "--threshold");
+  return compare;
+}
+
+GitJob git_job(const Options& options, const Repository& repository) {
+  if (!options.command && options.operands.empty()) {
+    throw InputError("--git needs something to measure: a scenario, or a command after \"--\"");
+  }
+  const auto plan = [&options, &repository](const Checkout& checkout, bool is_head) {
+    const PairSide side = is_head ? PairSide::head : PairSide::base;
+    auto plans = plan_cases(options, side, Relocation{repository.root(), checkout.root()}).cases;
+    const auto is_inside = [&](const CasePlan& one) { return lies_in(one, checkout.root()); };
+    if (options.command || std::any_of(plans.begin(), plans.end(), is_inside)) return plans;
+    // A scenario from outside the repository would run the same files on both sides, so it is
+    // taken to lie in the current folder.
+    const auto file = std::filesystem::weakly_canonical(options.operands.front());
+    return plan_cases(options, side, Relocation{file.parent_path(), checkout.folder()}).cases;
+  };
+  return {.build = options.build ? command_argv(*options.build) : Argv(),
+          .plan = plan,
+          .compare = compare_options(options),
+          .passes = pass_options(options)};
+}
+
+void require_chosen_device(const Options& options, GpuStatus& gpu) {
+  if (options.device != "gpu" || gpu.get().works()) return;
+  throw InputError(fmt::format("--device gpu: no GPU works here: {}; slowdiff doctor tells more",
+                               gpu.get().reason));
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,44 @@
+#include "app/cli/command.hpp"
+#include "app/cli/output.hpp"
+#include "app/cli/planning.hpp"
+#include "app/runner/suite_runner.hpp"
+#include "probes/process/interrupt.hpp"
+
+namespace slowdiff {
+namespace {
+
+ExitCode run(const Options& options) {
+  const Output output(options);
+  const SelectedCases selected = plan_cases(options);
+  GpuStatus gpu;
+  require_chosen_device(options, gpu);
+  const PassOptions passes = pass_options(options);
+
+  catch_interrupts();
+  Report report = run_suite(selected.cases, passes, gpu);
+  // With nothing measured, an earlier report in the same file is worth more than an empty one.
+  if (report.partial && report.cases.empty()) throw Interrupted();
+  if (selected.shard) report.shards = {*selected.shard};
+  const GateResult result = gate(report);
+  return output.emit(std::move(report), result);
+}
+
+}  // namespace
+
+Command run_command() {
+  return {.name = "run",
+          .summary = "measure scenarios or a command, and write a report",
+          .forms = {"[SCENARIO...]     built-in names or files; none: the quick suite",
+                    "-- COMMAND [ARG...]"},
+          .options = {"--format", "-o", "--set", "--filter", "--shard", "--device", "--full",
+                      "--budget", "--timeout", "--warmup", "--trace-dir", "--threshold",
+                      "--no-explain", "--name"},
+          .examples = {{"Measure a command, and keep the report",
+                        "slowdiff run -o base.json -- ./sort data.txt"},
+                       {"Sweep a parameter", "slowdiff run --set n=1,6,9 -- gzip -{n} -c data.txt"},
+                       {"One variant of a built-in", "slowdiff run serialize --set method=bulk"}},
+          .takes_command = true,
+          .run = run};
+}
+
+}  // namespace slowdiff
