@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <filesystem>
-
 #include "app/cli/output_file.hpp"
 #include "reports/model/error.hpp"
 
@@ -18,11 +15,6 @@ void apply_overrides(const Options& options, std::vector<CasePlan>& plans) {
     if (options.warmup) plan.warmup = parse_warmup(*options.warmup, "--warmup");
     if (options.threshold) plan.threshold = parse_threshold(*options.threshold, "--threshold");
   }
-}
-
-bool lies_in(const CasePlan& plan, const std::string& root) {
-  const auto* plugin = std::get_if<PluginWorkload>(&plan.workload);
-  return plan.cwd.starts_with(root) || (plugin != nullptr && plugin->path.starts_with(root));
 }
 
 }  // namespace
@@ -67,13 +59,7 @@ GitJob git_job(const Options& options, const Repository& repository) {
   }
   const auto plan = [&options, &repository](const Checkout& checkout, bool is_head) {
     const PairSide side = is_head ? PairSide::head : PairSide::base;
-    auto plans = plan_cases(options, side, Relocation{repository.root(), checkout.root()}).cases;
-    const auto is_inside = [&](const CasePlan& one) { return lies_in(one, checkout.root()); };
-    if (options.command || std::any_of(plans.begin(), plans.end(), is_inside)) return plans;
-    // A scenario from outside the repository would run the same files on both sides, so it is
-    // taken to lie in the current folder.
-    const auto file = std::filesystem::weakly_canonical(options.operands.front());
-    return plan_cases(options, side, Relocation{file.parent_path(), checkout.folder()}).cases;
+    return plan_cases(options, side, Relocation{repository.root(), checkout.root()}).cases;
   };
   return {.build = options.build ? command_argv(*options.build) : Argv(),
           .plan = plan,

@@ -52,7 +52,7 @@ std::string what_differs(const ComparedCase& compared, const CaseDiff& diff) {
   changes.insert(changes.end(), compared.environment.begin(), compared.environment.end());
   std::string text;
   for (std::size_t i = 0; i < std::min<std::size_t>(changes.size(), 2); ++i) {
-    text += (i ? ", " : "; what differs: ") + describe_change(changes[i]);
+    text += (i ? ", " : "; what differs: ") + change_in_words(changes[i]);
   }
   return changes.size() > 2 ? fmt::format("{} and {} more", text, changes.size() - 2) : text;
 }

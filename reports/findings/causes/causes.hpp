@@ -28,6 +28,6 @@ std::optional<Finding> describe_memory(const Case& base, const Case& head, doubl
 std::optional<Finding> describe_blocking(const Case& base, const Case& head, double sign);
 
 // "OPENBLAS_CORETYPE: unset -> Prescott"
-std::string describe_change(const Change& change);
+std::string change_in_words(const Change& change);
 
 }  // namespace slowdiff

@@ -79,7 +79,7 @@ Finding blame(const TimeChange& change, const std::vector<Change>& changes,
   std::string text;
   Value keys = Value::array();
   for (const Change& one : changes) {
-    if (keys.items().size() < 2) text += (text.empty() ? "" : ", ") + describe_change(one);
+    if (keys.items().size() < 2) text += (text.empty() ? "" : ", ") + change_in_words(one);
     keys.push(one.key);
   }
   evidence.set("key", changes[0].key).set("keys", std::move(keys));
@@ -219,7 +219,7 @@ std::optional<Finding> blas_kernel_cause(const TimeChange& change,
 
 }  // namespace
 
-std::string describe_change(const Change& change) {
+std::string change_in_words(const Change& change) {
   const bool is_variable = change.key.starts_with("env.");
   const std::string name = is_variable ? library_name(change.key) : change.key;
   const char* absent = is_variable ? "unset" : "none";
