@@ -8,6 +8,7 @@ const std::vector<Command>& commands() {
       diff_command(),    //
       ab_command(),      //
       bisect_command(),  //
+      trace_command(),   //
       show_command(),    //
       list_command(),    //
   };

@@ -30,6 +30,7 @@ Command run_command();
 Command diff_command();
 Command ab_command();
 Command bisect_command();
+Command trace_command();
 Command show_command();
 Command list_command();
 

@@ -49,13 +49,14 @@ class Draft {
     if (file_) unlink(draft_.c_str());
   }
 
-  void commit(std::string_view content) {
+  int descriptor() const { return file_.get(); }
+
+  void commit() {
     const mode_t mask = umask(0);
     umask(mask);
     struct stat old{};
     fchmod(file_.get(), stat(target_.c_str(), &old) == 0 ? old.st_mode & 0777 : 0666 & ~mask);
-    if (!write_all(file_.get(), content) || fsync(file_.get()) != 0 ||
-        rename(draft_.c_str(), target_.c_str()) != 0) {
+    if (fsync(file_.get()) != 0 || rename(draft_.c_str(), target_.c_str()) != 0) {
       refuse(path_, errno);
     }
     file_.close();
@@ -78,12 +79,25 @@ void check_writable(const std::string& path) {
 }
 
 void replace_file(const std::string& path, std::string_view content) {
+  replace_file_in_pieces(path, [&](const WritePiece& write) { write(content); });
+}
+
+void replace_file_in_pieces(const std::string& path,
+                            const std::function<void(const WritePiece&)>& produce) {
+  const auto write_to = [&](int descriptor) {
+    produce([&](std::string_view piece) {
+      if (!write_all(descriptor, piece)) refuse(path, errno);
+    });
+  };
   if (!is_stream(path)) {
-    Draft(path).commit(content);
+    Draft draft(path);
+    write_to(draft.descriptor());
+    draft.commit();
     return;
   }
   const Descriptor stream(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-  if (!stream || !write_all(stream.get(), content)) refuse(path, errno);
+  if (!stream) refuse(path, errno);
+  write_to(stream.get());
 }
 
 std::string writable_folder(const std::string& path, std::string_view option) {

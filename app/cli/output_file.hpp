@@ -1,16 +1,21 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
 namespace slowdiff {
 
-// All three throw InputError, with the mend.
+// These throw InputError, with the mend.
 
 // Checks that replace_file would work, and changes nothing.
 void check_writable(const std::string& path);
 // The file is replaced whole or not at all. A device or a pipe is written straight to.
 void replace_file(const std::string& path, std::string_view content);
+// The same for content too large to hold: `produce` hands it over a piece at a time.
+using WritePiece = std::function<void(std::string_view)>;
+void replace_file_in_pieces(const std::string& path,
+                            const std::function<void(const WritePiece&)>& produce);
 // Makes it if need be, and returns its absolute path. `option` is named in errors.
 std::string writable_folder(const std::string& path, std::string_view option);
 

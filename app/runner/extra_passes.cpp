@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "app/runner/record.hpp"
+#include "app/tracing/trace_pass.hpp"
 #include "probes/process/probed_process.hpp"
 
 namespace slowdiff {
@@ -68,7 +69,7 @@ void run_extra_passes(const CasePlan& plan, const PassOptions& options, GpuStatu
   if (needs_trace(plan, options, gpu, measured)) {
     std::optional<std::string> timeline;
     if (options.trace_dir) timeline = *options.trace_dir + "/" + timeline_file_name(plan.id, label);
-    // trace_pass(target, timeline, measured);
+    trace_pass(target, timeline, measured);
   }
 }
 

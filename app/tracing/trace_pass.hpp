@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "probes/process/probed_process.hpp"
+#include "reports/model/report.hpp"
+
+namespace slowdiff {
+
+// Runs a workload briefly under the tracers, and counts what it launches in its timed regions.
+// Fills `measured.gpu`, or `unavailable["gpu"]` with the reason, or neither if the workload uses
+// neither CUDA nor NVTX. Throws only Interrupted: nothing that goes wrong here voids the timing.
+void trace_pass(const ProbeTarget& target, const std::optional<std::string>& timeline_path,
+                Case& measured);
+
+}  // namespace slowdiff

@@ -1,0 +1,124 @@
+"""Trace diffs beside Holistic Trace Analysis, and scaling to a 1 GB trace."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from harness import ROOT, SLOWDIFF, print_table, scratch
+
+DATA = Path(os.environ.get("SLOWDIFF_DATA", ROOT.parent / "shared" / "data"))
+PEER = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "slowdiff" / "hta"
+PEER_DIFF = """
+import sys
+from hta.trace_diff import TraceDiff
+print(len(TraceDiff.compare_traces(sys.argv[1], sys.argv[2])))
+"""
+# Forked from a small process, since Linux counts the parent's memory in a child's peak.
+MEASURE = """
+import os, sys, time
+start = time.perf_counter()
+quiet = [(os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_WRONLY, 0) for number in (1, 2)]
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ,
+                                           file_actions=quiet), 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status))
+"""
+
+
+def measure(argv, exits=(0,), repeats=3):
+    """The least seconds, and the MiB of that run."""
+    runs = []
+    for _ in range(repeats):
+        output = subprocess.check_output([sys.executable, "-S", "-c", MEASURE, *map(str, argv)])
+        seconds, mebibytes, code = map(float, output.split())
+        if code not in exits:
+            raise RuntimeError(f"{argv} exited with {code}")
+        runs.append((seconds, mebibytes))
+    return min(runs)
+
+
+def install_peer():
+    python = PEER / "bin" / "python"
+    if not (PEER / "installed").exists():
+        subprocess.run([sys.executable, "-m", "venv", PEER], check=True)
+        pip = [python, "-m", "pip", "install", "-q"]
+        # It also asks for JupyterLab, which a diff does not use.
+        subprocess.run([*pip, "--no-deps", "HolisticTraceAnalysis==0.5.0"], check=True)
+        subprocess.run([*pip, "pandas<3", "plotly", "networkx", "psutil", "pyyaml"], check=True)
+        (PEER / "installed").touch()
+    return python
+
+
+def write_trace(path, size_bytes, kernel_us=30):
+    """Steps of 1,000 operators, each with a launch, its kernel and the arrow between them."""
+    host, device = '"pid": 100, "tid": 100', '"pid": 0, "tid": 7'
+    now, number, step = 1_700_000_000_000_000, 0, 0
+    with open(path, "w") as file:
+        file.write('{"schemaVersion": 1, "distributedInfo": {"rank": 0}, "traceEvents": [\n')
+        while file.tell() < size_bytes:
+            start, step = now, step + 1
+            for index in range(1000):
+                number += 1
+                args = f'"args": {{"External id": {number}, "correlation": {number}'
+                file.write(
+                    f'{{"ph": "X", "cat": "cpu_op", "name": "aten::op{index % 50}", {host}, '
+                    f'"ts": {now}, "dur": 20, "args": {{"External id": {number}}}}},\n'
+                    f'{{"ph": "X", "cat": "cuda_runtime", "name": "cudaLaunchKernel", {host}, '
+                    f'"ts": {now + 5}, "dur": 8, {args}}}}},\n'
+                    f'{{"ph": "X", "cat": "kernel", "name": "kernel{index % 200}", {device}, '
+                    f'"ts": {now + 15}, "dur": {kernel_us}, {args}, "stream": 7}}}},\n'
+                    f'{{"ph": "f", "cat": "ac2g", "name": "ac2g", "id": {number}, {device}, '
+                    f'"ts": {now + 15}}},\n'
+                )
+                now += kernel_us + 10
+            marker = {"ph": "X", "cat": "user_annotation", "name": f"ProfilerStep#{step}"}
+            timing = {"pid": 100, "tid": 100, "ts": start, "dur": now - start, "args": {}}
+            file.write(json.dumps({**marker, **timing}) + ",\n")
+        file.write('{"ph": "i", "name": "end", "pid": 100, "tid": 100, "ts": %d}]}\n' % now)
+    return 4 * number
+
+
+def beside_peer(folder):
+    """The peer reads a folder of traces, one for each rank."""
+    sides = []
+    for name, kernel_us in (("control", 30), ("test", 40)):
+        (folder / name).mkdir()
+        public = DATA / "kineto" / f"hta_diff_{name}.json.gz"
+        if public.exists():
+            sides.append(Path(shutil.copy(public, folder / name)))
+        else:
+            print(f"no {public.name} in SLOWDIFF_DATA: using a generated trace")
+            sides.append(folder / name / "trace.json")
+            write_trace(sides[-1], 20e6, kernel_us)
+    ours = measure([SLOWDIFF, "diff", *sides], exits=(0, 1))
+    peer = measure([install_peer(), "-c", PEER_DIFF, *(side.parent for side in sides)], repeats=2)
+    print_table(
+        ["diff of two traces", "seconds", "MiB"],
+        [
+            ["slowdiff", f"{ours[0]:.2f}", f"{ours[1]:.0f}"],
+            ["Holistic Trace Analysis", f"{peer[0]:.2f}", f"{peer[1]:.0f}"],
+            ["ratio (targets 10, 5)", f"{peer[0] / ours[0]:.1f}", f"{peer[1] / ours[1]:.1f}"],
+        ],
+    )
+
+
+def scaling(folder):
+    rows, previous = [], None
+    for megabytes in (10, 100, 1000):
+        events = write_trace(folder / "large.json", megabytes * 1e6)
+        now = measure([SLOWDIFF, "show", folder / "large.json"], repeats=2)
+        growth = [f"{a / b:.1f}" for a, b in zip(now, previous)] if previous else ["", ""]
+        rows.append([f"{megabytes} MB", events, f"{now[0]:.2f}", f"{now[1]:.0f}", *growth])
+        previous = now
+    print_table(["show of", "events", "seconds", "MiB", "time grew", "memory grew"], rows)
+    print("targets: at most 12 for each growth, and under 500 MB for the largest")
+
+
+def main(arguments):
+    with scratch() as folder:
+        if "--scaling" not in arguments:
+            beside_peer(folder)
+        if "--peer" not in arguments:
+            scaling(folder)
