@@ -117,6 +117,8 @@ class TraceComparison {
     return all;
   }
 
+  const PerCall& slower_side(const Item& item) const { return direction_ > 0 ? item.head : item.base; }
+
   bool matters(double seconds) const { return seconds >= least_share * change_seconds_; }
 
   // Takes the items that deserve a finding of their own from the front of a ranked list.
@@ -217,18 +219,21 @@ class TraceComparison {
       }
       sync.base.seconds = stall->base.seconds;
       sync.head.seconds = stall->head.seconds;
-      const PerCall& slower = direction_ > 0 ? sync.head : sync.base;
+      const PerCall& slower = slower_side(sync);
       sync.moved = std::min(stall->moved, slower.seconds * more_calls / slower.count);
     }
     return syncs;
   }
 
-  // What the ranges themselves gained. A range that got longer is the cause of the idle time in
-  // it, even where a synchronisation came first.
+  // A range that got longer, and not by waiting for the GPU, is the cause of the idle time in it
+  // even where a synchronisation came first.
   double explained_by_ranges(const std::vector<Item>& idle) const {
+    double waiting = 0;
+    for (const Item& sync : items(&GpuActivity::syncs)) waiting += slower_side(sync).seconds;
     std::map<std::string, double> own_growth;
     for (const Item& range : items(&GpuActivity::ranges)) {
-      own_growth[range.name] = direction_ * (range.head.self_seconds - range.base.self_seconds);
+      const double self = direction_ * (range.head.self_seconds - range.base.self_seconds);
+      own_growth[range.name] = std::max(self, range.moved - waiting);
     }
     double sum = 0;
     for (const Item& wait : idle) sum += std::max(0.0, std::min(wait.moved, own_growth[wait.name]));
