@@ -16,6 +16,7 @@ set_target_properties(slowdiff-worker slowdiff-launcher PROPERTIES
 install(TARGETS slowdiff-worker slowdiff-launcher DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR})
 
 file(GLOB python_files CONFIGURE_DEPENDS python/*.py)
+file(MAKE_DIRECTORY ${SLOWDIFF_MODULE_DIR}/python)
 foreach(file IN LISTS python_files)
   configure_file(${file} ${SLOWDIFF_MODULE_DIR}/python/ COPYONLY)
 endforeach()
