@@ -52,7 +52,7 @@ Settings::Settings(Host host)
           host.choice<Transport>("transport", {"inline", "pipe", "fd_per_tensor", "shared_ring"})),
       workers(host.count("workers", 1, 0)),
       tensors(host.count("tensors", 64)),
-      tensor_bytes(host.count("tensor_bytes", 16384)) {
+      tensor_bytes(host.count("tensor_bytes", 1024)) {
   if (transport != Transport::in_process && workers == 0) {
     throw Skip("only transport=inline runs with workers=0");
   }

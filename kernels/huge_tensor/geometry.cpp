@@ -38,7 +38,7 @@ Geometry::Geometry(Host host)
       duplicates(host.fraction("duplicates")),
       start(host.count("start", 0, 0)),
       width(host.count("width", 45)),
-      rows(host.count("window", 2 << 20) / (width * element_bytes())) {
+      rows(host.count("window", 128 << 10) / (width * element_bytes())) {
   if (rows == 0) {
     throw Skip("the window is smaller than one row of " + std::to_string(width * element_bytes()) +
                " bytes");

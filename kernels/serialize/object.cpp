@@ -65,7 +65,7 @@ void take_object(std::span<const std::uint8_t>& rest, Object& object) {
 
 Settings::Settings(Host host)
     : method(host.choice<Method>("method", {"per_element", "bulk", "zero_copy"})),
-      bytes(host.count("bytes", 1'000'000)),
+      bytes(host.count("bytes", 64 << 10)),
       nested(host.choice("object", {"string", "nested"}) == "nested") {}
 
 Object make_object(const Settings& settings) {
