@@ -20,6 +20,7 @@ add_subdirectory(scenarios)
 add_subdirectory(kernels)
 add_subdirectory(probes)
 add_subdirectory(app)
+include(Install)
 
 if(SLOWDIFF_TESTS)
   enable_testing()

@@ -39,9 +39,10 @@ std::string single_quoted(std::string_view text) {
 // Whether the first word is an assignment, or a command that no program stands behind.
 bool starts_with_shell_word(std::string_view text) {
   static constexpr std::array<std::string_view, 30> words{
-      "!",    ".",     ":",     "{",    "alias",  "case",   "cd",    "command", "eval",  "exec",
-      "exit", "export", "for",  "getopts", "hash", "if",    "read",  "readonly", "set",  "shift",
-      "source", "times", "trap", "type", "ulimit", "umask", "unset", "until", "wait", "while"};
+      "!",      ".",        ":",     "{",      "alias",  "case",    "cd",   "command",
+      "eval",   "exec",     "exit",  "export", "for",    "getopts", "hash", "if",
+      "read",   "readonly", "set",   "shift",  "source", "times",   "trap", "type",
+      "ulimit", "umask",    "unset", "until",  "wait",   "while"};
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
   const std::string_view first = text.substr(0, text.find_first_of(" \t"));
   const std::size_t equals = first.find('=');

@@ -33,8 +33,8 @@ double parse_threshold(const std::string& text, const std::string& what) {
     refuse(text, what, "a percentage of zero or more, such as 5%");
   }
   if (share->unit == Unit::none && share->value >= 1) {
-    throw InputError(fmt::format("{}: \"{}\" could be {}% or {}%; write the one that you mean", what,
-                                 text, text, plain_number(share->value * 100)));
+    throw InputError(fmt::format("{}: \"{}\" could be {}% or {}%; write the one that you mean",
+                                 what, text, text, plain_number(share->value * 100)));
   }
   return share->value;
 }

@@ -93,11 +93,15 @@ class Planner {
     }
     for (const auto& key : swept_keys(settled_sweep(scenario, settings_, most_cases).grids)) {
       if (!settings_.other_side.contains(key)) continue;
-      throw InputError(fmt::format("{}: \"{}\" is swept, but only one side pins it; give it a "
-                                   "value with both --base and --head", scenario.source, key));
+      throw InputError(
+          fmt::format("{}: \"{}\" is swept, but only one side pins it; give it a "
+                      "value with both --base and --head",
+                      scenario.source, key));
     }
-    throw InputError(fmt::format("{}: two cases have the id \"{}\"; take the commas out of their "
-                                 "values", scenario.source, id));
+    throw InputError(
+        fmt::format("{}: two cases have the id \"{}\"; take the commas out of their "
+                    "values",
+                    scenario.source, id));
   }
 
   const Settings& settings_;
@@ -112,8 +116,10 @@ void check_sides_are_used(const Settings& settings, const std::string& line) {
   for (const auto& [key, setting] : settings.by_key) {
     if (!setting.of_side || key.starts_with(variable_prefix)) continue;
     if (line.find("{" + key + "}") != std::string::npos) continue;
-    throw InputError(fmt::format("{0}: the command has no {{{1}}}; add it, or set a variable with "
-                                 "env.{1}=...", setting.place, key));
+    throw InputError(
+        fmt::format("{0}: the command has no {{{1}}}; add it, or set a variable with "
+                    "env.{1}=...",
+                    setting.place, key));
   }
 }
 

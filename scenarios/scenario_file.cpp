@@ -16,8 +16,8 @@ namespace {
 using Kind = Value::Kind;
 
 const char* kind_name(const Value& value) {
-  static constexpr std::array names{"null", "true or false", "a number",
-                                    "a string", "a list", "an object"};
+  static constexpr std::array names{"null",     "true or false", "a number",
+                                    "a string", "a list",        "an object"};
   return names[static_cast<std::size_t>(value.kind())];
 }
 
@@ -67,7 +67,8 @@ class ScenarioReader {
   void check_document(const Value& document) const {
     if (!document.is(Kind::object)) {
       refuse(document, fmt::format("a scenario is one JSON object, such as "
-                                   "{{\"command\": \"./prog\"}}, not {}", kind_name(document)));
+                                   "{{\"command\": \"./prog\"}}, not {}",
+                                   kind_name(document)));
     }
     for (const char* key : {"cases", "benchmarks", "results", "traceEvents"}) {
       if (document.find(key) == nullptr) continue;
@@ -143,8 +144,8 @@ class ScenarioReader {
     const std::string name = text(value, "kernel").text;
     const auto& catalogue = kernel_catalogue();
     if (!catalogue.contains(name)) {
-      refuse(value, fmt::format("unknown kernel \"{}\"; {}", name,
-                                suggest(name, keys_of(catalogue))));
+      refuse(value,
+             fmt::format("unknown kernel \"{}\"; {}", name, suggest(name, keys_of(catalogue))));
     }
     return catalogue.at(name);
   }
@@ -166,7 +167,8 @@ class ScenarioReader {
       }
       if (!first.empty()) {
         refuse(value, fmt::format("a scenario has one workload, but here are \"{}\" and \"{}\"; "
-                                  "keep one", first, key));
+                                  "keep one",
+                                  first, key));
       }
       first = key;
     }
@@ -249,7 +251,8 @@ class ScenarioReader {
     if (!env.is(Kind::object)) wrong_type(env, "env", "an object such as {\"LANG\": \"C\"}");
     for (const auto& [name, value] : env.members()) {
       if (name.empty() || name.find_first_of(std::string_view("=\0", 2)) != std::string::npos) {
-        refuse(value, fmt::format("\"{}\" cannot name a variable; write \"NAME\": \"value\"", name));
+        refuse(value,
+               fmt::format("\"{}\" cannot name a variable; write \"NAME\": \"value\"", name));
       }
       file_.env[name] = scalar(value, name);
     }
@@ -285,12 +288,16 @@ ScenarioFile read_scenario(const Value& document, const std::string& source,
 
 void check_parameter_name(const std::string& key, const std::string& place) {
   if (key.empty() || key.find_first_of("=,{}") != std::string::npos) {
-    throw InputError(fmt::format("{}: \"{}\" cannot name a parameter; use a word without "
-                                 "commas, braces or =", place, key));
+    throw InputError(
+        fmt::format("{}: \"{}\" cannot name a parameter; use a word without "
+                    "commas, braces or =",
+                    place, key));
   }
   if (key.starts_with("env.")) {
-    throw InputError(fmt::format("{}: \"{}\" cannot name a parameter; sweep a variable with "
-                                 "\"env\": {{\"NAME\": \"{{parameter}}\"}}", place, key));
+    throw InputError(
+        fmt::format("{}: \"{}\" cannot name a parameter; sweep a variable with "
+                    "\"env\": {{\"NAME\": \"{{parameter}}\"}}",
+                    place, key));
   }
 }
 

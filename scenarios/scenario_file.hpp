@@ -42,7 +42,7 @@ struct ScenarioFile {
 
   std::vector<Grid> grids{Grid{}}, full_grids{Grid{}};
   bool full_replaces_grids = false;  // "full" is a list
-  std::set<std::string> declared;  // the keys of every grid, and all of a kernel's
+  std::set<std::string> declared;    // the keys of every grid, and all of a kernel's
 
   Template cwd{"."};
   std::map<std::string, Template> env;

@@ -38,8 +38,10 @@ void keep_device(std::vector<CasePlan>& cases, const std::string& device) {
   }
   std::erase_if(cases, [&](const CasePlan& plan) { return !suits_device(plan, device); });
   if (cases.empty()) {
-    throw InputError(fmt::format("--device {}: none of the chosen cases runs there; leave it out, "
-                                 "or see them with `slowdiff list`", device));
+    throw InputError(
+        fmt::format("--device {}: none of the chosen cases runs there; leave it out, "
+                    "or see them with `slowdiff list`",
+                    device));
   }
 }
 
@@ -70,8 +72,10 @@ Shard parse_shard(std::string_view text) {
   Shard shard{.index = whole_number(text.substr(0, slash)),
               .count = slash == text.npos ? 0 : whole_number(text.substr(slash + 1))};
   if (shard.index < 1 || shard.index > shard.count || shard.count > most_shards) {
-    throw InputError(fmt::format("--shard must be I/N, such as 2/4, with I from 1 to N and N up "
-                                 "to {}, not \"{}\"", most_shards, text));
+    throw InputError(
+        fmt::format("--shard must be I/N, such as 2/4, with I from 1 to N and N up "
+                    "to {}, not \"{}\"",
+                    most_shards, text));
   }
   return shard;
 }

@@ -66,7 +66,8 @@ void check_size(const ScenarioFile& scenario, double cases, std::size_t room) {
   const std::string count = cases < 1e15 ? fmt::format("{:.0f}", cases) : "over 10^15";
   throw InputError(fmt::format(
       "{}: the sweep has {} cases, and one run is limited to {} in all; shorten its lists, or pin "
-      "some with --set", scenario.source, count, most_cases));
+      "some with --set",
+      scenario.source, count, most_cases));
 }
 
 // Lays `over` on `under`, each of `grids` between them, having counted what that would give.
@@ -105,9 +106,10 @@ void keep_device_grids(std::vector<Grid>& grids, const std::vector<Grid>& writte
 }  // namespace
 
 InputError too_much_text(const std::string& source) {
-  return InputError(fmt::format("{}: its cases hold over {} MiB of text, which is the limit; "
-                                "shorten the sweep, or move data to files",
-                                source, most_plan_bytes >> 20));
+  return InputError(
+      fmt::format("{}: its cases hold over {} MiB of text, which is the limit; "
+                  "shorten the sweep, or move data to files",
+                  source, most_plan_bytes >> 20));
 }
 
 Settings read_settings(const PlanOptions& options) {

@@ -32,6 +32,7 @@ foreach(part process environment)
   slowdiff_test(probes_${part} probes/${part} USES probes_${part})
 endforeach()
 slowdiff_test(scenarios scenarios USES scenarios)
+slowdiff_test(app_doctor app/doctor USES app)
 
 # Folders whose tests need more than one library describe themselves.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt probes/*/CMakeLists.txt

@@ -11,6 +11,8 @@ const std::vector<Command>& commands() {
       trace_command(),   //
       show_command(),    //
       list_command(),    //
+      doctor_command(),  //
+      generate_command(),
   };
   return all;
 }

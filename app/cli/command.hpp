@@ -33,5 +33,7 @@ Command bisect_command();
 Command trace_command();
 Command show_command();
 Command list_command();
+Command doctor_command();
+Command generate_command();
 
 }  // namespace slowdiff

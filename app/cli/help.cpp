@@ -34,10 +34,7 @@ std::string general_help() {
   for (const Command& command : {ab_command(), run_command(), diff_command()}) {
     text += example_text(command.examples.front());
   }
-  return text +
-         "\nExit codes: 0 fine, 1 slower, 2 bad usage or input, 3 a case failed,\n"
-         "4 a --fail-on condition, 130 interrupted.\n\n"
-         "slowdiff COMMAND --help tells more.\n";
+  return text + "\nExit codes: " + exit_codes_help + "\n\nslowdiff COMMAND --help tells more.\n";
 }
 
 std::string help_for(const Command& command) {

@@ -27,6 +27,7 @@ struct OptionSpec {
   std::variant<std::optional<std::string> Options::*, std::vector<std::string> Options::*,
                bool Options::*>
       field;
+  std::string_view choices;  // what shells offer, between spaces
 };
 
 const OptionSpec& option_named(std::string_view name);

@@ -85,7 +85,8 @@ std::string ElfFile::checksum() const {
     for (std::uint64_t at = 0; at < segment.p_filesz; at += stride) {
       const std::string block = read(segment.p_offset + at, segment.p_filesz - at);
       if (block.empty()) break;
-      for (const char byte : block) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+      for (const char byte : block)
+        hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
     }
   }
   return fmt::format("{:016x}", hash);

@@ -78,9 +78,9 @@ std::string cached_build_of(const std::string& path) {
   thread_local Variables builds;
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) return "";
-  const auto [entry, is_new] = builds.try_emplace(
-      fmt::format("{} {} {} {}.{}", status.st_dev, status.st_ino, status.st_size,
-                  status.st_ctim.tv_sec, status.st_ctim.tv_nsec));
+  const auto [entry, is_new] =
+      builds.try_emplace(fmt::format("{} {} {} {}.{}", status.st_dev, status.st_ino, status.st_size,
+                                     status.st_ctim.tv_sec, status.st_ctim.tv_nsec));
   if (is_new) entry->second = build_of(path);
   return entry->second;
 }
@@ -91,8 +91,9 @@ std::string find_program(const std::string& name, const std::string& cwd, const 
   };
   if (holds(name, "/")) return absolute(name);
   const char* inherited = std::getenv("PATH");
-  const std::string search = env.contains("PATH") ? env.at("PATH")
-                             : inherited != nullptr ? inherited : "/usr/bin:/bin";
+  const std::string search = env.contains("PATH")   ? env.at("PATH")
+                             : inherited != nullptr ? inherited
+                                                    : "/usr/bin:/bin";
   for (const std::string_view folder : split_at(search, ':')) {
     std::string path = absolute(std::string(folder) + "/" + name);
     if (access(path.c_str(), X_OK) == 0) return path;
@@ -166,7 +167,9 @@ std::vector<std::string> linked_libraries(const std::string& program, const std:
 
   // As ldd does: the loader knows the search order, and runs none of the program's code for this.
   const Descriptor output = make_memory_file();
-  Child child({.argv = {loader, "--list", executable}, .cwd = cwd, .env = env,
+  Child child({.argv = {loader, "--list", executable},
+               .cwd = cwd,
+               .env = env,
                .descriptors = {{STDOUT_FILENO, output.get()}}});
   child.wait(loader_timeout_seconds);
   lseek(output.get(), 0, SEEK_SET);

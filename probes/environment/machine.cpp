@@ -57,7 +57,8 @@ std::optional<double> kibibyte_field(const std::string& path, std::string_view n
 std::vector<int> cpus_in(std::string_view list) {
   std::vector<int> cpus;
   for (const std::string_view range : split_at(list, ',')) {
-    const auto last = static_cast<int>(leading_number(range.substr(range.find('-') + 1)).value_or(-1));
+    const auto last =
+        static_cast<int>(leading_number(range.substr(range.find('-') + 1)).value_or(-1));
     for (auto cpu = static_cast<int>(leading_number(range).value_or(0)); cpu <= last; ++cpu) {
       cpus.push_back(cpu);
     }
@@ -77,9 +78,14 @@ std::set<std::string> of_each_cpu(const std::string& folder, std::string_view li
 
 std::string widest_simd(const std::string& cpuinfo) {
   const std::string flags = " " + field_of(cpuinfo, "flags") + field_of(cpuinfo, "Features") + " ";
-  for (const auto& [flag, name] : {std::pair{" avx512f ", "AVX-512"}, {" avx2 ", "AVX2"},
-                                   {" avx ", "AVX"}, {" sse4_2 ", "SSE4.2"}, {" sse2 ", "SSE2"},
-                                   {" sve2 ", "SVE2"}, {" sve ", "SVE"}, {" asimd ", "NEON"}}) {
+  for (const auto& [flag, name] : {std::pair{" avx512f ", "AVX-512"},
+                                   {" avx2 ", "AVX2"},
+                                   {" avx ", "AVX"},
+                                   {" sse4_2 ", "SSE4.2"},
+                                   {" sse2 ", "SSE2"},
+                                   {" sve2 ", "SVE2"},
+                                   {" sve ", "SVE"},
+                                   {" asimd ", "NEON"}}) {
     if (flags.find(flag) != std::string::npos) return name;
   }
   return "";

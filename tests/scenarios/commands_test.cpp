@@ -43,7 +43,8 @@ TEST_CASE("shell syntax gets a shell") {
 }
 
 TEST_CASE("a value is one word of text wherever it stands in a script") {
-  for (const std::string value : {"a  b", "", "*", "it's \"$(echo x)\" `echo y` \\ $HOME; z", "2"}) {
+  for (const std::string value :
+       {"a  b", "", "*", "it's \"$(echo x)\" `echo y` \\ $HOME; z", "2"}) {
     const Params params{{"v", {value}}};
     for (const char* script :
          {"printf '[%s]' {v} | cat", "printf '[%s]' '{v}'", R"(printf '[%s]' "{v}")",
@@ -81,7 +82,8 @@ TEST_CASE("paths start from the file, and move to the checkout") {
 
   const auto interpreter = [&](const PlanOptions& options) {
     const auto cases = plan_text(R"({"python": {"interpreter": "{p}", "stmt": "pass"},
-                                     "params": {"p": "../python"}})", options, path);
+                                     "params": {"p": "../python"}})",
+                                 options, path);
     return std::get<PythonWorkload>(cases[0].workload).interpreter;
   };
   CHECK(interpreter({}) == root + "/repo/python");

@@ -32,8 +32,10 @@ TEST_CASE("ids hold the swept parameters, sorted by key") {
 }
 
 TEST_CASE("a list under full replaces the grids, and inherits what they share") {
-  const auto cases = plan_text(R"({"command": "true", "params": [{"a": 1, "b": 1}, {"a": 1, "b": 2}],
-    "full": [{"b": 8}, {"b": 9}]})", {.full = true});
+  const auto cases =
+      plan_text(R"({"command": "true", "params": [{"a": 1, "b": 1}, {"a": 1, "b": 2}],
+    "full": [{"b": 8}, {"b": 9}]})",
+                {.full = true});
   CHECK(ids_of(cases) == Words{"s/b=8", "s/b=9"});
   CHECK(cases[0].params.at("a").text == "1");
 }
@@ -47,10 +49,14 @@ TEST_CASE("one value pins a parameter, and several sweep it") {
 }
 
 TEST_CASE("quantities become numbers, and other values keep their spelling") {
-  for (const auto& [json, text] : std::map<std::string, std::string>{
-           {R"("2^31")", "2147483648"}, {R"("1e6")", "1000000"}, {"1e6", "1000000"},
-           {R"("1.5GiB")", "1610612736"}, {R"("5%")", "0.05"}, {R"("200ms")", "0.2"},
-           {R"("12")", "12"}, {"0.50", "0.5"}}) {
+  for (const auto& [json, text] : std::map<std::string, std::string>{{R"("2^31")", "2147483648"},
+                                                                     {R"("1e6")", "1000000"},
+                                                                     {"1e6", "1000000"},
+                                                                     {R"("1.5GiB")", "1610612736"},
+                                                                     {R"("5%")", "0.05"},
+                                                                     {R"("200ms")", "0.2"},
+                                                                     {R"("12")", "12"},
+                                                                     {"0.50", "0.5"}}) {
     CHECK(value_of(json).text == text);
     CHECK(value_of(json).number);
   }

@@ -38,9 +38,12 @@ TEST_CASE("a machine is described from its files, and what they lack is absent")
   Environment facts = machine_environment(root.path());
   CHECK_FALSE(facts.contains("cpu.smt"));
   CHECK_FALSE(facts.contains("run.available_memory"));
-  for (const auto& fact : Environment{{"cpu.model", "Zen 3"}, {"cpu.simd", "AVX2"},
-                                      {"cpu.count", "4"}, {"cpu.affinity", "1-2"},
-                                      {"cpu.governor", "powersave"}, {"cpu.turbo", "on"},
+  for (const auto& fact : Environment{{"cpu.model", "Zen 3"},
+                                      {"cpu.simd", "AVX2"},
+                                      {"cpu.count", "4"},
+                                      {"cpu.affinity", "1-2"},
+                                      {"cpu.governor", "powersave"},
+                                      {"cpu.turbo", "on"},
                                       {"memory.huge_pages", "madvise"},
                                       {"run.load_average", "0.52"}}) {
     CHECK(facts[fact.first] == fact.second);
