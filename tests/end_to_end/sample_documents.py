@@ -66,7 +66,7 @@ def activity(kernel="solve_kernel"):
 
 def gpu_case(median, **params):
     process = {
-        "first_call": 0.27,
+        "first_call": 0.02,
         "cold": {"context": 0.2, "handle": 0.05, "first_launch": 0.02},
         "launch_samples": [1.1e-5] * 5,
         "gpu_samples": [4.4e-4] * 5,

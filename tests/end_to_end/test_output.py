@@ -93,7 +93,7 @@ def test_parameters_that_do_not_fit_become_headings(slowdiff):
     ]
     table = show(slowdiff, samples.report_of(cases))
     assert max(map(len, table.splitlines())) <= 80
-    assert table.count("1.00 ms") == len(cases)
+    assert table.count("100 MiB") == len(cases)
     assert table.count("op=embedding_backward") == 1
 
 

@@ -158,9 +158,9 @@ void add_charts(Entry& entry, const Case& measured) {
 }
 
 // "8.15 GB/s"
-std::string format_rate(std::optional<double> per_second, const Rate& rate) {
+std::string describe_rate(std::optional<double> per_second, const Rate& rate) {
   if (!per_second) return "";
-  const std::string count = format_count(*per_second);
+  const std::string count = format_rate(per_second);
   return count + (count.find(' ') == count.npos ? " " : "") + rate.symbol;
 }
 
@@ -180,7 +180,7 @@ Value entry_of(const Case& measured, std::optional<double> ratio) {
       .figure(figure_of(measured, "cpu"), "cpu")
       .figure(figure_of(measured, "gpu"), "gpu")
       .figure(figure_of(measured, "memory"), "memory")
-      .cell(format_rate(per_second, rate), per_second)
+      .cell(describe_rate(per_second, rate), per_second)
       .cell(format_times(ratio), ratio);
   add_charts(entry, measured);
   return entry.finish();

@@ -87,7 +87,7 @@ void group_rows(Table& table, const Cases& cases, const std::vector<std::string>
   for (const std::size_t i : order) {
     Row& row = rows.emplace_back(std::move(table.rows[i]));
     const std::string settings = settings_of(*cases[i], keys);
-    if (settings != heading) row.heading = settings.empty() ? "otherwise" : settings;
+    if (settings != heading) row.heading = settings.empty() ? "otherwise:" : settings + ":";
     heading = settings;
   }
   table.rows = std::move(rows);
@@ -181,7 +181,7 @@ Table timing_table(const Cases& cases, const std::vector<std::optional<double>>&
           time_cell(figure_of(*measured, "cpu")),
           has_gpu_timing(*measured) ? Cell{} : time_cell(figure_of(*measured, "gpu")),
           {format_metric(figure_of(*measured, "memory"), "memory")},
-          {format_metric(figure_of(*measured, rate.metric), rate.metric)},
+          {format_rate(figure_of(*measured, rate.metric))},
           ratio_cell(ratios[table.rows.size()])}});
   }
   drop_empty_columns(table);
@@ -200,7 +200,7 @@ Table gpu_timing_table(const Cases& cases) {
   table.columns.insert(table.columns.begin() + 1, {"cold", Align::unit});
   for (const Case* measured : cases) {
     table.rows.push_back({{{measured->id},
-                           time_cell(first_call(*measured)),
+                           time_cell(cold_total(*measured)),
                            time_cell(cold_cost(*measured, "context")),
                            time_cell(cold_cost(*measured, "handle")),
                            time_cell(cold_cost(*measured, "first_launch")),

@@ -50,11 +50,12 @@ Section timing_section(std::string title, const Cases& cases,
   Section section{std::move(title)};
   if (cases.empty()) return section;
   // Cases of several scenarios have only their ids to tell them apart.
-  const auto keys = section.title.empty() ? std::vector<std::string>{} : varying_params(cases);
+  auto keys = section.title.empty() ? std::vector<std::string>{} : varying_params(cases);
   section.tables.push_back(fitted(timing_table(cases, ratios), cases, keys, width));
   Cases on_gpu = cases;
   std::erase_if(on_gpu, [](const Case* measured) { return !has_gpu_timing(*measured); });
   if (on_gpu.empty()) return section;
+  if (!keys.empty() && on_gpu.size() > 1) keys = varying_params(on_gpu);
   section.tables.push_back(fitted(gpu_timing_table(on_gpu), on_gpu, keys, width));
   return section;
 }
@@ -178,7 +179,7 @@ std::vector<Line> legend_of(const Outline& outline, const Report& report) {
            {"±", "±: the median's 95% interval."},
            {"first", "first: the first call in a fresh process."},
            {"ratio", "ratio: to the fastest variant that does the same work."},
-           {"context", "cold: the first call; context, handle and 1st run are its one-off costs."},
+           {"context", "cold: context + handle + 1st run."},
            {"launch", "launch: until the call returns. wall: until the GPU is done."},
            {"device", "device: between CUDA events."},
        }) {

@@ -15,17 +15,44 @@ std::optional<double> median_if_any(const std::vector<double>& values) {
   return values.empty() ? std::nullopt : std::optional(median(values));
 }
 
+std::vector<std::string> work_keys_of(const Cases& cases) {
+  std::vector<std::string> keys = varying_params(cases);
+  std::erase_if(keys, [&](const std::string& key) { return !sets_work(cases, key); });
+  return keys;
+}
+
+// In the order in which each name first appears.
+template <typename Name>
+std::vector<Cases> grouped(const Cases& cases, Name name_of) {
+  std::vector<Cases> groups;
+  std::unordered_map<std::string, std::size_t> places;
+  for (const Case* measured : cases) {
+    const auto [place, is_new] = places.try_emplace(name_of(*measured), groups.size());
+    if (is_new) groups.emplace_back();
+    groups[place->second].push_back(measured);
+  }
+  return groups;
+}
+
+Cases with_rivals_adjacent(const Cases& cases) {
+  const std::vector<std::string> keys = work_keys_of(cases);
+  Cases ordered;
+  for (const Cases& rivals : grouped(cases, [&](auto& each) { return settings_of(each, keys); })) {
+    ordered.insert(ordered.end(), rivals.begin(), rivals.end());
+  }
+  return ordered;
+}
+
 }  // namespace
 
 std::vector<Cases> measured_by_scenario(const Report& report) {
-  std::vector<Cases> groups;
-  std::unordered_map<std::string, std::size_t> places;
+  Cases cases;
   for (const Case& measured : report.cases) {
-    if (measured.status != Status::ok) continue;
-    const auto [place, is_new] = places.try_emplace(measured.scenario, groups.size());
-    if (is_new) groups.emplace_back();
-    groups[place->second].push_back(&measured);
+    if (measured.status == Status::ok) cases.push_back(&measured);
   }
+  std::vector<Cases> groups =
+      grouped(cases, [](const Case& measured) { return measured.scenario; });
+  for (Cases& group : groups) group = with_rivals_adjacent(group);
   return groups;
 }
 
@@ -71,10 +98,8 @@ std::string settings_of(const Case& measured, const std::vector<std::string>& ke
 
 std::vector<std::optional<double>> ratios_to_fastest(const Cases& cases) {
   std::vector<std::optional<double>> ratios(cases.size());
-  std::vector<std::string> work_keys = varying_params(cases);
-  if (std::erase_if(work_keys, [&](auto& key) { return !sets_work(cases, key); }) == 0) {
-    return ratios;
-  }
+  const std::vector<std::string> work_keys = work_keys_of(cases);
+  if (work_keys == varying_params(cases)) return ratios;
   std::unordered_map<std::string, std::vector<std::pair<double, std::size_t>>> rivals;
   for (std::size_t i = 0; i < cases.size(); ++i) {
     const std::optional<Estimate> time = wall_time(*cases[i]);
@@ -90,8 +115,6 @@ std::vector<std::optional<double>> ratios_to_fastest(const Cases& cases) {
 }
 
 std::optional<double> figure_of(const Case& measured, const std::string& metric) {
-  const auto counter = measured.counters.find(metric);
-  if (counter != measured.counters.end()) return counter->second;
   const std::optional<Estimate> found = estimate(measured, metric);
   return found ? std::optional(found->median) : std::nullopt;
 }
@@ -126,6 +149,13 @@ std::optional<double> cold_cost(const Case& measured, const std::string& name) {
     if (found != process.cold.end()) values.push_back(found->second);
   }
   return median_if_any(values);
+}
+
+std::optional<double> cold_total(const Case& measured) {
+  const std::optional<double> call = first_call(measured);
+  if (!call) return std::nullopt;
+  return *call + cold_cost(measured, "context").value_or(0) +
+         cold_cost(measured, "handle").value_or(0);
 }
 
 bool is_unsettled(const Case& measured) {

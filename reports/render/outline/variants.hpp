@@ -10,7 +10,7 @@ namespace slowdiff {
 
 using Cases = std::vector<const Case*>;
 
-// The cases that ran, by scenario, in the order in which each scenario first appears.
+// The cases that ran, by scenario, with the variants of each piece of work side by side.
 std::vector<Cases> measured_by_scenario(const Report& report);
 
 // The parameters that differ among `cases`, or that only some of them have.
@@ -37,12 +37,14 @@ struct Rate {
 // The one rate that says most about these cases.
 Rate main_rate(const Cases& cases);
 
-// The median of a metric, or a counter's value.
+// The median of a metric.
 std::optional<double> figure_of(const Case& measured, const std::string& metric);
 std::optional<Estimate> wall_time(const Case& measured);
 // The median over its processes of the first call, or of a one-off cost such as "context".
 std::optional<double> first_call(const Case& measured);
 std::optional<double> cold_cost(const Case& measured, const std::string& name);
+// The first call with the one-off costs before it: what timing a lone call would show.
+std::optional<double> cold_total(const Case& measured);
 // Whether most of its processes were still warming up when they were timed.
 bool is_unsettled(const Case& measured);
 inline constexpr const char* unsettled_meaning =

@@ -25,6 +25,13 @@ std::string format_metric(std::optional<double> value, const std::string& metric
   return unit == Unit::bytes ? format_bytes(*value) : format_count(*value);
 }
 
+std::string format_rate(std::optional<double> per_second) {
+  if (!per_second) return "";
+  const double thousands = *per_second / 1000;
+  if (thousands < 1 || thousands >= 99.95) return format_count(*per_second);
+  return fmt::format("{:.{}f} k", thousands, thousands < 9.995 ? 2 : 1);
+}
+
 std::string format_percent(std::optional<double> fraction) {
   if (!fraction || !std::isfinite(*fraction)) return "";
   const double percent = *fraction * 100;

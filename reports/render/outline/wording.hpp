@@ -15,6 +15,8 @@ namespace slowdiff {
 Unit unit_of(const std::string& metric);
 // In the metric's own unit: "6.13 ms", "100 MiB", "1.20 M".
 std::string format_metric(std::optional<double> value, const std::string& metric);
+// "16.0 k", "8.15 G": unlike a count, a rate has no exact digits to keep.
+std::string format_rate(std::optional<double> per_second);
 // "5%", "0.25%", "120%"
 std::string format_percent(std::optional<double> fraction);
 // "+4.2%"
