@@ -46,8 +46,8 @@ function scaleFor(values, from, to, {fromZero = false, padding = 0.05} = {}) {
   const margin = (warp(greatest) - warp(least) || Math.abs(least) || 1) * padding;
   const low = fromZero && !isLog && least >= 0 ? 0 : warp(least) - margin;
   const high = warp(greatest) + margin;
-  const scale = (value) =>
-    from + (to - from) * (Math.max(warp(value) || 0, low) - low) / (high - low || 1);
+  const within = (value) => Math.min(Math.max(isLog && value <= 0 ? low : warp(value), low), high);
+  const scale = (value) => from + (to - from) * (within(value) - low) / (high - low || 1);
   scale.ticks = (most) =>
     (isLog ? logTicks : linearTicks)(unwarp(low), unwarp(high), Math.max(most, 2))
       .filter((tick) => tick >= 0 || least < 0);

@@ -59,9 +59,9 @@ function densityPoints(quantiles, x, floor, height) {
 
 function distributionGlance({quantiles}) {
   if (!(quantiles?.length >= LEAST_FOR_A_SHAPE)) return null;
-  // Every row spans the same share of its median, so that widths compare.
+  // Every row spans from half its median to three times it, so that widths compare.
   const middle = quantiles[quantiles.length >> 1];
-  const x = (value) => Math.max(2, Math.min(198, 70 + 200 * (value / middle - 1) || 70));
+  const x = (value) => Math.max(2, Math.min(198, 77 + 111 * Math.log(value / middle) || 77));
   const points = densityPoints(quantiles, Object.assign(x, {from: 0, to: 200}), 22, 18);
   return svg("svg", {height: 26, viewBox: "0 0 200 26", preserveAspectRatio: "none",
                      style: seriesColor(0), "aria-hidden": true},

@@ -1,6 +1,6 @@
 // Puts the page together, in place of the plain text.
 
-const SWEEPS_AT_FIRST = 4;
+const SWEEPS_AT_FIRST = 3;
 
 function sweepsView(sweeps) {
   const charts = html("div", {class: "side-by-side"}, sweeps.slice(0, SWEEPS_AT_FIRST).map(sweepChart));
