@@ -1,0 +1,84 @@
+#include "probes/stacks/address_spaces.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace slowdiff {
+namespace {
+
+constexpr std::size_t most_frames = 128;
+
+std::optional<std::uint64_t> stack_word(const CounterSample& sample, std::uint64_t address) {
+  std::uint64_t word = 0;
+  const std::uint64_t offset = address - sample.registers.stack;
+  if (offset > sample.stack.size() || sample.stack.size() - offset < sizeof word) return std::nullopt;
+  std::memcpy(&word, sample.stack.data() + offset, sizeof word);
+  return word;
+}
+
+}  // namespace
+
+void AddressSpaces::apply(const AddressChange& change) {
+  std::vector<Mapping>& mappings = mappings_[change.process];
+  if (change.kind == AddressChange::Kind::fork) {
+    mappings = mappings_[change.parent];
+  } else if (change.kind == AddressChange::Kind::exec) {
+    mappings.clear();
+  } else {
+    const std::string& path = files_.try_emplace(change.path).first->first;
+    mappings.push_back({change.start, change.size, change.offset, &path});
+  }
+}
+
+Frame AddressSpaces::frame_at(pid_t process, std::uint64_t address, bool is_return) {
+  if (is_return) --address;
+  const std::vector<Mapping>& mappings = mappings_[process];
+  const auto mapping = std::find_if(mappings.rbegin(), mappings.rend(), [&](const Mapping& one) {
+    return address - one.start < one.size;
+  });
+  if (mapping == mappings.rend()) return {};
+  std::unique_ptr<CodeFile>& file = files_[*mapping->path];
+  if (!file) file = std::make_unique<CodeFile>(*mapping->path);
+  return {&file->at(address - mapping->start + mapping->offset), file.get(), mapping->path};
+}
+
+// Returns the address of the last frame that it added.
+std::uint64_t AddressSpaces::unwind_by_tables(const CounterSample& sample, Stack& stack) {
+  Registers registers = sample.registers;
+  if (sample.stack.empty()) registers.instruction = sample.chain[0];
+  for (std::uint64_t last = 0;;) {
+    const Frame frame = frame_at(sample.process, registers.instruction, !stack.frames.empty());
+    if (frame.place == nullptr || stack.frames.size() == most_frames) return last;
+    stack.frames.push_back(frame);
+    last = registers.instruction;
+    const std::optional<UnwindRule>& rule = frame.place->unwind;
+    stack.complete = rule && rule->outermost;
+    if (!rule || rule->outermost) return last;
+    const std::uint64_t top =
+        (rule->from_frame_register ? registers.frame : registers.stack) + rule->top_offset;
+    const std::optional<std::uint64_t> caller = stack_word(sample, top - sizeof top);
+    if (!caller) return last;
+    if (rule->saved_frame_offset) {
+      // In an epilogue the tables still point at the slot, though the register is restored.
+      registers.frame = stack_word(sample, top + *rule->saved_frame_offset).value_or(registers.frame);
+    }
+    registers.stack = top;
+    registers.instruction = *caller;
+  }
+}
+
+Stack AddressSpaces::unwind(const CounterSample& sample) {
+  Stack stack;
+  if (sample.chain.empty()) return stack;
+  const std::uint64_t last = unwind_by_tables(sample, stack);
+  if (stack.complete || stack.frames.empty()) return stack;
+  auto next = std::find(sample.chain.begin(), sample.chain.end(), last);
+  while (next != sample.chain.end() && ++next != sample.chain.end()) {
+    const Frame frame = frame_at(sample.process, *next, true);
+    if (frame.place == nullptr || stack.frames.size() == most_frames) break;
+    stack.frames.push_back(frame);
+  }
+  return stack;
+}
+
+}  // namespace slowdiff

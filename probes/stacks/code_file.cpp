@@ -1,0 +1,202 @@
+#include "probes/stacks/code_file.hpp"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <unordered_map>
+
+#include "probes/environment/libraries.hpp"
+#include "probes/stacks/function_names.hpp"
+#include "probes/stacks/symbol_table.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr int frame_register = 6;  // DWARF's numbers on x86-64
+constexpr int stack_register = 7;
+// Debug information is read only where that is quick: a large program's would take minutes.
+constexpr std::size_t most_debug_bytes = 20'000'000;
+
+// Separate debug files are found by build id under /usr/lib/debug, and never through debuginfod.
+const Dwfl_Callbacks local_files{.find_debuginfo = dwfl_build_id_find_debuginfo,
+                                 .section_address = dwfl_offline_section_address};
+
+std::optional<UnwindRule> rule_in(Dwarf_Frame* frame) {
+  Dwarf_Op* operations = nullptr;
+  std::size_t count = 0;
+  if (dwarf_frame_cfa(frame, &operations, &count) != 0 || count != 1 ||
+      operations[0].atom != DW_OP_bregx) {
+    return std::nullopt;
+  }
+  const Dwarf_Word base = operations[0].number;
+  if (base != frame_register && base != stack_register) return std::nullopt;
+  UnwindRule rule{.from_frame_register = base == frame_register,
+                  .top_offset = static_cast<std::int64_t>(operations[0].number2)};
+  Dwarf_Op storage[3];
+  if (dwarf_frame_register(frame, frame_register, storage, &operations, &count) == 0 && count == 2 &&
+      operations[1].atom == DW_OP_plus_uconst) {
+    rule.saved_frame_offset = static_cast<std::int64_t>(operations[1].number);
+  }
+  const int return_register = dwarf_frame_info(frame, nullptr, nullptr, nullptr);
+  rule.outermost =
+      dwarf_frame_register(frame, return_register, storage, &operations, &count) == 0 && count == 0;
+  return rule;
+}
+
+std::size_t section_size(Elf* elf, std::string_view wanted) {
+  std::size_t names = 0;
+  elf_getshdrstrndx(elf, &names);
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+    GElf_Shdr header;
+    const char* name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : nullptr;
+    if (name != nullptr && name == wanted) return header.sh_size;
+  }
+  return 0;
+}
+
+// Empty for the helpers of system headers, which are nothing that the user could mend.
+std::string inlined_name(Dwarf_Die* scope) {
+  Dwarf_Attribute attribute;
+  const char* file = dwarf_decl_file(scope);
+  const char* name = dwarf_formstring(dwarf_attr_integrate(scope, DW_AT_linkage_name, &attribute));
+  if (name == nullptr) name = dwarf_diename(scope);
+  if (name == nullptr || file == nullptr) return "";
+  const std::string_view path = file;
+  const bool is_system = path.starts_with("/usr/") || path.starts_with("/rustc/") ||
+                         path.find("/include/c++/") != std::string_view::npos;
+  return is_system || std::string_view(name) == "operator()" ? "" : function_name(name);
+}
+
+// A stretch of code that was inlined from another function.
+struct InlinedRange {
+  std::uint64_t start = 0, end = 0;
+  Dwarf_Die scope;
+};
+
+void collect_inlined(Dwarf_Die* parent, std::vector<InlinedRange>& ranges) {
+  Dwarf_Die child;
+  for (int done = dwarf_child(parent, &child); done == 0; done = dwarf_siblingof(&child, &child)) {
+    const int tag = dwarf_tag(&child);
+    Dwarf_Addr base = 0, start = 0, end = 0;
+    for (std::ptrdiff_t next = 0; tag == DW_TAG_inlined_subroutine &&
+                                  (next = dwarf_ranges(&child, next, &base, &start, &end)) > 0;) {
+      ranges.push_back({start, end, child});
+    }
+    collect_inlined(&child, ranges);
+  }
+}
+
+}  // namespace
+
+struct CodeFile::State {
+  std::string library, unnamed;
+  Dwfl* session = dwfl_begin(&local_files);
+  Dwfl_Module* module = nullptr;
+  Elf* elf = nullptr;
+  Dwarf* debug = nullptr;
+  SymbolTable symbols;
+  std::unordered_map<std::uint64_t, CodePlace> places;
+  std::unordered_map<Dwarf_Off, std::vector<InlinedRange>> inlined;  // by unit, outer ones first
+
+  ~State() {
+    dwarf_end(debug);
+    dwfl_end(session);
+  }
+
+  std::optional<std::uint64_t> address_of(std::uint64_t file_offset) const {
+    GElf_Phdr segment;
+    for (int i = 0; elf != nullptr && gelf_getphdr(elf, i, &segment) != nullptr; ++i) {
+      if (segment.p_type == PT_LOAD && file_offset - segment.p_offset < segment.p_filesz) {
+        return file_offset - segment.p_offset + segment.p_vaddr;
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::optional<UnwindRule> rule_at(std::uint64_t address) const {
+    Dwarf_Addr bias = 0;
+    Dwarf_CFI* tables = dwfl_module_eh_cfi(module, &bias);
+    Dwarf_Frame* frame = nullptr;
+    if (tables == nullptr || dwarf_cfi_addrframe(tables, address, &frame) != 0) return std::nullopt;
+    const std::optional<UnwindRule> rule = rule_in(frame);
+    std::free(frame);
+    return rule;
+  }
+
+  // Clang writes no index of addresses, so the units are asked one by one.
+  void add_inlined(std::uint64_t address, std::vector<std::string>& functions) {
+    Dwarf_Die unit;
+    for (Dwarf_CU* next = nullptr; debug != nullptr && dwarf_get_units(debug, next, &next, nullptr,
+                                                                       nullptr, &unit, nullptr) == 0;) {
+      if (dwarf_haspc(&unit, address) != 1) continue;
+      const auto [ranges, is_new] = inlined.try_emplace(dwarf_dieoffset(&unit));
+      if (is_new) collect_inlined(&unit, ranges->second);
+      for (InlinedRange& range : ranges->second) {
+        if (address < range.start || address >= range.end) continue;
+        std::string name = inlined_name(&range.scope);
+        if (!name.empty()) functions.push_back(std::move(name));
+      }
+      return;
+    }
+  }
+
+  bool follows_syscall(std::uint64_t file_offset) const {
+    std::size_t size = 0;
+    const char* bytes = elf_rawfile(elf, &size);
+    if (bytes == nullptr || file_offset > size) return false;
+    const std::string_view before(bytes, file_offset);
+    using namespace std::string_view_literals;
+    return before.ends_with("\x0f\x05") || before.ends_with("\x01\x00\x00\xd4"sv);  // x86, Arm
+  }
+};
+
+CodeFile::CodeFile(const std::string& path) : state_(std::make_unique<State>()) {
+  State& state = *state_;
+  const std::string file = path.substr(path.rfind('/') + 1);
+  if (path == "[vdso]") {
+    state.library = "library.vdso";
+  } else if (file.ends_with(".so") || file.find(".so.") != std::string::npos) {
+    state.library = library_key(path);
+  }
+  const bool is_file = path.starts_with('/') && !path.starts_with("//");
+  state.unnamed = !state.library.empty() ? state.library.substr(state.library.find('.') + 1)
+                  : is_file              ? file
+                                         : "generated code";
+  state.unnamed = "[" + state.unnamed + "]";
+  if (!is_file || state.session == nullptr) return;
+  state.module = dwfl_report_elf(state.session, file.c_str(), path.c_str(), -1, 0, true);
+  dwfl_report_end(state.session, nullptr, nullptr);
+  GElf_Addr bias = 0;
+  if (state.module != nullptr) state.elf = dwfl_module_getelf(state.module, &bias);
+  if (state.elf == nullptr) return;
+  state.symbols = SymbolTable(state.module, path);
+  const std::size_t debug_bytes = section_size(state.elf, ".debug_info");
+  if (debug_bytes > 0 && debug_bytes < most_debug_bytes) {
+    state.debug = dwarf_begin_elf(state.elf, DWARF_C_READ, nullptr);
+  }
+}
+
+CodeFile::~CodeFile() = default;
+
+const std::string& CodeFile::library() const {
+  return state_->library;
+}
+
+const CodePlace& CodeFile::at(std::uint64_t file_offset) {
+  const auto [found, is_new] = state_->places.try_emplace(file_offset);
+  CodePlace& place = found->second;
+  if (!is_new) return place;
+  place.functions = {state_->unnamed};
+  const std::optional<std::uint64_t> address = state_->address_of(file_offset);
+  if (!address) return place;
+  const std::string_view symbol = state_->symbols.at(*address);
+  if (!symbol.empty()) place.functions = {function_name(std::string(symbol))};
+  state_->add_inlined(*address, place.functions);
+  place.unwind = state_->rule_at(*address);
+  place.follows_syscall = state_->follows_syscall(file_offset);
+  return place;
+}
+
+}  // namespace slowdiff

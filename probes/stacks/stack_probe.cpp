@@ -1,0 +1,235 @@
+#include "probes/stacks/stack_probe.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <ctime>
+#include <optional>
+#include <system_error>
+
+#include "probes/process/clock.hpp"
+#include "probes/process/descriptor.hpp"
+#include "probes/process/interrupt.hpp"
+#include "probes/stacks/address_spaces.hpp"
+#include "probes/stacks/perf_events.hpp"
+#include "reports/model/frames.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr double wanted_samples = 1500;
+constexpr double shortest_period_seconds = 199e-6;
+constexpr double drain_seconds = 0.004;
+constexpr std::size_t least_counter_samples = 30;
+constexpr std::size_t most_faulting_functions = 5;
+
+std::string why_forbidden(const std::error_code& error) {
+  const std::string level = read_file("/proc/sys/kernel/perf_event_paranoid").value_or("2");
+  const char* mend = "allow them with `docker run --cap-add PERFMON`, or in the seccomp profile";
+  if (std::atoi(level.c_str()) > 2) mend = "allow them with `sysctl kernel.perf_event_paranoid=2`";
+  if (error.value() == ENOMEM) mend = "raise `ulimit -l`";
+  if (error.value() == EMFILE) mend = "raise `ulimit -n`";
+  return fmt::format("perf events are forbidden ({}), so no native function was sampled; {}",
+                     error.message(), mend);
+}
+
+// The nanoseconds of [begin, end] that lie in regions.
+std::uint64_t overlap_ns(const std::vector<Region>& regions, std::uint64_t begin, std::uint64_t end) {
+  auto region = std::partition_point(regions.begin(), regions.end(),
+                                     [&](const Region& one) { return one.end_ns <= begin; });
+  std::uint64_t inside = 0;
+  for (; region != regions.end() && region->begin_ns < end; ++region) {
+    inside += std::min(end, region->end_ns) - std::max(begin, region->begin_ns);
+  }
+  return inside;
+}
+
+bool is_libc(const Frame& frame) {
+  return frame.file->library() == "library.libc";
+}
+
+bool starts_threads(const Frame& frame) {
+  return is_libc(frame) || frame.file->library() == "library.libstdc++" ||
+         frame.place->functions[0] == "_start";
+}
+
+// Turns a recording into a profile.
+class Summary {
+ public:
+  Summary(const ProbeTarget& target, pid_t worker, const std::vector<Region>& regions, double calls)
+      : target_(target), worker_(worker), regions_(regions), calls_(calls) {}
+
+  std::set<std::string> add(Recording& recording, Profile& profile) {
+    const auto by_time = [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; };
+    std::stable_sort(recording.changes.begin(), recording.changes.end(), by_time);
+    std::stable_sort(recording.samples.begin(), recording.samples.end(), by_time);
+    auto change = recording.changes.begin();
+    for (const CounterSample& sample : recording.samples) {
+      for (; change != recording.changes.end() && change->time_ns <= sample.time_ns; ++change) {
+        if (!is_launcher(change->process)) spaces_.apply(*change);
+      }
+      if (is_launcher(sample.process) || !in_region(sample.time_ns)) continue;
+      add_sample(sample, profile);
+    }
+    add_totals(recording, profile);
+    profile.stacks = compact_stacks(std::move(profile.stacks));
+    for (const SampledStack& stack : profile.stacks) {
+      for (const std::string& frame : stack.frames) {
+        if (!libraries_[frame].empty()) profile.libraries[frame] = libraries_[frame];
+      }
+    }
+    return code_files(recording);
+  }
+
+ private:
+  bool is_launcher(pid_t process) const { return target_.worker_is_launcher && process == worker_; }
+  bool in_region(std::uint64_t time_ns) const { return overlap_ns(regions_, time_ns, time_ns + 1) > 0; }
+
+  void add_sample(const CounterSample& sample, Profile& profile) {
+    const std::string counter = sample.counter;
+    const double weight = sample.weight / calls_;
+    ++sample_counts_[counter];
+    counts_[counter] += weight;
+    const Stack stack = spaces_.unwind(sample);
+    if (stack.frames.empty()) return;
+    if (counter == "page_faults") {
+      const auto own = std::find_if_not(stack.frames.begin(), stack.frames.end(), is_libc);
+      faults_[(own == stack.frames.end() ? stack.frames[0] : *own).place->functions.back()] += weight;
+    } else if (!stack.frames[0].place->follows_syscall) {  // the interrupt came during the call
+      std::vector<std::string> names = names_of(stack);
+      // A stub's time is that of the function that called through it.
+      if (names.size() > 1 && names.back() == plt_frame) names.pop_back();
+      std::string library = libraries_[names.back()];
+      profile.stacks.push_back({std::move(names), std::move(library), weight});
+    }
+  }
+
+  // Outermost first, without the start-up code and the worker that every stack begins with.
+  std::vector<std::string> names_of(Stack stack) {
+    std::vector<Frame>& frames = stack.frames;
+    const bool worker_is_ours = !target_.worker_is_launcher && !target_.is_python;
+    const auto worker = std::find_if(frames.begin() + 1, frames.end(), [&](const Frame& frame) {
+      return worker_is_ours && frame.file->library().empty() &&
+             frame.place->functions[0].starts_with("slowdiff::");
+    });
+    const bool rooted = stack.complete || worker != frames.end();
+    frames.erase(worker, frames.end());
+    while (rooted && frames.size() > 1 &&
+           starts_threads(frames.back())) {
+      frames.pop_back();
+    }
+    std::vector<std::string> names;
+    if (!rooted) names.emplace_back(omitted_frame);
+    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+      for (const std::string& name : frame->place->functions) {
+        if (!names.empty() && names.back() == name) continue;  // recursion, or code without symbols
+        names.push_back(name);
+        if (name != plt_frame) libraries_[name] = frame->file->library();
+      }
+    }
+    return names;
+  }
+
+  void add_totals(const Recording& recording, Profile& profile) {
+    std::uint64_t cpu_ns = 0;
+    for (const Slice& slice : recording.slices) {
+      if (!is_launcher(slice.process)) cpu_ns += overlap_ns(regions_, slice.begin_ns, slice.end_ns);
+    }
+    if (cpu_ns > 0) profile.totals["cpu_seconds"] = static_cast<double>(cpu_ns) * 1e-9 / calls_;
+    profile.totals["wall_seconds"] =
+        static_cast<double>(overlap_ns(regions_, 0, UINT64_MAX)) * 1e-9 / calls_;
+    for (const auto& [counter, count] : counts_) {
+      if (counter != "user_seconds" && sample_counts_[counter] >= least_counter_samples) {
+        profile.totals[counter] = count;
+      }
+    }
+    while (!faults_.empty() && profile.page_faults.size() < most_faulting_functions) {
+      const auto most = std::max_element(faults_.begin(), faults_.end(),
+                                         [](auto& a, auto& b) { return a.second < b.second; });
+      profile.page_faults.insert(faults_.extract(most));
+    }
+  }
+
+  // What a launcher runs between regions is no part of the workload.
+  std::set<std::string> code_files(const Recording& recording) const {
+    std::set<std::string> paths;
+    for (const AddressChange& change : recording.changes) {
+      const bool counts = !target_.worker_is_launcher || in_region(change.time_ns);
+      if (counts && change.path.starts_with('/') && !change.path.starts_with("//")) {
+        paths.insert(change.path);
+      }
+    }
+    return paths;
+  }
+
+  const ProbeTarget& target_;
+  const pid_t worker_;
+  const std::vector<Region>& regions_;
+  const double calls_;
+  AddressSpaces spaces_;
+  std::map<std::string, std::string> libraries_;
+  std::map<std::string, double> counts_, faults_;
+  std::map<std::string, std::size_t> sample_counts_;
+};
+
+// Drains the buffers until the worker ends. False on time-out.
+bool record(ProbedProcess& process, PerfEvents& events, double timeout_seconds, Recording& recording) {
+  const double deadline = monotonic_seconds() + timeout_seconds;
+  const int exit_descriptor = process.child().exit_descriptor();
+  for (bool begun = false, exited = false; !exited;) {
+    exited = wait_readable(&exit_descriptor, 1, drain_seconds) == 0;
+    events.drain(recording);
+    begun = begun || process.has_begun();
+    if (!begun) {
+      recording.samples.clear();
+      recording.slices.clear();
+    }
+    if (monotonic_seconds() > deadline) return false;
+  }
+  return true;
+}
+
+void add_python_stacks(std::vector<SampledStack> stacks, double calls, Profile& profile) {
+  for (SampledStack& stack : stacks) stack.seconds /= calls;
+  profile.python_stacks = compact_stacks(std::move(stacks));
+  // The worker's timer counts CPU time, which the kernel checks once a tick.
+  timespec tick{};
+  clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+  profile.python_sample_seconds = static_cast<double>(tick.tv_nsec) * 1e-9 / calls;
+}
+
+}  // namespace
+
+StackPass probe_stacks(const ProbeTarget& target, double seconds, Profile& profile) {
+  const double period_seconds =
+      std::max(shortest_period_seconds, std::max(seconds, target.seconds_per_call) / wanted_samples);
+  ProbedProcess process(target, {.seconds = seconds, .python_stacks = target.is_python});
+  StackPass pass;
+  std::optional<PerfEvents> events;
+  try {
+    events.emplace(process.child().pid(), period_seconds);
+  } catch (const std::system_error& error) {
+    pass.unavailable = why_forbidden(error.code());
+    if (!target.is_python) return pass;
+  }
+  process.child().release();
+  Recording recording;
+  if (events && !record(process, *events, target.timeout_seconds + seconds, recording)) {
+    return {.unavailable = "the sampled run timed out; raise --timeout"};
+  }
+  ProbeOutcome outcome = process.finish();
+  double calls = 0;
+  for (const Region& region : outcome.regions) calls += static_cast<double>(region.calls);
+  if (!outcome.failure.empty() || calls == 0) {
+    return {.unavailable = fmt::format("the sampled run failed ({})", outcome.failure)};
+  }
+  if (target.is_python) add_python_stacks(std::move(outcome.python_stacks), calls, profile);
+  if (!events) return pass;
+  profile.sample_seconds = period_seconds / calls;
+  pass.code_files = Summary(target, process.child().pid(), outcome.regions, calls).add(recording, profile);
+  return pass;
+}
+
+}  // namespace slowdiff

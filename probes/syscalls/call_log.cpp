@@ -1,0 +1,184 @@
+#include "probes/syscalls/call_log.hpp"
+
+#include <asm/unistd.h>
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "probes/syscalls/syscall_kinds.hpp"
+
+namespace slowdiff {
+namespace {
+
+// Shorter than this, a call may only have been preempted, or the tracer been slow to hear of it.
+constexpr std::uint64_t least_wait_ns = 100'000;
+constexpr std::uint64_t longest_wake_ns = 1'000'000;
+
+class Kinds {
+ public:
+  const SyscallKind& of(const LoggedCall& call) {
+    const auto [place, is_new] = kinds_.try_emplace(call.number);
+    if (is_new) place->second = syscall_kind(call.number);
+    return place->second;
+  }
+
+  bool blocked(const LoggedCall& call) {
+    const Waits waits = of(call).waits;
+    const bool usually_waits = waits != Waits::by_itself && waits != Waits::for_room;
+    return !call.only_wakes && call.blocked_ns > (usually_waits ? 0 : least_wait_ns / 2);
+  }
+
+  bool wakes(const LoggedCall& call) {
+    return of(call).wakes && (call.number != __NR_futex || call.only_wakes);
+  }
+
+ private:
+  std::map<std::uint64_t, SyscallKind> kinds_;
+};
+
+// Follows the chain of threads that a region waited for, backwards from its end. A wait that
+// another thread ended leads on to that thread; only one that nobody ended held the work up. So
+// neither an idle helper nor a parent that waits for a busy child is blamed.
+class CriticalPath {
+ public:
+  CriticalPath(const CallLog& log, Kinds& kinds) : log_(log), kinds_(kinds) {
+    for (std::size_t thread = 0; thread < log.threads.size(); ++thread) {
+      for (const LoggedCall& call : log.threads[thread].calls) {
+        if (kinds.wakes(call)) wakers_.push_back({thread, &call});
+      }
+    }
+    std::sort(wakers_.begin(), wakers_.end(),
+              [](const Waker& a, const Waker& b) { return a.call->entry_ns < b.call->entry_ns; });
+  }
+
+  void add_waits(const Region& region, std::map<std::string, double>& seconds) {
+    std::size_t thread = 0;
+    for (std::uint64_t now = region.end_ns; now > region.begin_ns;) {
+      const LoggedCall* call = last_call_before(thread, now);
+      if (call == nullptr) {
+        if (!log_.threads[thread].parent) return;
+        now = std::min(now - 1, log_.threads[thread].start_ns);
+        thread = *log_.threads[thread].parent;
+        continue;
+      }
+      if (call->exit_ns <= region.begin_ns) return;
+      const bool waited = call->exit_ns <= now && kinds_.blocked(*call);
+      now = call->entry_ns;
+      if (!waited) continue;
+      if (const Waker* waker = waker_of(thread, *call)) {
+        thread = waker->thread;
+        now = waker->call->entry_ns;
+      } else if (call->counted) {
+        const auto inside = std::min(call->blocked_ns, call->exit_ns - region.begin_ns);
+        seconds[kinds_.of(*call).name] += static_cast<double>(inside) * 1e-9;
+      }
+    }
+  }
+
+ private:
+  struct Waker {
+    std::size_t thread;
+    const LoggedCall* call;
+  };
+
+  const LoggedCall* last_call_before(std::size_t thread, std::uint64_t time_ns) const {
+    const std::vector<LoggedCall>& calls = log_.threads[thread].calls;
+    const auto after = std::partition_point(
+        calls.begin(), calls.end(), [&](const LoggedCall& call) { return call.entry_ns < time_ns; });
+    return after == calls.begin() ? nullptr : &after[-1];
+  }
+
+  const Waker* waker_of(std::size_t thread, const LoggedCall& wait) {
+    const Waits waits = kinds_.of(wait).waits;
+    if (waits == Waits::by_itself || wait.timed_out) return nullptr;
+    const bool always_woken = waits == Waits::for_thread || waits == Waits::for_process;
+    const std::uint64_t slack_ns = std::max(longest_wake_ns, wait.blocked_ns / 20);
+    const std::uint64_t woken_ns = wait.entry_ns + wait.blocked_ns;
+    auto waker = std::partition_point(wakers_.begin(), wakers_.end(), [&](const Waker& one) {
+      return one.call->entry_ns < wait.exit_ns;
+    });
+    for (int tries = 0; waker != wakers_.begin() && tries < 1000; ++tries) {
+      const LoggedCall& call = *(--waker)->call;
+      const bool is_exit = call.number == __NR_exit_group || call.number == __NR_exit;
+      if (waker->thread == thread || (waits == Waits::for_process && !is_exit)) continue;
+      // A read that is itself still waiting has woken nobody.
+      if (call.exit_ns > wait.exit_ns && kinds_.of(call).waits == Waits::for_data) continue;
+      if (always_woken) return call.exit_ns >= wait.entry_ns ? &*waker : nullptr;
+      return call.exit_ns >= wait.entry_ns && call.exit_ns + slack_ns >= woken_ns ? &*waker : nullptr;
+    }
+    return nullptr;
+  }
+
+  const CallLog& log_;
+  Kinds& kinds_;
+  std::vector<Waker> wakers_;
+};
+
+// What tracing adds to the CPU time of a call: about all that the cheapest kind of call takes.
+std::uint64_t tracing_cost_ns(const CallLog& log) {
+  std::map<std::uint64_t, std::vector<std::uint64_t>> by_number;
+  for (const ThreadLog& thread : log.threads) {
+    for (const LoggedCall& call : thread.calls) {
+      if (call.cpu_ns > 0) by_number[call.number].push_back(call.cpu_ns);
+    }
+  }
+  std::uint64_t least = 20'000;
+  for (auto& [number, times] : by_number) {
+    if (times.size() < 3) continue;
+    const auto middle = times.begin() + static_cast<std::ptrdiff_t>(times.size() / 2);
+    std::nth_element(times.begin(), middle, times.end());
+    least = std::min(least, *middle);
+  }
+  return least;
+}
+
+// The kernel counts reads and writes as one kind each; they go to the commonest of that kind.
+void add_untraced(double count, std::initializer_list<std::string> names, Profile& profile) {
+  if (count <= 0) return;
+  const auto traced = [&](const std::string& name) {
+    return profile.syscalls.contains(name) ? profile.syscalls[name] : 0;
+  };
+  const std::string& name = *std::max_element(
+      names.begin(), names.end(), [&](auto& a, auto& b) { return traced(a) < traced(b); });
+  if (traced(name) > 0) profile.kernel_seconds[name] *= 1 + count / traced(name);
+  profile.syscalls[name] += count;
+}
+
+}  // namespace
+
+void summarise_calls(const CallLog& log, std::vector<Region> regions, Profile& profile) {
+  // A whole region says more than one that was traced in part.
+  while (regions.size() > 1 && regions.back().end_ns > log.stop_ns) regions.pop_back();
+  const bool cut_short = regions.back().end_ns > log.stop_ns;
+
+  Kinds kinds;
+  const std::uint64_t cost_ns = tracing_cost_ns(log);
+  for (const ThreadLog& thread : log.threads) {
+    for (const LoggedCall& call : thread.calls) {
+      if (!call.counted || call.entry_ns > regions.back().end_ns) continue;
+      const std::string& name = kinds.of(call).name;
+      ++profile.syscalls[name];
+      if (call.cpu_ns > cost_ns) {
+        profile.kernel_seconds[name] += static_cast<double>(call.cpu_ns - cost_ns) * 1e-9;
+      }
+      if (kinds.blocked(call)) ++profile.blocks[name];
+    }
+  }
+  if (cut_short && log.untraced) {
+    add_untraced(log.untraced->reads, {"read", "pread64", "readv", "preadv"}, profile);
+    add_untraced(log.untraced->writes, {"write", "pwrite64", "writev", "pwritev"}, profile);
+  }
+  CriticalPath path(log, kinds);
+  double calls = 0;
+  for (const Region& region : regions) {
+    if (!cut_short) path.add_waits(region, profile.waiting_seconds);
+    calls += static_cast<double>(region.calls);
+  }
+  for (auto* figures :
+       {&profile.syscalls, &profile.kernel_seconds, &profile.waiting_seconds, &profile.blocks}) {
+    for (auto& [name, value] : *figures) value /= calls;
+  }
+  profile.syscalls_counted = cut_short ? "cut_short" : "all";
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,152 @@
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <filesystem>
+
+#include "probes/process/clock.hpp"
+#include "probes/process/descriptor.hpp"
+#include "probes/process/interrupt.hpp"
+#include "probes/process/tree.hpp"
+#include "probes/syscalls/proc_files.hpp"
+#include "probes/syscalls/syscall_kinds.hpp"
+#include "probes/syscalls/syscall_probe.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr double look_seconds = 0.001;
+
+// One look at the tree.
+struct Look {
+  std::uint64_t time_ns = 0;
+  std::optional<IoCounts> io;
+  std::string waiting_in;  // empty if a thread was running
+};
+
+std::vector<pid_t> threads_of(pid_t process) {
+  std::vector<pid_t> threads;
+  std::error_code error;
+  std::filesystem::directory_iterator entry("/proc/" + std::to_string(process) + "/task", error);
+  for (; !error && entry != std::filesystem::directory_iterator(); entry.increment(error)) {
+    threads.push_back(std::atoi(entry->path().filename().c_str()));
+  }
+  return threads;
+}
+
+// Absent for a thread that runs. Where its call may not be read, the kernel's function stands in.
+std::optional<SyscallKind> blocking_call(pid_t thread) {
+  const std::string call = read_file(thread_file(thread, "syscall")).value_or("");
+  if (!call.empty()) {
+    if (std::isdigit(static_cast<unsigned char>(call[0])) == 0) return std::nullopt;
+    return syscall_kind(std::strtoull(call.c_str(), nullptr, 10));
+  }
+  const std::string function = read_file(thread_file(thread, "wchan")).value_or("");
+  if (function.size() <= 1) return std::nullopt;
+  const auto holds = [&](const char* part) { return function.find(part) != std::string::npos; };
+  if (holds("nanosleep")) return SyscallKind{"nanosleep", Waits::by_itself};
+  if (holds("futex")) return SyscallKind{"futex", Waits::for_thread};
+  return SyscallKind{function, function == "do_wait" ? Waits::for_process : Waits::for_data};
+}
+
+class TreeWatcher {
+ public:
+  TreeWatcher(pid_t worker, bool worker_is_launcher)
+      : worker_(worker), launcher_(worker_is_launcher) {}
+
+  Look look() {
+    Look seen{.time_ns = monotonic_ns()};
+    std::vector<pid_t> processes = descendants_of(worker_);
+    seen.io = io_of(processes);
+    if (!launcher_) processes.insert(processes.begin(), worker_);
+    std::optional<SyscallKind> best;
+    for (const pid_t process : processes) {
+      for (const pid_t thread : threads_of(process)) {
+        std::optional<SyscallKind> call = blocking_call(thread);
+        if (!call) return seen;
+        // The first thread that waits for no other of the tree is the likeliest to hold it up.
+        if (!best || (is_join(*best) && call->waits < best->waits)) best = std::move(call);
+      }
+    }
+    if (best) seen.waiting_in = best->name;
+    return seen;
+  }
+
+ private:
+  static bool is_join(const SyscallKind& call) { return call.waits >= Waits::for_thread; }
+
+  // A process's counts include those of the children that it has reaped.
+  std::optional<IoCounts> io_of(const std::vector<pid_t>& descendants) const {
+    const auto read = [](pid_t id) { return read_io_counts("/proc/" + std::to_string(id) + "/io"); };
+    std::optional<IoCounts> sum = read(worker_);
+    for (const pid_t process : descendants) {
+      const std::optional<IoCounts> own = read(process);
+      if (!sum || !own) return std::nullopt;
+      sum->reads += own->reads;
+      sum->writes += own->writes;
+    }
+    return sum;
+  }
+
+  pid_t worker_;
+  bool launcher_;
+};
+
+// How many calls were made by then, counting a region's in proportion.
+double calls_until(const std::vector<Region>& regions, std::uint64_t time_ns) {
+  double calls = 0;
+  for (const Region& region : regions) {
+    const auto passed = std::clamp(time_ns, region.begin_ns, region.end_ns) - region.begin_ns;
+    calls += static_cast<double>(region.calls) * static_cast<double>(passed) /
+             static_cast<double>(std::max<std::uint64_t>(region.end_ns - region.begin_ns, 1));
+  }
+  return calls;
+}
+
+void add_io(std::vector<Look> looks, const std::vector<Region>& regions, Profile& profile) {
+  std::erase_if(looks, [&](const Look& look) {
+    return !look.io || look.time_ns > regions.back().end_ns;
+  });
+  if (looks.empty()) return;
+  const Look& first = looks.front();
+  const Look& last = looks.back();
+  const double calls = calls_until(regions, last.time_ns) - calls_until(regions, first.time_ns);
+  if (calls <= 0) return;
+  const double marks = 2 / static_cast<double>(regions[0].calls);
+  profile.syscalls["read"] = std::max(0.0, (last.io->reads - first.io->reads) / calls);
+  profile.syscalls["write"] = std::max(0.0, (last.io->writes - first.io->writes) / calls - marks);
+  profile.syscalls_counted = "reads_and_writes";
+}
+
+void add_waits(const std::vector<Look>& looks, const std::vector<Region>& regions, Profile& profile) {
+  const double calls = calls_until(regions, UINT64_MAX);
+  auto region = regions.begin();
+  for (std::size_t i = 1; i < looks.size(); ++i) {
+    const Look& look = looks[i];
+    while (region != regions.end() && region->end_ns < look.time_ns) ++region;
+    if (region == regions.end()) return;
+    if (look.waiting_in.empty() || look.time_ns < region->begin_ns) continue;
+    profile.waiting_seconds[look.waiting_in] +=
+        static_cast<double>(look.time_ns - looks[i - 1].time_ns) * 1e-9 / calls;
+  }
+}
+
+}  // namespace
+
+void watch_proc(const ProbeTarget& target, double seconds, Profile& profile) {
+  ProbedProcess process(target, {.seconds = seconds});
+  TreeWatcher watcher(process.child().pid(), target.worker_is_launcher);
+  process.child().release();
+  const double deadline = monotonic_seconds() + target.timeout_seconds + seconds;
+  const int exited = process.child().exit_descriptor();
+  std::vector<Look> looks;
+  while (wait_readable(&exited, 1, look_seconds) < 0) {
+    if (monotonic_seconds() > deadline) return;
+    if (!looks.empty() || process.has_begun()) looks.push_back(watcher.look());
+  }
+  const ProbeOutcome outcome = process.finish();
+  if (!outcome.failure.empty() || outcome.regions.empty()) return;
+  add_io(looks, outcome.regions, profile);
+  add_waits(looks, outcome.regions, profile);
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,287 @@
+#include "probes/syscalls/tracer.hpp"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <unordered_map>
+
+#include "probes/environment/libraries.hpp"
+#include "probes/process/clock.hpp"
+#include "probes/process/descriptor.hpp"
+#include "probes/syscalls/proc_files.hpp"
+#include "probes/syscalls/syscall_kinds.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr std::size_t most_logged_calls = 1'000'000;
+// With fewer calls than this, it is not the tracing that takes the time.
+constexpr std::size_t least_calls_to_give_up = 10'000;
+
+struct SchedulerCounts {
+  std::uint64_t running_ns = 0, ready_ns = 0, slices = 0;
+};
+
+SchedulerCounts read_schedstat(const Descriptor& file) {
+  std::array<char, 96> text{};
+  if (pread(file.get(), text.data(), text.size() - 1, 0) <= 0) return {};
+  char* rest = text.data();
+  const auto next = [&] { return std::strtoull(rest, &rest, 10); };
+  return {next(), next(), next()};
+}
+
+Descriptor open_schedstat(pid_t thread) {
+  return Descriptor(open(thread_file(thread, "schedstat").c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+bool futex_only_wakes(std::uint64_t operation) {
+  const auto command = static_cast<int>(operation) & FUTEX_CMD_MASK;
+  return command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET && command != FUTEX_LOCK_PI &&
+         command != FUTEX_WAIT_REQUEUE_PI;
+}
+
+bool ran_out_of_time(std::uint64_t number, std::int64_t result) {
+  if (result != 0) return result == -ETIMEDOUT || result == -EAGAIN;
+  const std::string name = syscall_kind(number).name;
+  return name.find("poll") != std::string::npos || name.find("select") != std::string::npos;
+}
+
+class Tracer {
+ public:
+  Tracer(pid_t worker, bool worker_is_launcher, double seconds)
+      : worker_(worker), launcher_(worker_is_launcher), seconds_(seconds) {
+    thread_of(worker).counted = !launcher_;
+  }
+
+  TracedTree follow() {
+    for (;;) {
+      int status = 0;
+      const pid_t id = waitpid(-1, &status, __WALL | __WNOTHREAD);
+      if (id < 0 && errno == EINTR) continue;
+      if (id < 0) return std::move(tree_);
+      now_ns_ = monotonic_ns();
+      if (WIFSTOPPED(status)) {
+        handle_stop(id, WSTOPSIG(status), status >> 16);
+      } else {
+        handle_death(id, WIFSIGNALED(status));
+      }
+    }
+  }
+
+ private:
+  enum class Phase { set_up, tracing, given_up };
+
+  struct Thread {
+    std::size_t index = 0;
+    bool watched = true;  // false for what a launcher runs between regions
+    bool counted = true;
+    bool ran_program = false;
+    Descriptor schedstat;
+    std::optional<LoggedCall> call;  // the one that it is in
+    SchedulerCounts at_entry;
+    IoCounts io_when_given_up;
+  };
+
+  Thread& thread_of(pid_t id) {
+    const auto [place, is_new] = threads_.try_emplace(id);
+    Thread& thread = place->second;
+    if (!is_new) return thread;
+    thread.index = tree_.log.threads.size();
+    tree_.log.threads.push_back({.start_ns = now_ns_});
+    thread.watched = !launcher_ || id == worker_ || in_region_;
+    // Until its exec, the launcher's child is still the launcher.
+    thread.counted = !std::exchange(launch_is_next_, false);
+    return thread;
+  }
+
+  void handle_stop(pid_t id, int signal, int event) {
+    Thread& thread = thread_of(id);
+    if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) {
+      ptrace(PTRACE_LISTEN, id, nullptr, nullptr);  // a job-control stop, which must last
+      return;
+    }
+    long delivered = 0;
+    if (signal == (SIGTRAP | 0x80)) {
+      handle_syscall(id, thread);
+    } else if (event != 0) {
+      handle_event(id, event);
+      ++threads_[id].at_entry.slices;  // this stop is no wait of the call's own
+    } else if (signal == SIGURG && id == worker_ && phase_ == Phase::set_up) {
+      start_tracing();
+    } else {
+      delivered = signal;
+    }
+    const bool stops_at_calls = phase_ == Phase::tracing && threads_[id].watched;
+    ptrace(stops_at_calls ? PTRACE_SYSCALL : PTRACE_CONT, id, nullptr, delivered);
+  }
+
+  void handle_event(pid_t id, int event) {
+    unsigned long message = 0;
+    if (event == PTRACE_EVENT_STOP || ptrace(PTRACE_GETEVENTMSG, id, nullptr, &message) != 0) return;
+    const auto other = static_cast<pid_t>(message);
+    if (event == PTRACE_EVENT_EXEC) {
+      // A thread that calls exec takes over the id of its process.
+      if (other != id && threads_.contains(other)) {
+        threads_[id] = std::move(threads_[other]);
+        threads_[id].schedstat = {};
+        threads_.erase(other);
+      }
+      threads_[id].ran_program = true;
+    } else if (event == PTRACE_EVENT_EXIT) {
+      handle_exit(id, threads_[id]);
+    } else {
+      const std::size_t child = thread_of(other).index;
+      tree_.log.threads[child].parent = threads_[id].index;
+    }
+  }
+
+  void handle_exit(pid_t id, const Thread& thread) {
+    if (!thread.watched || !thread.counted || phase_ == Phase::set_up) return;
+    if (thread.ran_program) {
+      for (std::string& file : mapped_code_files(id)) tree_.code_files.insert(std::move(file));
+    }
+    if (phase_ != Phase::given_up) return;
+    if (const auto io = read_io_counts(thread_file(id, "io"))) {
+      tree_.log.untraced->reads += io->reads - thread.io_when_given_up.reads;
+      tree_.log.untraced->writes += io->writes - thread.io_when_given_up.writes;
+    }
+  }
+
+  void handle_death(pid_t id, bool killed) {
+    const auto found = threads_.find(id);
+    if (found == threads_.end()) return;
+    Thread& thread = found->second;
+    if (phase_ == Phase::tracing && thread.watched) {
+      if (thread.call) log_call(thread);
+      // A process that was killed ends its parent's wait all the same.
+      if (killed) {
+        thread.call = LoggedCall{.number = SYS_exit, .entry_ns = now_ns_, .counted = false};
+        log_call(thread);
+      }
+    }
+    threads_.erase(found);
+  }
+
+  void start_tracing() {
+    phase_ = Phase::tracing;
+    give_up_ns_ = now_ns_ + static_cast<std::uint64_t>(seconds_ * 1e9);
+    for (const auto& [id, thread] : threads_) {
+      if (id != worker_ && thread.watched) ptrace(PTRACE_INTERRUPT, id, nullptr, nullptr);
+    }
+  }
+
+  void give_up() {
+    phase_ = Phase::given_up;
+    tree_.log.stop_ns = now_ns_;
+    tree_.log.untraced.emplace();
+    for (auto& [id, thread] : threads_) {
+      thread.io_when_given_up = read_io_counts(thread_file(id, "io")).value_or(IoCounts{});
+    }
+  }
+
+  void handle_syscall(pid_t id, Thread& thread) {
+    __ptrace_syscall_info info{};
+    if (phase_ != Phase::tracing || ptrace(PTRACE_GET_SYSCALL_INFO, id, sizeof info, &info) <= 0) {
+      return;
+    }
+    if (!thread.schedstat) thread.schedstat = open_schedstat(id);
+    const SchedulerCounts counts = read_schedstat(thread.schedstat);
+    // The time that we waited for a CPU since the last stop made us late to hear of this one.
+    const std::uint64_t own_ready_ns = read_schedstat(own_schedstat_).ready_ns;
+    const std::uint64_t late_ns = own_ready_ns - std::exchange(own_ready_ns_, own_ready_ns);
+    if (info.op == PTRACE_SYSCALL_INFO_ENTRY) {
+      thread.at_entry = counts;
+      enter_call(id, thread, info);
+    } else if (info.op == PTRACE_SYSCALL_INFO_EXIT && thread.call) {
+      leave_call(thread, counts, late_ns, info.exit.rval);
+    }
+    if (logged_ >= (now_ns_ > give_up_ns_ ? least_calls_to_give_up : most_logged_calls)) give_up();
+  }
+
+  void enter_call(pid_t id, Thread& thread, const __ptrace_syscall_info& info) {
+    // A 32-bit program numbers its calls differently, so they must not get our names.
+    if (id == worker_) native_arch_ = info.arch;
+    const std::uint64_t number = info.entry.nr + (info.arch == native_arch_ ? 0 : 32'000);
+    const bool is_mark = id == worker_ && number == SYS_write &&
+                         info.entry.args[0] == reply_descriptor && read_mark(info.entry.args[1]);
+    if (number == SYS_execve) thread.counted = true;
+    thread.call = LoggedCall{.number = number,
+                             .entry_ns = monotonic_ns(),
+                             .counted = thread.counted && in_region_ && !is_mark,
+                             .only_wakes = number == SYS_futex && futex_only_wakes(info.entry.args[1])};
+  }
+
+  bool read_mark(std::uint64_t address) {
+    const long word = ptrace(PTRACE_PEEKDATA, worker_, address, nullptr);
+    const bool begins = std::memcmp(&word, "begi", 4) == 0;
+    if (!begins && std::memcmp(&word, "end ", 4) != 0) return false;
+    in_region_ = begins;
+    launch_is_next_ = begins && launcher_;
+    return true;
+  }
+
+  void leave_call(Thread& thread, const SchedulerCounts& counts, std::uint64_t late_ns,
+                  std::int64_t result) {
+    LoggedCall& call = *thread.call;
+    const SchedulerCounts& before = thread.at_entry;
+    if (counts.slices > before.slices) call.cpu_ns = counts.running_ns - before.running_ns;
+    // Being resumed by us is one slice; a second means that it left the CPU in between.
+    if (counts.slices >= before.slices + 2 || counts.slices == 0) {
+      const std::uint64_t busy_ns = call.cpu_ns + (counts.ready_ns - before.ready_ns) + late_ns;
+      const std::uint64_t whole_ns = now_ns_ - call.entry_ns;
+      call.blocked_ns = whole_ns > busy_ns ? whole_ns - busy_ns : 1;
+      call.timed_out = ran_out_of_time(call.number, result);
+    }
+    // A signal that only tracing makes visible has the kernel start the call again.
+    constexpr int first_restart_code = -516;
+    constexpr int last_restart_code = -512;
+    if (result >= first_restart_code && result <= last_restart_code && call.blocked_ns == 0) {
+      call.counted = false;
+    }
+    log_call(thread);
+  }
+
+  void log_call(Thread& thread) {
+    thread.call->exit_ns = now_ns_;
+    tree_.log.threads[thread.index].calls.push_back(*thread.call);
+    thread.call.reset();
+    ++logged_;
+  }
+
+  const pid_t worker_;
+  const bool launcher_;
+  const double seconds_;
+  const Descriptor own_schedstat_ = open_schedstat(gettid());
+  Phase phase_ = Phase::set_up;
+  bool in_region_ = false;
+  bool launch_is_next_ = false;
+  std::uint32_t native_arch_ = 0;
+  std::uint64_t now_ns_ = 0, give_up_ns_ = 0, own_ready_ns_ = 0;
+  std::size_t logged_ = 0;
+  TracedTree tree_;
+  std::unordered_map<pid_t, Thread> threads_;
+};
+
+}  // namespace
+
+int seize_worker(pid_t worker) {
+  const long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+                       PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+  return ptrace(PTRACE_SEIZE, worker, nullptr, options) == 0 ? 0 : errno;
+}
+
+TracedTree follow_tree(pid_t worker, bool worker_is_launcher, double seconds) {
+  return Tracer(worker, worker_is_launcher, seconds).follow();
+}
+
+}  // namespace slowdiff
