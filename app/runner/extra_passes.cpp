@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "app/explain/probe_pass.hpp"
 #include "app/runner/record.hpp"
 #include "app/tracing/trace_pass.hpp"
 #include "probes/process/probed_process.hpp"
@@ -62,9 +63,9 @@ void run_extra_passes(const CasePlan& plan, const PassOptions& options, GpuStatu
                       Case& measured, const std::string& label) {
   const ProbeTarget target = probe_target(plan, measured);
   if (options.explain) {
-    [[maybe_unused]] const double seconds =
+    const double seconds =
         std::clamp(plan.budget_seconds.value_or(3) / 5, 0.05, 0.6);
-    // probe_pass(target, seconds, measured);
+    probe_pass(target, seconds, measured);
   }
   if (needs_trace(plan, options, gpu, measured)) {
     std::optional<std::string> timeline;

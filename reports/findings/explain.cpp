@@ -92,9 +92,10 @@ void add_memory(const TimeChange& change, std::vector<Finding>& findings) {
 
 void add_split(const TimeChange& change, CaseDiff& diff) {
   if (!change.has_cpu()) return;
-  Value split = Value::object().set("waiting_seconds", change.sign * change.waiting);
-  split.set(change.has_kernel() ? "user_seconds" : "cpu_seconds", change.sign * change.user);
-  if (change.has_kernel()) split.set("kernel_seconds", change.sign * change.kernel);
+  Value split = Value::object().set("waiting_seconds", change.sign * (change.waiting + change.queued));
+  const double running = change.sign * change.running_share();
+  split.set(change.has_kernel() ? "user_seconds" : "cpu_seconds", running * change.user);
+  if (change.has_kernel()) split.set("kernel_seconds", running * change.kernel);
   for (Finding& found : diff.findings) found.evidence.set("split", split);
   diff.notes.push_back(fmt::format("{} {}: {}", format_seconds(change.seconds), change.verb(),
                                    describe_split(change)));

@@ -30,13 +30,13 @@ bool steers_blas(const std::string& key) {
 }
 
 bool steers_threads(const std::string& key) {
-  return key.starts_with("cpu.affinity") || key.ends_with("_THREADS") || key == "blas.threads" ||
+  return key == "cpu.affinity" || key == "cpu.quota" || key == "cpu.count" || key.ends_with("_THREADS") || key == "blas.threads" ||
          starts_with_any(key, {"env.OMP_", "env.GOMP_", "env.KMP_"});
 }
 
 bool steers_allocator(const std::string& key) {
   return starts_with_any(key, {"env.MALLOC_", "env.GLIBC_TUNABLES", "env.PYTHONMALLOC"}) ||
-         holds_any(key, {"huge_page", "hugepage", "jemalloc", "tcmalloc", "mimalloc"});
+         holds_any(key, {"huge_pages", "jemalloc", "tcmalloc", "mimalloc"});
 }
 
 // Whether a change of environment can alter the code that runs in `library`; "" is the program.
@@ -223,8 +223,14 @@ std::string change_in_words(const Change& change) {
   const bool is_variable = change.key.starts_with("env.");
   const std::string name = is_variable ? library_name(change.key) : change.key;
   const char* absent = is_variable ? "unset" : "none";
-  const std::string base = change.base.value_or(absent);
-  const std::string head = change.head.value_or(absent);
+  std::string base = change.base.value_or(absent);
+  std::string head = change.head.value_or(absent);
+  // A library's value starts with its file, which need not be said twice.
+  const std::size_t comma = base.find(", ");
+  if (comma != std::string::npos && head.starts_with(base.substr(0, comma + 2))) {
+    base.erase(0, comma + 2);
+    head.erase(0, comma + 2);
+  }
   if (base.size() + head.size() > 100) return name + " changed";
   return fmt::format("{}: {} -> {}", name, base, head);
 }

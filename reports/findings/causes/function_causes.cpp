@@ -121,9 +121,12 @@ void add_hardware_counters(const TimeChange& change, Finding& found) {
 
 std::vector<Finding> function_causes(const TimeChange& change) {
   if (change.user < least_share * change.seconds) return {};
-  const StackChanges python(change, StackChanges::Language::python);
-  const StackChanges stacks =
-      python ? python : StackChanges(change, StackChanges::Language::native);
+  // Python's samples miss other processes, and threads that run no Python.
+  const StackChanges interpreted(change, StackChanges::Language::python);
+  const StackChanges native(change, StackChanges::Language::native);
+  const bool python =
+      interpreted && (!native || interpreted.growth(interpreted.all()) > 0.4 * change.user);
+  const StackChanges& stacks = python ? interpreted : native;
   if (!stacks) return {};
 
   const SampledByName times = stacks.own_times();

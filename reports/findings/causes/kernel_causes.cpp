@@ -26,6 +26,7 @@ bool among(const std::array<const char*, size>& names, const std::string& name) 
 
 // These free the pages that faults brought in, so their time follows the faults.
 constexpr std::array paging_calls{"mmap", "munmap", "mremap", "madvise", "brk"};
+constexpr std::array counted_by_kernel{"read", "pread64", "readv", "write", "pwrite64", "writev"};
 // How often these run depends on timing, even in unchanged code.
 constexpr std::array timing_calls{"futex",     "sched_yield",     "poll",         "ppoll",
                                   "select",    "pselect6",        "epoll_wait",   "epoll_pwait",
@@ -82,15 +83,17 @@ Finding describe_calls(const Profile& base, const Profile& head,
   std::string named;
   Value listed = Value::array();
   std::size_t shown = 0;
+  double named_calls = 0;
   for (const auto& [count, seconds] : calls) {
     if (listed.items().size() == 32) break;
     listed.push(
         Value::object().set("name", count.name).set("base", count.base).set("head", count.head));
     if (shown == most_named || seconds < 0.05 * calls[0].seconds) continue;
     named += (shown++ ? ", " : "") + describe_call(base, head, count);
+    named_calls += std::abs(count.head - count.base);
   }
   named += " per call";
-  if (calls.size() > shown + 2) {
+  if (std::abs(total(head.syscalls) - total(base.syscalls)) > 1.3 * named_calls + 10) {
     named += fmt::format(" (all system calls: {} -> {})", count_text(base, total(base.syscalls)),
                          count_text(head, total(head.syscalls)));
   }
@@ -117,7 +120,7 @@ std::optional<Moved> added_faults(const TimeChange& change) {
   if (!faults) return std::nullopt;
   const double more = change.growth(faults->base, faults->head);
   const double factor = change.factor(faults->base, faults->head);
-  const bool clear = change.decided ? factor > 1.05 && more >= 0.5 : factor > 1.5 && more >= 100;
+  const bool clear = change.decided ? factor > 1.05 && more >= 0.5 : factor > 2 && more >= 100;
   return clear ? faults : std::nullopt;
 }
 
@@ -148,7 +151,9 @@ std::optional<Finding> syscall_cause(const TimeChange& change, const std::vector
                                      double part) {
   const Profile& base = profile_of(change.base);
   const Profile& head = profile_of(change.head);
-  if (base.syscalls_counted == "cut_short" && head.syscalls_counted == "cut_short") {
+  // Past the point where tracing stopped, only reads and writes were still counted.
+  const bool is_io = !calls.empty() && among(counted_by_kernel, calls[0].count.name);
+  if (base.syscalls_counted == "cut_short" && head.syscalls_counted == "cut_short" && !is_io) {
     return change.decided ? uncounted_calls(change, part) : std::nullopt;
   }
   if (calls.empty()) return std::nullopt;

@@ -20,10 +20,21 @@ bool is_runtime(const std::string& function, const std::string& library) {
 // What turns one side's sampled seconds into seconds of its timed pass.
 double scale_of(const Profile& profile, const TimeUse& use, StackChanges::Language language) {
   if (!use.cpu) return 1;
-  const double sampled = language == StackChanges::Language::python
-                             ? total(profile.python_stacks)
-                             : figure(profile.totals, "cpu_seconds");
+  double sampled = figure(profile.totals, "cpu_seconds");
+  if (language == StackChanges::Language::python) {
+    sampled = std::max(sampled, total(profile.python_stacks));
+  }
   return sampled > 0 ? *use.cpu / sampled : 1;
+}
+
+// The programs without symbols that only `one` side ran.
+std::set<std::string> own_stripped_programs(const Profile& one, const Profile& other) {
+  std::set<std::string> frames;
+  for (const SampledStack& stack : one.stacks) {
+    if (stack.library.empty() && stack.frames.back().starts_with('[')) frames.insert(stack.frames.back());
+  }
+  for (const SampledStack& stack : other.stacks) frames.erase(stack.frames.back());
+  return frames;
 }
 
 }  // namespace
@@ -38,13 +49,20 @@ StackChanges::StackChanges(const TimeChange& change, Language language)
   const Sampled scale{scale_of(base_, change.base_use, language),
                       scale_of(head_, change.head_use, language)};
   one_sample_ = {*(base_.*sample) * scale.base, *(head_.*sample) * scale.head};
-  for (const SampledStack& stack : base_.*stacks) add(stack, &Sampled::base, scale.base);
+  // Such code is named after its file, and two builds of one program seldom share that name.
+  const std::set<std::string> old_name = own_stripped_programs(base_, head_);
+  const std::set<std::string> new_name = own_stripped_programs(head_, base_);
+  for (SampledStack stack : base_.*stacks) {
+    if (old_name.size() == 1 && new_name.size() == 1) {
+      std::replace(stack.frames.begin(), stack.frames.end(), *old_name.begin(), *new_name.begin());
+    }
+    add(stack, &Sampled::base, scale.base);
+  }
   for (const SampledStack& stack : head_.*stacks) add(stack, &Sampled::head, scale.head);
 }
 
 void StackChanges::add(const SampledStack& stack, double Sampled::* side, double scale) {
   const std::vector<std::string>& frames = stack.frames;
-  if (frames.empty()) return;
   const double seconds = stack.seconds * scale;
   all_.*side += seconds;
   stacks_[frames].*side += seconds;

@@ -63,7 +63,34 @@ TimeUse time_use(const Case& measured, double seconds, const std::string& metric
   return use;
 }
 
+// Time off the CPU in which the tracer found nothing blocked was spent ready to run.
+void charge_queueing_to_work(TimeChange& change) {
+  const Profile& base = profile_of(change.base);
+  const Profile& head = profile_of(change.head);
+  const auto traced = [](const Profile& profile) { return !profile.syscalls_counted.empty(); };
+  const double work = change.user + change.kernel;
+  if (!traced(base) || !traced(head) || change.lost_parallelism() || work <= 0 ||
+      change.factor(*change.base_use.cpu, *change.head_use.cpu) < 1.05) {
+    return;
+  }
+  // A wait that the tracer saw at all is given the benefit of the doubt.
+  const double blocked = 2 * change.growth(total(base.waiting_seconds), total(head.waiting_seconds));
+  const double queued = change.waiting - std::max(0.0, blocked);
+  constexpr double most_stretch = 4;
+  if (queued <= 0 || queued > most_stretch * work) return;
+  change.queued = queued;
+  change.waiting -= queued;
+  change.user *= 1 + queued / work;
+  change.kernel *= 1 + queued / work;
+}
+
 }  // namespace
+
+bool TimeChange::lost_parallelism() const {
+  const double before = *base_use.cpu / base_use.wall;
+  const double after = *head_use.cpu / head_use.wall;
+  return std::max(before, after) >= 1.15 && factor(after, before) >= 1.1;
+}
 
 double TimeChange::factor(double in_base, double in_head) const {
   const double slow = sign > 0 ? in_head : in_base;
@@ -109,13 +136,15 @@ TimeChange split_time(const ComparedCase& compared, const CaseDiff& diff, double
   for (double* part : {&change.user, &change.kernel, &change.waiting}) {
     if (parts > 0) *part *= change.seconds / parts;
   }
+  charge_queueing_to_work(change);
   return change;
 }
 
 std::string describe_split(const TimeChange& change) {
   std::vector<std::pair<double, const char*>> parts{
-      {change.user, change.has_kernel() ? "in user code" : "on the CPU"},
-      {change.kernel, "in the kernel"},
+      {change.user * change.running_share(), change.has_kernel() ? "in user code" : "on the CPU"},
+      {change.kernel * change.running_share(), "in the kernel"},
+ {change.queued, "waiting for a free CPU"},
       {change.waiting, "waiting"}};
   std::stable_sort(parts.begin(), parts.end(), [](auto a, auto b) { return a.first > b.first; });
   std::string text;

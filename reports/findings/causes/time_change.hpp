@@ -29,9 +29,15 @@ struct TimeChange {
   TimeUse base_use, head_use;
   // Parts of `seconds`. Where a file tells only CPU time, `user` holds all of that.
   double user = 0, kernel = 0, waiting = 0;
+  // On a busy machine more work also waits longer for a CPU. That wait is charged to the work, so
+  // it is included in `user` and `kernel`.
+  double queued = 0;
 
   bool has_cpu() const { return base_use.cpu && head_use.cpu; }
   bool has_kernel() const { return base_use.kernel && head_use.kernel; }
+  // The share of `user` and `kernel` that was spent on a CPU.
+  double running_share() const { return queued > 0 ? 1 - queued / (user + kernel) : 1; }
+  bool lost_parallelism() const;
   double growth(double in_base, double in_head) const { return sign * (in_head - in_base); }
   // How many times as large it is on the slower side.
   double factor(double in_base, double in_head) const;

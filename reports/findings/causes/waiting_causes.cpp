@@ -48,7 +48,7 @@ Finding named_waits(const TimeChange& change, const std::vector<Moved>& waits, d
 std::optional<Finding> lost_parallelism(const TimeChange& change, double part) {
   const double before = *change.base_use.cpu / change.base_use.wall;
   const double after = *change.head_use.cpu / change.head_use.wall;
-  if (std::max(before, after) < 1.15 || change.factor(after, before) < 1.1) return std::nullopt;
+  if (!change.lost_parallelism()) return std::nullopt;
   Finding found = describe_blocking(change.base, change.head, change.sign).value_or(Finding{});
   found.evidence.set("base_busy_cpus", before).set("head_busy_cpus", after);
   const std::string text = fmt::format("{} runs in parallel: {:.1f} -> {:.1f} CPUs busy{}{}",
