@@ -1,0 +1,8 @@
+# cause: waiting nanosleep
+import time
+
+
+def run(slow):
+    sum(number * number for number in range(30000))
+    if slow:
+        time.sleep(0.002)

@@ -1,0 +1,13 @@
+// cause: environment librebuilt_library
+#include "common.h"
+
+void decode_frame(void);
+
+#ifdef LIBRARY
+void decode_frame(void) { SPIN(SLOW ? 6 : 1); }
+#else
+int main(void) {
+  usual_work();
+  decode_frame();
+}
+#endif

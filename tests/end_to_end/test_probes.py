@@ -1,0 +1,143 @@
+"""The probe pass on real programs. These check counts and names, never how long anything took."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+sys.path.append(str(HERE.parent / "corpus"))
+import planted  # noqa: E402
+
+QUICK = ("--budget", "0.05s", "--warmup", "0")
+
+
+def probed(slowdiff, *arguments, needs):
+    case = slowdiff.json("run", *QUICK, *arguments)["cases"][0]
+    reason = case.get("unavailable", {}).get(needs, "")
+    if "forbidden" in reason:
+        pytest.skip(reason)
+    return case
+
+
+def profile_of(slowdiff, name, needs):
+    program = planted.program(name).build(slowdiff.folder, slow=True)
+    return probed(slowdiff, "--", program, needs=needs)["profile"]
+
+
+def heaviest(figures):
+    return max(figures, key=figures.get)
+
+
+def test_calls_are_counted_in_children_but_not_in_the_launcher_or_hooks(slowdiff):
+    program = planted.program("small_reads_in_child").build(slowdiff.folder, slow=False)
+    scenario = {"name": "reads", "command": [str(program)], "before_each": "sync /dev/null || true"}
+    case = probed(slowdiff, slowdiff.write("reads.json", scenario), needs="syscalls")
+    calls = case["profile"]["syscalls"]
+    assert 74 <= calls["read"] <= 76  # and the loader's
+    assert (calls["execve"], calls["wait4"], calls["exit_group"]) == (1, 1, 2)
+    assert not {"write", "waitid", "fsync"} & set(calls)
+    assert case["counters"]["syscalls"] == pytest.approx(sum(calls.values()))
+
+
+def test_calls_are_counted_per_call_without_the_set_up(slowdiff):
+    python = {
+        "interpreter": sys.executable,
+        "setup": "import os; [os.getuid() for _ in range(100)]",
+        "stmt": "os.getppid(); os.getppid()",
+    }
+    scenario = slowdiff.write("s.json", {"name": "s", "python": python})
+    calls = probed(slowdiff, scenario, needs="syscalls")["profile"]["syscalls"]
+    assert calls["getppid"] == 2
+    assert not {"getuid", "write"} & set(calls)
+
+
+def test_a_wait_is_the_childs_and_not_the_parents(slowdiff):
+    waits = profile_of(slowdiff, "sleep_in_child", "syscalls")["waiting_seconds"]
+    assert "clock_nanosleep" in waits
+    assert "wait4" not in waits
+
+
+def test_millions_of_calls_are_not_all_traced(slowdiff):
+    dd = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=600000"]
+    case = probed(slowdiff, "--", *dd, needs="syscalls")
+    assert case["profile"]["syscalls_counted"] == "cut_short"
+    assert case["profile"]["syscalls"]["write"] == pytest.approx(600000, abs=10)
+    assert "syscalls" not in case["counters"]
+
+
+@pytest.mark.parametrize(
+    ("name", "frames"),
+    [
+        ("function_in_thread", "compress_block"),
+        ("function_in_child", "main;render_page"),
+        ("needless_copy", "take_snapshot;memcpy"),
+        ("inlined_function", "main;mix_bits"),
+        ("stripped_program", "[stripped_program]"),
+    ],
+)
+def test_stacks_name_functions(slowdiff, name, frames):
+    stacks = profile_of(slowdiff, name, "stacks")["stacks"]
+    assert any(stack.endswith(frames) for stack in stacks), stacks
+
+
+def test_a_library_that_a_script_loads_is_recorded(slowdiff):
+    program = planted.program("function_in_library").build(slowdiff.folder, slow=True)
+    case = probed(slowdiff, "--", "sh", "-c", f"{program}; true", needs="stacks")
+    assert case["profile"]["libraries"]["encode_frame"] == "library.libfunction_in_library"
+    assert "library.libfunction_in_library" in case["environment"]
+
+
+def test_python_functions_are_sampled(slowdiff):
+    scenario = planted.program("python_thread").scenario(slowdiff.folder)
+    stacks = probed(slowdiff, scenario, needs="stacks")["profile"]["python_stacks"]
+    assert any(stack.endswith("checksum (python_thread.py)") for stack in stacks), stacks
+
+
+def test_stored_runs_are_explained_later(slowdiff):
+    for side, send in ("base", "buffered"), ("head", "per_field"):
+        settings = ("--set", "op=set", "--set", f"send={send}", "-o", f"{side}.json")
+        probed(slowdiff, "tcpstore", *settings, needs="syscalls")
+    diff = slowdiff.json("diff", "base.json", "head.json", "--metric", "syscalls", exits=1)
+    finding = diff["cases"][0]["findings"][0]
+    assert finding["kind"] == "syscalls"
+    assert "sendto" in {call["name"] for call in finding["evidence"]["calls"]}
+
+
+def test_no_explain_runs_no_probe(slowdiff):
+    assert "profile" not in slowdiff.json("run", *QUICK, "--no-explain", "--", "true")["cases"][0]
+
+
+def test_forbidden_probes_leave_what_proc_tells(slowdiff):
+    wrapper = slowdiff.folder / "forbid_probes"
+    subprocess.run(["gcc", HERE / "programs" / "forbid_probes.c", "-o", wrapper], check=True)
+    command = [wrapper, slowdiff.path, "run", "--format", "json", *QUICK, "--", "sleep", "0.1"]
+    case = json.loads(subprocess.check_output(command))["cases"][0]
+    assert case["status"] == "ok"
+    assert "allow it with" in case["unavailable"]["syscalls"]
+    assert "allow them with" in case["unavailable"]["stacks"]
+    assert "nanosleep" in heaviest(case["profile"]["waiting_seconds"])
+    assert "syscalls" not in case["counters"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="the other tests already run as an ordinary user")
+def test_probes_need_no_privilege(slowdiff):
+    probed(slowdiff, "--", "true", needs="syscalls")
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
+        pytest.skip("this machine keeps perf events from ordinary users")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        shutil.copy(slowdiff.path, folder)
+        shutil.copytree(slowdiff.path.parent / "modules", folder / "modules", ignore=shutil.ignore_patterns("*.so"))
+        program = planted.program("function_in_child").build(folder, slow=True)
+        command = [folder / "slowdiff", "run", "--format", "json", *QUICK, "--", program]
+        output = subprocess.check_output(command, user=65534, group=65534, cwd=folder)
+    case = json.loads(output)["cases"][0]
+    assert case["profile"]["syscalls"]["wait4"] == 1
+    assert "stacks" in case.get("unavailable", {}) or "main;render_page" in case["profile"]["stacks"]
