@@ -106,10 +106,10 @@ Check perf_events(const Examination& found) {
 }
 
 Check hardware_counters(const Examination& found) {
-  const char* name = "hardware_counters";
+  const char* name = "perf_counters";
   if (found.hardware_counter_error == 0) return {name, Health::ok, "instructions can be counted"};
   if (found.perf_error != 0) return {name, Health::unavailable, "they need perf events"};
-  return {name, Health::unavailable, "none here; verdicts do not need them",
+  return {name, Health::unavailable, "no hardware counters; verdicts do not need them",
           fact(found, "cpu.virtual").empty() ? "" : "Give this virtual machine a virtual PMU."};
 }
 

@@ -29,9 +29,9 @@ std::string section(const char* title, const std::vector<Check>& checks, const T
   std::vector<Line> lines;
   for (const Check& check : checks) {
     const Look& look = look_of(check.health);
-    lines.push_back({check.detail, look.tone, fmt::format("{:4} {:17}", look.mark, check.name)});
+    lines.push_back({check.detail, look.tone, fmt::format("{:4} {:13}", look.mark, check.name)});
     if (!check.mend.empty())
-      lines.push_back({check.mend, Tone::quiet, fmt::format("{:>22}", "mend:")});
+      lines.push_back({check.mend, Tone::quiet, fmt::format("{:>18}", "mend:")});
   }
   return "\n" + paint(title, Tone::strong, terminal) + "\n" + format_lines(lines, terminal, 2);
 }
