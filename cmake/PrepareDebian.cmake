@@ -10,6 +10,8 @@ file(GLOB binaries ${staged}/bin/* ${staged}/lib/slowdiff/*.so ${staged}/lib/slo
 list(FILTER binaries EXCLUDE REGEX "_(cuda|cupti)\\.so$")
 set(scratch ${CPACK_TOPLEVEL_DIRECTORY}/dependencies)
 file(WRITE ${scratch}/debian/control "")
+file(MAKE_DIRECTORY ${CPACK_TEMPORARY_DIRECTORY}/DEBIAN)  # by which it knows a package
 execute_process(COMMAND dpkg-shlibdeps -O --warnings=0 ${binaries} WORKING_DIRECTORY ${scratch}
                 OUTPUT_VARIABLE found OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+file(REMOVE_RECURSE ${CPACK_TEMPORARY_DIRECTORY}/DEBIAN)
 string(REPLACE "shlibs:Depends=" "" CPACK_DEBIAN_PACKAGE_DEPENDS "${found}")
