@@ -21,6 +21,7 @@ add_subdirectory(kernels)
 add_subdirectory(probes)
 add_subdirectory(app)
 include(Install)
+add_subdirectory(tools/gpu)
 
 if(SLOWDIFF_TESTS)
   enable_testing()

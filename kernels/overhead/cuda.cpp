@@ -31,7 +31,7 @@ class VectorAdd : public Workload {
     const double bytes = static_cast<double>(count_) * sizeof(float);
     host.need_memory(bytes);
     gpu_.need_memory(3 * bytes);
-    host->set_work("bytes", 3 * bytes);
+    host->set_work("items", static_cast<double>(count_));
     left_ = upload_ramp(1);
     right_ = upload_ramp(2);
     sum_ = gpu_.allocate<float>(count_);

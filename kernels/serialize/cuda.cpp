@@ -16,7 +16,7 @@ class ToDevice : public Workload {
     gpu_.need_memory(1.1 * static_cast<double>(settings_.bytes));
     object_ = make_object(settings_);
     bytes_ = encoded_size(object_);
-    host->set_work("bytes", static_cast<double>(bytes_));
+    host->set_work("bytes", static_cast<double>(settings_.bytes));
     if (settings_.method != Method::zero_copy) encoded_.resize(bytes_);
     host_tensor_ = gpu_.allocate_on_host(bytes_);
     tensor_ = gpu_.allocate<std::uint8_t>(bytes_);

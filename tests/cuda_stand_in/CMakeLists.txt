@@ -42,3 +42,10 @@ foreach(name host_kernels host_kernels_asan)
 endforeach()
 target_compile_options(host_kernels_asan PRIVATE -O1 -g -fsanitize=address)
 target_link_options(host_kernels_asan PRIVATE -fsanitize=address)
+
+add_library(saxpy MODULE ${PROJECT_SOURCE_DIR}/examples/cuda_plugin/saxpy.cu)
+target_link_libraries(saxpy PRIVATE slowdiff_plugin)
+list(GET CMAKE_CUDA_ARCHITECTURES 0 one_architecture)
+set_target_properties(saxpy PROPERTIES CUDA_RUNTIME_LIBRARY Shared
+                      CUDA_ARCHITECTURES ${one_architecture})
+add_dependencies(tests saxpy)

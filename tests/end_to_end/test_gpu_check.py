@@ -1,0 +1,62 @@
+"""gpu-bundle, and gpu-check in it: which is also where every GPU case runs on the stand-in."""
+
+import json
+import os
+import subprocess
+import tarfile
+
+import pytest
+from conftest import BUILD, ROOT
+from stand_in import LIBRARY, environment
+
+
+def dev(folder, *args, env):
+    command = [folder / "dev", *args]
+    return subprocess.run(
+        command, env=os.environ | env, capture_output=True, text=True, timeout=600
+    )
+
+
+@pytest.fixture(scope="module")
+def bundle(tmp_path_factory):
+    if not LIBRARY.exists():
+        pytest.skip("this build has no CUDA toolkit")
+    archive = tmp_path_factory.mktemp("a folder") / "bundle.tar.gz"
+    packed = dev(ROOT, "gpu-bundle", archive, env={"SLOWDIFF_BUILD": str(BUILD)})
+    assert packed.returncode == 0, packed.stderr
+    assert archive.stat().st_size < 50 << 20
+    with tarfile.open(archive) as contents:
+        contents.extractall(archive.parent)
+    return archive.parent / "slowdiff-gpu"
+
+
+def test_the_archive_holds_our_libraries_and_none_of_nvidias(bundle):
+    names = {path.name.split(".")[0] for path in (bundle / "lib").iterdir()}
+    assert {"libfmt", "libdw"} <= names
+    assert not {"libc", "libcudart", "libcupti", "libcusolver"} & names
+
+
+def test_every_gpu_case_passes_on_the_stand_in(bundle, slowdiff):
+    result = dev(bundle, "gpu-check", "--small", env=environment())
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "0 failed and 1 skipped on CUDA stand-in (not a GPU)" in result.stdout
+
+    for name in ("serialize", "huge-tensor", "dataloader", "gesv", "overhead"):
+        report = json.loads((bundle / "build" / "gpu-check" / f"{name}.json").read_text())
+        assert {case["status"] for case in report["cases"]} == {"ok"}
+        assert len(report["cases"]) == slowdiff("list", name).stdout.count("device=gpu")
+
+
+def test_a_broken_device_fails_the_check(bundle):
+    result = dev(bundle, "gpu-check", "--small", env=environment(fail="cudaDeviceSynchronize=700"))
+    assert result.returncode == 1
+    assert "FAILED" in result.stdout
+    assert "illegal memory access" in result.stdout
+
+
+def test_with_no_gpu_it_says_so(tmp_path):
+    env = {"SLOWDIFF_BUILD": str(BUILD), "CUDA_VISIBLE_DEVICES": ""}
+    result = dev(ROOT, "gpu-check", "-o", tmp_path, env=env)
+    assert result.returncode == 2
+    assert "nothing was checked, because no GPU works here" in result.stderr
+    assert result.stdout == ""

@@ -1,0 +1,60 @@
+// The stand-in's times are not judged, so the rules for times are tested here on made-up ones.
+#include "tools/gpu/judge.hpp"
+
+#include <doctest/doctest.h>
+
+namespace slowdiff::gpu_check {
+namespace {
+
+Case traced_case(std::uint64_t kernels) {
+  const ProcessRun process{.cold = {{"context", 0.2}},
+                           .samples = {1e-3},
+                           .gpu_samples = {1e-3},
+                           .launch_samples = {5e-6}};
+  return {.scenario = "overhead",
+          .processes = {process},
+          .gpu = GpuActivity{.calls = 10, .has_device_events = true, .kernel_count = kernels}};
+}
+
+TEST_CASE("instruments that agree pass") {
+  CHECK(judge_times({.launch = 4e-6, .wall = 1.02e-3, .events = 1e-3, .cupti = 0.99e-3}, true)
+            .empty());
+}
+
+TEST_CASE("a wall time that did not wait for the device fails") {
+  CHECK(judge_times({.wall = 6e-6, .events = 1e-3}, false).size() == 1);
+  CHECK(judge_times({.wall = 6e-6, .cupti = 1e-3}, false).size() == 1);
+}
+
+TEST_CASE("events may span idle time only where the host is the bottleneck") {
+  const Times times{.launch = 0.9e-3, .wall = 1e-3, .events = 1e-3, .cupti = 0.1e-3};
+  CHECK(judge_times(times, false).empty());
+  CHECK_FALSE(judge_times(times, true).empty());
+}
+
+TEST_CASE("one launch too few fails") {
+  CHECK(judge_outcome(traced_case(10)).empty());
+  CHECK(judge_outcome(traced_case(9)) ==
+        Faults{"CUPTI saw 9 kernels in 10 calls, and each makes 1"});
+}
+
+TEST_CASE("a case that must be refused fails by passing") {
+  Case singular = traced_case(10);
+  singular.params["matrix"] = {"singular"};
+  CHECK(judge_outcome(singular).size() == 1);
+  singular.status = Status::failed;
+  singular.reason = "matrix 2 is singular: pivot 7 is zero";
+  CHECK(judge_outcome(singular).empty());
+}
+
+TEST_CASE("the PyTorch trace needs its kernels, its ranges and its copy") {
+  Case traced = traced_case(26);
+  CHECK(judge_torch_trace(traced).size() == 3);
+  traced.gpu->kernels = {{"fill", 1}, {"add", 25}};
+  traced.gpu->ranges = {{"step", 25}};
+  traced.gpu->copy_bytes = 4 << 20;
+  CHECK(judge_torch_trace(traced).empty());
+}
+
+}  // namespace
+}  // namespace slowdiff::gpu_check

@@ -1,0 +1,239 @@
+// Runs every GPU case through slowdiff, judges the reports, and prints one table.
+// usage: gpu_check SLOWDIFF TOOLS_FOLDER RESULTS_FOLDER [--small]
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "probes/process/child.hpp"
+#include "probes/process/clock.hpp"
+#include "reports/import/read_document.hpp"
+#include "reports/model/units.hpp"
+#include "reports/render/table.hpp"
+#include "reports/render/text.hpp"
+#include "tools/gpu/judge.hpp"
+
+namespace slowdiff::gpu_check {
+namespace {
+
+constexpr double time_limit_seconds = 440;
+constexpr int usage_or_no_gpu = 2;
+
+using Arguments = std::vector<std::string>;
+
+struct Step {
+  const char* title;
+  const char* scenario;
+  const char* small_sizes = nullptr;  // a --set that suits a slow device
+  bool device_bound = false;
+};
+
+// What matters most comes first, in case time runs out.
+constexpr Step before_torch[] = {
+    {"overhead", "overhead"},
+    {"events against CUPTI", "long_add.json", "elements=2^16", true},
+    {"events against CUPTI", "long_gather.json", "window=64KiB", true},
+    {"gesv", "gesv", "batch=1,9"},
+    {"serialize", "serialize", "bytes=20kB"},
+    {"dataloader", "dataloader", "tensors=4"},
+    {"huge-tensor", "huge-tensor", "window=64KiB"},
+};
+constexpr Step after_torch[] = {
+    {"gesv: edges and faults", "gesv_edges.json"},
+    {"huge-tensor: edges and faults", "huge_tensor_edges.json"},
+};
+
+// The values in an id say enough under the heading of their step.
+std::string label_of(const std::string& id) {
+  const std::string_view swept = std::string_view(id).substr(id.find('/') + 1);
+  std::vector<std::string> words;
+  for (const std::string_view pair : split(swept, ',')) {
+    const std::string_view value = pair.substr(pair.find('=') + 1);
+    const bool needs_name = value.find_first_not_of("0123456789.") == std::string_view::npos;
+    if (pair != "device=gpu") words.emplace_back(needs_name ? pair : value);
+  }
+  return join(words, " ");
+}
+
+class Checker {
+ public:
+  explicit Checker(const Arguments& arguments)
+      : slowdiff_(arguments[0]),
+        tools_(arguments[1]),
+        results_(arguments[2]),
+        small_(arguments.size() > 3) {}
+
+  int check() {
+    for (const Step& step : before_torch) {
+      run(step);
+      if (environment_.empty()) {
+        fmt::print(stderr, "gpu-check: nothing was checked, because no GPU works here:\n{}",
+                   output_);
+        return usage_or_no_gpu;
+      }
+    }
+    check_torch();
+    for (const Step& step : after_torch) run(step);
+    print();
+    return failed_ == 0 ? 0 : 1;
+  }
+
+ private:
+  std::string fact(const char* key) const {
+    return environment_.contains(key) ? environment_.at(key) : "unknown";
+  }
+
+  bool on_stand_in() const { return fact("gpu.name").find("stand-in") != std::string::npos; }
+  double seconds_used() const { return monotonic_seconds() - start_; }
+
+  // Out of time, it interrupts the command, so that slowdiff saves the cases that it has finished.
+  bool execute(const Arguments& argv) {
+    output_ = "gpu-check ran out of time";
+    if (seconds_used() >= time_limit_seconds) return false;
+    // Every process pays for a CUDA context, and no verdict is asked for here.
+    Child child({.argv = argv,
+                 .env = {{"SLOWDIFF_PROCESSES", small_ ? "1" : "2"}},
+                 .streams = Streams::keep_both});
+    const auto status = child.wait(time_limit_seconds - seconds_used());
+    if (!status) {
+      kill(child.pid(), SIGINT);
+      child.wait(10);
+      return false;
+    }
+    child.kill_tree();
+    output_ = child.output_tail();
+    return status->ok();
+  }
+
+  // Runs `slowdiff COMMAND -o FILE ARGUMENTS...` and reads that file.
+  std::optional<Report> produce(const char* command, std::string name, const Arguments& arguments) {
+    if (!name.ends_with(".json")) name += ".json";
+    const std::string file = results_ + "/" + name;
+    fmt::print(stderr, "gpu-check: {:3.0f} s  {}\n", seconds_used(), name);
+    unlink(file.c_str());
+    Arguments argv{slowdiff_, command, "-o", file};
+    argv.insert(argv.end(), arguments.begin(), arguments.end());
+    execute(argv);
+    if (access(file.c_str(), R_OK) == 0) return read_report(file);
+    add_row(name, {}, {output_});
+    return {};
+  }
+
+  void run(const Step& step) {
+    const std::string name = step.scenario;
+    Arguments arguments{name.ends_with(".json") ? tools_ + "/scenarios/" + name : name, "--device",
+                        "gpu", "--trace-dir", results_ + "/timelines"};
+    // The probes that explain a change slow every case down, so only the first step tries them.
+    if (!environment_.empty()) arguments.emplace_back("--no-explain");
+    if (small_) arguments.insert(arguments.end(), {"--budget", "10ms", "--warmup", "1"});
+    if (small_ && step.small_sizes) arguments.insert(arguments.end(), {"--set", step.small_sizes});
+
+    title_ = step.title;
+    const std::optional<Report> report = produce("run", name, arguments);
+    if (!report) return;
+    environment_.insert(report->environment.begin(), report->environment.end());
+    for (const Case& measured : report->cases) {
+      environment_.insert(measured.environment.begin(), measured.environment.end());
+      add_case(measured, step.device_bound && !small_);
+    }
+    if (report->partial) add_row("the other cases", {}, {output_});
+  }
+
+  void add_case(const Case& measured, bool device_bound) {
+    Faults faults = judge_outcome(measured);
+    const bool too_large = measured.status == Status::skipped && !faults.empty() &&
+                           measured.reason.find("memory") != std::string::npos;
+    if (too_large) return add_skipped(label_of(measured.id), measured.reason);
+
+    const Times times = times_of(measured);
+    if (faults.empty() && !on_stand_in()) faults = judge_times(times, device_bound);
+    add_row(label_of(measured.id), times, faults);
+    for (const std::string& note : measured.notes) {
+      if (note.find("throttled") != std::string::npos) table_.rows.back().details.push_back({note});
+    }
+    if (!faults.empty() && !measured.stderr_tail.empty()) {
+      table_.rows.back().details.push_back({.text = measured.stderr_tail, .verbatim = true});
+    }
+  }
+
+  void check_torch() {
+    title_ = "PyTorch";
+    if (on_stand_in() ||
+        !execute({"python3", "-c", "import torch; assert torch.cuda.is_available()"})) {
+      return add_skipped("trace", "python3 has no PyTorch that can use this device");
+    }
+    const auto trace =
+        produce("trace", "torch_trace", {"--", "python3", tools_ + "/torch_steps.py"});
+    if (trace) add_row("trace", {}, judge_torch_trace(trace->cases.at(0)));
+    run({"PyTorch", "torch.json"});
+  }
+
+  void add_row(const std::string& label, const Times& times, const Faults& faults) {
+    Row row{.cells = {{label}}, .heading = title_ == last_title_ ? "" : title_};
+    last_title_ = title_;
+    for (const auto& time : {times.launch, times.wall, times.events, times.cupti}) {
+      row.cells.push_back({time ? format_seconds(*time) : ""});
+    }
+    row.cells.push_back({faults.empty() ? "ok" : "FAILED"});
+    for (const std::string& fault : faults) row.details.push_back({fault});
+    table_.rows.push_back(row);
+    failed_ += !faults.empty();
+  }
+
+  void add_skipped(const std::string& label, const std::string& reason) {
+    add_row(label, {}, {});
+    table_.rows.back().cells.back() = {"skipped"};
+    table_.rows.back().details.push_back({reason});
+    ++skipped_;
+  }
+
+  void print() const {
+    fmt::print("{}, driver {}, CUDA {}\n", fact("gpu.name"), fact("gpu.driver"),
+               fact("gpu.runtime"));
+    if (on_stand_in()) fmt::print("These are no GPU's times, so they are not judged.\n");
+    fmt::print("\n{}\n", format_table(table_, {.columns = 100}));
+    fmt::print("{} passed, {} failed and {} skipped on {}, in {:.0f} s.\nThe reports are in {}\n",
+               table_.rows.size() - failed_ - skipped_, failed_, skipped_, fact("gpu.name"),
+               seconds_used(), results_);
+  }
+
+  std::string slowdiff_, tools_, results_;
+  bool small_;
+  double start_ = monotonic_seconds();
+  std::string output_;  // the end of what the last command printed
+  std::string title_, last_title_;
+  Environment environment_;
+  std::size_t failed_ = 0, skipped_ = 0;
+  Table table_{.columns = {{"case"},
+                           {"launch", Align::unit},
+                           {"wall", Align::unit},
+                           {"events", Align::unit},
+                           {"CUPTI", Align::unit},
+                           {"result"}}};
+};
+
+// Without persistence mode the driver starts afresh, for seconds, in every process that is alone.
+void keep_driver_started() {
+  void* driver = dlopen("libcuda.so.1", RTLD_NOW);
+  if (void* init = driver ? dlsym(driver, "cuInit") : nullptr) {
+    reinterpret_cast<int (*)(unsigned)>(init)(0);
+  }
+}
+
+}  // namespace
+}  // namespace slowdiff::gpu_check
+
+int main(int count, char** arguments) {
+  using namespace slowdiff::gpu_check;
+  try {
+    if (count < 4) throw std::invalid_argument("run it as ./dev gpu-check");
+    keep_driver_started();
+    return Checker({arguments + 1, arguments + count}).check();
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "gpu-check: {}\n", error.what());
+    return usage_or_no_gpu;
+  }
+}

@@ -1,0 +1,146 @@
+#include "tools/gpu/judge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "reports/model/units.hpp"
+#include "reports/stats/descriptive.hpp"
+
+namespace slowdiff::gpu_check {
+namespace {
+
+// An event takes a few microseconds to record, and is read on another clock.
+constexpr double slack_seconds = 10e-6;
+
+std::optional<double> median_of(const Case& measured, std::vector<double> ProcessRun::* samples) {
+  std::vector<double> all;
+  for (const ProcessRun& process : measured.processes) {
+    all.insert(all.end(), (process.*samples).begin(), (process.*samples).end());
+  }
+  return all.empty() ? std::nullopt : std::optional(median(all));
+}
+
+std::string text_of(const Case& measured, const char* name) {
+  const auto found = measured.params.find(name);
+  return found == measured.params.end() ? "" : found->second.text;
+}
+
+struct Outcome {
+  Status status = Status::ok;
+  std::string reason;  // a part of it
+};
+
+Outcome expected_outcome(const Case& measured) {
+  if (text_of(measured, "matrix") == "singular") return {Status::failed, "is singular"};
+  if (!measured.params.contains("start")) return {};
+
+  const double start = measured.params.at("start").number.value_or(0);
+  const double first_byte = start * (text_of(measured, "dtype") == "i64" ? 8 : 4);
+  if (first_byte >= 0x1p42) return {Status::skipped, "of device memory"};
+  const bool wraps = text_of(measured, "offsets") == "32" && first_byte >= 0x1p32 &&
+                     text_of(measured, "layout") != "chunked";
+  return wraps ? Outcome{Status::failed, fmt::format("element is {:.0f}", start)} : Outcome{};
+}
+
+void judge_counts(const Case& measured, const GpuActivity& gpu, Faults& faults) {
+  const auto expect = [&](const char* what, std::uint64_t found, std::uint64_t per_call) {
+    if (found == per_call * gpu.calls) return;
+    faults.push_back(fmt::format("CUPTI saw {} {} in {} calls, and each makes {}", found, what,
+                                 gpu.calls, per_call));
+  };
+  const std::string method = text_of(measured, "method");
+  // How many kernels a library launches is its own affair.
+  if (method == "cusolver" || method == "cublas_batched" || measured.scenario == "torch") {
+    if (gpu.kernel_count < gpu.calls) expect("kernels", gpu.kernel_count, 1);
+    return;
+  }
+  const bool transfers = measured.params.contains("host_memory");
+  expect("kernels", gpu.kernel_count, transfers ? 0 : 1);
+  expect("copies", gpu.copy_count, transfers ? 1 : 0);
+}
+
+void judge_trace(const Case& measured, Faults& faults) {
+  if (!measured.gpu || !measured.gpu->has_device_events) {
+    const auto why = measured.unavailable.find("gpu");
+    faults.push_back("no CUPTI trace" +
+                     (why == measured.unavailable.end() ? "" : ": " + why->second));
+    return;
+  }
+  for (const std::string& why : measured.gpu->incomplete)
+    faults.push_back("incomplete trace: " + why);
+}
+
+}  // namespace
+
+Times times_of(const Case& measured) {
+  Times times{.launch = median_of(measured, &ProcessRun::launch_samples),
+              .wall = median_of(measured, &ProcessRun::samples),
+              .events = median_of(measured, &ProcessRun::gpu_samples)};
+  if (measured.gpu && measured.gpu->has_device_events && measured.gpu->calls > 0) {
+    times.cupti = measured.gpu->busy_seconds / static_cast<double>(measured.gpu->calls);
+  }
+  return times;
+}
+
+Faults judge_outcome(const Case& measured) {
+  if (const Outcome expected = expected_outcome(measured); expected.status != Status::ok) {
+    if (measured.status == expected.status &&
+        measured.reason.find(expected.reason) != std::string::npos) {
+      return {};
+    }
+    return {fmt::format("should have been refused with \"{}\", but {}", expected.reason,
+                        measured.status == Status::ok ? "it passed" : measured.reason)};
+  }
+  if (measured.status != Status::ok) return {measured.reason};
+
+  Faults faults;
+  const Times times = times_of(measured);
+  const bool built_in = measured.scenario != "torch";
+  if (built_in &&
+      !(times.launch && times.events && measured.processes[0].cold.contains("context"))) {
+    faults.emplace_back("the cold, launch or event time is missing");
+  }
+  judge_trace(measured, faults);
+  if (times.cupti) judge_counts(measured, *measured.gpu, faults);
+  return faults;
+}
+
+Faults judge_times(const Times& times, bool device_bound) {
+  Faults faults;
+  const auto at_most = [&](const char* name, std::optional<double> time, double factor,
+                           const char* bound_name, std::optional<double> bound) {
+    if (!time || !bound || *time <= factor * *bound + slack_seconds) return;
+    faults.push_back(fmt::format("{} time is {}, but {} time only {}", name, format_seconds(*time),
+                                 bound_name, format_seconds(*bound)));
+  };
+  at_most("launch", times.launch, 1.05, "wall", times.wall);
+  at_most("event", times.events, 1.05, "wall", times.wall);
+  // The trace is a process of its own, in which a GPU with little to do may run at lower clocks.
+  const double factor = device_bound ? 1.15 : 3;
+  at_most("CUPTI", times.cupti, factor, times.events ? "event" : "wall",
+          times.events ? times.events : times.wall);
+  if (device_bound) {
+    at_most("event", times.events, factor, "CUPTI", times.cupti);
+    at_most("wall", times.wall, 1.25, "CUPTI", times.cupti);
+  }
+  return faults;
+}
+
+Faults judge_torch_trace(const Case& traced) {
+  constexpr std::uint64_t steps = 25, tensor_bytes = 4 << 20;
+  Faults faults;
+  judge_trace(traced, faults);
+  if (!faults.empty()) return faults;
+
+  const GpuActivity& gpu = *traced.gpu;
+  const auto once_a_step = [](const NamedTotal& total) { return total.count == steps; };
+  if (std::ranges::none_of(gpu.kernels, once_a_step))
+    faults.emplace_back("no kernel ran once a step");
+  if (std::ranges::none_of(gpu.ranges, once_a_step))
+    faults.emplace_back("the NVTX ranges are missing");
+  if (gpu.copy_bytes < tensor_bytes) faults.emplace_back("the copy to the host is missing");
+  return faults;
+}
+
+}  // namespace slowdiff::gpu_check
