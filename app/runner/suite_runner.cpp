@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "app/runner/hooks.hpp"
 #include "app/runner/progress.hpp"
@@ -19,6 +20,12 @@ namespace {
 
 constexpr double default_budget_seconds = 3;
 constexpr int usual_processes = 8;
+
+// gpu-check lowers it: it asks for no verdict, and every process pays for a CUDA context.
+int most_processes() {
+  const char* text = std::getenv("SLOWDIFF_PROCESSES");
+  return std::clamp(text != nullptr ? std::atoi(text) : usual_processes, 1, usual_processes);
+}
 
 struct CaseState {
   const CasePlan& plan;
@@ -39,7 +46,7 @@ struct CaseState {
     const int fewest = seconds_per_process() > 5 ? 3 : 5;
     const double affordable = (1.25 * budget() + 0.5) / seconds_per_process();
     const int wanted = static_cast<int>(std::clamp<double>(affordable, fewest, usual_processes));
-    return std::max(0, wanted - processes_done());
+    return std::max(0, std::min(wanted, most_processes()) - processes_done());
   }
 };
 
