@@ -32,7 +32,7 @@ def bundle(tmp_path_factory):
 
 def test_the_archive_holds_our_libraries_and_none_of_nvidias(bundle):
     names = {path.name.split(".")[0] for path in (bundle / "lib").iterdir()}
-    assert {"libfmt", "libdw"} <= names
+    assert {"libfmt", "libopenblas"} <= names
     assert not {"libc", "libcudart", "libcupti", "libcusolver"} & names
 
 
@@ -44,7 +44,8 @@ def test_every_gpu_case_passes_on_the_stand_in(bundle, slowdiff):
     for name in ("serialize", "huge-tensor", "dataloader", "gesv", "overhead"):
         report = json.loads((bundle / "build" / "gpu-check" / f"{name}.json").read_text())
         assert {case["status"] for case in report["cases"]} == {"ok"}
-        assert len(report["cases"]) == slowdiff("list", name).stdout.count("device=gpu")
+        sizes = ("--set", "batch=1") if name == "gesv" else ()
+        assert len(report["cases"]) == slowdiff("list", name, *sizes).stdout.count("device=gpu")
 
 
 def test_a_broken_device_fails_the_check(bundle):

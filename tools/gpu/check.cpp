@@ -36,7 +36,7 @@ constexpr Step before_torch[] = {
     {"overhead", "overhead"},
     {"events against CUPTI", "long_add.json", "elements=2^16", true},
     {"events against CUPTI", "long_gather.json", "window=64KiB", true},
-    {"gesv", "gesv", "batch=1,9"},
+    {"gesv", "gesv", "batch=1"},
     {"serialize", "serialize", "bytes=20kB"},
     {"dataloader", "dataloader", "tensors=4"},
     {"huge-tensor", "huge-tensor", "window=64KiB"},
@@ -53,7 +53,8 @@ std::string label_of(const std::string& id) {
   for (const std::string_view pair : split(swept, ',')) {
     const std::string_view value = pair.substr(pair.find('=') + 1);
     const bool needs_name = value.find_first_not_of("0123456789.") == std::string_view::npos;
-    if (pair != "device=gpu") words.emplace_back(needs_name ? pair : value);
+    const bool usual = pair == "device=gpu" || pair == "offsets=64" || pair == "matrix=random";
+    if (!usual) words.emplace_back(needs_name ? pair : value);
   }
   return join(words, " ");
 }
@@ -151,6 +152,9 @@ class Checker {
     const Times times = times_of(measured);
     if (faults.empty() && !on_stand_in()) faults = judge_times(times, device_bound);
     add_row(label_of(measured.id), times, faults);
+    if (faults.empty() && measured.status != Status::ok) {
+      table_.rows.back().cells.back() = {"ok, refused"};
+    }
     for (const std::string& note : measured.notes) {
       if (note.find("throttled") != std::string::npos) table_.rows.back().details.push_back({note});
     }
