@@ -54,8 +54,7 @@ std::string why_no_gpu_work(const Recorded& recorded) {
   if (!find_module(cupti_module)) {
     return "this slowdiff was built without CUPTI; rebuild it with a CUDA toolkit that has it";
   }
-  return "no process started CUDA, or the driver could not load the tracer, as when libcupti is "
-         "missing or the environment was cleared";
+  return "no process started CUDA with the tracer loaded";
 }
 
 }  // namespace slowdiff

@@ -28,7 +28,7 @@ class Recording {
   std::string folder_;
 };
 
-// Why a recording has no work of the GPU, in words that follow "no GPU work was recorded: ".
+// Why a recording has no work of the GPU.
 std::string why_no_gpu_work(const Recorded& recorded);
 
 }  // namespace slowdiff

@@ -65,7 +65,7 @@ void run_pass(ProbeTarget target, const std::optional<std::string>& timeline_pat
   Report report = trace_report(recorded.trace);
   Case& traced = report.cases.front();
   if (uses_gpu && !traced.gpu->has_device_events) {
-    measured.unavailable["gpu"] = "no GPU work was recorded: " + why_no_gpu_work(recorded);
+    measured.unavailable["gpu"] = why_no_gpu_work(recorded);
   }
   if (traced.seconds) measured.gpu = std::move(traced.gpu);
   if (uses_gpu) measured.environment.merge(report.environment);

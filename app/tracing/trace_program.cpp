@@ -59,7 +59,7 @@ Report summarise(TracedProgram traced, const std::string& id) {
     measured.notes.push_back(fmt::format("ranges that were still open, and end with their process: {}",
                                          recorded.open_range_count));
   }
-  const std::string no_gpu_work = "no GPU work was recorded: " + why_no_gpu_work(recorded);
+  const std::string no_gpu_work = why_no_gpu_work(recorded);
   if (!measured.gpu->has_device_events && recorded.tracer_fault.empty() && measured.seconds) {
     measured.unavailable["gpu"] = no_gpu_work;
   }
@@ -69,7 +69,7 @@ Report summarise(TracedProgram traced, const std::string& id) {
     measured.reason = traced.failure;
   } else if (!measured.seconds) {
     measured.status = Status::skipped;
-    measured.reason = "the program opened no NVTX range, and " + no_gpu_work;
+    measured.reason = "nothing was recorded: no NVTX range was opened, and " + no_gpu_work;
     if (!recorded.trace.incomplete.empty()) measured.reason = recorded.trace.incomplete.front();
   }
   if (!measured.seconds) measured.gpu.reset();

@@ -97,7 +97,7 @@ def test_the_summary_follows_the_programs_own_output(slowdiff, program):
 
 def test_every_form_of_range_is_recorded(slowdiff, program):
     traced = Traced(slowdiff, program, "forms")
-    odd = 'quote " backslash \\ control \x01 invalid \ufffd'
+    odd = 'quote " backslash \\ control \x01 invalid \\xff'
     assert set(traced.named) == {"wide é世😀", "registered", "crossing", odd, "(unnamed)"}
     assert [e["name"] for e in traced.events if e["ph"] == "i"] == ["instant"]
     # Viewers drop ranges that cross on one thread.
