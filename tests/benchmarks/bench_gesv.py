@@ -72,12 +72,12 @@ def small_rows(env, dtype):
             found = printed_times([torch, "-W", "ignore", "-c", TORCH, dtype], env)
             times.setdefault("torch.linalg.solve", []).extend(found)
 
-    loop = median(times["loop over OpenBLAS"])
+    loop = times["loop over OpenBLAS"]
     for name, found in times.items():
-        seconds = median(found)
-        yield name, dtype, f"{seconds * 1e3:.2f}", f"{loop / seconds:.2f}x", residuals.get(name, "")
+        gains = [f"{summary(loop) / summary(found):.2f}x" for summary in (median, min)]
+        yield name, dtype, f"{median(found) * 1e3:.2f}", *gains, residuals.get(name, "")
     if not torch:
-        yield "torch.linalg.solve", dtype, "-", "skipped: set SLOWDIFF_TORCH_PYTHON", ""
+        yield "torch.linalg.solve", dtype, "-", "-", "-", "skipped: set SLOWDIFF_TORCH_PYTHON"
 
 
 def large_row(env, dtype):
@@ -93,7 +93,7 @@ def large_row(env, dtype):
 def main(arguments):
     env = fair_environment()
     print_table(
-        ["1000 x 30 x 30", "dtype", "ms", "speed-up", "worst residual (epsilons)"],
+        ["1000 x 30 x 30", "dtype", "ms", "speed-up", "of minima", "worst residual (epsilons)"],
         [row for dtype in ("f32", "f64") for row in small_rows(env, dtype)],
     )
     if "--small" not in arguments:

@@ -211,6 +211,7 @@ std::vector<Finding> find_in_cases(const Report& report) {
       if (!symptom) continue;
       const auto scope = check.per_scenario ? measured.scenario : std::string_view();
       groups[{&check, scope}].add(measured.id, std::move(*symptom));
+      if (!check.per_scenario) break;  // one cause of noise is enough
     }
   }
   for (auto& [key, group] : groups) findings.push_back(std::move(group).finding(key.first->kind));

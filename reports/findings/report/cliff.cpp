@@ -152,7 +152,7 @@ Finding describe(const Sweep& sweep, const SweepPoint& from, const SweepPoint& t
           .message = fmt::format("{} {} from {} to {} between {}={} and {}; {}", sweep.label(),
                                  to.seconds > from.seconds ? "jumps" : "drops",
                                  format_seconds(from.seconds), format_seconds(to.seconds),
-                                 sweep.parameter, plain_number(from.value), plain_number(to.value),
+                                 sweep.parameter, value_text(from.value), value_text(to.value),
                                  describe_power(from.value, exponent)),
           .evidence = std::move(evidence),
           .cases = {from.measured->id, to.measured->id}};

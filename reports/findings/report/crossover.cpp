@@ -8,7 +8,6 @@
 #include <set>
 
 #include "reports/findings/report/sweeps.hpp"
-#include "reports/model/units.hpp"
 
 namespace slowdiff {
 namespace {
@@ -89,18 +88,12 @@ std::vector<Lead> clear_leads(const Sweep& left, const Sweep& right) {
   return leads;
 }
 
-// The settings of `own` that `other` lacks or, with `shared`, those in its id that `other` has.
-std::string settings(const Case& own, const Case& other, bool shared) {
-  std::string text;
-  for (const auto& [name, param] : own.params) {
-    const std::string setting = name + "=" + param.text;
-    const auto found = other.params.find(name);
-    const bool in_both = found != other.params.end() && found->second == param;
-    if (in_both == shared && (!shared || own.id.find(setting) != std::string::npos)) {
-      text += (text.empty() ? "" : ",") + setting;
-    }
-  }
-  return text;
+std::vector<std::string> without(std::vector<std::string> settings,
+                                 const std::vector<std::string>& others) {
+  std::erase_if(settings, [&](const std::string& setting) {
+    return std::binary_search(others.begin(), others.end(), setting);
+  });
+  return settings;
 }
 
 // Where the two curves meet, if they are straight on log-log axes.
@@ -112,16 +105,17 @@ double meeting_value(const Lead& before, const Lead& after) {
 
 Finding describe(const Lead& before, const Lead& after) {
   const Case &winner = *after.ahead->measured, &loser = *after.behind->measured;
-  const std::string faster = settings(winner, loser, false);
-  const std::string slower = settings(loser, winner, false);
-  const std::string shared = settings(winner, *before.ahead->measured, true);
+  const auto own = without(after.sweep->settings, before.sweep->settings);
+  const std::string faster = label_of("", own);
+  const std::string slower = label_of("", without(before.sweep->settings, after.sweep->settings));
+  const std::string shared = label_of(winner.scenario, without(after.sweep->settings, own));
   Finding finding{
       .kind = "crossover",
-      .message = fmt::format("{}{}{}: {} overtakes {} between {}={} ({:.3g}× slower) and {} "
+      .message = fmt::format("{}: {} overtakes {} between {}={} ({:.3g}× slower) and {} "
                              "({:.3g}× faster)",
-                             winner.scenario, shared.empty() ? "" : "/", shared, faster, slower,
-                             after.sweep->parameter, plain_number(before.ahead->value),
-                             before.ratio(), plain_number(after.ahead->value), after.ratio()),
+                             shared, faster, slower,
+                             after.sweep->parameter, value_text(before.ahead->value),
+                             before.ratio(), value_text(after.ahead->value), after.ratio()),
       .evidence = sweep_evidence(*after.sweep, *before.ahead, *after.ahead),
       .cases = {before.ahead->measured->id, before.behind->measured->id, winner.id, loser.id}};
   finding.evidence.set("at", meeting_value(before, after));

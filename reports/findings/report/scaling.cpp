@@ -81,7 +81,7 @@ std::optional<Finding> find_scaling(const Sweep& sweep) {
   Finding finding{.kind = "scaling",
                   .message = fmt::format("{} scales as {}^{:.2f} from {} to {}, with {}",
                                          sweep.label(), sweep.parameter, fit.exponent,
-                                         plain_number(from.value), plain_number(to.value), fixed),
+                                         value_text(from.value), value_text(to.value), fixed),
                   .evidence = sweep_evidence(sweep, from, to)};
   finding.evidence.set("exponent", fit.exponent).set("fixed_seconds", fit.fixed);
   finding.evidence.set("coefficient", fit.last / std::pow(to.value, fit.exponent));

@@ -1,9 +1,14 @@
 #include "reports/findings/report/sweeps.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
 #include <unordered_map>
 
+#include "reports/model/units.hpp"
 #include "reports/stats/metric.hpp"
 
 namespace slowdiff {
@@ -18,6 +23,25 @@ void order_points(Sweep& sweep) {
   points.erase(std::unique(points.begin(), points.end(), same), points.end());
 }
 
+void add_settings(const Report& report, std::vector<Sweep>& sweeps) {
+  std::map<std::string_view, std::size_t> scenario_size;
+  std::map<std::array<std::string_view, 3>, std::size_t> cases_with;
+  for (const Case& measured : report.cases) {
+    ++scenario_size[measured.scenario];
+    for (const auto& [name, param] : measured.params) {
+      ++cases_with[{measured.scenario, name, param.text}];
+    }
+  }
+  for (Sweep& sweep : sweeps) {
+    const Case& first = sweep.first_case();
+    for (const auto& [name, param] : first.params) {
+      const bool varies = cases_with[{first.scenario, name, param.text}] < scenario_size[first.scenario];
+      if (varies && name != sweep.parameter) sweep.settings.push_back(name + "=" + param.text);
+    }
+    std::sort(sweep.settings.begin(), sweep.settings.end());
+  }
+}
+
 }  // namespace
 
 std::optional<Estimate> positive_time(const Case& measured) {
@@ -26,16 +50,14 @@ std::optional<Estimate> positive_time(const Case& measured) {
   return time && time->median > 0 && std::isfinite(time->median) ? time : std::nullopt;
 }
 
-std::string Sweep::label() const {
-  const Case& first = first_case();
-  std::string varied;
-  for (const auto& [name, param] : first.params) {
-    const std::string setting = name + "=" + param.text;
-    const bool in_id = first.id.find("/" + setting) != std::string::npos ||
-                       first.id.find("," + setting) != std::string::npos;
-    if (name != parameter && in_id) varied += (varied.empty() ? "/" : ",") + setting;
-  }
-  return first.scenario + varied;
+std::string label_of(const std::string& scenario, const std::vector<std::string>& settings) {
+  std::string list;
+  for (const std::string& setting : settings) list += (list.empty() ? "" : ",") + setting;
+  return scenario + (scenario.empty() || list.empty() ? "" : "/") + list;
+}
+
+std::string value_text(double value) {
+  return value == std::floor(value) ? plain_number(value) : fmt::format("{:.6g}", value);
 }
 
 std::string params_key(const Params& params, std::span<const std::string> left_out) {
@@ -66,6 +88,7 @@ std::vector<Sweep> find_sweeps(const Report& report) {
   }
   for (Sweep& sweep : sweeps) order_points(sweep);
   std::erase_if(sweeps, [](const Sweep& sweep) { return sweep.points.size() < 2; });
+  if (!sweeps.empty()) add_settings(report, sweeps);
   return sweeps;
 }
 

@@ -12,6 +12,12 @@ namespace slowdiff {
 // The wall time of a case that ran, if it is above zero.
 std::optional<Estimate> positive_time(const Case& measured);
 
+// "gesv/batch=1,dtype=f32", or without the first part if `scenario` is empty.
+std::string label_of(const std::string& scenario, const std::vector<std::string>& settings);
+
+// A parameter's value in a sentence: whole numbers in full, others to six digits.
+std::string value_text(double value);
+
 struct SweepPoint {
   const Case* measured;
   double value;
@@ -22,11 +28,12 @@ struct SweepPoint {
 // Cases of one scenario that differ only in one numeric parameter.
 struct Sweep {
   std::string parameter;
+  // Each "K=V" that sets it apart from other cases of the scenario, sorted.
+  std::vector<std::string> settings;
   std::vector<SweepPoint> points;  // two or more, with rising values
 
   const Case& first_case() const { return *points.front().measured; }
-  // The id of its cases without the parameter: "gesv/dtype=f32".
-  std::string label() const;
+  std::string label() const { return label_of(first_case().scenario, settings); }
 };
 
 std::vector<Sweep> find_sweeps(const Report& report);
