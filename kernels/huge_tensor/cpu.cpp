@@ -32,7 +32,7 @@ class Tensor {
     for (std::uint64_t reserved = 0; reserved < geometry.tensor_bytes(); reserved += bytes) {
       allocations_.push_back(reserve_memory(bytes));
       bases_.push_back(allocations_.back().get());
-      // Filling takes a fifth of the time with huge pages, where the system grants them.
+      // Filling is much faster with huge pages, where the system grants them.
       if (geometry.all_resident) madvise(bases_.back(), bytes, MADV_HUGEPAGE);
     }
   }
