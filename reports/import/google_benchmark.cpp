@@ -204,7 +204,8 @@ class GoogleBenchmarkImporter : public Importer {
   }
 
   static void add_statistic(const Row& row, Case& measured) {
-    if (SampleSummary unused; !measured.processes.empty() || !place_of(unused, row.statistic)) return;
+    if (SampleSummary unused; !measured.processes.empty() || !place_of(unused, row.statistic))
+      return;
     const auto keep = [&](const std::string& metric, std::optional<double> value) {
       SampleSummary& summary = measured.summaries[metric];
       *place_of(summary, row.statistic) = value;
@@ -223,7 +224,8 @@ class GoogleBenchmarkImporter : public Importer {
       const auto [stem, suffix] = split_suffix(row.name);
       const bool has_centres = names.contains(stem + "_mean") && names.contains(stem + "_median");
       const bool is_centre = suffix == "mean" || suffix == "median";
-      if (names.contains(stem + "_stddev") || has_centres || (is_centre && places_.contains(stem))) {
+      if (names.contains(stem + "_stddev") || has_centres ||
+          (is_centre && places_.contains(stem))) {
         row.name = stem;
         row.statistic = suffix;
       }
@@ -243,7 +245,8 @@ class GoogleBenchmarkImporter : public Importer {
       measured.counters[name] = summary.median ? *summary.median : *summary.mean;
     }
     if (had_statistics && !measured.summaries.contains("wall")) {
-      measured.reason = "no time: the file has rows such as stddev, but no mean, median or repetition";
+      measured.reason =
+          "no time: the file has rows such as stddev, but no mean, median or repetition";
     }
   }
 

@@ -39,10 +39,11 @@ std::size_t sample_count(const Case& measured) {
 void note_thin_data(Report& report, std::string_view what, std::size_t cases,
                     std::string_view more_samples) {
   if (cases == 0) return;
-  const std::string which =
-      cases == report.cases.size() ? "" : fmt::format(" for {} of {} cases", cases, report.cases.size());
-  report.notes.push_back(fmt::format("Only {} stored{}, so intervals are wider or absent.{}{}", what,
-                                     which, more_samples.empty() ? "" : " ", more_samples));
+  const std::string which = cases == report.cases.size()
+                                ? ""
+                                : fmt::format(" for {} of {} cases", cases, report.cases.size());
+  report.notes.push_back(fmt::format("Only {} stored{}, so intervals are wider or absent.{}{}",
+                                     what, which, more_samples.empty() ? "" : " ", more_samples));
 }
 
 }  // namespace

@@ -68,7 +68,8 @@ Figures summary_figures(const Field& summaries) {
     for (const auto& [key, datum] : entries(summary["data"] ? summary["data"] : summary)) {
       const Value* value = key == "value" ? datum.value().find("value") : nullptr;
       const std::optional<double> number = value ? number_in(*value) : std::nullopt;
-      if (number && std::isfinite(*number)) figures[tag.empty() ? name : std::string(tag)] = *number;
+      if (number && std::isfinite(*number))
+        figures[tag.empty() ? name : std::string(tag)] = *number;
     }
   }
   return figures;
@@ -79,9 +80,12 @@ std::optional<SampleSummary> time_summary(const Figures& figures, std::string_vi
                                           std::string_view clock) {
   const auto figure = [&](const std::string& tag) -> std::optional<double> {
     const auto found = figures.find(fmt::format("nv/{}/{}", measurement, tag));
-    return found != figures.end() && found->second >= 0 ? std::optional(found->second) : std::nullopt;
+    return found != figures.end() && found->second >= 0 ? std::optional(found->second)
+                                                        : std::nullopt;
   };
-  const auto time = [&](const char* name) { return figure(fmt::format("time/{}/{}", clock, name)); };
+  const auto time = [&](const char* name) {
+    return figure(fmt::format("time/{}/{}", clock, name));
+  };
   SampleSummary summary{.median = time("median"),
                         .mean = time("mean"),
                         .stddev = time("stdev/absolute"),
@@ -135,7 +139,8 @@ class NvbenchImporter : public Importer {
       // The file lists every GPU of the machine, whether or not it ran anything.
       if (!used_devices_.empty() && !used_devices_.contains(index)) continue;
       for (const auto& [theirs, ours] : device_names) {
-        add_facts(report_.environment, fmt::format("gpu.{}.{}", index, ours), device[theirs].value());
+        add_facts(report_.environment, fmt::format("gpu.{}.{}", index, ours),
+                  device[theirs].value());
       }
     }
     const Field version = top["meta"]["version"]["nvbench"];

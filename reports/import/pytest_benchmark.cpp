@@ -68,7 +68,8 @@ class PytestBenchmarkImporter : public Importer {
     const Field machine = top["machine_info"];
     import_facts(environment, machine, machine_names, "machine.");
     // py-cpuinfo's many fields include the clock at that moment.
-    std::erase_if(environment, [](const auto& fact) { return fact.first.starts_with("machine.cpu."); });
+    std::erase_if(environment,
+                  [](const auto& fact) { return fact.first.starts_with("machine.cpu."); });
     for (const auto& [key, value] : machine["cpu"].value().members()) {
       const std::string_view ours = renamed(key, cpu_names);
       if (!ours.empty()) add_facts(environment, std::string(ours), value);

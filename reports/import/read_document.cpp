@@ -33,8 +33,9 @@ std::unique_ptr<Importer> importer_for(std::string_view key, const Value& item) 
   for (const char* key : {"benchmarks", "results"}) {
     const Value* list = top.find(key);
     if (!list || !list->items().empty() || list->is(Value::Kind::object)) continue;
-    Field(*list, path).fail(fmt::format(
-        "\"{}\" is empty, so the file holds no timing; check that the benchmarks ran", key));
+    Field(*list, path)
+        .fail(fmt::format(
+            "\"{}\" is empty, so the file holds no timing; check that the benchmarks ran", key));
   }
   if (top.find("kernel") || top.find("command") || top.find("python") || top.find("plugin")) {
     throw InputError(path + ": looks like a scenario, not results; measure it with `slowdiff run`");

@@ -53,7 +53,8 @@ void add_facts(Environment& environment, const std::string& key, const Value& va
   constexpr std::size_t longest_prefix = 200;
   if (value.is(Kind::object)) {
     const std::string prefix = key.substr(0, longest_prefix) + ".";
-    for (const auto& [name, member] : value.members()) add_facts(environment, prefix + name, member);
+    for (const auto& [name, member] : value.members())
+      add_facts(environment, prefix + name, member);
   } else if (std::string text = text_of(value); !text.empty()) {
     environment[key] = std::move(text);
   }

@@ -128,7 +128,8 @@ class JsonParser {
                          most_log_mebibytes));
       }
       // Doubling keeps the repeated search linear.
-      for (const std::size_t wanted = 2 * head_.size(); !whole && head_.size() <= wanted;) {
+      const std::size_t wanted = std::min(2 * head_.size(), most_log_mebibytes << 20);
+      while (!whole && head_.size() <= wanted) {
         const std::string_view piece = source_.next_piece();
         head_ += piece;
         whole = piece.empty();
@@ -305,9 +306,10 @@ class JsonParser {
       fail(fmt::format("nested too deeply: the limit is {} levels", most_nesting));
     }
     if (++held_.values > most_held_values || held_.text_bytes > most_held_text_mebibytes << 20) {
-      fail(fmt::format("too large: the limit for one case, event or other part of a file is {} "
-                       "values and {} MiB of text",
-                       most_held_values, most_held_text_mebibytes));
+      fail(
+          fmt::format("too large: the limit for one case, event or other part of a file is {} "
+                      "values and {} MiB of text",
+                      most_held_values, most_held_text_mebibytes));
     }
   }
 
@@ -328,7 +330,7 @@ class JsonParser {
     } else if (byte == '[') {
       value.kind_ = Value::Kind::array;
       const bool at_top = depth == 0 || (depth == 1 && top_.is(Value::Kind::object));
-      consume_ && at_top ? stream_array(value, depth) : parse_array(value, depth);
+      consume_&& at_top ? stream_array(value, depth) : parse_array(value, depth);
     } else {
       parse_word(value);
     }

@@ -17,7 +17,8 @@ using ItemConsumer = std::function<bool(const Value& top, std::string_view key, 
 Value parse_json(std::string_view text, const std::string& name);
 // `path` may be gzipped or a pipe; "-" is standard input.
 Value read_json_file(const std::string& path);
-// Unlike the others it lets a key repeat, since other tools' files do that in fields of no interest.
+// Unlike the others it lets a key repeat, since other tools' files do that in fields of no
+// interest.
 Value stream_json_file(const std::string& path, const ItemConsumer& consume);
 
 // Strict JSON in valid UTF-8, whatever the strings hold. NaN and infinity become null.
