@@ -1,6 +1,7 @@
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
+#include "probes/environment/machine.hpp"
 #include "probes/process/interrupt.hpp"
 #include "reports/model/error.hpp"
 #include "reports/render/text.hpp"
@@ -75,6 +76,7 @@ ExitCode ab(const Options& options) {
   require_chosen_device(options, gpu);
   catch_interrupts();
   Diff diff = options.git ? measure_commits(options, gpu) : measure_sides(options, gpu);
+  for (Shard& shard : diff.shards) shard.environment = machine_environment();
   const GateResult verdict = diff.partial ? GateResult() : gate(diff, fail_on);
   return output.emit(std::move(diff), verdict);
 }

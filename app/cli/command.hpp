@@ -32,6 +32,8 @@ Command ab_command();
 Command bisect_command();
 Command trace_command();
 Command show_command();
+Command history_command();
+Command merge_command();
 Command list_command();
 Command doctor_command();
 Command generate_command();

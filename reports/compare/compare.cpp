@@ -210,6 +210,7 @@ class Comparison {
     if (is_one_shard(base_) && is_one_shard(head_) &&
         base_.shards.front().index == head_.shards.front().index) {
       diff.shards = head_.shards;
+      diff.shards.front().environment = head_.environment;
     }
   }
 

@@ -1,0 +1,54 @@
+#include "reports/compare/history.hpp"
+
+#include "app/cli/command.hpp"
+#include "app/cli/output.hpp"
+#include "app/cli/planning.hpp"
+#include "reports/import/gpu_numbering.hpp"
+#include "reports/import/read_document.hpp"
+#include "reports/model/error.hpp"
+
+namespace slowdiff {
+namespace {
+
+ExitCode history(const Options& options) {
+  if (options.operands.empty()) {
+    throw InputError("history takes files, oldest first, as in: slowdiff history runs/*.json");
+  }
+  const Output output(options);
+  const CompareOptions compare = compare_options(options);
+  HistoryBuilder builder(compare.metric, compare.threshold);
+  Environment previous;
+  bool any_case = false;
+  for (const std::string& file : options.operands) {
+    Report report = read_report(file);
+    number_gpus_like(previous, report);
+    std::erase_if(report.cases,
+                  [&](const Case& one) { return !matches_filters(one.id, options.filters); });
+    any_case = any_case || !report.cases.empty();
+    builder.add(report, file);
+    previous = std::move(report.environment);
+  }
+  if (!any_case && !options.filters.empty()) {
+    throw InputError("--filter " + options.filters.front() +
+                     ": no case matches; leave it out to see them");
+  }
+  History result = std::move(builder).finish();
+  const ExitCode code = fails_gate(result) ? ExitCode::slower : ExitCode::fine;
+  return output.emit(std::move(result), {code});
+}
+
+}  // namespace
+
+Command history_command() {
+  return {.name = "history",
+          .summary = "find the steps and slow creep in stored files, oldest first",
+          .forms = {"FILE..."},
+          .options = {"--format", "-o", "--filter", "--threshold", "--metric"},
+          .examples = {{"Exits 1 for a slowdown that began in the last five runs and held for two",
+                        "slowdiff history nightly/*.json"},
+                       {"Draw the history of peak memory",
+                        "slowdiff history nightly/*.json --metric memory -o memory.html"}},
+          .run = history};
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "reports/model/diff.hpp"
+#include "reports/model/history.hpp"
+
+namespace slowdiff {
+
+// Takes reports one at a time, oldest first, and keeps one figure per case of each.
+class HistoryBuilder {
+ public:
+  // `threshold` overrides the scenarios' own.
+  HistoryBuilder(std::string metric, std::optional<double> threshold);
+
+  void add(const Report& report, const std::string& file);
+  // Throws InputError if no case has the metric.
+  History finish() &&;
+
+ private:
+  std::size_t series_for(const Case& measured);
+  void join_lone_cases();
+  void add_notes();
+
+  History history_;
+  std::optional<double> threshold_;
+  std::unordered_map<std::string, std::size_t> places_;
+  std::vector<double> thresholds_;  // per case
+  bool one_case_per_file_ = true;
+  std::string why_no_value_;
+  Environment latest_environment_;
+  std::vector<std::vector<Change>> environment_changes_;  // per file
+};
+
+// Whether the last change of some case is a slowdown that began within the last five runs.
+bool fails_gate(const History& history);
+
+}  // namespace slowdiff

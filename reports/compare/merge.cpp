@@ -1,0 +1,230 @@
+#include "reports/compare/merge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+#include <unordered_map>
+
+#include "reports/compare/verdict.hpp"
+#include "reports/findings/report_findings.hpp"
+#include "reports/model/error.hpp"
+
+namespace slowdiff {
+namespace {
+
+template <class Content>
+struct Part {
+  std::string file;
+  Content content;
+};
+
+template <class Content>
+std::vector<Part<Content>> parts_of(std::vector<MergeInput>& inputs, const char* kind) {
+  std::vector<Part<Content>> parts;
+  for (MergeInput& input : inputs) {
+    auto* content = std::get_if<Content>(&input.document);
+    if (!content) {
+      throw InputError(fmt::format("{} is a {} but {} is not; merge reports, or diffs, not both",
+                                   inputs.front().file, kind, input.file));
+    }
+    parts.push_back({input.file, std::move(*content)});
+  }
+  return parts;
+}
+
+bool is_whole(const std::vector<Shard>& shards) {
+  return shards.empty() || shards.size() == static_cast<std::size_t>(shards.front().count);
+}
+
+class ShardCheck {
+ public:
+  ShardCheck(const Shard& first, const std::string& file) : first_(first), first_file_(file) {}
+
+  void add(const std::vector<Shard>& shards, const std::string& file) {
+    if (shards.empty()) {
+      throw InputError(fmt::format(
+          "{} is a shard but {} is not; leave it out, or run it with --shard", first_file_, file));
+    }
+    for (const Shard& shard : shards) add(shard, file);
+  }
+
+  void refuse_missing() const {
+    const std::size_t missing = first_.count - files_.size();
+    if (missing == 0) return;
+    std::string named;
+    for (int index = 1, count = 0; index <= first_.count && count < 10; ++index) {
+      if (!files_.contains(index))
+        named += fmt::format("{}{}/{}", count++ ? ", " : "", index, first_.count);
+    }
+    throw InputError(fmt::format("missing shard{} {}{}; run or add {} and merge again",
+                                 missing == 1 ? "" : "s", named, missing > 10 ? " and more" : "",
+                                 missing == 1 ? "it" : "them"));
+  }
+
+ private:
+  void add(const Shard& shard, const std::string& file) {
+    if (shard.count != first_.count) {
+      throw InputError(
+          fmt::format("{} is one of {} shards but {} is one of {}; merge one run's shards",
+                      first_file_, first_.count, file, shard.count));
+    }
+    if (shard.suite != first_.suite) {
+      throw InputError(
+          fmt::format("{} and {} are shards of different suites; give every shard the same "
+                      "scenarios and options",
+                      first_file_, file));
+    }
+    if (const auto [other, is_new] = files_.emplace(shard.index, file); !is_new) {
+      throw InputError(fmt::format("shard {}/{} is given twice, in {} and {}; leave one out",
+                                   shard.index, shard.count, other->second, file));
+    }
+  }
+
+  const Shard& first_;
+  const std::string& first_file_;
+  std::map<int, std::string> files_;
+};
+
+// Whole runs become the shards of the result, so that it keeps their environments too.
+template <class Content>
+void number_whole_runs(std::vector<Part<Content>>& parts) {
+  int count = 0;
+  for (auto& part : parts) {
+    if (part.content.shards.empty()) part.content.shards.emplace_back();
+    for (Shard& shard : part.content.shards) shard.index = ++count;
+  }
+  for (auto& part : parts) {
+    for (Shard& shard : part.content.shards) shard.count = count;
+  }
+}
+
+// Returns whether the parts are the shards of one suite.
+template <class Content>
+bool check_shards(std::vector<Part<Content>>& parts) {
+  const auto shard = std::find_if(parts.begin(), parts.end(),
+                                  [](const auto& part) { return !is_whole(part.content.shards); });
+  if (shard == parts.end()) {
+    number_whole_runs(parts);
+    return false;
+  }
+  ShardCheck check(shard->content.shards.front(), shard->file);
+  for (const auto& part : parts) check.add(part.content.shards, part.file);
+  check.refuse_missing();
+  std::sort(parts.begin(), parts.end(), [](const auto& a, const auto& b) {
+    return a.content.shards.front().index < b.content.shards.front().index;
+  });
+  return true;
+}
+
+// Moves over what reports and diffs both have.
+template <class Content>
+void gather(std::vector<Part<Content>>& parts, Content& merged) {
+  const bool is_sharded = check_shards(parts);
+  std::unordered_map<std::string, const std::string*> owners;
+  std::set<std::string> notes;
+  for (auto& [file, content] : parts) {
+    for (auto& each : content.cases) {
+      if (const auto [owner, is_new] = owners.emplace(each.id, &file); !is_new) {
+        throw InputError(fmt::format(
+            "the case \"{}\" is given twice, in {} and {}; to compare runs, use diff or history",
+            each.id, *owner->second, file));
+      }
+      merged.cases.push_back(std::move(each));
+    }
+    for (Shard& shard : content.shards) {
+      if constexpr (std::is_same_v<Content, Report>) {
+        if (shard.environment.empty()) shard.environment = content.environment;
+      }
+      merged.shards.push_back(std::move(shard));
+    }
+    for (const std::string& note : content.notes) {
+      if (notes.insert(note).second) merged.notes.push_back(note);
+    }
+    merged.partial = merged.partial || content.partial;
+  }
+  // Sharding scatters a sweep; this puts n=30 before n=600 again.
+  if (!is_sharded) return;
+  std::sort(merged.cases.begin(), merged.cases.end(), [](const auto& a, const auto& b) {
+    return strverscmp(a.id.c_str(), b.id.c_str()) < 0;
+  });
+}
+
+std::string either_of(const std::set<std::string>& values) {
+  std::string joined;
+  for (const std::string& value : values) joined += (joined.empty() ? "" : " | ") + value;
+  return joined;
+}
+
+void merge_environments(Report& merged) {
+  std::map<std::string, std::set<std::string>> values;
+  for (const Shard& shard : merged.shards) {
+    for (const auto& [key, value] : shard.environment) values[key].insert(value);
+  }
+  std::string differing;
+  for (const auto& [key, seen] : values) {
+    if (seen.size() > 1 && describes_one_run(key)) continue;
+    merged.environment[key] = either_of(seen);
+    if (seen.size() > 1) differing += (differing.empty() ? "" : ", ") + key;
+  }
+  if (differing.empty()) return;
+  merged.notes.push_back(fmt::format(
+      "The shards differ in {}, so their times may not be comparable with each other.", differing));
+}
+
+Report merge_reports(std::vector<Part<Report>> parts) {
+  Report merged{.source = parts.front().content.source};
+  for (const auto& [file, report] : parts) {
+    // Any imported part makes the whole imported, whose intervals are the wider.
+    if (merged.source == Report().source) merged.source = report.source;
+  }
+  gather(parts, merged);
+  merge_environments(merged);
+  merged.findings = report_findings(merged);
+  return merged;
+}
+
+Diff merge_diffs(std::vector<Part<Diff>> parts) {
+  // An empty shard has only the default threshold.
+  const auto most_cases = [](const auto& a, const auto& b) {
+    return a.content.cases.size() < b.content.cases.size();
+  };
+  const auto& [model_file, model] = *std::max_element(parts.begin(), parts.end(), most_cases);
+  Diff merged{.threshold = model.threshold,
+              .metric = model.metric,
+              .lower_is_better = model.lower_is_better};
+  std::set<std::string> base_names, head_names;
+  std::set<std::tuple<std::string, std::optional<std::string>, std::optional<std::string>>> changes;
+  for (const auto& [file, diff] : parts) {
+    if (diff.metric != merged.metric) {
+      throw InputError(fmt::format("{} compares {} but {} compares {}; give both the same --metric",
+                                   model_file, merged.metric, file, diff.metric));
+    }
+    base_names.insert(diff.base_name);
+    head_names.insert(diff.head_name);
+    for (const Change& change : diff.environment)
+      changes.emplace(change.key, change.base, change.head);
+  }
+  merged.base_name = base_names.size() == 1 ? *base_names.begin() : "base";
+  merged.head_name = head_names.size() == 1 ? *head_names.begin() : "head";
+  for (const auto& [key, base, head] : changes) merged.environment.push_back({key, base, head});
+  gather(parts, merged);
+  merged.verdict = overall_verdict(merged.cases);
+  return merged;
+}
+
+}  // namespace
+
+Document merge_documents(std::vector<MergeInput> inputs) {
+  const MergeInput& first = inputs.front();
+  if (std::holds_alternative<Report>(first.document)) {
+    return merge_reports(parts_of<Report>(inputs, "report"));
+  }
+  if (std::holds_alternative<Diff>(first.document)) {
+    return merge_diffs(parts_of<Diff>(inputs, "diff"));
+  }
+  throw InputError(first.file + ": is neither a report nor a diff, so it cannot be merged");
+}
+
+}  // namespace slowdiff
