@@ -1,0 +1,14 @@
+# Built only by ./dev fuzz, which compiles the whole tree with Clang's coverage instrumentation.
+if(NOT CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  return()
+endif()
+
+function(slowdiff_fuzzer name)
+  add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
+  target_link_libraries(${name}_fuzzer PRIVATE ${ARGN})
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+slowdiff_fuzzer(document reports_import reports_compare reports_render)
+slowdiff_fuzzer(scenario scenarios)
+slowdiff_fuzzer(quantity reports_model)
