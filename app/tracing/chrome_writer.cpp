@@ -20,9 +20,10 @@ constexpr std::size_t piece_bytes = 1 << 20;
 constexpr std::size_t most_lanes = 64;
 
 // In the order of EventKind.
-constexpr std::array categories{"kernel",          "gpu_memcpy",      "gpu_memset", "cuda_sync",
-                                "cuda_runtime",    "cuda_driver",     "user_annotation", "cpu_op",
-                                "python_function", "user_annotation", "user_annotation"};
+constexpr std::array categories{"kernel",          "gpu_memcpy",     "gpu_memset",
+                                "cuda_sync",       "cuda_runtime",   "cuda_driver",
+                                "user_annotation", "cpu_op",         "python_function",
+                                "user_annotation", "user_annotation"};
 static_assert(categories.size() == static_cast<std::size_t>(EventKind::mark) + 1);
 
 std::string quoted(std::string_view text) {
@@ -186,7 +187,8 @@ class ChromeWriter {
 
 void save_chrome_trace(Trace& trace, const std::string& path) {
   sort_events(trace);
-  replace_file_in_pieces(path, [&](const WritePiece& write) { ChromeWriter(trace, write).write_all(); });
+  replace_file_in_pieces(path,
+                         [&](const WritePiece& write) { ChromeWriter(trace, write).write_all(); });
 }
 
 }  // namespace slowdiff

@@ -130,7 +130,8 @@ class SpoolReader {
   }
 
   void add_problem(std::string_view problem) {
-    if (std::ranges::count(trace_.incomplete, problem) == 0) trace_.incomplete.emplace_back(problem);
+    if (std::ranges::count(trace_.incomplete, problem) == 0)
+      trace_.incomplete.emplace_back(problem);
   }
 
   std::uint32_t thread_track(const SpoolRecord& record) {

@@ -56,7 +56,8 @@ void run_pass(ProbeTarget target, const std::optional<std::string>& timeline_pat
   const bool uses_gpu = recorded.used_cuda || is_known_to_use_gpu(measured);
   if (!outcome.failure.empty()) {
     const std::string reason = "the traced run failed: " + outcome.failure;
-    if (outcome.regions.empty() && (uses_gpu || recorded.used_nvtx)) throw std::runtime_error(reason);
+    if (outcome.regions.empty() && (uses_gpu || recorded.used_nvtx))
+      throw std::runtime_error(reason);
     recorded.trace.incomplete.push_back(reason);
   }
   keep_timed_work(recorded.trace, outcome.regions);

@@ -56,8 +56,8 @@ Report summarise(TracedProgram traced, const std::string& id) {
   Case& measured = report.cases.front();
   measured.id = id;
   if (recorded.open_range_count > 0) {
-    measured.notes.push_back(fmt::format("ranges that were still open, and end with their process: {}",
-                                         recorded.open_range_count));
+    measured.notes.push_back(fmt::format(
+        "ranges that were still open, and end with their process: {}", recorded.open_range_count));
   }
   const std::string no_gpu_work = why_no_gpu_work(recorded);
   if (!measured.gpu->has_device_events && recorded.tracer_fault.empty() && measured.seconds) {

@@ -142,7 +142,8 @@ class Decoder {
   }
 
   void device(const DeviceRecord& activity) {
-    if (activity.name) sink_({.kind = RecordKind::device_name, .device = activity.id}, activity.name);
+    if (activity.name)
+      sink_({.kind = RecordKind::device_name, .device = activity.id}, activity.name);
   }
 
   std::int64_t offset_ns_;

@@ -77,7 +77,8 @@ void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t*
 void CUPTIAPI on_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                       const void* data) noexcept {
   if (domain != CUPTI_CB_DOMAIN_RUNTIME_API) return;
-  const bool entering = static_cast<const CUpti_CallbackData*>(data)->callbackSite == CUPTI_API_ENTER;
+  const bool entering =
+      static_cast<const CUpti_CallbackData*>(data)->callbackSite == CUPTI_API_ENTER;
   if (id != CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020) {
     calls_made += !entering;
   } else if (entering) {
@@ -140,9 +141,9 @@ void start_tracing() {
   check(cuptiActivityRegisterCallbacks(provide_buffer, take_buffer),
         "cuptiActivityRegisterCallbacks");
   // Never plain KERNEL, which makes kernels run one at a time.
-  for (const auto kind : {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                          CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_RUNTIME,
-                          CUPTI_ACTIVITY_KIND_DRIVER}) {
+  for (const auto kind :
+       {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+        CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER}) {
     check(cuptiActivityEnable(kind), "cuptiActivityEnable");
   }
 

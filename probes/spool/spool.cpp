@@ -59,7 +59,8 @@ bool map_next_chunk() {
   const auto offset = static_cast<off_t>(file.size);
   void* chunk = MAP_FAILED;
   if (posix_fallocate(descriptor, offset, spool_chunk_bytes) == 0) {
-    chunk = mmap(nullptr, spool_chunk_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, offset);
+    chunk =
+        mmap(nullptr, spool_chunk_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, offset);
   }
   close(descriptor);
   if (chunk == MAP_FAILED) return false;

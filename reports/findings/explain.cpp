@@ -108,10 +108,19 @@ void add_stacks(const TimeChange& change, CaseDiff& diff) {
   }
 }
 
+// The host then waits or spins for just as long, which is no second cause.
+bool lies_on_the_gpu(const std::vector<Finding>& findings) {
+  double share = 0;
+  for (const Finding& found : findings) {
+    if (found.kind == "gpu_kernel" || found.kind == "gpu_transfer") share += *found.share;
+  }
+  return share >= 0.7;
+}
+
 void explain_time(const ComparedCase& compared, const TimeChange& change, CaseDiff& diff) {
   std::vector<Finding>& findings = diff.findings;
   findings = gpu_findings(change.base, change.head, change.sign * change.seconds);
-  if (compared.metric != "gpu") {
+  if (compared.metric != "gpu" && !lies_on_the_gpu(findings)) {
     append(findings, kernel_causes(change));
     append(findings, waiting_causes(change));
     append(findings, function_causes(change));

@@ -117,7 +117,9 @@ class TraceComparison {
     return all;
   }
 
-  const PerCall& slower_side(const Item& item) const { return direction_ > 0 ? item.head : item.base; }
+  const PerCall& slower_side(const Item& item) const {
+    return direction_ > 0 ? item.head : item.base;
+  }
 
   bool matters(double seconds) const { return seconds >= least_share * change_seconds_; }
 
@@ -138,8 +140,9 @@ class TraceComparison {
 
   void finish(Finding& finding, double share) const {
     finding.share = share;
-    finding.message += fmt::format(", about {} of the {} {}", format_seconds(share * change_seconds_),
-                                   format_seconds(change_seconds_), direction_ > 0 ? "added" : "saved");
+    finding.message +=
+        fmt::format(", about {} of the {} {}", format_seconds(share * change_seconds_),
+                    format_seconds(change_seconds_), direction_ > 0 ? "added" : "saved");
     if (!base_.incomplete.empty() || !head_.incomplete.empty()) {
       finding.message += " (from an incomplete trace)";
     }
@@ -160,7 +163,8 @@ class TraceComparison {
     std::vector<Item> copies = device_work(&GpuActivity::copies);
     const double kernel_net = std::max(0.0, net(kernels)), copy_net = std::max(0.0, net(copies));
     if (kernel_net + copy_net <= 0) return;
-    const double exposed = std::min(1.0, moved(&GpuActivity::busy_seconds) / (kernel_net + copy_net));
+    const double exposed =
+        std::min(1.0, moved(&GpuActivity::busy_seconds) / (kernel_net + copy_net));
     limit_to(kernels, kernel_net * exposed);
     limit_to(copies, copy_net * exposed);
 
@@ -172,7 +176,8 @@ class TraceComparison {
   void add_kernel(const Item& kernel) {
     std::string message = fmt::format("kernel {}: {} per {}", short_kernel_name(kernel.name),
                                       times(kernel.base.seconds, kernel.head.seconds), unit_);
-    if (differ(kernel.base.count, kernel.head.count)) message += " in " + counts(kernel) + " launches";
+    if (differ(kernel.base.count, kernel.head.count))
+      message += " in " + counts(kernel) + " launches";
     add("gpu_kernel", std::move(message), evidence_of(kernel), kernel.moved);
   }
 
@@ -187,8 +192,8 @@ class TraceComparison {
       }
     }
     add("gpu_kernel",
-        fmt::format("{} kernels with smaller changes, led by {}: together {} per {}", kernels.size(),
-                    short_kernel_name(kernels.front().name),
+        fmt::format("{} kernels with smaller changes, led by {}: together {} per {}",
+                    kernels.size(), short_kernel_name(kernels.front().name),
                     times(rest.base.seconds, rest.head.seconds), unit_),
         evidence_of(rest), rest.moved);
   }

@@ -76,7 +76,7 @@ def write_trace(path, size_bytes, kernel_us=30):
             marker = {"ph": "X", "cat": "user_annotation", "name": f"ProfilerStep#{step}"}
             timing = {"pid": 100, "tid": 100, "ts": start, "dur": now - start, "args": {}}
             file.write(json.dumps({**marker, **timing}) + ",\n")
-        file.write('{"ph": "i", "name": "end", "pid": 100, "tid": 100, "ts": %d}]}\n' % now)
+        file.write(f'{{"ph": "i", "name": "end", {host}, "ts": {now}}}]}}\n')
     return 4 * number
 
 

@@ -75,7 +75,12 @@ def test_nested_ranges_in_two_threads_have_their_names_nesting_and_durations(slo
     traced = Traced(slowdiff, program, "nested")
     ranges = traced.named
     assert set(ranges) == {"step", "forward", "backward", "reduce", "load", "decode"}
-    nesting = [("forward", "step"), ("backward", "step"), ("reduce", "backward"), ("decode", "load")]
+    nesting = [
+        ("forward", "step"),
+        ("backward", "step"),
+        ("reduce", "backward"),
+        ("decode", "load"),
+    ]
     assert all(within(ranges[inner], ranges[outer]) for inner, outer in nesting)
     assert ranges["load"]["tid"] != ranges["step"]["tid"]
     bounds = [line.split() for line in traced.result.stderr.splitlines()]

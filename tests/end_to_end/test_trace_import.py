@@ -25,7 +25,7 @@ def event(category, name, start, duration, tid=1, **args):
 
 
 class Loop:
-    """A simulated host and GPU, in microseconds: work runs once it is launched and its turn comes."""
+    """A host and a GPU, in microseconds: work runs once it is launched and its turn comes."""
 
     def __init__(self):
         self.events, self.host, self.gpu = [], 0, 0

@@ -141,7 +141,8 @@ std::vector<TimelineSpan> excerpt(const Trace& trace, TimeInterval window) {
   }
 
   host.insert(host.end(), device.begin(), device.end());
-  std::ranges::sort(host, {}, [](auto* event) { return std::pair(event->start_ns, -event->end_ns); });
+  std::ranges::sort(host, {},
+                    [](auto* event) { return std::pair(event->start_ns, -event->end_ns); });
   std::vector<TimelineSpan> spans;
   for (const TraceEvent* event : host) spans.push_back(drawn(trace, *event, window));
   return spans;

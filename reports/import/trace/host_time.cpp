@@ -20,8 +20,8 @@ struct Thread {
 // Of the ranges that are open at once, the one that best tells a reader what the host was doing:
 // the innermost annotation, else the outermost operator or API call, else the innermost function.
 const TraceEvent* more_telling(const TraceEvent* outer, const TraceEvent& inner) {
-  const bool wins = !outer || outer->kind == EventKind::python_function ||
-                    inner.kind == EventKind::annotation;
+  const bool wins =
+      !outer || outer->kind == EventKind::python_function || inner.kind == EventKind::annotation;
   return wins ? &inner : outer;
 }
 
@@ -111,7 +111,8 @@ class HostTime {
     std::int64_t busy_until_ns = windows_.parts().front().start_ns;
     for (const TraceEvent& work : trace_.events) {
       if (!is_device_work(work.kind)) continue;
-      if (work.start_ns > busy_until_ns) add_gap({busy_until_ns, work.start_ns}, launches_.of(work));
+      if (work.start_ns > busy_until_ns)
+        add_gap({busy_until_ns, work.start_ns}, launches_.of(work));
       busy_until_ns = std::max(busy_until_ns, work.end_ns);
     }
     add_gap({busy_until_ns, windows_.parts().back().end_ns}, nullptr);
@@ -143,7 +144,8 @@ class HostTime {
         ranges_[innermost->name].self_ns += static_cast<double>(stretch.duration_ns());
       }
       while (first != thread.waits.end() && first->end_ns <= stretch.start_ns) ++first;
-      for (auto wait = first; wait != thread.waits.end() && wait->start_ns < stretch.end_ns; ++wait) {
+      for (auto wait = first; wait != thread.waits.end() && wait->start_ns < stretch.end_ns;
+           ++wait) {
         const TimeInterval piece{std::max(wait->start_ns, stretch.start_ns),
                                  std::min(wait->end_ns, stretch.end_ns)};
         if (!label) {

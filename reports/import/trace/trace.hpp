@@ -83,7 +83,7 @@ struct Trace {
   std::deque<TraceEvent> events;
   NameTable names;
   Environment environment;
-  std::map<std::uint32_t, std::string> thread_names;                // by track
+  std::map<std::uint32_t, std::string> thread_names;               // by track
   std::map<std::string, std::string> process_names, device_names;  // by Track::process
   std::uint64_t calls_per_step = 1;
   std::uint64_t dropped_count = 0;

@@ -58,7 +58,8 @@ TEST_CASE("a launch and its kernel keep their times, places and correlation") {
   call.cbid = CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_ptsz_v7000;
   call.threadId = 4211;
   call.correlationId = 9;
-  auto& kernel = buffer.add<CUpti_ActivityKernel10>(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, 200, 900);
+  auto& kernel =
+      buffer.add<CUpti_ActivityKernel10>(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, 200, 900);
   kernel.name = "_Z4fillPf";
   kernel.deviceId = 1;
   kernel.streamId = 7;
