@@ -47,9 +47,11 @@ class CaseTable {
 
     this.body = html("tbody", {});
     this.status = html("span", {class: "hint", role: "status"});
-    this.more = html("button", {class: "control more", onclick: () => this.addBatch()}, "Show more");
+    this.more =
+      html("button", {class: "control more", onclick: () => this.addBatch()}, "Show more");
     this.element = html("section", {class: "card", "aria-label": "Cases"}, this.controls(),
-      html("table", {class: `cases ${page.kind}`}, html("thead", {}, this.header()), this.body), this.more);
+      html("table", {class: `cases ${page.kind}`}, html("thead", {}, this.header()), this.body),
+      this.more);
     this.refill();
   }
 
@@ -91,7 +93,8 @@ class CaseTable {
     return html("tr", {},
       sortable("case", ({id}) => id),
       sortable(page.kind === "diff" ? "verdict" : "status", ({state}) => STATES.indexOf(state)),
-      this.figures.map(({title, index}) => sortable(title, ({cells}) => cells[index]?.[1], "figure")),
+      this.figures.map(({title, index}) =>
+        sortable(title, ({cells}) => cells[index]?.[1], "figure")),
       html("th", {scope: "col", class: "glance"}, this.glance.title, this.glance.axis?.()));
   }
 
@@ -132,7 +135,8 @@ class CaseTable {
       html("td", {class: "state"}, html("span", {class: `badge ${tone}`}, entry.state)),
       this.figures.map(({title, index}) => {
         const emphasis = title === "change" && tone !== "quiet" ? ` toned ${tone}` : "";
-        return html("td", {class: `figure${emphasis}`, "data-title": title}, entry.cells[index]?.[0]);
+        return html("td", {class: `figure${emphasis}`, "data-title": title},
+          entry.cells[index]?.[0]);
       }),
       html("td", {class: "glance"}, this.glance.draw(entry, tone)));
     this.body.append(row);

@@ -18,7 +18,8 @@ function ratioAxis() {
   const places = [];
   const label = ([ratio, text]) => {
     const place = ratioPlace(ratio);
-    if (place < 4 || place > 96 || places.some((other) => Math.abs(other - place) < 14)) return null;
+    const isCrowded = places.some((other) => Math.abs(other - place) < 14);
+    if (place < 4 || place > 96 || isCrowded) return null;
     places.push(place);
     return svg("text", {x: `${place}%`, y: 11, "text-anchor": "middle"}, text);
   };
@@ -36,7 +37,8 @@ function intervalGlance({ratio, interval, threshold, figures}, tone) {
     svg("rect", {class: "band quiet", x: `${left}%`, width: `${right - left}%`, height: 30}),
     svg("line", {class: "zero", x1: "50%", x2: "50%", y2: 30}),
     interval &&
-      svg("line", {class: `stroke ${tone}`, x1: at(interval[0]), x2: at(interval[1]), y1: 15, y2: 15}),
+      svg("line", {class: `stroke ${tone}`, y1: 15, y2: 15,
+                   x1: at(interval[0]), x2: at(interval[1])}),
     svg("circle", {class: `dot ${tone}`, cx: at(ratio), cy: 15, r: 3.5}));
 }
 

@@ -58,7 +58,8 @@ function flameGraph(stacks, isDifferential) {
     let rows = 0;
     const addBar = (node, left, width, depth) => {
       const {label, title, color} = frameLook(node, depth, isDifferential);
-      const style = `left: ${left}%; width: ${width}%; top: ${depth * BAR_HEIGHT}px; --tone: ${color}`;
+      const style =
+        `left: ${left}%; width: ${width}%; top: ${depth * BAR_HEIGHT}px; --tone: ${color}`;
       const onclick = () => zoomTo(node).focus({preventScroll: true});
       rows = Math.max(rows, depth + 1);
       return bars.appendChild(
@@ -80,7 +81,8 @@ function flameGraph(stacks, isDifferential) {
   }
 
   zoomTo(trunkEnd(root));
-  const explanation = isDifferential ? "red gained time, blue lost it; click to zoom" : "click to zoom";
+  const explanation =
+    isDifferential ? "red gained time, blue lost it; click to zoom" : "click to zoom";
   return figure(isDifferential ? "Where the time went" : "Where the time goes", explanation,
     withReadout(bars));
 }

@@ -3,7 +3,8 @@
 const SWEEPS_AT_FIRST = 3;
 
 function sweepsView(sweeps) {
-  const charts = html("div", {class: "side-by-side"}, sweeps.slice(0, SWEEPS_AT_FIRST).map(sweepChart));
+  const charts = html("div", {class: "side-by-side"},
+    sweeps.slice(0, SWEEPS_AT_FIRST).map(sweepChart));
   const onclick = ({target}) => {
     charts.append(...sweeps.slice(SWEEPS_AT_FIRST).map(sweepChart));
     target.remove();

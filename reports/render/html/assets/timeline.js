@@ -21,11 +21,12 @@ function trackView(name, spans, origin, duration) {
     let lane = laneEnds.findIndex((end) => end <= start + 1e-9);
     if (lane < 0) lane = Math.min(laneEnds.length, MOST_LANES - 1);
     laneEnds[lane] = start + seconds;
-    const place = `left: ${100 * (start - origin) / duration}%; width: ${100 * seconds / duration}%`;
+    const offset = start - origin;
+    const place = `left: ${100 * offset / duration}%; width: ${100 * seconds / duration}%`;
     return html("div", {
       class: "bar",
       style: `${place}; top: ${lane * BAR_HEIGHT}px; ${categoryColor(category)}`,
-      title: `${name}: ${formatted(seconds, "seconds")} at ${formatted(start - origin, "seconds", 5)}`,
+      title: `${name}: ${formatted(seconds, "seconds")} at ${formatted(offset, "seconds", 5)}`,
     }, html("span", {}, name));
   });
   return html("div", {class: "track"}, hint(name),
@@ -71,6 +72,7 @@ function timelines(traces) {
   const sides = traces.map(({side, timeline}) => [side, spansOf(timeline)])
     .filter(([, spans]) => spans.length > 0);
   const durations = sides.map(([, spans]) => timeRange(spans)).map(([from, to]) => to - from);
+  const longest = Math.max(...durations, 1e-9);
   return sides.map(([side, spans]) =>
-    timelineView(side ? `Timeline of the ${side}` : "Timeline", spans, Math.max(...durations, 1e-9)));
+    timelineView(side ? `Timeline of the ${side}` : "Timeline", spans, longest));
 }
