@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "probes/environment/libraries.hpp"
@@ -30,7 +31,8 @@ void round_times(Profile& profile) {
 
 void probe_pass(const ProbeTarget& target, double seconds, Case& measured) {
   // Python's own sampler gets one sample a timer tick, and so needs longer than perf does.
-  const double sampled_seconds = target.is_python ? 3 * seconds : seconds;
+  const double sampled_seconds =
+      target.is_python ? std::max(seconds, std::min(3 * seconds, 1.0)) : seconds;
   Profile profile;
   StackPass stacks = probe_stacks(target, sampled_seconds, profile);
   // Counts hardly vary from call to call.
@@ -43,9 +45,10 @@ void probe_pass(const ProbeTarget& target, double seconds, Case& measured) {
     for (const auto& [name, count] : profile.syscalls) all += count;
   }
   stacks.code_files.merge(syscalls.code_files);
-  measured.environment.merge(describe_libraries({stacks.code_files.begin(), stacks.code_files.end()}));
-  if (profile.sample_seconds || profile.python_sample_seconds || !profile.syscalls_counted.empty() ||
-      !profile.waiting_seconds.empty()) {
+  measured.environment.merge(
+      describe_libraries({stacks.code_files.begin(), stacks.code_files.end()}));
+  if (profile.sample_seconds || profile.python_sample_seconds ||
+      !profile.syscalls_counted.empty() || !profile.waiting_seconds.empty()) {
     round_times(profile);
     measured.profile = std::move(profile);
   }

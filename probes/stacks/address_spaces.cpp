@@ -11,7 +11,8 @@ constexpr std::size_t most_frames = 128;
 std::optional<std::uint64_t> stack_word(const CounterSample& sample, std::uint64_t address) {
   std::uint64_t word = 0;
   const std::uint64_t offset = address - sample.registers.stack;
-  if (offset > sample.stack.size() || sample.stack.size() - offset < sizeof word) return std::nullopt;
+  if (offset > sample.stack.size() || sample.stack.size() - offset < sizeof word)
+    return std::nullopt;
   std::memcpy(&word, sample.stack.data() + offset, sizeof word);
   return word;
 }
@@ -60,7 +61,8 @@ std::uint64_t AddressSpaces::unwind_by_tables(const CounterSample& sample, Stack
     if (!caller) return last;
     if (rule->saved_frame_offset) {
       // In an epilogue the tables still point at the slot, though the register is restored.
-      registers.frame = stack_word(sample, top + *rule->saved_frame_offset).value_or(registers.frame);
+      registers.frame =
+          stack_word(sample, top + *rule->saved_frame_offset).value_or(registers.frame);
     }
     registers.stack = top;
     registers.instruction = *caller;

@@ -35,8 +35,8 @@ std::optional<UnwindRule> rule_in(Dwarf_Frame* frame) {
   UnwindRule rule{.from_frame_register = base == frame_register,
                   .top_offset = static_cast<std::int64_t>(operations[0].number2)};
   Dwarf_Op storage[3];
-  if (dwarf_frame_register(frame, frame_register, storage, &operations, &count) == 0 && count == 2 &&
-      operations[1].atom == DW_OP_plus_uconst) {
+  if (dwarf_frame_register(frame, frame_register, storage, &operations, &count) == 0 &&
+      count == 2 && operations[1].atom == DW_OP_plus_uconst) {
     rule.saved_frame_offset = static_cast<std::int64_t>(operations[1].number);
   }
   const int return_register = dwarf_frame_info(frame, nullptr, nullptr, nullptr);
@@ -50,7 +50,8 @@ std::size_t section_size(Elf* elf, std::string_view wanted) {
   elf_getshdrstrndx(elf, &names);
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
     GElf_Shdr header;
-    const char* name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : nullptr;
+    const char* name =
+        gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : nullptr;
     if (name != nullptr && name == wanted) return header.sh_size;
   }
   return 0;
@@ -128,8 +129,9 @@ struct CodeFile::State {
   // Clang writes no index of addresses, so the units are asked one by one.
   void add_inlined(std::uint64_t address, std::vector<std::string>& functions) {
     Dwarf_Die unit;
-    for (Dwarf_CU* next = nullptr; debug != nullptr && dwarf_get_units(debug, next, &next, nullptr,
-                                                                       nullptr, &unit, nullptr) == 0;) {
+    for (Dwarf_CU* next = nullptr;
+         debug != nullptr &&
+         dwarf_get_units(debug, next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
       if (dwarf_haspc(&unit, address) != 1) continue;
       const auto [ranges, is_new] = inlined.try_emplace(dwarf_dieoffset(&unit));
       if (is_new) collect_inlined(&unit, ranges->second);

@@ -22,8 +22,9 @@ void merge_equal(std::vector<SampledStack>& stacks) {
   }
   stacks.clear();
   for (const auto& [key, sum] : seconds) stacks.push_back({key.first, key.second, sum});
-  std::stable_sort(stacks.begin(), stacks.end(),
-                   [](const SampledStack& a, const SampledStack& b) { return a.seconds > b.seconds; });
+  std::stable_sort(stacks.begin(), stacks.end(), [](const SampledStack& a, const SampledStack& b) {
+    return a.seconds > b.seconds;
+  });
 }
 
 }  // namespace

@@ -51,7 +51,8 @@ std::array<Counter, 6> counters_for(double period_seconds) {
   const auto events = [&](const char* name, std::uint32_t type, std::uint64_t config,
                           std::uint64_t prime) {
     const auto period = prime * static_cast<std::uint64_t>(std::max(1.0, period_seconds / 1e-3));
-    return Counter{name, type, config, period, static_cast<double>(period), type == PERF_TYPE_SOFTWARE};
+    return Counter{
+        name, type, config, period, static_cast<double>(period), type == PERF_TYPE_SOFTWARE};
   };
   return {Counter{"user_seconds", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK,
                   static_cast<std::uint64_t>(period_seconds * 1e9), period_seconds, true},
@@ -176,9 +177,11 @@ struct PerfEvents::State {
     std::vector<Descriptor> events;
     for (const Ring& ring : rings) {
       const Descriptor& event = events.emplace_back(open_event(counter, false, process, ring.cpu));
-      if (!event || ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring.events[0].get()) != 0) return;
+      if (!event || ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring.events[0].get()) != 0)
+        return;
     }
-    for (std::size_t i = 0; i < rings.size(); ++i) add_event(rings[i], counter, std::move(events[i]));
+    for (std::size_t i = 0; i < rings.size(); ++i)
+      add_event(rings[i], counter, std::move(events[i]));
   }
 
   void read_sample(Fields fields, Recording& recording) {
@@ -255,11 +258,13 @@ PerfEvents::PerfEvents(pid_t process, double period_seconds) : state_(std::make_
     Descriptor event = open_event(state.counters[0], true, process, cpu);
     if (!event && errno == ENODEV) continue;  // an offline CPU
     if (!event) throw std::system_error(errno, std::generic_category());
-    state.add_event(state.rings.emplace_back(Ring{.cpu = cpu}), state.counters[0], std::move(event));
+    state.add_event(state.rings.emplace_back(Ring{.cpu = cpu}), state.counters[0],
+                    std::move(event));
   }
   if (state.rings.empty()) throw std::system_error(ENODEV, std::generic_category());
   state.map_rings();
-  for (std::size_t i = 1; i < state.counters.size(); ++i) state.add_counter(state.counters[i], process);
+  for (std::size_t i = 1; i < state.counters.size(); ++i)
+    state.add_counter(state.counters[i], process);
 }
 
 PerfEvents::~PerfEvents() = default;

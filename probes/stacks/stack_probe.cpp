@@ -36,7 +36,8 @@ std::string why_forbidden(const std::error_code& error) {
 }
 
 // The nanoseconds of [begin, end] that lie in regions.
-std::uint64_t overlap_ns(const std::vector<Region>& regions, std::uint64_t begin, std::uint64_t end) {
+std::uint64_t overlap_ns(const std::vector<Region>& regions, std::uint64_t begin,
+                         std::uint64_t end) {
   auto region = std::partition_point(regions.begin(), regions.end(),
                                      [&](const Region& one) { return one.end_ns <= begin; });
   std::uint64_t inside = 0;
@@ -85,7 +86,9 @@ class Summary {
 
  private:
   bool is_launcher(pid_t process) const { return target_.worker_is_launcher && process == worker_; }
-  bool in_region(std::uint64_t time_ns) const { return overlap_ns(regions_, time_ns, time_ns + 1) > 0; }
+  bool in_region(std::uint64_t time_ns) const {
+    return overlap_ns(regions_, time_ns, time_ns + 1) > 0;
+  }
 
   void add_sample(const CounterSample& sample, Profile& profile) {
     const std::string counter = sample.counter;
@@ -96,7 +99,8 @@ class Summary {
     if (stack.frames.empty()) return;
     if (counter == "page_faults") {
       const auto own = std::find_if_not(stack.frames.begin(), stack.frames.end(), is_libc);
-      faults_[(own == stack.frames.end() ? stack.frames[0] : *own).place->functions.back()] += weight;
+      faults_[(own == stack.frames.end() ? stack.frames[0] : *own).place->functions.back()] +=
+          weight;
     } else if (!stack.frames[0].place->follows_syscall) {  // the interrupt came during the call
       std::vector<std::string> names = names_of(stack);
       // A stub's time is that of the function that called through it.
@@ -116,8 +120,7 @@ class Summary {
     });
     const bool rooted = stack.complete || worker != frames.end();
     frames.erase(worker, frames.end());
-    while (rooted && frames.size() > 1 &&
-           starts_threads(frames.back())) {
+    while (rooted && frames.size() > 1 && starts_threads(frames.back())) {
       frames.pop_back();
     }
     std::vector<std::string> names;
@@ -175,7 +178,8 @@ class Summary {
 };
 
 // Drains the buffers until the worker ends. False on time-out.
-bool record(ProbedProcess& process, PerfEvents& events, double timeout_seconds, Recording& recording) {
+bool record(ProbedProcess& process, PerfEvents& events, double timeout_seconds,
+            Recording& recording) {
   const double deadline = monotonic_seconds() + timeout_seconds;
   const int exit_descriptor = process.child().exit_descriptor();
   for (bool begun = false, exited = false; !exited;) {
@@ -203,8 +207,8 @@ void add_python_stacks(std::vector<SampledStack> stacks, double calls, Profile& 
 }  // namespace
 
 StackPass probe_stacks(const ProbeTarget& target, double seconds, Profile& profile) {
-  const double period_seconds =
-      std::max(shortest_period_seconds, std::max(seconds, target.seconds_per_call) / wanted_samples);
+  const double period_seconds = std::max(
+      shortest_period_seconds, std::max(seconds, target.seconds_per_call) / wanted_samples);
   ProbedProcess process(target, {.seconds = seconds, .python_stacks = target.is_python});
   StackPass pass;
   std::optional<PerfEvents> events;
@@ -228,7 +232,8 @@ StackPass probe_stacks(const ProbeTarget& target, double seconds, Profile& profi
   if (target.is_python) add_python_stacks(std::move(outcome.python_stacks), calls, profile);
   if (!events) return pass;
   profile.sample_seconds = period_seconds / calls;
-  pass.code_files = Summary(target, process.child().pid(), outcome.regions, calls).add(recording, profile);
+  pass.code_files =
+      Summary(target, process.child().pid(), outcome.regions, calls).add(recording, profile);
   return pass;
 }
 

@@ -79,10 +79,12 @@ SymbolTable::SymbolTable(Dwfl_Module* module, const std::string& path) {
     GElf_Sym symbol;
     GElf_Addr address = 0;
     GElf_Word section = 0;
-    const char* text = dwfl_module_getsym_info(module, i, &symbol, &address, &section, nullptr, nullptr);
+    const char* text =
+        dwfl_module_getsym_info(module, i, &symbol, &address, &section, nullptr, nullptr);
     const int type = GELF_ST_TYPE(symbol.st_info);
-    if (text == nullptr || section == SHN_UNDEF || (type != STT_FUNC && type != STT_GNU_IFUNC)) continue;
- const std::string_view name(text, std::strcspn(text, "@"));  // without its version
+    if (text == nullptr || section == SHN_UNDEF || (type != STT_FUNC && type != STT_GNU_IFUNC))
+      continue;
+    const std::string_view name(text, std::strcspn(text, "@"));  // without its version
     address -= bias;
     if (type == STT_GNU_IFUNC) {
       address = choices.address_of(name);
@@ -90,8 +92,10 @@ SymbolTable::SymbolTable(Dwfl_Module* module, const std::string& path) {
     }
     if (symbol.st_size == 0) {
       // Some variants of these are a few instructions that jump into the body that follows them.
-      const bool is_stub = type == STT_GNU_IFUNC && (name == "memcpy" || name == "memmove" || name == "memset");
-      const auto next = std::upper_bound(starts.begin(), starts.end(), address + (is_stub ? 255 : 0));
+      const bool is_stub =
+          type == STT_GNU_IFUNC && (name == "memcpy" || name == "memmove" || name == "memset");
+      const auto next =
+          std::upper_bound(starts.begin(), starts.end(), address + (is_stub ? 255 : 0));
       if (address == 0 || next == starts.end()) continue;
       symbol.st_size = *next - address;
     }
@@ -102,7 +106,8 @@ SymbolTable::SymbolTable(Dwfl_Module* module, const std::string& path) {
   elf_getshdrstrndx(elf, &names);
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
     GElf_Shdr header;
-    const char* name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : nullptr;
+    const char* name =
+        gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : nullptr;
     if (name != nullptr && std::string_view(name).starts_with(".plt")) {
       symbols_.push_back({header.sh_addr, header.sh_size, plt_frame});
     }
@@ -116,8 +121,9 @@ SymbolTable::SymbolTable(Dwfl_Module* module, const std::string& path) {
 }
 
 std::string_view SymbolTable::at(std::uint64_t address) const {
-  const auto after = std::partition_point(symbols_.begin(), symbols_.end(),
-                                          [&](const Symbol& symbol) { return symbol.start <= address; });
+  const auto after =
+      std::partition_point(symbols_.begin(), symbols_.end(),
+                           [&](const Symbol& symbol) { return symbol.start <= address; });
   if (after == symbols_.begin() || address - after[-1].start >= after[-1].size) return {};
   return after[-1].name;
 }

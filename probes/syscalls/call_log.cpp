@@ -83,8 +83,9 @@ class CriticalPath {
 
   const LoggedCall* last_call_before(std::size_t thread, std::uint64_t time_ns) const {
     const std::vector<LoggedCall>& calls = log_.threads[thread].calls;
-    const auto after = std::partition_point(
-        calls.begin(), calls.end(), [&](const LoggedCall& call) { return call.entry_ns < time_ns; });
+    const auto after =
+        std::partition_point(calls.begin(), calls.end(),
+                             [&](const LoggedCall& call) { return call.entry_ns < time_ns; });
     return after == calls.begin() ? nullptr : &after[-1];
   }
 
@@ -104,7 +105,8 @@ class CriticalPath {
       // A read that is itself still waiting has woken nobody.
       if (call.exit_ns > wait.exit_ns && kinds_.of(call).waits == Waits::for_data) continue;
       if (always_woken) return call.exit_ns >= wait.entry_ns ? &*waker : nullptr;
-      return call.exit_ns >= wait.entry_ns && call.exit_ns + slack_ns >= woken_ns ? &*waker : nullptr;
+      return call.exit_ns >= wait.entry_ns && call.exit_ns + slack_ns >= woken_ns ? &*waker
+                                                                                  : nullptr;
     }
     return nullptr;
   }
@@ -152,12 +154,14 @@ void summarise_calls(const CallLog& log, std::vector<Region> regions, Profile& p
   const bool cut_short = regions.back().end_ns > log.stop_ns;
 
   Kinds kinds;
+  double descriptors = 0;
   const std::uint64_t cost_ns = tracing_cost_ns(log);
   for (const ThreadLog& thread : log.threads) {
     for (const LoggedCall& call : thread.calls) {
       if (!call.counted || call.entry_ns > regions.back().end_ns) continue;
       const std::string& name = kinds.of(call).name;
       ++profile.syscalls[name];
+      descriptors += call.descriptors_passed;
       if (call.cpu_ns > cost_ns) {
         profile.kernel_seconds[name] += static_cast<double>(call.cpu_ns - cost_ns) * 1e-9;
       }
@@ -178,6 +182,7 @@ void summarise_calls(const CallLog& log, std::vector<Region> regions, Profile& p
        {&profile.syscalls, &profile.kernel_seconds, &profile.waiting_seconds, &profile.blocks}) {
     for (auto& [name, value] : *figures) value /= calls;
   }
+  if (descriptors > 0) profile.totals["descriptors_passed"] = descriptors / calls;
   profile.syscalls_counted = cut_short ? "cut_short" : "all";
 }
 

@@ -17,6 +17,7 @@ struct LoggedCall {
   std::uint64_t cpu_ns = 0;      // with the cost of being traced
   std::uint64_t blocked_ns = 0;  // neither running nor ready to run
   bool counted = true;           // false for a launcher's own, or one outside the regions
+  std::uint8_t descriptors_passed = 0;
   bool timed_out = false;
   bool only_wakes = false;  // a futex call that does not wait
 };
@@ -39,8 +40,8 @@ struct CallLog {
   std::uint64_t stop_ns = UINT64_MAX;
 };
 
-// Sets the profile's `syscalls`, `kernel_seconds`, `waiting_seconds`, `blocks` and
-// `syscalls_counted`. There is at least one region.
+// Sets the profile's `syscalls`, `kernel_seconds`, `waiting_seconds`, `blocks`,
+// `syscalls_counted` and the total "descriptors_passed". There is at least one region.
 void summarise_calls(const CallLog& log, std::vector<Region> regions, Profile& profile);
 
 }  // namespace slowdiff

@@ -76,7 +76,9 @@ class TreeWatcher {
 
   // A process's counts include those of the children that it has reaped.
   std::optional<IoCounts> io_of(const std::vector<pid_t>& descendants) const {
-    const auto read = [](pid_t id) { return read_io_counts("/proc/" + std::to_string(id) + "/io"); };
+    const auto read = [](pid_t id) {
+      return read_io_counts("/proc/" + std::to_string(id) + "/io");
+    };
     std::optional<IoCounts> sum = read(worker_);
     for (const pid_t process : descendants) {
       const std::optional<IoCounts> own = read(process);
@@ -103,9 +105,8 @@ double calls_until(const std::vector<Region>& regions, std::uint64_t time_ns) {
 }
 
 void add_io(std::vector<Look> looks, const std::vector<Region>& regions, Profile& profile) {
-  std::erase_if(looks, [&](const Look& look) {
-    return !look.io || look.time_ns > regions.back().end_ns;
-  });
+  std::erase_if(looks,
+                [&](const Look& look) { return !look.io || look.time_ns > regions.back().end_ns; });
   if (looks.empty()) return;
   const Look& first = looks.front();
   const Look& last = looks.back();
@@ -117,7 +118,8 @@ void add_io(std::vector<Look> looks, const std::vector<Region>& regions, Profile
   profile.syscalls_counted = "reads_and_writes";
 }
 
-void add_waits(const std::vector<Look>& looks, const std::vector<Region>& regions, Profile& profile) {
+void add_waits(const std::vector<Look>& looks, const std::vector<Region>& regions,
+               Profile& profile) {
   const double calls = calls_until(regions, UINT64_MAX);
   auto region = regions.begin();
   for (std::size_t i = 1; i < looks.size(); ++i) {

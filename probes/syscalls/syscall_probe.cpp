@@ -18,7 +18,8 @@ constexpr double most_overhead_seconds = 2;
 std::string why_forbidden(int error) {
   const std::string scope = read_file("/proc/sys/kernel/yama/ptrace_scope").value_or("0");
   return fmt::format(
-      "ptrace is forbidden ({}), so only reads, writes and waits were seen; {}", std::strerror(error),
+      "ptrace is forbidden ({}), so only reads, writes and waits were seen; {}",
+      std::strerror(error),
       std::atoi(scope.c_str()) > 1
           ? "allow it with `sysctl kernel.yama.ptrace_scope=1`"
           : "allow it with `docker run --cap-add SYS_PTRACE`, and run under no debugger");
@@ -62,7 +63,8 @@ class TracerThread {
 
 SyscallPass trace(ProbeTarget target, double seconds, Profile& profile) {
   turn_off_leak_checks(target.process);
-  const double region_seconds = target.seconds_per_call * static_cast<double>(target.calls_per_region);
+  const double region_seconds =
+      target.seconds_per_call * static_cast<double>(target.calls_per_region);
   const double tracing_seconds = seconds + most_overhead_seconds + 2 * region_seconds;
   target.timeout_seconds += tracing_seconds;
   ProbedProcess process(target, {.seconds = seconds});
@@ -83,7 +85,8 @@ SyscallPass trace(ProbeTarget target, double seconds, Profile& profile) {
   summarise_calls(tree.log, outcome.regions, profile);
   SyscallPass pass{.code_files = std::move(tree.code_files)};
   if (profile.syscalls_counted == "cut_short") {
-    pass.unavailable = "too many to trace them all, so counts are lower bounds; try a smaller input";
+    pass.unavailable =
+        "too many to trace them all, so counts are lower bounds; try a smaller input";
   }
   return pass;
 }

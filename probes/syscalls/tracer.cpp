@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstddef>
 #include <cstdlib>
 #include <cstring>
 #include <unordered_map>
@@ -54,6 +56,20 @@ bool ran_out_of_time(std::uint64_t number, std::int64_t result) {
   if (result != 0) return result == -ETIMEDOUT || result == -EAGAIN;
   const std::string name = syscall_kind(number).name;
   return name.find("poll") != std::string::npos || name.find("select") != std::string::npos;
+}
+
+// How many file descriptors the message at `address` hands to another process.
+std::uint8_t descriptors_in(pid_t thread, std::uint64_t address) {
+  const auto peek = [&](std::uint64_t place) {
+    return static_cast<std::uint64_t>(ptrace(PTRACE_PEEKDATA, thread, place, nullptr));
+  };
+  if (peek(address + offsetof(msghdr, msg_controllen)) < CMSG_LEN(sizeof(int))) return 0;
+  const std::uint64_t control = peek(address + offsetof(msghdr, msg_control));
+  const std::array words{peek(control), peek(control + sizeof(long))};
+  cmsghdr header{};
+  std::memcpy(&header, words.data(), sizeof header);
+  if (header.cmsg_level != SOL_SOCKET || header.cmsg_type != SCM_RIGHTS) return 0;
+  return static_cast<std::uint8_t>((header.cmsg_len - CMSG_LEN(0)) / sizeof(int));
 }
 
 class Tracer {
@@ -127,7 +143,8 @@ class Tracer {
 
   void handle_event(pid_t id, int event) {
     unsigned long message = 0;
-    if (event == PTRACE_EVENT_STOP || ptrace(PTRACE_GETEVENTMSG, id, nullptr, &message) != 0) return;
+    if (event == PTRACE_EVENT_STOP || ptrace(PTRACE_GETEVENTMSG, id, nullptr, &message) != 0)
+      return;
     const auto other = static_cast<pid_t>(message);
     if (event == PTRACE_EVENT_EXEC) {
       // A thread that calls exec takes over the id of its process.
@@ -215,10 +232,13 @@ class Tracer {
     const bool is_mark = id == worker_ && number == SYS_write &&
                          info.entry.args[0] == reply_descriptor && read_mark(info.entry.args[1]);
     if (number == SYS_execve) thread.counted = true;
-    thread.call = LoggedCall{.number = number,
-                             .entry_ns = monotonic_ns(),
-                             .counted = thread.counted && in_region_ && !is_mark,
-                             .only_wakes = number == SYS_futex && futex_only_wakes(info.entry.args[1])};
+    thread.call =
+        LoggedCall{.number = number,
+                   .entry_ns = monotonic_ns(),
+                   .counted = thread.counted && in_region_ && !is_mark,
+                   .only_wakes = number == SYS_futex && futex_only_wakes(info.entry.args[1])};
+    if (number == SYS_sendmsg)
+      thread.call->descriptors_passed = descriptors_in(id, info.entry.args[1]);
   }
 
   bool read_mark(std::uint64_t address) {

@@ -92,7 +92,8 @@ void add_memory(const TimeChange& change, std::vector<Finding>& findings) {
 
 void add_split(const TimeChange& change, CaseDiff& diff) {
   if (!change.has_cpu()) return;
-  Value split = Value::object().set("waiting_seconds", change.sign * (change.waiting + change.queued));
+  Value split =
+      Value::object().set("waiting_seconds", change.sign * (change.waiting + change.queued));
   const double running = change.sign * change.running_share();
   split.set(change.has_kernel() ? "user_seconds" : "cpu_seconds", running * change.user);
   if (change.has_kernel()) split.set("kernel_seconds", running * change.kernel);

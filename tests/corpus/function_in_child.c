@@ -2,7 +2,9 @@
 // flags: -fno-omit-frame-pointer
 #include "common.h"
 
-NAMED static void render_page(void) { SPIN(SLOW ? 8 : 2); }
+NAMED static void render_page(void) {
+  SPIN(SLOW ? 8 : 2);
+}
 
 int main(void) {
   usual_work();

@@ -4,7 +4,9 @@
 void encode_frame(int passes);
 
 #ifdef LIBRARY
-void encode_frame(int passes) { SPIN(passes); }
+void encode_frame(int passes) {
+  SPIN(passes);
+}
 #else
 int main(void) {
   usual_work();

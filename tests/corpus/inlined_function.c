@@ -2,7 +2,9 @@
 // flags: -g
 #include "common.h"
 
-static inline __attribute__((always_inline)) void mix_bits(void) { SPIN(SLOW ? 6 : 1); }
+static inline __attribute__((always_inline)) void mix_bits(void) {
+  SPIN(SLOW ? 6 : 1);
+}
 
 int main(void) {
   usual_work();

@@ -2,7 +2,9 @@
 // flags: -fno-builtin
 #include "common.h"
 
-NAMED static void clear_table(char* table, size_t size) { memset(table, 1, size); }
+NAMED static void clear_table(char* table, size_t size) {
+  memset(table, 1, size);
+}
 
 int main(void) {
   const size_t size = SLOW ? 40 << 20 : 1 << 20;

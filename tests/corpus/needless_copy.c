@@ -4,7 +4,9 @@
 
 static char source[200000], copy[sizeof source];
 
-NAMED static void take_snapshot(void) { memcpy(copy, source, SLOW ? sizeof source : 64); }
+NAMED static void take_snapshot(void) {
+  memcpy(copy, source, SLOW ? sizeof source : 64);
+}
 
 int main(void) {
   usual_work();

@@ -14,7 +14,12 @@ class Program:
         self.source, self.name, self.text = source, source.stem, source.read_text()
         self.kind, self.word = re.search(r"cause: (\w+) (.+)", self.text).groups()
         flags = re.search(r"flags: (.+)", self.text)
-        self.flags = ["-O2", "-pthread", "-fno-optimize-sibling-calls", *(flags[1].split() if flags else [])]
+        self.flags = [
+            "-O2",
+            "-pthread",
+            "-fno-optimize-sibling-calls",
+            *(flags[1].split() if flags else []),
+        ]
 
     def build(self, folder, slow):
         """Returns the executable. With LIBRARY defined, the same file is its shared library."""

@@ -4,7 +4,9 @@
 void decode_frame(void);
 
 #ifdef LIBRARY
-void decode_frame(void) { SPIN(SLOW ? 6 : 1); }
+void decode_frame(void) {
+  SPIN(SLOW ? 6 : 1);
+}
 #else
 int main(void) {
   usual_work();

@@ -109,6 +109,14 @@ def test_stored_runs_are_explained_later(slowdiff):
     assert "sendto" in {call["name"] for call in finding["evidence"]["calls"]}
 
 
+def test_descriptors_passed_to_a_live_worker_are_counted(slowdiff):
+    settings = ("--set", "transport=fd_per_tensor", "--set", "tensors=16", "--device", "cpu")
+    profile = probed(slowdiff, "dataloader", *settings, needs="syscalls")["profile"]
+    assert profile["totals"]["descriptors_passed"] == pytest.approx(
+        profile["syscalls"]["sendmsg"], rel=0.01
+    )
+
+
 def test_no_explain_runs_no_probe(slowdiff):
     assert "profile" not in slowdiff.json("run", *QUICK, "--no-explain", "--", "true")["cases"][0]
 
@@ -134,10 +142,16 @@ def test_probes_need_no_privilege(slowdiff):
         folder = Path(name)
         folder.chmod(0o755)
         shutil.copy(slowdiff.path, folder)
-        shutil.copytree(slowdiff.path.parent / "modules", folder / "modules", ignore=shutil.ignore_patterns("*.so"))
+        shutil.copytree(
+            slowdiff.path.parent / "modules",
+            folder / "modules",
+            ignore=shutil.ignore_patterns("*.so"),
+        )
         program = planted.program("function_in_child").build(folder, slow=True)
         command = [folder / "slowdiff", "run", "--format", "json", *QUICK, "--", program]
         output = subprocess.check_output(command, user=65534, group=65534, cwd=folder)
     case = json.loads(output)["cases"][0]
     assert case["profile"]["syscalls"]["wait4"] == 1
-    assert "stacks" in case.get("unavailable", {}) or "main;render_page" in case["profile"]["stacks"]
+    assert (
+        "stacks" in case.get("unavailable", {}) or "main;render_page" in case["profile"]["stacks"]
+    )

@@ -30,7 +30,8 @@ bool steers_blas(const std::string& key) {
 }
 
 bool steers_threads(const std::string& key) {
-  return key == "cpu.affinity" || key == "cpu.quota" || key == "cpu.count" || key.ends_with("_THREADS") || key == "blas.threads" ||
+  return key == "cpu.affinity" || key == "cpu.quota" || key == "cpu.count" ||
+         key.ends_with("_THREADS") || key == "blas.threads" ||
          starts_with_any(key, {"env.OMP_", "env.GOMP_", "env.KMP_"});
 }
 
@@ -40,7 +41,9 @@ bool steers_allocator(const std::string& key) {
 }
 
 // Whether a change of environment can alter the code that runs in `library`; "" is the program.
-bool bears_on(const Change& change, const std::string& library, bool runs_python) {
+// `entry` is the runtime function whose time grew most.
+bool bears_on(const Change& change, const std::string& library, const std::string& entry,
+              bool runs_python) {
   const std::string& key = change.key;
   if (key == library) return change.base && change.head;
   const std::string name = library_name(library);
@@ -49,7 +52,12 @@ bool bears_on(const Change& change, const std::string& library, bool runs_python
   }
   if (starts_with_any(name, {"libgomp", "libomp", "libiomp"})) return steers_threads(key);
   if (name == "libc") {
-    return steers_allocator(key) || starts_with_any(key, {"env.LANG", "env.LC_", "env.TZ"});
+    if (starts_with_any(key, {"env.LANG", "env.LC_"})) {
+      return holds_any(entry, {"coll", "xfrm", "mbr", "mbs", "wc", "isw", "tow", "conv", "regex"});
+    }
+    if (key == "env.TZ") return holds_any(entry, {"time", "tzset"});
+    return key == "env.GLIBC_TUNABLES" ||
+           (steers_allocator(key) && holds_any(entry, {"alloc", "free"}));
   }
   if (name.starts_with("libpython") || (name.empty() && runs_python)) {
     return starts_with_any(key, {"python.", "env.PYTHONMALLOC", "env.PYTHONDEVMODE",
@@ -113,6 +121,18 @@ std::string hottest_in(const StackChanges& stacks, const std::string& library) {
   return "";
 }
 
+std::string hottest_runtime_call(const StackChanges& stacks) {
+  SampledByName times;
+  for (const auto& [name, function] : stacks.functions()) {
+    for (const auto& [callee, time] : function.runtime_calls) {
+      times[callee].base += time.base;
+      times[callee].head += time.head;
+    }
+  }
+  const std::vector<std::string> names = stacks.ranked(times);
+  return names.empty() ? "" : names[0];
+}
+
 // The largest share among `findings` that pass `test`, in seconds.
 template <typename Test>
 double largest_part(const TimeChange& change, const std::vector<Finding>& findings,
@@ -131,13 +151,14 @@ std::optional<Finding> library_cause(const TimeChange& change, const StackChange
   const double in_functions =
       largest_part(change, others, [](const Finding& f) { return f.kind == "hot_function"; });
   if (whole <= 0 || (!change.decided && in_functions == 0)) return std::nullopt;
+  const std::string entry = hottest_runtime_call(stacks);
   const bool runs_python = profile_of(change.head).python_sample_seconds.has_value();
   for (const std::string& library : stacks.ranked(stacks.libraries())) {
     const Sampled& time = stacks.libraries().at(library);
     const double share = std::min(1.0, stacks.growth(time) / whole);
     if (share * change.user < 0.3 * change.seconds) break;
-    std::vector<Change> changes =
-        chosen(environment, [&](const Change& one) { return bears_on(one, library, runs_python); });
+    std::vector<Change> changes = chosen(
+        environment, [&](const Change& one) { return bears_on(one, library, entry, runs_python); });
     if (changes.empty()) changes = swapped(environment, stacks, library);
     if (changes.empty()) continue;
 

@@ -24,7 +24,8 @@ bool among(const std::array<const char*, size>& names, const std::string& name) 
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
-// These free the pages that faults brought in, so their time follows the faults.
+// These free the pages that faults brought in. With many pages to a call, their time follows the
+// faults.
 constexpr std::array paging_calls{"mmap", "munmap", "mremap", "madvise", "brk"};
 constexpr std::array counted_by_kernel{"read", "pread64", "readv", "write", "pwrite64", "writev"};
 // How often these run depends on timing, even in unchanged code.
@@ -41,7 +42,9 @@ bool counts_compare(const Profile& base, const Profile& head) {
 
 std::string count_text(const Profile& profile, double count) {
   const bool bound = profile.syscalls_counted == "cut_short" && count > 0;
-  return (bound ? "at least " : "") + format_count(count);
+  // What a workload does once for a whole batch of calls leaves a small fraction.
+  const bool is_nearly_whole = std::abs(count - std::round(count)) < 0.05 * count;
+  return (bound ? "at least " : "") + format_count(is_nearly_whole ? std::round(count) : count);
 }
 
 struct CallChange {
@@ -99,6 +102,14 @@ Finding describe_calls(const Profile& base, const Profile& head,
   }
   if (head.syscalls_counted == "reads_and_writes") named += " (only reads and writes counted)";
   Value evidence = Value::object();
+  const double base_passed = figure(base.totals, "descriptors_passed");
+  const double head_passed = figure(head.totals, "descriptors_passed");
+  if (std::abs(head_passed - base_passed) >= std::max(0.9, 0.005 * total(head.syscalls))) {
+    named = fmt::format("descriptors passed by sendmsg and recvmsg: {} -> {}; {}",
+                        count_text(base, base_passed), count_text(head, head_passed), named);
+    evidence.set("base_descriptors_passed", base_passed)
+        .set("head_descriptors_passed", head_passed);
+  }
   evidence.set("syscall", calls[0].count.name).set("base", calls[0].count.base);
   evidence.set("head", calls[0].count.head).set("calls", std::move(listed));
   evidence.set("base_total", total(base.syscalls)).set("head_total", total(head.syscalls));
@@ -143,8 +154,15 @@ bool starts_processes(const std::vector<CallChange>& calls, double more_faults) 
 
 // Interpreters and frameworks spend as long around a call as in it, spread over many functions.
 double time_around_calls(const TimeChange& change, double in_calls, double more_calls) {
-  const bool tied = in_calls >= 0.2 * change.seconds && change.user <= 10e-6 * more_calls;
-  return tied && !has_separate_hot_function(change) ? change.user : 0;
+  if (in_calls < 0.15 * change.seconds || more_calls <= 0) return 0;
+  const double per_call = change.user * change.running_share() / more_calls;
+  if (per_call <= 4e-6 && profile_of(change.head).python_sample_seconds) return change.user;
+  if (per_call <= 20e-6 && !has_separate_hot_function(change)) return change.user;
+  // Compiled code still pays for the C library's buffers and wrappers.
+  const StackChanges stacks(change, StackChanges::Language::native);
+  const auto libc = stacks.libraries().find("library.libc");
+  if (libc == stacks.libraries().end()) return 0;
+  return std::clamp(stacks.growth(libc->second), 0.0, std::min(change.user, 0.3e-6 * more_calls));
 }
 
 std::optional<Finding> syscall_cause(const TimeChange& change, const std::vector<CallChange>& calls,
@@ -236,8 +254,9 @@ std::vector<Finding> kernel_causes(const TimeChange& change) {
   double in_calls = 0;
   double in_faults = more_faults * usual_fault_seconds;
   for (const CallChange& call : calls) {
-    (more_faults > 0 && among(paging_calls, call.count.name) ? in_faults : in_calls) +=
-        call.seconds;
+    const bool frees_pages = among(paging_calls, call.count.name) &&
+                             more_faults > 8 * std::abs(call.count.head - call.count.base);
+    (frees_pages ? in_faults : in_calls) += call.seconds;
   }
   // Huge pages, and memory that a hypervisor must find, make a fault far dearer than usual.
   const bool calls_were_timed = base.syscalls_counted == "all" && head.syscalls_counted == "all";

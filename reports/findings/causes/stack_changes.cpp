@@ -31,7 +31,8 @@ double scale_of(const Profile& profile, const TimeUse& use, StackChanges::Langua
 std::set<std::string> own_stripped_programs(const Profile& one, const Profile& other) {
   std::set<std::string> frames;
   for (const SampledStack& stack : one.stacks) {
-    if (stack.library.empty() && stack.frames.back().starts_with('[')) frames.insert(stack.frames.back());
+    if (stack.library.empty() && stack.frames.back().starts_with('['))
+      frames.insert(stack.frames.back());
   }
   for (const SampledStack& stack : other.stacks) frames.erase(stack.frames.back());
   return frames;
@@ -63,6 +64,7 @@ StackChanges::StackChanges(const TimeChange& change, Language language)
 
 void StackChanges::add(const SampledStack& stack, double Sampled::* side, double scale) {
   const std::vector<std::string>& frames = stack.frames;
+  if (frames.empty()) return;
   const double seconds = stack.seconds * scale;
   all_.*side += seconds;
   stacks_[frames].*side += seconds;

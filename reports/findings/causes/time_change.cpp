@@ -74,7 +74,8 @@ void charge_queueing_to_work(TimeChange& change) {
     return;
   }
   // A wait that the tracer saw at all is given the benefit of the doubt.
-  const double blocked = 2 * change.growth(total(base.waiting_seconds), total(head.waiting_seconds));
+  const double blocked =
+      2 * change.growth(total(base.waiting_seconds), total(head.waiting_seconds));
   const double queued = change.waiting - std::max(0.0, blocked);
   constexpr double most_stretch = 4;
   if (queued <= 0 || queued > most_stretch * work) return;
@@ -144,7 +145,7 @@ std::string describe_split(const TimeChange& change) {
   std::vector<std::pair<double, const char*>> parts{
       {change.user * change.running_share(), change.has_kernel() ? "in user code" : "on the CPU"},
       {change.kernel * change.running_share(), "in the kernel"},
- {change.queued, "waiting for a free CPU"},
+      {change.queued, "waiting for a free CPU"},
       {change.waiting, "waiting"}};
   std::stable_sort(parts.begin(), parts.end(), [](auto a, auto b) { return a.first > b.first; });
   std::string text;

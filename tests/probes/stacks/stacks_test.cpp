@@ -10,7 +10,7 @@ TEST_CASE("symbols are named as people say them") {
   const std::pair<const char*, const char*> names[] = {
       {"memcpy@@GLIBC_2.14", "memcpy"},
       {"__memset_avx2_unaligned_erms", "memset"},
-{"parse.constprop.0.isra.0", "parse"},
+      {"parse.constprop.0.isra.0", "parse"},
       {"main.(*Server).run", "main.(*Server).run"},
       {"_ZNK4shop9Catalogue4findERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE",
        "shop::Catalogue::find"},

@@ -17,7 +17,9 @@ LoggedCall waits(std::uint64_t number, std::uint64_t from_ms, std::uint64_t to_m
 }
 
 LoggedCall quick(std::uint64_t number, std::uint64_t just_before_ms) {
-  return {.number = number, .entry_ns = just_before_ms * ms - 200, .exit_ns = just_before_ms * ms - 100};
+  return {.number = number,
+          .entry_ns = just_before_ms * ms - 200,
+          .exit_ns = just_before_ms * ms - 100};
 }
 
 Profile summary(std::vector<LoggedCall> first, std::vector<LoggedCall> second) {
@@ -37,16 +39,16 @@ TEST_CASE("a parent that waits for a busy child is not waiting") {
 }
 
 TEST_CASE("a wait is followed to the thread that ended it") {
-  const Profile profile = summary({waits(SYS_read, 2, 90)},
-                                  {waits(SYS_clock_nanosleep, 10, 60), quick(SYS_write, 90)});
+  const Profile profile =
+      summary({waits(SYS_read, 2, 90)}, {waits(SYS_clock_nanosleep, 10, 60), quick(SYS_write, 90)});
   REQUIRE(profile.waiting_seconds.size() == 1);
   CHECK(profile.waiting_seconds.at("clock_nanosleep") == doctest::Approx(0.05));
 }
 
 TEST_CASE("a helper's sleeps are not blamed, nor is it taken to have ended a wait") {
-  const Profile profile =
-      summary({waits(SYS_recvfrom, 2, 90)}, {waits(SYS_clock_nanosleep, 2, 40), quick(SYS_write, 41),
-                                             waits(SYS_clock_nanosleep, 41, 99)});
+  const Profile profile = summary({waits(SYS_recvfrom, 2, 90)},
+                                  {waits(SYS_clock_nanosleep, 2, 40), quick(SYS_write, 41),
+                                   waits(SYS_clock_nanosleep, 41, 99)});
   REQUIRE(profile.waiting_seconds.size() == 1);
   CHECK(profile.waiting_seconds.at("recvfrom") == doctest::Approx(0.088));
 }
@@ -58,8 +60,8 @@ TEST_CASE("a wait that timed out was ended by nobody") {
 }
 
 TEST_CASE("counts are per call, and tracing that stopped early leaves lower bounds") {
-  CallLog log{.threads = {{.calls = {quick(SYS_writev, 1), quick(SYS_writev, 2), quick(SYS_getpid, 3),
-                                     quick(SYS_writev, 12)}}},
+  CallLog log{.threads = {{.calls = {quick(SYS_writev, 1), quick(SYS_writev, 2),
+                                     quick(SYS_getpid, 3), quick(SYS_writev, 12)}}},
               .untraced = IoCounts{.writes = 1000},
               .stop_ns = 15 * ms};
   const Region whole{.begin_ns = 1, .end_ns = 10 * ms, .calls = 2};

@@ -167,6 +167,14 @@ TEST_CASE_FIXTURE(Comparison, "a change of environment is promoted only where th
   CHECK(says(first(), "environment", "library.libz: 1.2 -> 1.3"));
 }
 
+TEST_CASE_FIXTURE(Comparison, "a locale is blamed for strcoll, but not for memcpy") {
+  environment = {{"env.LC_ALL", "C", "en_US.UTF-8"}};
+  head = side({in("work", 10), in("memcpy", 10, "library.libc")});
+  CHECK(first().kind == "hot_function");
+  head = side({in("work", 10), in("strcoll_l", 10, "library.libc")});
+  CHECK(says(first(), "environment", "LC_ALL"));
+}
+
 TEST_CASE_FIXTURE(Comparison, "a slow tail leads where only the mean moved") {
   for (int i = 0; i < 4; ++i) head.processes[0].samples[i] = 30 * ms;
   diff.statistic = "mean";
@@ -201,7 +209,9 @@ TEST_CASE_FIXTURE(Comparison, "other metrics are explained too") {
 
 TEST_CASE_FIXTURE(Comparison, "noise in unchanged code backs nothing") {
   std::mt19937 random(1);
-  const auto jitter = [&](double value) { return value * std::uniform_real_distribution(0.7, 1.4)(random); };
+  const auto jitter = [&](double value) {
+    return value * std::uniform_real_distribution(0.7, 1.4)(random);
+  };
   const auto noisy = [&] {
     Case made = side({in("a", jitter(10)), in("b", jitter(3)), in("c", jitter(0.5))}, jitter(ms),
                      jitter(2 * ms));
