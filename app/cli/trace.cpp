@@ -25,7 +25,7 @@ std::string take_trace_path(Options& options) {
   if (found == options.outputs.end()) {
     throw InputError(std::string("trace needs -o with a .json file, as in: ") + example);
   }
-  const std::string path = *found;
+  std::string path = *found;
   std::erase(options.outputs, path);
   check_writable(path);
   return path;

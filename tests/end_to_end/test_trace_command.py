@@ -1,5 +1,6 @@
 """`slowdiff trace`, and the traced pass of `run` and `ab`."""
 
+# ruff: noqa: F811  (tests name the imported fixture as a parameter)
 import json
 import signal
 import subprocess
