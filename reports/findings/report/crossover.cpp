@@ -113,9 +113,9 @@ Finding describe(const Lead& before, const Lead& after) {
       .kind = "crossover",
       .message = fmt::format("{}: {} overtakes {} between {}={} ({:.3g}× slower) and {} "
                              "({:.3g}× faster)",
-                             shared, faster, slower,
-                             after.sweep->parameter, value_text(before.ahead->value),
-                             before.ratio(), value_text(after.ahead->value), after.ratio()),
+                             shared, faster, slower, after.sweep->parameter,
+                             value_text(before.ahead->value), before.ratio(),
+                             value_text(after.ahead->value), after.ratio()),
       .evidence = sweep_evidence(*after.sweep, *before.ahead, *after.ahead),
       .cases = {before.ahead->measured->id, before.behind->measured->id, winner.id, loser.id}};
   finding.evidence.set("at", meeting_value(before, after));

@@ -35,7 +35,8 @@ void add_settings(const Report& report, std::vector<Sweep>& sweeps) {
   for (Sweep& sweep : sweeps) {
     const Case& first = sweep.first_case();
     for (const auto& [name, param] : first.params) {
-      const bool varies = cases_with[{first.scenario, name, param.text}] < scenario_size[first.scenario];
+      const bool varies =
+          cases_with[{first.scenario, name, param.text}] < scenario_size[first.scenario];
       if (varies && name != sweep.parameter) sweep.settings.push_back(name + "=" + param.text);
     }
     std::sort(sweep.settings.begin(), sweep.settings.end());
