@@ -1,0 +1,1 @@
+slowdiff_test(app . USES app)

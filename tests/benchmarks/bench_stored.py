@@ -1,0 +1,68 @@
+"""False alarms and power of `diff` on stored runs of the quick suite (15 minutes).
+
+--runs N sets the number of diffs; --keep DIR keeps the reports, and reuses those already there.
+"""
+
+import argparse
+import json
+import subprocess
+from pathlib import Path
+
+from harness import SLOWDIFF, print_table, scratch, slowdiff_json
+from noise import CONDITIONS, SPIN, calibrate, condition
+
+BUILT_INS = ("serialize", "huge-tensor", "dataloader", "tcpstore", "gesv", "overhead")
+
+
+def view(report, folder, name, ratio=None):
+    """The quick suite's cases, with one compute-bound case at `ratio` times its usual work."""
+    whole = json.loads(report.read_text())
+    cases = [case for case in whole["cases"] if case["scenario"] != "compute"]
+    if ratio:
+        slow, usual = (c for c in whole["cases"] if c["scenario"] == "compute")
+        cases.append({**(usual if ratio == 1 else slow), "id": "compute", "params": {}})
+    path = folder / name
+    path.write_text(json.dumps({**whole, "cases": cases, "findings": []}))
+    return path
+
+
+def score(pairs, folder):
+    alarms = caught = 0
+    for base, head in pairs:
+        diff = slowdiff_json("diff", view(base, folder, "a.json"), view(head, folder, "b.json"))
+        alarms += diff["verdict"] == "slower"
+        diff = slowdiff_json(
+            "diff", view(base, folder, "a.json", 1), view(head, folder, "b.json", 1.5)
+        )
+        caught += any(c["id"] == "compute" and c["verdict"] == "slower" for c in diff["cases"])
+    return [f"{alarms}/{len(pairs)}", f"{caught}/{len(pairs)}"]
+
+
+def main(arguments):
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--keep", type=Path)
+    options, _ = parser.parse_known_args(arguments)
+    steps = calibrate(0.005)
+    with scratch() as folder:
+        scenario = folder / "compute.json"
+        compute = {"command": [str(SPIN), "{steps}"], "params": {"steps": [steps(1.5), steps()]}}
+        scenario.write_text(json.dumps({"name": "compute", "budget": "0.3s", **compute}))
+        kept = options.keep or folder
+        kept.mkdir(exist_ok=True)
+        reports = {n: [kept / f"{n}-{i}.json" for i in range(options.runs + 1)] for n in CONDITIONS}
+        for noise, paths in reports.items():
+            with condition(noise):
+                for path in (path for path in paths if not path.exists()):
+                    argv = [SLOWDIFF, "run", *BUILT_INS, scenario, "--no-explain", "-o", path]
+                    subprocess.run(argv, check=True, capture_output=True)
+
+        quiet, noisy = reports["quiet"], reports["noisy"]
+        sides = {
+            "quiet, quiet": zip(quiet, quiet[1:]),
+            "noisy, noisy": zip(noisy, noisy[1:]),
+            "quiet, noisy": zip(quiet, noisy[1:]),
+            "noisy, quiet": zip(noisy, quiet[1:]),
+        }
+        rows = [[name, *score(list(pairs), folder)] for name, pairs in sides.items()]
+    print_table(["base, head", "unchanged suite exits 1", "1.5x caught"], rows)

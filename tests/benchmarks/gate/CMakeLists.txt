@@ -1,0 +1,12 @@
+add_executable(spin spin.c)
+add_executable(neighbour neighbour.c)
+add_library(empty_plugin MODULE empty_plugin.c)
+target_link_libraries(empty_plugin PRIVATE slowdiff_plugin)
+add_dependencies(benchmarks spin neighbour empty_plugin)
+
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(gate_peer peer.cpp)
+  target_link_libraries(gate_peer PRIVATE benchmark::benchmark)
+  add_dependencies(benchmarks gate_peer)
+endif()
