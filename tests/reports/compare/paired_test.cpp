@@ -59,7 +59,7 @@ bool misses(const RatioEstimate& estimate, double truth) {
 
 TEST_CASE("intervals cover as claimed, at one look and at every look") {
   constexpr int trials = 400;
-  for (const Noise& noise : {gentle, heavy_tails, drifting}) {
+  for (const auto noise : {gentle, heavy_tails, drifting}) {
     for (const auto estimator : {typical_ratio, mean_ratio}) {
       Machine machine{.noise = noise, .head_cost = [](std::mt19937&) { return 1.03; }};
       int missed_once = 0, missed_ever = 0, with_interval = 0;
@@ -83,7 +83,7 @@ TEST_CASE("intervals cover as claimed, at one look and at every look") {
 }
 
 TEST_CASE("unchanged code is seldom called slower, even with no threshold to hide behind") {
-  for (const Noise& noise : {gentle, heavy_tails, drifting}) {
+  for (const auto noise : {gentle, heavy_tails, drifting}) {
     CHECK(Machine{.noise = noise}.count(Verdict::slower, 300, {.threshold = 0}, 150) <= 8);
   }
 }
