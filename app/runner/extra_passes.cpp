@@ -63,8 +63,7 @@ void run_extra_passes(const CasePlan& plan, const PassOptions& options, GpuStatu
                       Case& measured, const std::string& label) {
   const ProbeTarget target = probe_target(plan, measured);
   if (options.explain) {
-    const double seconds =
-        std::clamp(plan.budget_seconds.value_or(3) / 5, 0.05, 0.6);
+    const double seconds = std::clamp(plan.budget_seconds.value_or(3) / 5, 0.05, 0.6);
     probe_pass(target, seconds, measured);
   }
   if (needs_trace(plan, options, gpu, measured)) {

@@ -82,6 +82,9 @@ ProcessRun process_run(const Sampled& sampled, const WorkerFacts& facts) {
     run.gpu_samples = column(samples, &Sample::gpu);
   }
   record_preemption(run, samples);
+  if (samples.front().reference > 0) {
+    run.references["compute"] = median(column(samples, &Sample::reference));
+  }
 
   for (const auto& [name, field] : counter_fields) {
     run.counter_samples[name] = {rounded(mean(column(samples, field)))};

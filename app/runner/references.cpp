@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <array>
 
+#include "app/worker/far/compute_reference.hpp"
 #include "probes/process/clock.hpp"
 
 namespace slowdiff {
@@ -18,20 +18,6 @@ constexpr std::size_t words_per_line = 8;
 
 void keep(std::uint64_t value) {
   asm volatile("" : : "r"(value) : "memory");
-}
-
-// Several independent chains fill the core, so that a busy sibling thread shows, as it does in
-// real code.
-[[gnu::noinline, gnu::aligned(64)]] void compute() {
-  std::uint64_t a = 1, b = 2, c = 3, d = 4;
-  for (int i = 0; i < 300'000; ++i) {
-    asm volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
-    a = (a ^ (a >> 7)) + 11;
-    b = (b ^ (b << 9)) + 13;
-    c = (c ^ (c >> 5)) + 17;
-    d = (d ^ (d << 3)) + 19;
-  }
-  keep(a + b + c + d);
 }
 
 [[gnu::noinline, gnu::aligned(64)]] void read_memory(const std::uint64_t* words) {
@@ -64,7 +50,7 @@ References::~References() {
 }
 
 Figures References::measure() {
-  Figures times{{"compute", std::min(cpu_seconds_of(compute), cpu_seconds_of(compute))}};
+  Figures times{{"compute", time_compute_reference()}};
   if (words_ != nullptr) {
     times["memory"] = cpu_seconds_of([&] { read_memory(words_ + next_word_); });
     next_word_ = (next_word_ + window_words) % buffer_words;

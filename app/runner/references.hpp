@@ -16,7 +16,7 @@ class References {
   References& operator=(const References&) = delete;
   ~References();
 
-  // "compute" and "memory", in seconds of CPU time. Takes about 2 ms.
+  // "compute" and "memory", in seconds. Takes about 1 ms.
   Figures measure();
 
  private:

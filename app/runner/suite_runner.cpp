@@ -19,7 +19,7 @@ namespace slowdiff {
 namespace {
 
 constexpr double default_budget_seconds = 3;
-constexpr int usual_processes = 8;
+constexpr int usual_processes = 12;
 
 // gpu-check lowers it: it asks for no verdict, and every process pays for a CUDA context.
 int most_processes() {
@@ -123,7 +123,8 @@ class SuiteRunner {
 
     record_facts(state.measured, worker.facts());
     ProcessRun run = process_run(sampled, worker.facts());
-    run.references = references_.measure();
+    // What the worker timed beside its samples says more than what we can time after them.
+    run.references.merge(references_.measure());
     state.measured.processes.push_back(std::move(run));
     state.spent_seconds += monotonic_seconds() - start;
   }

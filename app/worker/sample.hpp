@@ -15,6 +15,8 @@ struct Sample {
   double context_switches = 0, voluntary_context_switches = 0;
   double launch = 0;  // until `run` returned; 0 without a GPU
   double gpu = 0;     // by events; 0 without a GPU
+  // The compute reference, timed beside this sample on its CPU; 0 if the worker cannot.
+  double reference = 0;
 };
 
 // The order of a "sample" reply's words. python/worker.py follows it too.
@@ -29,7 +31,8 @@ inline constexpr std::array sample_fields{&Sample::wall,
                                           &Sample::context_switches,
                                           &Sample::voluntary_context_switches,
                                           &Sample::launch,
-                                          &Sample::gpu};
+                                          &Sample::gpu,
+                                          &Sample::reference};
 
 inline void add_scaled(Sample& total, const Sample& part, double factor) {
   for (const auto field : sample_fields) total.*field += factor * part.*field;

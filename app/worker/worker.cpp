@@ -82,6 +82,7 @@ std::vector<Sample> Worker::sample(std::uint64_t calls, std::uint64_t count, dou
   for (std::size_t i = 0; i < totals.size(); ++i) {
     add_scaled(totals[i], children, 1 / static_cast<double>(totals.size()));
     add_scaled(samples[i], totals[i], 1 / static_cast<double>(calls));
+    samples[i].reference = totals[i].reference;
   }
   return samples;
 }

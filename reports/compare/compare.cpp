@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <set>
 
 #include "reports/compare/match.hpp"
@@ -20,6 +21,14 @@ constexpr std::size_t quantiles_drawn = 21;
 
 bool ran(const Case* measured) {
   return measured != nullptr && measured->status == Status::ok;
+}
+
+bool ran_on_stand_in(const Report& report) {
+  return std::any_of(report.cases.begin(), report.cases.end(), [](const Case& measured) {
+    const auto name = measured.environment.find("gpu.name");
+    return name != measured.environment.end() &&
+           strcasestr(name->second.c_str(), "stand-in") != nullptr;
+  });
 }
 
 std::string failure_text(const char* side, const Case& measured) {
@@ -197,6 +206,9 @@ class Comparison {
     if (matches_.size() == 1 && !diff.cases.front().base_id.empty()) {
       diff.notes.emplace_back(
           "Each side has one case, so they are compared although their ids differ.");
+    }
+    if (ran_on_stand_in(base_) || ran_on_stand_in(head_)) {
+      diff.notes.emplace_back("The GPU was a stand-in: its figures say nothing about a real one.");
     }
     if (base_.partial) diff.notes.emplace_back("The base is partial: its run was interrupted.");
     if (rule_.imported && diff.metric != "memory") diff.notes.push_back(imported_allowance_note());

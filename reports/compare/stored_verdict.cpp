@@ -4,172 +4,153 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "reports/compare/verdict.hpp"
+#include "reports/model/units.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
+#include "reports/stats/unpaired.hpp"
 
 namespace slowdiff {
 namespace {
 
 constexpr double suite_error = 0.05;
 
-// Standard deviations of the log of a ratio or a time; docs/statistics.md gives their grounds.
+// What is assumed where the data cannot tell: standard deviations, on a log scale.
 constexpr double own_drift = 0.015;
 constexpr double imported_drift = 0.035;
 constexpr double summary_doubt = 0.015;
 constexpr double lone_sample_doubt = 0.07;
 
-// One side's centre, and how far chance may have moved its log.
-struct Level {
-  double centre = 0;
-  double error = 0;
-  double freedom = 1000;
-  double doubt = 0;  // assumed, where the data cannot tell
-  const char* doubt_reason = nullptr;
-};
-
-// Yuen's standard error: a fifth at each end is drawn in, so that an odd one out does not hide a
-// change that all the others show.
-void set_error(Level& level, std::vector<double> units, bool robust) {
-  for (double& unit : units) unit = std::log(std::max(unit, level.centre * 1e-3));
-  std::sort(units.begin(), units.end());
-  const std::size_t count = units.size();
-  const std::size_t trimmed = robust && count > 5 ? (count + 2) / 5 : 0;
-  const double least = units[trimmed];
-  const double most = units[count - 1 - trimmed];
-  for (double& unit : units) unit = std::clamp(unit, least, most);
-  const auto kept = static_cast<double>(count - 2 * trimmed);
-  level.error =
-      standard_deviation(units) * std::sqrt(static_cast<double>(count - 1) / (kept * (kept - 1)));
-  level.freedom = kept - 1;
-}
-
-Level level_of_summary(const SampleSummary& summary, double centre) {
-  Level level{
-      .centre = centre, .doubt = summary_doubt, .doubt_reason = "only summaries were stored"};
-  std::optional<double> deviation = summary.stddev;
-  if (summary.lower_quartile && summary.upper_quartile) {
-    deviation = (*summary.upper_quartile - *summary.lower_quartile) / 1.349;
-  }
-  if (!deviation || summary.count == 1 || centre <= 0) {
-    level.doubt = lone_sample_doubt;
-    return level;
-  }
-  // Samples in one process are correlated, so thousands say little more than tens.
-  const auto count =
-      static_cast<double>(std::clamp<std::uint64_t>(summary.count.value_or(3), 2, 30));
-  level.error = 1.25 * std::min(std::abs(*deviation) / centre, 2.0) / std::sqrt(count);
-  level.freedom = std::max(count - 1, 4.0);
-  return level;
-}
-
-struct Side {
-  std::vector<std::vector<double>> processes;
-  std::vector<double> all;
-
-  Side(const Case& measured, const std::string& metric) {
-    for (const ProcessRun& process : measured.processes) {
-      auto samples = undisturbed_samples_of(process, metric);
-      all.insert(all.end(), samples.begin(), samples.end());
-      if (!samples.empty()) processes.push_back(std::move(samples));
-    }
-  }
-
-  // Processes are the unit of replication; with too few, only the samples are left to go by.
-  Level level(bool by_mean) const {
-    const auto centre_of = by_mean ? mean : median;
-    Level level{.centre = centre_of(all)};
-    std::vector<double> units;
-    for (const auto& samples : processes) units.push_back(centre_of(samples));
-    if (units.size() < 3) units = all;
-    if (units.size() > 1 && level.centre > 0) {
-      set_error(level, units, !by_mean);
-    } else {
-      level.doubt = lone_sample_doubt;
-      level.doubt_reason = "only one sample was stored";
-    }
-    // Two or three samples give so loose a bound that the allowance for one is tighter.
-    if (units.size() <= 3 && processes.size() < 3 && level.error > 0) {
-      level.doubt = std::max(level.error, lone_sample_doubt / 2);
-      level.doubt_reason = "only two or three samples were stored";
-      level.error = 0;
-    }
-    return level;
-  }
-};
-
-Level level_of(const Case& measured, const Side& side, const std::string& metric) {
-  if (!side.all.empty()) return side.level(false);
-  const double centre = estimate(measured, metric)->median;
-  const auto summary = measured.summaries.find(metric);
-  return level_of_summary(summary != measured.summaries.end() ? summary->second : SampleSummary(),
-                          centre);
-}
-
-std::optional<double> reference_time(const Case& measured, const char* kind) {
-  std::vector<double> times;
-  for (const ProcessRun& process : measured.processes) {
-    const auto found = process.references.find(kind);
-    if (found != process.references.end() && found->second > 0) times.push_back(found->second);
-  }
-  return times.empty() ? std::nullopt : std::optional(median(times));
-}
-
-// The logs of the least and the most that the machine itself slowed, as its references tell. Which
-// of them a case follows is unknown, so the interval must reach both; 0 stands for neither.
-Interval machine_drift(const Case& base, const Case& head) {
-  Interval drift;
-  for (const char* kind : {"compute", "memory"}) {
-    const auto before = reference_time(base, kind);
-    const auto after = reference_time(head, kind);
-    if (!before || !after) continue;
-    drift.low = std::min(drift.low, std::log(*after / *before));
-    drift.high = std::max(drift.high, std::log(*after / *before));
-  }
-  return drift;
-}
+// A reference shows only part of what slows a workload, so the interval also reaches this share of
+// each one's shift, in that shift's direction.
+constexpr double unseen_compute_share = 0.5;
+constexpr double unseen_memory_share = 0.25;
 
 bool depends_on_speed(const std::string& metric) {
   return metric == "wall" || metric == "cpu" || metric == "gpu" || metric == "launch" ||
          metric.ends_with("seconds") || !lower_is_better(metric);
 }
 
-// Welch's interval, with what is assumed rather than measured added in quadrature.
-double log_radius(const Level& base, const Level& head, double drift, double error) {
-  const double base_variance = base.error * base.error;
-  const double head_variance = head.error * head.error;
-  const double variance = base_variance + head_variance;
-  double measured = 0;
-  if (variance > 1e-24) {
-    const double freedom = variance * variance /
-                           (base_variance * base_variance / base.freedom +
-                            head_variance * head_variance / head.freedom);
-    measured = student_quantile(1 - error / 2, std::floor(freedom + 1e-9)) * std::sqrt(variance);
+// One side's data for one statistic.
+struct Side {
+  double centre = 0;
+  std::size_t sample_count = 0;
+  Level level;
+  double doubt = 0;
+  const char* doubt_reason = nullptr;
+  // One for each process, or none. Rates are turned over, so that they too rise with a reference.
+  std::vector<Observation> observations;
+  std::vector<double> memory_references;
+};
+
+Side side_from_summary(const Case& measured, const std::string& metric) {
+  const auto found = measured.summaries.find(metric);
+  static const SampleSummary nothing;
+  const SampleSummary& summary = found != measured.summaries.end() ? found->second : nothing;
+  Side side{.centre = estimate(measured, metric)->median,
+            .doubt = lone_sample_doubt,
+            .doubt_reason = "only summaries were stored"};
+  std::optional<double> deviation = summary.stddev;
+  if (summary.lower_quartile && summary.upper_quartile) {
+    deviation = (*summary.upper_quartile - *summary.lower_quartile) / 1.349;
   }
-  const double assumed = normal_quantile(1 - error / 2) * std::hypot(drift, base.doubt, head.doubt);
-  return std::min(std::hypot(measured, assumed), 20.0);
+  if (!deviation || summary.count == 1 || side.centre <= 0) return side;
+  // Samples in one process are correlated, so thousands say little more than tens.
+  const double count = std::clamp(static_cast<double>(summary.count.value_or(3)), 2.0, 30.0);
+  side.level = {
+      .error = 1.25 * std::min(std::abs(*deviation) / side.centre, 2.0) / std::sqrt(count),
+      .freedom = std::max(count - 1, 4.0)};
+  side.doubt = summary_doubt;
+  return side;
 }
 
-CaseDiff judge_levels(const Level& base, const Level& head, const Interval& machine,
-                      const StoredRule& rule) {
+double reference_of(const ProcessRun& process, const char* kind) {
+  const auto found = process.references.find(kind);
+  return found != process.references.end() ? found->second : 0;
+}
+
+Side side_of(const Case& measured, const std::string& metric, bool by_mean) {
+  const auto centre_of = by_mean ? mean : median;
+  const bool follows_cpu = depends_on_speed(metric) && metric != "gpu";
+  Side side;
+  std::vector<double> all, units;
+  for (const ProcessRun& process : measured.processes) {
+    const auto samples = undisturbed_samples_of(process, metric);
+    if (samples.empty()) continue;
+    all.insert(all.end(), samples.begin(), samples.end());
+    const double unit = units.emplace_back(centre_of(samples));
+    const double compute = reference_of(process, "compute");
+    const double memory = reference_of(process, "memory");
+    if (!follows_cpu || unit <= 0 || compute <= 0) continue;
+    side.observations.push_back(
+        {std::log(lower_is_better(metric) ? unit : 1 / unit), std::log(compute)});
+    if (memory > 0) side.memory_references.push_back(std::log(memory));
+  }
+  if (all.empty()) return side_from_summary(measured, metric);
+  side.centre = centre_of(all);
+  side.sample_count = all.size();
+  if (side.observations.size() != units.size() || units.size() < 3) side.observations.clear();
+
+  // Processes are the unit of replication; with too few, only the samples are left to go by.
+  const bool by_process = units.size() >= 3;
+  if (!by_process) units = std::move(all);
+  if (units.size() == 1 || side.centre <= 0) {
+    side.doubt = lone_sample_doubt;
+    side.doubt_reason = "only one sample was stored";
+    return side;
+  }
+  for (double& unit : units) unit = std::log(std::max(unit, side.centre * 1e-3));
+  side.level = by_mean ? mean_level(units) : trimmed_level(units);
+  // Student's bound for so few is looser than the allowance for one sample alone.
+  if (!by_process && units.size() <= 3) {
+    side.doubt = std::max(std::exchange(side.level.error, 0), lone_sample_doubt / 2);
+    side.doubt_reason = "only two or three samples were stored";
+  }
+  return side;
+}
+
+CaseDiff judge_sides(Side base, Side head, const StoredRule& rule) {
   const bool lower = lower_is_better(rule.metric);
-  const double drift = !depends_on_speed(rule.metric) ? 0
-                       : rule.imported                ? imported_drift
-                                                      : own_drift;
-  const double radius =
-      log_radius(base, head, drift, suite_error / static_cast<double>(rule.cases_in_suite));
-  const double ratio = head.centre / base.centre;
-  const Interval shift = lower ? machine : Interval{-machine.high, -machine.low};
-  const Interval interval{ratio * std::exp(-radius - shift.high),
-                          ratio * std::exp(radius - shift.low)};
-  return {.verdict = verdict_of(ratio, interval, {rule.threshold, lower}),
-          .base = base.centre,
-          .head = head.centre,
-          .ratio = ratio,
-          .interval = interval,
-          .threshold = rule.threshold,
-          .resolution = resolution_of(interval)};
+  double change = std::log(head.centre / base.centre);
+  Interval unseen;
+  if (!base.observations.empty() && !head.observations.empty()) {
+    const double sign = lower ? 1 : -1;
+    const AdjustedLevels levels = adjust_for_reference(base.observations, head.observations);
+    base.level = levels.base;
+    head.level = levels.head;
+    change = sign * (levels.head.centre - levels.base.centre);
+    const auto allow_for = [&](double shift) {
+      (sign * shift > 0 ? unseen.low : unseen.high) += std::abs(shift);
+    };
+    allow_for(unseen_compute_share * levels.reference_shift);
+    if (!base.memory_references.empty() && !head.memory_references.empty()) {
+      allow_for(unseen_memory_share *
+                (median(head.memory_references) - median(base.memory_references)));
+    }
+  }
+
+  const double error = suite_error / static_cast<double>(rule.cases_in_suite);
+  const double drift = rule.imported ? imported_drift : own_drift;
+  const double assumed =
+      std::hypot(depends_on_speed(rule.metric) ? drift : 0, base.doubt, head.doubt);
+  const double radius = std::min(20.0, std::hypot(welch_radius(base.level, head.level, error),
+                                                  normal_quantile(1 - error / 2) * assumed));
+  const double ratio = std::exp(change);
+  const Interval interval{std::exp(change - radius - unseen.low),
+                          std::exp(change + radius + unseen.high)};
+  CaseDiff diff{.verdict = verdict_of(ratio, interval, {rule.threshold, lower}),
+                .base = base.centre,
+                .head = base.observations.empty() ? head.centre : base.centre * ratio,
+                .ratio = ratio,
+                .interval = interval,
+                .threshold = rule.threshold,
+                .resolution = resolution_of(interval)};
+  if (const char* why = (base.doubt > head.doubt ? base : head).doubt_reason) {
+    diff.notes.push_back(fmt::format("{}, so the interval is wider", why));
+  }
+  return diff;
 }
 
 CaseDiff judge_with_zero(double base, double head, const StoredRule& rule) {
@@ -183,31 +164,33 @@ CaseDiff judge_with_zero(double base, double head, const StoredRule& rule) {
   return diff;
 }
 
-void note_preemption(const Case& measured, const char* side, double centre, CaseDiff& diff) {
-  const auto raw = samples_of(measured, "wall");
-  if (raw.empty() || median(raw) < 1.05 * centre) return;
-  diff.notes.push_back(
-      fmt::format("other programs took {:.0f}% of the {}'s time, which is left out",
-                  100 * (1 - centre / median(raw)), side));
+// Whoever sets the two reports side by side must be able to see why the diff differs from them.
+void note_adjustment(const Case& base, const Case& head, const std::string& metric,
+                     CaseDiff& diff) {
+  const auto base_samples = samples_of(base, metric);
+  const auto head_samples = samples_of(head, metric);
+  if (base_samples.empty() || head_samples.empty() || median(base_samples) <= 0) return;
+  const double raw = median(head_samples) / median(base_samples);
+  if (std::abs(std::log(raw / *diff.ratio)) < 0.1) return;
+  diff.notes.push_back(fmt::format("{} before allowing for the machine's speed and other programs",
+                                   format_change(raw)));
 }
 
 }  // namespace
 
 CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule) {
-  const Side base_side(base, rule.metric);
-  const Side head_side(head, rule.metric);
-  const Level base_level = level_of(base, base_side, rule.metric);
-  const Level head_level = level_of(head, head_side, rule.metric);
-  if (base_level.centre <= 0 || head_level.centre <= 0) {
-    return judge_with_zero(base_level.centre, head_level.centre, rule);
+  const Side base_side = side_of(base, rule.metric, false);
+  const Side head_side = side_of(head, rule.metric, false);
+  if (base_side.centre <= 0 || head_side.centre <= 0) {
+    return judge_with_zero(base_side.centre, head_side.centre, rule);
   }
+  CaseDiff diff = judge_sides(base_side, head_side, rule);
+  if (!base_side.observations.empty()) note_adjustment(base, head, rule.metric, diff);
 
-  const bool follows_machine = depends_on_speed(rule.metric) && rule.metric != "gpu";
-  const Interval machine = follows_machine ? machine_drift(base, head) : Interval();
-  CaseDiff diff = judge_levels(base_level, head_level, machine, rule);
-  if (diff.verdict != Verdict::slower &&
-      std::min(base_side.all.size(), head_side.all.size()) >= 40) {
-    CaseDiff by_mean = judge_levels(base_side.level(true), head_side.level(true), machine, rule);
+  const bool can_show_a_tail = std::min(base_side.sample_count, head_side.sample_count) >= 40;
+  if (diff.verdict != Verdict::slower && can_show_a_tail) {
+    CaseDiff by_mean =
+        judge_sides(side_of(base, rule.metric, true), side_of(head, rule.metric, true), rule);
     // A stored mean also moves with bursts of noise, so it must clear the threshold wholly.
     const VerdictRule strictly{rule.threshold, lower_is_better(rule.metric), false};
     if (verdict_of(*by_mean.ratio, by_mean.interval, strictly) == Verdict::slower) {
@@ -215,16 +198,7 @@ CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule
       diff.statistic = "mean";
     }
   }
-
   if (diff.verdict == Verdict::inconclusive) diff.reason = inconclusive_reason(diff);
-  if (const char* why =
-          base_level.doubt > head_level.doubt ? base_level.doubt_reason : head_level.doubt_reason) {
-    diff.notes.push_back(fmt::format("{}, so the interval is wider", why));
-  }
-  if (rule.metric == "wall" && diff.statistic == "typical") {
-    note_preemption(base, "base", base_level.centre, diff);
-    note_preemption(head, "head", head_level.centre, diff);
-  }
   return diff;
 }
 

@@ -45,5 +45,7 @@ def main(_arguments):
                 seconds = time.monotonic() - start
             outcomes = [step["outcome"] for step in result["steps"]]
             named = "yes" if result.get("commit") == hashes[CULPRIT] else "no"
-            rows.append([noise, named, len(outcomes), outcomes.count("skipped"), f"{seconds:.0f} s"])
+            rows.append(
+                [noise, named, len(outcomes), outcomes.count("skipped"), f"{seconds:.0f} s"]
+            )
     print_table(["machine", "culprit named", "steps", "skipped", "time"], rows)

@@ -40,7 +40,13 @@ def main(_arguments):
             json.dumps({"name": "empty", "plugin": str(PROGRAMS / "libempty_plugin.so")})
         )
         rows = [
-            row("/bin/true; hyperfine -N", lambda: ours("--", "/bin/true"), lambda: hyperfine(folder), 1e6, "us"),
+            row(
+                "/bin/true; hyperfine -N",
+                lambda: ours("--", "/bin/true"),
+                lambda: hyperfine(folder),
+                1e6,
+                "us",
+            ),
             row("empty call; Google Benchmark", lambda: ours(plugin), google_benchmark, 1e9, "ns"),
         ]
     print_table(["work; peer", "slowdiff", "peer", "ratio"], rows)

@@ -72,7 +72,7 @@ def rows_for(steps, suite):
         ("+10%, defaults", "slowdiff", 40, ab, twice(1.10)),
         ("unchanged, defaults", "slowdiff", 40, ab, twice(1)),
         ("1 in 10 twice as long", "slowdiff", 20, ab, (spin(), spin(one_in=10))),
-        ("50 unchanged cases", "slowdiff", 20, ab, (suite, "--head", "side=b")),
+        ("50 unchanged cases", "slowdiff", 20, ab, (suite, "--head=side=b", "--budget=0.2s")),
     ]
 
 

@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "app/worker/far/compute_reference.hpp"
 #include "probes/process/clock.hpp"
 #include "probes/process/descriptor.hpp"
 
@@ -59,6 +60,8 @@ struct Start {
   char* const* argv;
   char* const* script_argv;
   char* const* environment;
+  bool is_probed;
+  double reference_seconds = 0;
   std::uint64_t wall_ns = 0;
   double cpu_seconds = 0;
   double run_queue_seconds = 0;
@@ -67,10 +70,14 @@ struct Start {
 
 int start_child(void* shared) {
   Start& start = *static_cast<Start*>(shared);
-  const int schedstat = open("/proc/self/schedstat", O_RDONLY);
-  start.run_queue_seconds = read_scheduler_times(schedstat).waiting;
-  close(schedstat);
-  start.cpu_seconds = static_cast<double>(clock_ns(CLOCK_THREAD_CPUTIME_ID)) * 1e-9;
+  // A probe would count all this as the command's doing.
+  if (!start.is_probed) {
+    start.reference_seconds = time_compute_reference();
+    const int schedstat = open("/proc/self/schedstat", O_RDONLY);
+    start.run_queue_seconds = read_scheduler_times(schedstat).waiting;
+    close(schedstat);
+    start.cpu_seconds = static_cast<double>(clock_ns(CLOCK_THREAD_CPUTIME_ID)) * 1e-9;
+  }
   start.wall_ns = monotonic_ns();
   execve(start.program, start.argv, start.environment);
   if (errno == ENOEXEC) execve("/bin/sh", start.script_argv, start.environment);
@@ -97,14 +104,14 @@ Command::Command(std::vector<std::string> argv, std::string cwd,
   script_pointers_.insert(script_pointers_.begin(), const_cast<char*>("sh"));
 }
 
-CommandRun Command::run() {
+CommandRun Command::run(bool is_probed) {
   alignas(16) static std::array<char, 32768> child_stack;
   static const Descriptor own_schedstat(open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC));
   if (chdir(cwd_.c_str()) != 0) {
     throw Refusal{"fail", "cannot enter " + cwd_ + ": " + std::strerror(errno)};
   }
   Start start{program_.c_str(), argv_pointers_.data(), script_pointers_.data(),
-              environment_pointers_.data()};
+              environment_pointers_.data(), is_probed};
   const double own_wait = read_scheduler_times(own_schedstat.get()).waiting;
 
   // Like vfork, but we are not woken at the exec, and the child starts the clock itself, so that
@@ -127,6 +134,7 @@ CommandRun Command::run() {
   }
 
   Sample& sample = result.sample = sample_of(usage);
+  sample.reference = start.reference_seconds;
   sample.wall = static_cast<double>(end_ns - start.wall_ns) * 1e-9;
   sample.cpu = std::max(0.0, sample.user + sample.system - start.cpu_seconds);
   sample.own_cpu = std::max(0.0, zombie.running - start.cpu_seconds);

@@ -24,7 +24,7 @@ class Command {
   Command& operator=(const Command&) = delete;
 
   // Times it from its exec to its exit. Throws Refusal if it cannot be started.
-  CommandRun run();
+  CommandRun run(bool is_probed = false);
 
  private:
   std::vector<std::string> argv_, environment_;

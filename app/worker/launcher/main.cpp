@@ -49,7 +49,7 @@ class Launcher final : public Subject {
     }
     Command& command = prepared(slot_->command, slot_->command_words);
     if (marks.begin) marks.begin();
-    const CommandRun run = command.run();
+    const CommandRun run = command.run(marks.begin != nullptr);
     if (marks.end) marks.end(1);
     check(run, "the command");
     peak_memory_bytes_ = std::max(peak_memory_bytes_, run.peak_memory_bytes);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "app/worker/far/compute_reference.hpp"
 #include "app/worker/far/serve.hpp"
 #include "app/worker/native/host.hpp"
 #include "app/worker/native/round.hpp"
@@ -103,13 +104,14 @@ class NativeWorker final : public Subject {
 
   Sample measure(std::uint64_t calls, const RegionMarks& marks) override {
     marks_ = &marks;
-    Sample sample;
+    Sample sample{.reference = time_compute_reference() / 2};
     while (calls > 0) {
       const std::uint64_t now = std::min(calls, host_.calls_per_reset);
       add_scaled(sample, time_round(*this, host_.device, flush_l2_, now), 1);
       calls -= now;
     }
     add_scaled(sample, meter_.take(), 1);
+    sample.reference += time_compute_reference() / 2;
     return sample;
   }
 

@@ -70,7 +70,10 @@ std::string common_params(const Diff& diff) {
 std::string describe_resolution(const Diff& diff) {
   std::vector<double> sizes;
   for (const CaseDiff& compared : diff.cases) {
-    if (compared.resolution && std::isfinite(*compared.resolution)) {
+    // A pair that shows a large change stops early, with an interval no tighter than it needs.
+    const bool stopped_on_a_change = compared.pairs && (compared.verdict == Verdict::slower ||
+                                                        compared.verdict == Verdict::faster);
+    if (compared.resolution && std::isfinite(*compared.resolution) && !stopped_on_a_change) {
       sizes.push_back(*compared.resolution);
     }
   }

@@ -50,6 +50,22 @@ TEST_CASE("a slowdown that the references share is not blamed on the code") {
   CHECK(compare({timed("a", 1)}, {head}).verdict == Verdict::inconclusive);
 }
 
+TEST_CASE("a case that follows the machine's speed is compared at equal speed") {
+  // The machine is slow for 2 of the base's 8 processes, and for 6 of the head's.
+  const auto run = [](double seconds, std::size_t slow_processes) {
+    Case measured = timed("a", seconds);
+    for (std::size_t i = 0; i < slow_processes; ++i) {
+      measured.processes[i].references["compute"] *= 1.6;
+      for (double& sample : measured.processes[i].samples) sample *= 1.6;
+    }
+    return measured;
+  };
+  const CaseDiff unchanged = compare({run(1, 2)}, {run(1, 6)}).cases[0];
+  CHECK(*unchanged.ratio == doctest::Approx(1).epsilon(0.02));
+  CHECK(unchanged.notes.size() == 1);
+  CHECK(compare({run(1, 6)}, {run(1.2, 2)}).verdict == Verdict::slower);
+}
+
 TEST_CASE("time that other programs took is left out") {
   Case head = timed("a", 2);
   for (ProcessRun& process : head.processes) process.counter_samples[preempted_counter] = {1, 1, 1};
@@ -85,7 +101,8 @@ TEST_CASE("a suite whose processes differ widely seldom fails") {
 
 TEST_CASE("cases match by the parameters that both have, where that is unique") {
   const auto sweep = [](const char* n, const char* method) {
-    return timed(std::string("s/method=") + method + ",n=" + n, 1, {{"n", {n}}, {"method", {method}}});
+    return timed(std::string("s/method=") + method + ",n=" + n, 1,
+                 {{"n", {n}}, {"method", {method}}});
   };
   const Case pinned = timed("s/n=1", 1, {{"n", {"1"}}, {"method", {"x"}}});
   const Diff diff = compare({sweep("1", "x"), sweep("1", "y")}, {pinned});
@@ -114,7 +131,8 @@ TEST_CASE("the gate gives the lowest code that applies") {
   const Diff lost = compare(base, {timed("a", 1), ended("b", Status::skipped)});
   CHECK(code_of(lost) == ExitCode::gate_condition);
   CHECK(code_of(lost, {"none"}) == ExitCode::fine);
-  CHECK(code_of(compare({timed("b", 1)}, {ended("b", Status::skipped)})) == ExitCode::gate_condition);
+  CHECK(code_of(compare({timed("b", 1)}, {ended("b", Status::skipped)})) ==
+        ExitCode::gate_condition);
 
   const Diff removed = compare(base, {timed("a", 1)});
   CHECK(code_of(removed) == ExitCode::fine);
@@ -122,7 +140,8 @@ TEST_CASE("the gate gives the lowest code that applies") {
   const Diff partial = compare_reports({.cases = base}, {.partial = true, .cases = base}, {});
   CHECK(code_of(partial) == ExitCode::gate_condition);
 
-  CHECK(code_of(compare(base, {timed("a", 1), ended("b", Status::failed)})) == ExitCode::case_failed);
+  CHECK(code_of(compare(base, {timed("a", 1), ended("b", Status::failed)})) ==
+        ExitCode::case_failed);
   CHECK(code_of(compare(base, {timed("a", 2), ended("b", Status::failed)})) == ExitCode::slower);
   CHECK(code_of(compare({timed("a", 1), ended("b", Status::failed)}, base)) == ExitCode::fine);
   CHECK(code_of(compare(base, base, {.metric = "nonsense"})) == ExitCode::bad_input);
