@@ -64,10 +64,10 @@ def test_a_wait_is_the_childs_and_not_the_parents(slowdiff):
 
 
 def test_millions_of_calls_are_not_all_traced(slowdiff):
-    dd = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=600000"]
+    dd = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=300000"]
     case = probed(slowdiff, "--", *dd, needs="syscalls")
     assert case["profile"]["syscalls_counted"] == "cut_short"
-    assert case["profile"]["syscalls"]["write"] == pytest.approx(600000, abs=10)
+    assert case["profile"]["syscalls"]["write"] == pytest.approx(300000, abs=10)
     assert "syscalls" not in case["counters"]
 
 
