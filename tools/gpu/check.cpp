@@ -27,19 +27,21 @@ using Arguments = std::vector<std::string>;
 struct Step {
   const char* title;
   const char* scenario;
-  const char* small_sizes = nullptr;  // a --set that suits a slow device
+  // What to --set, if anything, with --small and without it.
+  const char* small_sizes = nullptr;
+  const char* sizes = nullptr;
   bool device_bound = false;
 };
 
 // What matters most comes first, in case time runs out.
 constexpr Step before_torch[] = {
     {"overhead", "overhead"},
-    {"events against CUPTI", "long_add.json", "elements=2^16", true},
-    {"events against CUPTI", "long_gather.json", "window=64KiB", true},
+    {"events against CUPTI", "long_add.json", "elements=2^16", nullptr, true},
+    {"events against CUPTI", "long_gather.json", "window=64KiB", nullptr, true},
     {"gesv", "gesv", "batch=1"},
-    {"serialize", "serialize", "bytes=20kB"},
-    {"dataloader", "dataloader", "tensors=4"},
-    {"huge-tensor", "huge-tensor", "window=64KiB"},
+    {"serialize", "serialize", nullptr, "bytes=10MB"},
+    {"dataloader", "dataloader", "tensors=4", "tensor_bytes=16KiB"},
+    {"huge-tensor", "huge-tensor", nullptr, "window=32MiB"},
 };
 constexpr Step after_torch[] = {
     {"gesv: edges and faults", "gesv_edges.json"},
@@ -130,7 +132,9 @@ class Checker {
     // The probes that explain a change slow every case down, so only the first step tries them.
     if (!environment_.empty()) arguments.emplace_back("--no-explain");
     if (small_) arguments.insert(arguments.end(), {"--budget", "10ms", "--warmup", "1"});
-    if (small_ && step.small_sizes) arguments.insert(arguments.end(), {"--set", step.small_sizes});
+    if (const char* sizes = small_ ? step.small_sizes : step.sizes) {
+      arguments.insert(arguments.end(), {"--set", sizes});
+    }
 
     title_ = step.title;
     const std::optional<Report> report = produce("run", name, arguments);
