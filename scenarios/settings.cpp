@@ -64,10 +64,11 @@ std::size_t weight_in_bytes(const Grid& grid) {
 void check_size(const ScenarioFile& scenario, double cases, std::size_t room) {
   if (cases <= static_cast<double>(room)) return;
   const std::string count = cases < 1e15 ? fmt::format("{:.0f}", cases) : "over 10^15";
-  throw InputError(fmt::format(
-      "{}: the sweep has {} cases, and one run is limited to {} in all; shorten its lists, or pin "
-      "some with --set",
-      scenario.source, count, most_cases));
+  throw InputError(
+      fmt::format("{}: the sweep reaches {} cases, and one run is limited to {} in all; shorten "
+                  "its lists, or pin "
+                  "some with --set",
+                  scenario.source, count, most_cases));
 }
 
 // Lays `over` on `under`, each of `grids` between them, having counted what that would give.
@@ -136,7 +137,8 @@ void check_setting_keys(const Settings& settings, const std::vector<ScenarioFile
     if (known.contains(key) || key.starts_with(variable_prefix)) continue;
     std::string mend = suggest(key, {known.begin(), known.end()});
     if (known.empty()) mend = "declare it under \"params\"";
-    if (key.size() > 2 && key.find_first_of("abcdefghijklmnopqrstuvwxyz") == std::string::npos) {
+    const bool is_capitals = key.find_first_of("abcdefghijklmnopqrstuvwxyz") == std::string::npos;
+    if (is_capitals && key.size() > 2 && !mend.starts_with("did you mean")) {
       mend = fmt::format("to set a variable, write env.{}=...", key);
     }
     const std::string lack =

@@ -80,7 +80,7 @@ std::string ElfFile::build_id() const {
 std::string ElfFile::checksum() const {
   std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
   for (const Elf64_Phdr& segment : segments_) {
-    if (segment.p_type != PT_LOAD) continue;
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
     const std::uint64_t stride = std::max(block_bytes, segment.p_filesz / most_blocks_summed);
     for (std::uint64_t at = 0; at < segment.p_filesz; at += stride) {
       const std::string block = read(segment.p_offset + at, segment.p_filesz - at);

@@ -21,7 +21,8 @@ class ElfFile {
   std::string loader() const;
   // In hexadecimal; empty if the linker wrote none.
   std::string build_id() const;
-  // Of what gets loaded, in hexadecimal. A large segment is sampled.
+  // In hexadecimal. Of the code alone, as conda writes an environment's path into the data of its
+  // libraries. A large segment is sampled.
   std::string checksum() const;
 
   // Fewer bytes, or none, past the end of the file.

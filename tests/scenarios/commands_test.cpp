@@ -64,7 +64,7 @@ TEST_CASE("a value is one word of text wherever it stands in a script") {
 
 TEST_CASE("paths start from the file, and move to the checkout") {
   const ScratchFolder scratch;
-  const std::string root = scratch.path();
+  const std::string& root = scratch.path();
   for (const char* file : {"repo/bench/prog", "repo/data", "repo/script", "tree/script", "tool"}) {
     scratch.write(file, "");
   }
