@@ -154,8 +154,11 @@ bool starts_processes(const std::vector<CallChange>& calls, double more_faults) 
 
 // Interpreters and frameworks spend as long around a call as in it, spread over many functions.
 double time_around_calls(const TimeChange& change, double in_calls, double more_calls) {
-  if (in_calls < 0.15 * change.seconds || more_calls <= 0) return 0;
+  if (more_calls <= 0) return 0;
   const double per_call = change.user * change.running_share() / more_calls;
+  // Without samples the split comes from timer ticks, which take much kernel time for user time.
+  if (!profile_of(change.head).sample_seconds && per_call <= 1e-6) return change.user;
+  if (in_calls < 0.15 * change.seconds) return 0;
   if (per_call <= 4e-6 && profile_of(change.head).python_sample_seconds) return change.user;
   if (per_call <= 20e-6 && !has_separate_hot_function(change)) return change.user;
   // Compiled code still pays for the C library's buffers and wrappers.

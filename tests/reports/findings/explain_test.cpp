@@ -124,6 +124,12 @@ TEST_CASE_FIXTURE(Comparison, "kernel time goes to the calls or the faults that 
     CHECK(says(first(), "page_faults", "50 -> "));
     CHECK(says(findings().back(), "memory", "64"));
   }
+  SUBCASE("calls whose time the timer's ticks gave to user code") {
+    head = side({in("work", 18)});
+    base.profile->sample_seconds = head.profile->sample_seconds = std::nullopt;
+    head.profile->syscalls["write"] = 20000;
+    CHECK(says(first(), "syscalls", "write"));
+  }
   SUBCASE("neither") {
     head.profile->syscalls["getpid"] = 2;
     CHECK(first().kind == "unexplained");
