@@ -45,8 +45,10 @@ class Comparison {
         options_(options),
         judged_(judged),
         matches_(match_cases(base, head)) {
-    rule_ = {.metric = options.metric,
-             .imported = base.source != "slowdiff" || head.source != "slowdiff"};
+    rule_.metric = options.metric;
+    if (base.source != "slowdiff" || head.source != "slowdiff") {
+      rule_.imported_drift = imported_drift(matches_, options.metric);
+    }
     const auto both_ran = [](const Match& match) { return ran(match.base) && ran(match.head); };
     rule_.cases_in_suite =
         std::max<std::size_t>(1, std::count_if(matches_.begin(), matches_.end(), both_ran));
@@ -182,7 +184,7 @@ class Comparison {
     const std::string doubt =
         fmt::format("the {}'s trace is incomplete: {}", side, measured.gpu->incomplete.front());
     const bool is_from_trace =
-        rule_.imported || (options_.metric == "gpu" && samples_of(measured, "gpu").empty());
+        rule_.imported_drift || (options_.metric == "gpu" && samples_of(measured, "gpu").empty());
     if (is_from_trace && (diff.verdict == suspect || diff.verdict == Verdict::same)) {
       diff.verdict = Verdict::inconclusive;
       diff.reason = doubt;
@@ -211,7 +213,12 @@ class Comparison {
       diff.notes.emplace_back("The GPU was a stand-in: its figures say nothing about a real one.");
     }
     if (base_.partial) diff.notes.emplace_back("The base is partial: its run was interrupted.");
-    if (rule_.imported && diff.metric != "memory") diff.notes.push_back(imported_allowance_note());
+    if (rule_.imported_drift && diff.metric != "memory") {
+      diff.notes.push_back(fmt::format(
+          "Imported files do not show how the machine drifted between the runs, so each interval "
+          "allows for a drift of {:.1f}% (one standard deviation).",
+          100 * *rule_.imported_drift));
+    }
     if (base_.source != head_.source) {
       diff.notes.push_back(
           fmt::format("The base was measured by {} and the head by {}; tools differ "

@@ -19,8 +19,9 @@ constexpr double suite_error = 0.05;
 
 // What is assumed where the data cannot tell: standard deviations, on a log scale.
 constexpr double own_drift = 0.015;
-constexpr double imported_drift = 0.035;
-constexpr double summary_doubt = 0.015;
+constexpr double least_imported_drift = 0.005;
+constexpr double most_imported_drift = 0.035;
+constexpr double summary_doubt = 0.0075;
 constexpr double lone_sample_doubt = 0.07;
 
 // A reference shows only part of what slows a workload, so the interval also reaches this share of
@@ -132,7 +133,7 @@ CaseDiff judge_sides(Side base, Side head, const StoredRule& rule) {
   }
 
   const double error = suite_error / static_cast<double>(rule.cases_in_suite);
-  const double drift = rule.imported ? imported_drift : own_drift;
+  const double drift = rule.imported_drift.value_or(own_drift);
   const double assumed =
       std::hypot(depends_on_speed(rule.metric) ? drift : 0, base.doubt, head.doubt);
   const double radius = std::min(20.0, std::hypot(welch_radius(base.level, head.level, error),
@@ -202,11 +203,21 @@ CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule
   return diff;
 }
 
-std::string imported_allowance_note() {
-  return fmt::format(
-      "Imported files do not show how the machine drifted between the runs, so each interval "
-      "allows for a drift of {:g}% (one standard deviation).",
-      100 * imported_drift);
+double imported_drift(const std::vector<Match>& matches, const std::string& metric) {
+  const auto centre_of = [&](const Case* measured) {
+    if (measured == nullptr || measured->status != Status::ok) return 0.0;
+    const auto found = metric == "wall" ? measured->seconds : estimate(*measured, metric);
+    return found ? found->median : 0.0;
+  };
+  std::vector<double> changes;
+  for (const Match& match : matches) {
+    const double base = centre_of(match.base);
+    const double head = centre_of(match.head);
+    if (base > 0 && head > 0) changes.push_back(std::abs(std::log(head / base)));
+  }
+  if (changes.size() < 20) return most_imported_drift;
+  // Twice what normal data would suggest, since a few cases always stray far more than the rest.
+  return std::clamp(2 * quantile(changes, 0.8) / 1.28, least_imported_drift, most_imported_drift);
 }
 
 }  // namespace slowdiff

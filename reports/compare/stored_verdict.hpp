@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "reports/model/diff.hpp"
+#include "reports/compare/match.hpp"
 
 namespace slowdiff {
 
@@ -10,14 +10,16 @@ struct StoredRule {
   std::string metric = "wall";
   double threshold = 0.05;
   std::size_t cases_in_suite = 1;  // they share the chance of error
-  bool imported = false;           // by either side
+  // From imported_drift, if either side is imported.
+  std::optional<double> imported_drift;
 };
 
 // Fills in the verdict and figures for two runs made at different times. Both must have the metric.
 // The interval allows for the spread between processes and for the machine's drift.
 CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule);
 
-// What the intervals of imported files allow for, as a note for their diff.
-std::string imported_allowance_note();
+// Imported files hold no references, so their drift is assumed: a standard deviation, on a log
+// scale. Where most cases of a large suite agree between the files, it is known to be less.
+double imported_drift(const std::vector<Match>& matches, const std::string& metric);
 
 }  // namespace slowdiff

@@ -98,7 +98,9 @@ def test_a_case_too_large_for_memory_is_skipped(slowdiff):
 def test_secrets_stay_out_of_reports(slowdiff):
     scenario = {"name": "s", "command": "true", "env": {"DB_PASSWORD": "hunter2"}}
     variables = {"API_TOKEN": "hunter2", "OMP_NUM_THREADS": "3"}
-    report = slowdiff.json("run", slowdiff.write("s.json", scenario), "--budget=50ms", env=variables)
+    report = slowdiff.json(
+        "run", slowdiff.write("s.json", scenario), "--budget=50ms", env=variables
+    )
     assert "hunter2" not in json.dumps(report)
     assert report["environment"]["env.OMP_NUM_THREADS"] == "3"
 

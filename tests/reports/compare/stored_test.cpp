@@ -99,6 +99,21 @@ TEST_CASE("a suite whose processes differ widely seldom fails") {
   CHECK(alarms <= 5);
 }
 
+TEST_CASE("an imported suite that mostly agrees resolves a smaller change than one that does not") {
+  for (const double others : {1.0, 1.04}) {
+    Report base{.source = "gbench"}, head{.source = "gbench"};
+    for (int i = 0; i < 30; ++i) {
+      for (const auto& [report, seconds] :
+           {std::pair(&base, 1.0), {&head, i == 0 ? 1.08 : others}}) {
+        report->cases.push_back({.id = std::to_string(i),
+                                 .seconds = Estimate{seconds},
+                                 .processes = {{.samples = std::vector(5, seconds)}}});
+      }
+    }
+    CHECK((compare_reports(base, head, {}).verdict == Verdict::slower) == (others == 1));
+  }
+}
+
 TEST_CASE("cases match by the parameters that both have, where that is unique") {
   const auto sweep = [](const char* n, const char* method) {
     return timed(std::string("s/method=") + method + ",n=" + n, 1,
