@@ -62,7 +62,8 @@ def test_inputs_are_restored_and_the_cache_flushed_before_the_clock_starts(run, 
     run("gesv", {"method": "warp"}, scenario={"flush_l2": True})
     restore, flush = "cudaMemcpyAsync cudaMemcpyAsync", "cudaMemsetAsync cudaDeviceSynchronize"
     timed = "cudaEventRecord cudaLaunchKernel cudaEventRecord cudaDeviceSynchronize"
-    calls = logged_calls(slowdiff)
+    # The tracer flushes from a thread of its own, at any moment.
+    calls = [call for call in logged_calls(slowdiff) if not call.startswith("cupti")]
     # The first round also allocates the flush's buffer.
     assert (
         " ".join(calls).count(f"{restore} {flush} {timed}") == calls.count("cudaLaunchKernel") - 1

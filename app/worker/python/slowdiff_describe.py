@@ -48,9 +48,9 @@ def packages() -> dict[str, str]:
     library = os.path.dirname(os.__file__)
     for name, module in list(sys.modules.items()):
         fields = getattr(module, "__dict__", {}) if "." not in name else {}
-        version, file = fields.get("__version__"), str(fields.get("__file__") or library)
-        if isinstance(version, str) and not file.startswith(library) and "-packages" not in file:
-            found.setdefault("package." + name.lower().replace("_", "-"), str(version))
+        declared, file = fields.get("__version__"), str(fields.get("__file__") or library)
+        if isinstance(declared, str) and not file.startswith(library) and "-packages" not in file:
+            found.setdefault("package." + name.lower().replace("_", "-"), str(declared))
     return found
 
 
