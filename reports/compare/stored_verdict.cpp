@@ -165,6 +165,17 @@ CaseDiff judge_with_zero(double base, double head, const StoredRule& rule) {
   return diff;
 }
 
+// Two runs never repeat each other's samples and references to the last digit.
+bool is_one_run(const Case& base, const Case& head, const std::string& metric) {
+  const auto is_copy = [&](const ProcessRun& one, const ProcessRun& other) {
+    return !one.references.empty() && one.references == other.references &&
+           samples_of(one, metric) == samples_of(other, metric);
+  };
+  return !samples_of(base, metric).empty() &&
+         std::equal(base.processes.begin(), base.processes.end(), head.processes.begin(),
+                    head.processes.end(), is_copy);
+}
+
 // Whoever sets the two reports side by side must be able to see why the diff differs from them.
 void note_adjustment(const Case& base, const Case& head, const std::string& metric,
                      CaseDiff& diff) {
@@ -184,6 +195,14 @@ CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule
   const Side head_side = side_of(head, rule.metric, false);
   if (base_side.centre <= 0 || head_side.centre <= 0) {
     return judge_with_zero(base_side.centre, head_side.centre, rule);
+  }
+  if (is_one_run(base, head, rule.metric)) {
+    return {.verdict = Verdict::same,
+            .base = base_side.centre,
+            .head = base_side.centre,
+            .ratio = 1.0,
+            .interval = Interval{1, 1},
+            .notes = {"both sides hold the same measurements"}};
   }
   CaseDiff diff = judge_sides(base_side, head_side, rule);
   if (!base_side.observations.empty()) note_adjustment(base, head, rule.metric, diff);

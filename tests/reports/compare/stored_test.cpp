@@ -44,6 +44,12 @@ TEST_CASE("verdicts follow the ratio and the threshold") {
   CHECK(compare({timed("a", 1)}, {lenient}, {.threshold = 0.1}).verdict == Verdict::slower);
 }
 
+TEST_CASE("a run is the same as itself, however noisy") {
+  Case noisy = timed("a", 1);
+  for (std::size_t i = 0; i < 4; ++i) noisy.processes[i].samples = {2, 3};
+  CHECK(compare({noisy}, {noisy}).verdict == Verdict::same);
+}
+
 TEST_CASE("a slowdown that the references share is not blamed on the code") {
   Case head = timed("a", 1.2);
   for (ProcessRun& process : head.processes) process.references["compute"] *= 1.2;
