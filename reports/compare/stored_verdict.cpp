@@ -18,16 +18,21 @@ namespace {
 constexpr double suite_error = 0.05;
 
 // What is assumed where the data cannot tell: standard deviations, on a log scale.
-constexpr double own_drift = 0.015;
 constexpr double least_imported_drift = 0.005;
 constexpr double most_imported_drift = 0.035;
 constexpr double summary_doubt = 0.0075;
 constexpr double lone_sample_doubt = 0.07;
 
-// A reference shows only part of what slows a workload, so the interval also reaches this share of
-// each one's shift, in that shift's direction.
-constexpr double unseen_compute_share = 0.5;
-constexpr double unseen_memory_share = 0.25;
+// A reference shows only part of what slows a workload, and the more a workload follows it, the
+// more it misses. So the interval also reaches a share of each one's shift, in that shift's
+// direction.
+struct Allowance {
+  double fixed, per_sensitivity;
+  double at(double sensitivity) const { return fixed + per_sensitivity * sensitivity; }
+};
+constexpr Allowance own_drift{0.015, 0.05};
+constexpr Allowance unseen_compute_share{0.25, 0.25};
+constexpr Allowance unseen_memory_share{0.1, 0.2};
 
 bool depends_on_speed(const std::string& metric) {
   return metric == "wall" || metric == "cpu" || metric == "gpu" || metric == "launch" ||
@@ -116,24 +121,26 @@ CaseDiff judge_sides(Side base, Side head, const StoredRule& rule) {
   const bool lower = lower_is_better(rule.metric);
   double change = std::log(head.centre / base.centre);
   Interval unseen;
+  double sensitivity = 0;
   if (!base.observations.empty() && !head.observations.empty()) {
     const double sign = lower ? 1 : -1;
     const AdjustedLevels levels = adjust_for_reference(base.observations, head.observations);
+    sensitivity = levels.sensitivity;
     base.level = levels.base;
     head.level = levels.head;
     change = sign * (levels.head.centre - levels.base.centre);
     const auto allow_for = [&](double shift) {
       (sign * shift > 0 ? unseen.low : unseen.high) += std::abs(shift);
     };
-    allow_for(unseen_compute_share * levels.reference_shift);
+    allow_for(unseen_compute_share.at(sensitivity) * levels.reference_shift);
     if (!base.memory_references.empty() && !head.memory_references.empty()) {
-      allow_for(unseen_memory_share *
+      allow_for(unseen_memory_share.at(sensitivity) *
                 (median(head.memory_references) - median(base.memory_references)));
     }
   }
 
   const double error = suite_error / static_cast<double>(rule.cases_in_suite);
-  const double drift = rule.imported_drift.value_or(own_drift);
+  const double drift = rule.imported_drift.value_or(own_drift.at(sensitivity));
   const double assumed =
       std::hypot(depends_on_speed(rule.metric) ? drift : 0, base.doubt, head.doubt);
   const double radius = std::min(20.0, std::hypot(welch_radius(base.level, head.level, error),

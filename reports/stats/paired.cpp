@@ -41,6 +41,29 @@ double chance_sum(double squares, double error, Looks looks) {
   return std::sqrt((squares + prior) * std::log((squares + prior) / (prior * error * error)));
 }
 
+// Each pair's means in units of its faster side, so that a spell in which the whole machine is slow
+// weighs no more than any other. The most lopsided 2% are drawn in to the rest, or one stall of the
+// machine would drown a hundred slow runs. Both steps treat the two sides alike.
+std::vector<Pair> levelled(std::span<const Pair> pairs) {
+  std::vector<double> ratios;
+  ratios.reserve(pairs.size());
+  for (const Pair& pair : pairs) ratios.push_back(pair.head_mean / pair.base_mean);
+  const double usual = median(ratios);
+  std::vector<double> gaps;
+  gaps.reserve(pairs.size());
+  for (const double ratio : ratios) gaps.push_back(std::max(ratio / usual, usual / ratio));
+  const auto widest = gaps.end() - 1 - 2 * (std::ssize(gaps) / 100);
+  std::nth_element(gaps.begin(), widest, gaps.end());
+
+  std::vector<Pair> result;
+  result.reserve(pairs.size());
+  for (const double ratio : ratios) {
+    result.push_back({.base_mean = std::clamp(usual / ratio, 1.0, *widest),
+                      .head_mean = usual * std::clamp(ratio / usual, 1.0, *widest)});
+  }
+  return result;
+}
+
 }  // namespace
 
 RatioEstimate typical_ratio(std::span<const Pair> pairs, double error, Looks looks) {
@@ -59,7 +82,7 @@ RatioEstimate typical_ratio(std::span<const Pair> pairs, double error, Looks loo
 
 RatioEstimate mean_ratio(std::span<const Pair> pairs, double error, Looks looks) {
   double base = 0, head = 0, base_squares = 0, head_squares = 0, products = 0;
-  for (const Pair& pair : pairs) {
+  for (const Pair& pair : levelled(pairs)) {
     base += pair.base_mean;
     head += pair.head_mean;
     base_squares += pair.base_mean * pair.base_mean;

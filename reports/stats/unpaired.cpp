@@ -9,50 +9,67 @@
 namespace slowdiff {
 namespace {
 
-std::size_t trimmed_per_end(std::size_t count) {
-  return count < 7 ? 0 : (count + 2) / 7;
+// How many values at each end are set aside.
+struct Trim {
+  std::size_t low = 0, high = 0;
+};
+
+// Noise only adds time: a host that stalls a virtual CPU triples it for whole processes.
+Trim slowest_third(std::size_t count) {
+  return {.high = count < 5 ? 0 : count / 3};
 }
 
 // Draws the values beyond the trimmed ends in to those ends, keeping the order.
-void winsorize(std::vector<double>& values, std::size_t per_end) {
+void winsorize(std::vector<double>& values, Trim trim) {
   std::vector<double> sorted = values;
   std::sort(sorted.begin(), sorted.end());
   for (double& value : values) {
-    value = std::clamp(value, sorted[per_end], sorted[sorted.size() - 1 - per_end]);
+    value = std::clamp(value, sorted[trim.low], sorted[sorted.size() - 1 - trim.high]);
   }
 }
 
-Level level_without(std::vector<double> units, std::size_t per_end) {
+Level level_without(std::vector<double> units, Trim trim) {
   std::sort(units.begin(), units.end());
-  const std::size_t kept = units.size() - 2 * per_end;
-  const double centre = mean(std::span(units).subspan(per_end, kept));
-  winsorize(units, per_end);
+  const std::size_t kept = units.size() - trim.low - trim.high;
+  const double centre = mean(std::span(units).subspan(trim.low, kept));
+  winsorize(units, trim);
   const auto scale = static_cast<double>(units.size() - 1) / static_cast<double>(kept * (kept - 1));
   return {centre, standard_deviation(units) * std::sqrt(scale), static_cast<double>(kept - 1)};
 }
 
-std::vector<double> residuals(const std::vector<Observation>& side, double slope) {
-  std::vector<double> values;
-  values.reserve(side.size());
-  for (const Observation& one : side) values.push_back(one.time - slope * one.reference);
-  return values;
-}
+// One run's observations, as the fit takes them.
+struct Run {
+  std::vector<double> times, references;
 
-double mean_reference(const std::vector<Observation>& side) {
-  double sum = 0;
-  for (const Observation& one : side) sum += one.reference;
-  return sum / static_cast<double>(side.size());
-}
+  explicit Run(const std::vector<Observation>& observations) {
+    for (const Observation& one : observations) {
+      times.push_back(one.time);
+      references.push_back(one.reference);
+    }
+    // A reference that was itself stalled would steer the whole fit.
+    winsorize(references, {.high = (references.size() + 1) / 4});
+  }
+
+  std::vector<double> residuals(double slope) const {
+    std::vector<double> values = times;
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] -= slope * references[i];
+    return values;
+  }
+
+  Level level(double slope) const {
+    return level_without(residuals(slope), slowest_third(times.size()));
+  }
+};
 
 }  // namespace
 
 Level trimmed_level(std::vector<double> units) {
-  const std::size_t per_end = trimmed_per_end(units.size());
-  return level_without(std::move(units), per_end);
+  const std::size_t per_end = units.size() < 7 ? 0 : (units.size() + 2) / 7;
+  return level_without(std::move(units), {per_end, per_end});
 }
 
 Level mean_level(std::vector<double> units) {
-  return level_without(std::move(units), 0);
+  return level_without(std::move(units), {});
 }
 
 double welch_radius(const Level& base, const Level& head, double error) {
@@ -70,17 +87,18 @@ AdjustedLevels adjust_for_reference(const std::vector<Observation>& base,
                                     const std::vector<Observation>& head) {
   // Least squares on winsorised residuals, with a prior slope of 0 ± 1.
   const auto freedom = static_cast<double>(base.size() + head.size() - 3);
+  const std::array runs{Run(base), Run(head)};
   double slope = 0;
   double slope_variance = 1;
   for (int step = 0; step < 4; ++step) {
     double squares = 0, products = 0, scatter = 1e-12;
-    for (const auto* side : std::array{&base, &head}) {
-      auto left = residuals(*side, slope);
-      if (step > 0) winsorize(left, trimmed_per_end(left.size()));
+    for (const Run& run : runs) {
+      auto left = run.residuals(slope);
+      winsorize(left, slowest_third(left.size()));
       const double centre = mean(left);
-      const double reference = mean_reference(*side);
+      const double reference = mean(run.references);
       for (std::size_t i = 0; i < left.size(); ++i) {
-        const double x = (*side)[i].reference - reference;
+        const double x = run.references[i] - reference;
         const double residual = left[i] - centre;
         squares += x * x;
         products += x * (residual + slope * x);
@@ -91,9 +109,8 @@ AdjustedLevels adjust_for_reference(const std::vector<Observation>& base,
     slope_variance = scatter / (squares + scatter);
   }
 
-  AdjustedLevels levels{trimmed_level(residuals(base, slope)),
-                        trimmed_level(residuals(head, slope)),
-                        mean_reference(head) - mean_reference(base)};
+  AdjustedLevels levels{runs[0].level(slope), runs[1].level(slope),
+                        mean(runs[1].references) - mean(runs[0].references), slope};
   levels.head.error =
       std::hypot(levels.head.error, std::sqrt(slope_variance) * levels.reference_shift);
   return levels;

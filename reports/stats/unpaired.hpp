@@ -30,11 +30,13 @@ struct Observation {
 struct AdjustedLevels {
   Level base, head;            // as if every process had met the same machine
   double reference_shift = 0;  // head less base
+  double sensitivity = 0;      // 1 for a workload that slows just as the reference does
 };
 
 // How strongly a workload follows the reference is learnt from how the two vary together within
 // each run: one that sleeps is not adjusted at all. Where the runs say little about that, the
-// head's error grows with the shift. Needs three observations a side.
+// head's error grows with the shift. The slowest third of each run is set aside. Needs three
+// observations a side.
 AdjustedLevels adjust_for_reference(const std::vector<Observation>& base,
                                     const std::vector<Observation>& head);
 

@@ -29,7 +29,10 @@ def google_benchmark():
 
 def row(name, measure, peer, scale, unit):
     rounds = [(measure(), peer()) for _ in range(ROUNDS)]
-    times = [f"{statistics.median(side) * scale:.3g} {unit}" for side in zip(*rounds)]
+    times = [
+        f"{statistics.median(side) * scale:.{2 if unit == 'ns' else 0}f} {unit}"
+        for side in zip(*rounds)
+    ]
     return [name, *times, f"{statistics.median(own / other for own, other in rounds):.2f}"]
 
 

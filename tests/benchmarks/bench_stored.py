@@ -14,6 +14,12 @@ from noise import CONDITIONS, SPIN, calibrate, condition
 BUILT_INS = ("serialize", "huge-tensor", "dataloader", "tcpstore", "gesv", "overhead")
 
 
+def measure(path, *args):
+    if not path.exists():
+        argv = [SLOWDIFF, "run", "--no-explain", "-o", path, *map(str, args)]
+        subprocess.run(argv, check=True, capture_output=True)
+
+
 def view(report, folder, name, ratio=None):
     """The quick suite's cases, with one compute-bound case at `ratio` times its usual work."""
     whole = json.loads(report.read_text())
@@ -26,16 +32,24 @@ def view(report, folder, name, ratio=None):
     return path
 
 
+def alone(report, ratio):
+    """The path of the compute-bound case's own run, made beside `report`."""
+    return report.with_suffix(f".{ratio}.json")
+
+
 def score(pairs, folder):
-    alarms = caught = 0
+    alarms = caught = caught_alone = 0
     for base, head in pairs:
+        caught_alone += (
+            slowdiff_json("diff", alone(base, 1), alone(head, 1.5))["verdict"] == "slower"
+        )
         diff = slowdiff_json("diff", view(base, folder, "a.json"), view(head, folder, "b.json"))
         alarms += diff["verdict"] == "slower"
         diff = slowdiff_json(
             "diff", view(base, folder, "a.json", 1), view(head, folder, "b.json", 1.5)
         )
         caught += any(c["id"] == "compute" and c["verdict"] == "slower" for c in diff["cases"])
-    return [f"{alarms}/{len(pairs)}", f"{caught}/{len(pairs)}"]
+    return [f"{count}/{len(pairs)}" for count in (alarms, caught_alone, caught)]
 
 
 def main(arguments):
@@ -53,9 +67,10 @@ def main(arguments):
         reports = {n: [kept / f"{n}-{i}.json" for i in range(options.runs + 1)] for n in CONDITIONS}
         for noise, paths in reports.items():
             with condition(noise):
-                for path in (path for path in paths if not path.exists()):
-                    argv = [SLOWDIFF, "run", *BUILT_INS, scenario, "--no-explain", "-o", path]
-                    subprocess.run(argv, check=True, capture_output=True)
+                for path in paths:
+                    measure(path, *BUILT_INS, scenario)
+                    for ratio in (1, 1.5):
+                        measure(alone(path, ratio), "--budget", "1s", "--", SPIN, steps(ratio))
 
         quiet, noisy = reports["quiet"], reports["noisy"]
         sides = {
@@ -65,4 +80,6 @@ def main(arguments):
             "noisy, quiet": zip(noisy, quiet[1:]),
         }
         rows = [[name, *score(list(pairs), folder)] for name, pairs in sides.items()]
-    print_table(["base, head", "unchanged suite exits 1", "1.5x caught"], rows)
+    print_table(
+        ["base, head", "unchanged suite exits 1", "1.5x caught: alone", "in the suite"], rows
+    )

@@ -57,7 +57,7 @@ TEST_CASE("a slowdown that the references share is not blamed on the code") {
 }
 
 TEST_CASE("a case that follows the machine's speed is compared at equal speed") {
-  // The machine is slow for 2 of the base's 8 processes, and for 6 of the head's.
+  // The machine is slow for 3 of the base's 8 processes, and for 6 of the head's.
   const auto run = [](double seconds, std::size_t slow_processes) {
     Case measured = timed("a", seconds);
     for (std::size_t i = 0; i < slow_processes; ++i) {
@@ -66,10 +66,10 @@ TEST_CASE("a case that follows the machine's speed is compared at equal speed") 
     }
     return measured;
   };
-  const CaseDiff unchanged = compare({run(1, 2)}, {run(1, 6)}).cases[0];
+  const CaseDiff unchanged = compare({run(1, 3)}, {run(1, 6)}).cases[0];
   CHECK(*unchanged.ratio == doctest::Approx(1).epsilon(0.02));
   CHECK(unchanged.notes.size() == 1);
-  CHECK(compare({run(1, 6)}, {run(1.2, 2)}).verdict == Verdict::slower);
+  CHECK(compare({run(1, 6)}, {run(1.3, 3)}).verdict == Verdict::slower);
 }
 
 TEST_CASE("time that other programs took is left out") {
