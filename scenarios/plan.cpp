@@ -55,7 +55,7 @@ class Planner {
 
  private:
   void add(const ScenarioFile& scenario) {
-    const Sweep sweep = settled_sweep(scenario, settings_, most_cases - cases_.size());
+    const SettledSweep sweep = settled_sweep(scenario, settings_, most_cases - cases_.size());
     const Places places(scenario.folder, relocation_);
     std::set<std::string> seen;
     for (const Grid& grid : sweep.grids) {

@@ -147,7 +147,8 @@ void check_setting_keys(const Settings& settings, const std::vector<ScenarioFile
   }
 }
 
-Sweep settled_sweep(const ScenarioFile& scenario, const Settings& settings, std::size_t room) {
+SettledSweep settled_sweep(const ScenarioFile& scenario, const Settings& settings,
+                           std::size_t room) {
   const bool replaced = settings.full && scenario.full_replaces_grids;
   const std::vector<Grid>& written = replaced ? scenario.full_grids : scenario.grids;
   Grid over = set_axes(scenario, settings);
@@ -156,7 +157,7 @@ Sweep settled_sweep(const ScenarioFile& scenario, const Settings& settings, std:
   }
   const Grid under = replaced ? common_axes(scenario.grids) : Grid{};
 
-  Sweep sweep{.grids = layered(scenario, over, written, under, room)};
+  SettledSweep sweep{.grids = layered(scenario, over, written, under, room)};
   sweep.id_keys = swept_keys(sweep.grids);
   for (const auto& entry : settings.other_side) sweep.id_keys.erase(entry.first);
 

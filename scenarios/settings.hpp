@@ -35,12 +35,13 @@ void check_setting_keys(const Settings& settings, const std::vector<ScenarioFile
 // The refusal of a sweep that would take more than most_plan_bytes.
 InputError too_much_text(const std::string& source);
 
-struct Sweep {
+struct SettledSweep {
   std::vector<Grid> grids;
   std::set<std::string> id_keys;
 };
 
 // A scenario's grids after --full and the settings. Refuses more than `room` cases.
-Sweep settled_sweep(const ScenarioFile& scenario, const Settings& settings, std::size_t room);
+SettledSweep settled_sweep(const ScenarioFile& scenario, const Settings& settings,
+                           std::size_t room);
 
 }  // namespace slowdiff

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import layering
+import type_names
 
 ROOT = Path(__file__).resolve().parent.parent
 TOOLS = Path(sys.executable).parent
@@ -81,6 +82,7 @@ def main(action: str, *chosen: str) -> int:
     results = {
         "clang-format": succeeds(["clang-format-19", "--dry-run", "--Werror"], native),
         "layering": layering.check(native),
+        "type names": type_names.check(native),
         "ruff check": succeeds([TOOLS / "ruff", "check", "-q"], python),
         "ruff format": succeeds([TOOLS / "ruff", "format", "-q", "--check"], python),
         "mypy": succeeds([TOOLS / "mypy", "--no-error-summary"], typed),

@@ -38,7 +38,7 @@ ExitCode trace(const Options& given) {
   Options options = given;
   const std::string path = take_trace_path(options);
   const Output output(options);
-  if (!Recording::possible()) {
+  if (!TraceRecording::possible()) {
     throw InputError("this slowdiff was built without its tracers; rebuild it with a CUDA toolkit");
   }
 

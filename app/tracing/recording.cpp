@@ -16,7 +16,7 @@ constexpr const char* cupti_module = "trace_cupti.so";
 
 }  // namespace
 
-Recording::Recording() {
+TraceRecording::TraceRecording() {
   const char* chosen = std::getenv("TMPDIR");
   // The traced program may change its working directory.
   const std::string parent = std::filesystem::absolute(chosen && *chosen ? chosen : "/tmp");
@@ -27,22 +27,22 @@ Recording::Recording() {
   }
 }
 
-Recording::~Recording() {
+TraceRecording::~TraceRecording() {
   std::error_code ignored;
   std::filesystem::remove_all(folder_, ignored);
 }
 
-bool Recording::possible() {
+bool TraceRecording::possible() {
   return find_module(nvtx_module) || find_module(cupti_module);
 }
 
-void Recording::inject_into(ProcessSpec& process) const {
+void TraceRecording::inject_into(ProcessSpec& process) const {
   process.env[spool_folder_variable] = folder_;
   if (const auto path = find_module(nvtx_module)) process.env["NVTX_INJECTION64_PATH"] = *path;
   if (const auto path = find_module(cupti_module)) process.env["CUDA_INJECTION64_PATH"] = *path;
 }
 
-Recorded Recording::read(ProcessEnd root) const {
+Recorded TraceRecording::read(ProcessEnd root) const {
   return read_spools(folder_, root);
 }
 

@@ -8,13 +8,13 @@
 namespace slowdiff {
 
 // The tracing of one process tree, with a temporary folder for its spools.
-class Recording {
+class TraceRecording {
  public:
   // Throws std::system_error if there is nowhere to put the folder.
-  Recording();
-  Recording(const Recording&) = delete;
-  Recording& operator=(const Recording&) = delete;
-  ~Recording();
+  TraceRecording();
+  TraceRecording(const TraceRecording&) = delete;
+  TraceRecording& operator=(const TraceRecording&) = delete;
+  ~TraceRecording();
 
   // Whether this build has any tracer.
   static bool possible();

@@ -45,7 +45,7 @@ void save_timeline(Trace& trace, const std::string& path, Case& measured) {
 }
 
 void run_pass(ProbeTarget target, const std::optional<std::string>& timeline_path, Case& measured) {
-  const Recording recording;
+  const TraceRecording recording;
   recording.inject_into(target.process);
   ProbedProcess process(target, limits);
   const pid_t worker = process.child().pid();

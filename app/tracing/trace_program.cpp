@@ -25,7 +25,7 @@ void let_exit(Child& child) {
 }  // namespace
 
 TracedProgram trace_program(ProcessSpec process) {
-  const Recording recording;
+  const TraceRecording recording;
   recording.inject_into(process);
   Child child(process);
   TracedProgram traced;

@@ -118,6 +118,15 @@ bool lies_on_the_gpu(const std::vector<Finding>& findings) {
   return share >= 0.7;
 }
 
+// Calls that were charged with the code around them leave nothing for "many functions" to add.
+void drop_vague_findings(std::vector<Finding>& findings) {
+  const bool calls_explain_it = std::ranges::any_of(findings, [](const Finding& found) {
+    return found.kind == "syscalls" && found.share >= 0.9;
+  });
+  if (!calls_explain_it) return;
+  std::erase_if(findings, [](const Finding& found) { return found.evidence.find("spread_over"); });
+}
+
 void explain_time(const ComparedCase& compared, const TimeChange& change, CaseDiff& diff) {
   std::vector<Finding>& findings = diff.findings;
   findings = gpu_findings(change.base, change.head, change.sign * change.seconds);
@@ -125,6 +134,7 @@ void explain_time(const ComparedCase& compared, const TimeChange& change, CaseDi
     append(findings, kernel_causes(change));
     append(findings, waiting_causes(change));
     append(findings, function_causes(change));
+    drop_vague_findings(findings);
   }
   append(findings, environment_causes(change, compared.environment, findings));
   if (std::optional<Finding> tail = tail_cause(change, compared.metric, diff.statistic == "mean")) {

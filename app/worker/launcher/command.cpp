@@ -87,8 +87,8 @@ int start_child(void* shared) {
 
 }  // namespace
 
-Command::Command(std::vector<std::string> argv, std::string cwd,
-                 const std::vector<std::string>& variables)
+LaunchedCommand::LaunchedCommand(std::vector<std::string> argv, std::string cwd,
+                                 const std::vector<std::string>& variables)
     : argv_(std::move(argv)), cwd_(std::move(cwd)) {
   for (char** variable = environ; *variable != nullptr; ++variable) {
     environment_.emplace_back(*variable);
@@ -104,7 +104,7 @@ Command::Command(std::vector<std::string> argv, std::string cwd,
   script_pointers_.insert(script_pointers_.begin(), const_cast<char*>("sh"));
 }
 
-CommandRun Command::run(bool is_probed) {
+CommandRun LaunchedCommand::run(bool is_probed) {
   alignas(16) static std::array<char, 32768> child_stack;
   static const Descriptor own_schedstat(open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC));
   if (chdir(cwd_.c_str()) != 0) {

@@ -15,13 +15,13 @@ struct CommandRun {
 };
 
 // A program that is started and timed again and again, with all that can be done once done once.
-class Command {
+class LaunchedCommand {
  public:
   // `variables` are NAME=VALUE, added to ours. Throws Refusal if the program is not found.
-  Command(std::vector<std::string> argv, std::string cwd,
-          const std::vector<std::string>& variables);
-  Command(const Command&) = delete;
-  Command& operator=(const Command&) = delete;
+  LaunchedCommand(std::vector<std::string> argv, std::string cwd,
+                  const std::vector<std::string>& variables);
+  LaunchedCommand(const LaunchedCommand&) = delete;
+  LaunchedCommand& operator=(const LaunchedCommand&) = delete;
 
   // Times it from its exec to its exit. Throws Refusal if it cannot be started.
   CommandRun run(bool is_probed = false);

@@ -18,7 +18,7 @@ struct Slot {
   std::string cwd;
   std::vector<std::string> variables;
   Message command_words, before_each_words;
-  std::optional<Command> command, before_each;
+  std::optional<LaunchedCommand> command, before_each;
 };
 
 void check(const CommandRun& run, const char* what) {
@@ -47,7 +47,7 @@ class Launcher final : public Subject {
     if (!slot_->before_each_words.empty()) {
       check(prepared(slot_->before_each, slot_->before_each_words).run(), "before_each");
     }
-    Command& command = prepared(slot_->command, slot_->command_words);
+    LaunchedCommand& command = prepared(slot_->command, slot_->command_words);
     if (marks.begin) marks.begin();
     const CommandRun run = command.run(marks.begin != nullptr);
     if (marks.end) marks.end(1);
@@ -62,7 +62,7 @@ class Launcher final : public Subject {
 
  private:
   // Looked up at first use, since a hook may be what makes the program.
-  Command& prepared(std::optional<Command>& command, const Message& words) {
+  LaunchedCommand& prepared(std::optional<LaunchedCommand>& command, const Message& words) {
     return command ? *command : command.emplace(words, slot_->cwd, slot_->variables);
   }
 

@@ -66,6 +66,7 @@ bool bears_on(const Change& change, const std::string& library, const std::strin
   if (name.empty()) return false;
   if (key.starts_with("package.")) {
     const std::string package = library_name(key);
+    if (library.starts_with("package.")) return false;
     return holds_any(name, {package.c_str()}) || (package == "numpy" && holds_any(name, {"umath"}));
   }
   const std::string values = change.base.value_or("") + change.head.value_or("");
@@ -154,7 +155,7 @@ std::optional<Finding> library_cause(const TimeChange& change, const StackChange
   const std::string entry = hottest_runtime_call(stacks);
   const bool runs_python = profile_of(change.head).python_sample_seconds.has_value();
   for (const std::string& library : stacks.ranked(stacks.libraries())) {
-    const Sampled& time = stacks.libraries().at(library);
+    const SampledTime& time = stacks.libraries().at(library);
     const double share = std::min(1.0, stacks.growth(time) / whole);
     if (share * change.user < 0.3 * change.seconds) break;
     std::vector<Change> changes = chosen(
@@ -175,6 +176,15 @@ std::optional<Finding> library_cause(const TimeChange& change, const StackChange
     return blame(change, changes, reason, part, std::move(evidence));
   }
   return std::nullopt;
+}
+
+std::optional<Finding> package_cause(const TimeChange& change,
+                                     const std::vector<Change>& environment,
+                                     const std::vector<Finding>& others) {
+  const StackChanges stacks(change, StackChanges::Language::python);
+  if (!stacks) return std::nullopt;
+  const auto is_package = [](const Change& one) { return one.key.starts_with("package."); };
+  return library_cause(change, stacks, chosen(environment, is_package), others);
 }
 
 // Changes that account for a cause found already, as an allocator's setting does for page faults.
@@ -263,6 +273,7 @@ std::vector<Finding> environment_causes(const TimeChange& change,
   const StackChanges stacks(change, StackChanges::Language::native);
   std::optional<Finding> found;
   if (stacks) found = library_cause(change, stacks, environment, others);
+  if (!found) found = package_cause(change, environment, others);
   if (!found) found = indirect_cause(change, environment, others);
   if (!found && change.decided) {
     found = stacks ? processor_cause(change, stacks, environment)

@@ -20,12 +20,13 @@ std::string spoken(const StackChanges& stacks, const std::string& function) {
   return library.empty() ? function : fmt::format("{} in {}", function, library_name(library));
 }
 
-std::string times_text(const Sampled& time) {
+std::string times_text(const SampledTime& time) {
   const auto text = [](double seconds) { return seconds > 0 ? format_seconds(seconds) : "0"; };
   return fmt::format("{} -> {} per call", text(time.base), text(time.head));
 }
 
-Finding start_finding(const StackChanges& stacks, const std::string& name, const Sampled& time) {
+Finding start_finding(const StackChanges& stacks, const std::string& name,
+                      const SampledTime& time) {
   Finding found{.message = spoken(stacks, name)};
   found.evidence.set("function", name)
       .set("base_seconds", time.base)
@@ -35,7 +36,7 @@ Finding start_finding(const StackChanges& stacks, const std::string& name, const
   return found;
 }
 
-bool is_backed(const TimeChange& change, const StackChanges& stacks, const Sampled& time) {
+bool is_backed(const TimeChange& change, const StackChanges& stacks, const SampledTime& time) {
   if (change.decided) return stacks.certainty(time) >= 2.5;
   return stacks.certainty_of_share(time) >= 5 && change.factor(time.base, time.head) >= 3;
 }
@@ -45,7 +46,7 @@ Finding own_time(const StackChanges& stacks, const std::string& name) {
   Finding found = start_finding(stacks, name, function.own);
   const std::string caller = stacks.main_part(function.callers, function.own);
   if (!caller.empty() && caller != name && !caller.starts_with('[') && !caller.starts_with('<')) {
-    if (caller != "main") found.message += ", called from " + caller;
+    if (caller != "main" && caller != "stmt (<stmt>)") found.message += ", called from " + caller;
     found.evidence.set("caller", caller);
   }
   found.message += ": " + times_text(function.own);
@@ -84,16 +85,25 @@ std::optional<Finding> spread_time(const TimeChange& change, const StackChanges&
   return change.finding("hot_function", found.message, part, std::move(found.evidence));
 }
 
-// What lies under a Python function: ", mostly in native code of libtorch".
+bool is_extension(const std::string& library) {
+  return !library.empty() && !library.starts_with("library.libpython");
+}
+
+// What lies under a Python function, as in ", mostly in libtorch".
 void add_native_part(const TimeChange& change, Finding& found) {
   const StackChanges native(change, StackChanges::Language::native);
   if (!native || native.growth(native.all()) <= 0) return;
-  const std::string function = native.main_part(native.own_times(), native.all());
+  std::string function = native.main_part(native.own_times(), native.all());
+  // An extension's work is often spread over the interpreter's functions that it calls.
+  const std::string caller = native.common_caller().first;
+  if (!is_extension(native.library_of(function)) && is_extension(native.library_of(caller))) {
+    function = caller;
+  }
   const std::string library = native.main_part(native.libraries(), native.all());
   if (!function.empty() && !is_interpreter_loop(function)) {
     found.message += ", mostly in " + spoken(native, function);
     found.evidence.set("callee", function);
-  } else if (!library.empty() && !library.starts_with("library.libpython")) {
+  } else if (is_extension(library)) {
     found.message += ", mostly in " + library_name(library);
   }
 }

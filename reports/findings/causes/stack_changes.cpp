@@ -47,8 +47,8 @@ StackChanges::StackChanges(const TimeChange& change, Language language)
   const auto sample = python ? &Profile::python_sample_seconds : &Profile::sample_seconds;
   sampled_ = base_.*sample && head_.*sample;
   if (!sampled_) return;
-  const Sampled scale{scale_of(base_, change.base_use, language),
-                      scale_of(head_, change.head_use, language)};
+  const SampledTime scale{scale_of(base_, change.base_use, language),
+                          scale_of(head_, change.head_use, language)};
   one_sample_ = {*(base_.*sample) * scale.base, *(head_.*sample) * scale.head};
   // Such code is named after its file, and two builds of one program seldom share that name.
   const std::set<std::string> old_name = own_stripped_programs(base_, head_);
@@ -57,12 +57,12 @@ StackChanges::StackChanges(const TimeChange& change, Language language)
     if (old_name.size() == 1 && new_name.size() == 1) {
       std::replace(stack.frames.begin(), stack.frames.end(), *old_name.begin(), *new_name.begin());
     }
-    add(stack, &Sampled::base, scale.base);
+    add(stack, &SampledTime::base, scale.base);
   }
-  for (const SampledStack& stack : head_.*stacks) add(stack, &Sampled::head, scale.head);
+  for (const SampledStack& stack : head_.*stacks) add(stack, &SampledTime::head, scale.head);
 }
 
-void StackChanges::add(const SampledStack& stack, double Sampled::* side, double scale) {
+void StackChanges::add(const SampledStack& stack, double SampledTime::* side, double scale) {
   const std::vector<std::string>& frames = stack.frames;
   if (frames.empty()) return;
   const double seconds = stack.seconds * scale;
@@ -84,7 +84,7 @@ void StackChanges::add(const SampledStack& stack, double Sampled::* side, double
   }
 }
 
-double StackChanges::error(const Sampled& time) const {
+double StackChanges::error(const SampledTime& time) const {
   // Binomial, with one sample to spare for a function that was never or always seen.
   const auto variance = [](double seconds, double all, double sample) {
     return (seconds * std::max(0.0, all > 0 ? 1 - seconds / all : 1) + sample) * sample;
@@ -93,11 +93,11 @@ double StackChanges::error(const Sampled& time) const {
                    variance(time.head, all_.head, one_sample_.head));
 }
 
-double StackChanges::certainty(const Sampled& time) const {
+double StackChanges::certainty(const SampledTime& time) const {
   return growth(time) / error(time);
 }
 
-double StackChanges::certainty_of_share(const Sampled& time) const {
+double StackChanges::certainty_of_share(const SampledTime& time) const {
   if (all_.base <= 0 || all_.head <= 0) return 0;
   return growth({time.base * all_.head / all_.base, time.head}) / error(time);
 }
@@ -113,12 +113,12 @@ std::vector<std::string> StackChanges::ranked(const SampledByName& times) const 
   return names;
 }
 
-std::string StackChanges::main_part(const SampledByName& parts, const Sampled& whole) const {
+std::string StackChanges::main_part(const SampledByName& parts, const SampledTime& whole) const {
   const std::vector<std::string> names = ranked(parts);
   return !names.empty() && growth(parts.at(names[0])) > 0.5 * growth(whole) ? names[0] : "";
 }
 
-std::pair<std::string, Sampled> StackChanges::common_caller() const {
+std::pair<std::string, SampledTime> StackChanges::common_caller() const {
   SampledByName inclusive;
   std::map<std::string, std::size_t> depth;
   for (const auto& [frames, time] : stacks_) {
@@ -131,7 +131,7 @@ std::pair<std::string, Sampled> StackChanges::common_caller() const {
       depth[frame] = std::max(depth[frame], seen.size());
     }
   }
-  std::pair<std::string, Sampled> deepest;
+  std::pair<std::string, SampledTime> deepest;
   for (const auto& [name, time] : inclusive) {
     if (growth(time) < 0.7 * growth(all_) || is_interpreter_loop(name)) continue;
     if (deepest.first.empty() || depth[name] > depth[deepest.first]) deepest = {name, time};

@@ -10,16 +10,16 @@
 namespace slowdiff {
 
 // Sampled time on both sides, in seconds per call.
-struct Sampled {
+struct SampledTime {
   double base = 0;
   double head = 0;
 };
 
-using SampledByName = std::map<std::string, Sampled>;
+using SampledByName = std::map<std::string, SampledTime>;
 
 // A function's own time, with that of the C and C++ runtime functions that it calls.
 struct FunctionTime {
-  Sampled own;
+  SampledTime own;
   SampledByName callers, runtime_calls;
 };
 
@@ -32,20 +32,20 @@ class StackChanges {
 
   // False unless both sides were sampled.
   explicit operator bool() const { return sampled_; }
-  double growth(const Sampled& time) const { return sign_ * (time.head - time.base); }
+  double growth(const SampledTime& time) const { return sign_ * (time.head - time.base); }
   // Its growth in standard errors of sampling.
-  double certainty(const Sampled& time) const;
+  double certainty(const SampledTime& time) const;
   // The same for its share of all samples, which a slower machine does not change.
-  double certainty_of_share(const Sampled& time) const;
+  double certainty_of_share(const SampledTime& time) const;
   // Names by growth, the most first; those that did not grow are left out.
   std::vector<std::string> ranked(const SampledByName& times) const;
   // The name that holds over half of `whole`'s growth, or "".
-  std::string main_part(const SampledByName& parts, const Sampled& whole) const;
+  std::string main_part(const SampledByName& parts, const SampledTime& whole) const;
   // The innermost function whose callees hold most of the growth, and its time with them.
-  std::pair<std::string, Sampled> common_caller() const;
+  std::pair<std::string, SampledTime> common_caller() const;
   std::string library_of(const std::string& function) const;
 
-  const Sampled& all() const { return all_; }
+  const SampledTime& all() const { return all_; }
   const std::map<std::string, FunctionTime>& functions() const { return functions_; }
   SampledByName own_times() const;
   // By the key of the innermost frame's library; "" is the program itself.
@@ -54,15 +54,15 @@ class StackChanges {
   std::vector<StackChange> heaviest(std::size_t most) const;
 
  private:
-  void add(const SampledStack& stack, double Sampled::* side, double scale);
-  double error(const Sampled& time) const;
+  void add(const SampledStack& stack, double SampledTime::* side, double scale);
+  double error(const SampledTime& time) const;
 
   const Profile& base_;
   const Profile& head_;
   double sign_;
   bool sampled_ = false;
-  Sampled all_, one_sample_;
-  std::map<std::vector<std::string>, Sampled> stacks_;
+  SampledTime all_, one_sample_;
+  std::map<std::vector<std::string>, SampledTime> stacks_;
   std::map<std::string, FunctionTime> functions_;
   SampledByName libraries_;
 };
