@@ -23,11 +23,10 @@ void read_marks(std::string_view replies, ProbeOutcome& outcome) {
     } else if (reply[0] == "end") {
       outcome.regions.push_back(
           {begin_ns, std::stoull(reply[1]), static_cast<std::uint64_t>(number_at(reply, 2))});
-    } else if (reply[0] == "stack") {
-      SampledStack stack;
-      stack.frames.assign(reply.begin() + 2, reply.end());
-      stack.seconds = number_at(reply, 1);
-      outcome.python_stacks.push_back(std::move(stack));
+    } else if (reply[0] == "stack" && reply.size() > 3) {
+      outcome.python_stacks.push_back({.frames = {reply.begin() + 3, reply.end()},
+                                       .library = reply[2],
+                                       .seconds = number_at(reply, 1)});
     } else if (reply[0] == "fail" || reply[0] == "skip") {
       outcome.failure = reply[1];
     }
@@ -46,10 +45,9 @@ struct ProbedProcess::State {
 ProbedProcess::ProbedProcess(const ProbeTarget& target, const ProbeLimits& limits)
     : state_(std::make_unique<State>()) {
   const Descriptor requests = make_memory_file(
-      target.requests +
+      (limits.python_stacks ? encode_message({"stacks"}) : "") + target.requests +
       encode_message({"probe", std::to_string(std::min(target.calls_per_region, limits.calls)),
-                      number_word(limits.seconds), std::to_string(limits.calls),
-                      limits.python_stacks ? "1" : "0"}));
+                      number_word(limits.seconds), std::to_string(limits.calls)}));
   ProcessSpec spec = target.process;
   spec.descriptors[request_descriptor] = requests.get();
   spec.descriptors[reply_descriptor] = state_->replies.get();

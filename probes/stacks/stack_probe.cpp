@@ -198,6 +198,9 @@ bool record(ProbedProcess& process, PerfEvents& events, double timeout_seconds,
 void add_python_stacks(std::vector<SampledStack> stacks, double calls, Profile& profile) {
   for (SampledStack& stack : stacks) stack.seconds /= calls;
   profile.python_stacks = compact_stacks(std::move(stacks));
+  for (const SampledStack& stack : profile.python_stacks) {
+    if (!stack.library.empty()) profile.libraries[stack.frames.back()] = stack.library;
+  }
   // The worker's timer counts CPU time, which the kernel checks once a tick.
   timespec tick{};
   clock_getres(CLOCK_MONOTONIC_COARSE, &tick);

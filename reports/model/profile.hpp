@@ -29,7 +29,8 @@ struct Profile {
   std::vector<SampledStack> python_stacks;
   // What one sample adds to a stack's seconds, which gives their error. Absent if none was taken.
   std::optional<double> sample_seconds, python_sample_seconds;
-  // For each function in `stacks` that lies in a shared library, its key: "library.libc".
+  // For each sampled function that lies in a shared library or a Python package, its key in the
+  // environment: "library.libc", "package.torch".
   std::map<std::string, std::string> libraries;
   // By the function that touched the page.
   std::map<std::string, double> page_faults;

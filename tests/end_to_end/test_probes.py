@@ -93,10 +93,44 @@ def test_a_library_that_a_script_loads_is_recorded(slowdiff):
     assert "library.libfunction_in_library" in case["environment"]
 
 
-def test_python_functions_are_sampled(slowdiff):
-    scenario = planted.program("python_thread").scenario(slowdiff.folder)
-    stacks = probed(slowdiff, scenario, needs="stacks")["profile"]["python_stacks"]
-    assert any(stack.endswith("checksum (python_thread.py)") for stack in stacks), stacks
+@pytest.mark.parametrize("program", ["python_thread", "python_child"])
+def test_python_functions_are_sampled(slowdiff, program):
+    source = planted.program(program)
+    case = probed(slowdiff, source.scenario(slowdiff.folder), needs="stacks")
+    stacks = case["profile"]["python_stacks"]
+    assert any(stack.endswith(f"{source.word} ({program}.py)") for stack in stacks), stacks
+
+
+def test_a_python_function_is_stored_with_its_package(slowdiff):
+    slowdiff.write("Fast_Sum-1.0.dist-info/METADATA", "Name: Fast-Sum\nVersion: 1.0\n")
+    slowdiff.write("Fast_Sum-1.0.dist-info/top_level.txt", "adder\n")
+    slowdiff.write("adder.py", "def add():\n    for number in range(500000): pass\n")
+    python = {"interpreter": sys.executable, "setup": "import adder", "stmt": "adder.add()"}
+    scenario = slowdiff.write("s.json", {"name": "s", "python": python})
+    case = probed(slowdiff, scenario, needs="stacks")
+    assert case["profile"]["libraries"]["add (adder.py)"] == "package.fast-sum"
+    assert case["environment"]["package.fast-sum"] == "1.0"
+
+
+def test_sampling_python_spares_a_child_that_execs_or_reuses_descriptors(slowdiff):
+    setup = """
+import os, sys
+def fork(work):
+    if not (pid := os.fork()):
+        os._exit(work())
+    assert os.waitpid(pid, 0)[1] == 0
+def reuse():
+    os.closerange(3, 64)
+    files = [os.open("mine", os.O_WRONLY | os.O_CREAT) for _ in range(3, 64)]
+    sum(number for number in range(500000))
+    return os.fstat(files[0]).st_size > 0
+def replace():
+    os.execv(sys.executable, [sys.executable, "-Sc", "sum(range(2000000))"])
+"""
+    python = {"setup": setup, "stmt": "fork(reuse); fork(replace)"}
+    scenario = slowdiff.write("s.json", {"name": "s", "python": python})
+    case = probed(slowdiff, scenario, needs="stacks")
+    assert "stacks" not in case.get("unavailable", {})
 
 
 def test_stored_runs_are_explained_later(slowdiff):

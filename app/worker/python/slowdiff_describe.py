@@ -34,6 +34,10 @@ def interpreter() -> dict[str, str]:
     }
 
 
+def package_key(name: str) -> str:
+    return "package." + name.lower().replace("_", "-")
+
+
 def packages() -> dict[str, str]:
     """From the names of the metadata folders: importlib.metadata would take far longer."""
     found = {}
@@ -43,15 +47,28 @@ def packages() -> dict[str, str]:
                 stem, suffix = os.path.splitext(entry)
                 if suffix in (".dist-info", ".egg-info") and "-" in stem:
                     name, version = stem.split("-")[:2]
-                    found["package." + name.lower().replace("_", "-")] = version
+                    found[package_key(name)] = version
     # What was imported from a plain folder has no metadata.
     library = os.path.dirname(os.__file__)
     for name, module in list(sys.modules.items()):
         fields = getattr(module, "__dict__", {}) if "." not in name else {}
         declared, file = fields.get("__version__"), str(fields.get("__file__") or library)
         if isinstance(declared, str) and not file.startswith(library) and "-packages" not in file:
-            found.setdefault("package." + name.lower().replace("_", "-"), str(declared))
+            found.setdefault(package_key(name), str(declared))
     return found
+
+
+def packages_by_module() -> dict[str, str]:
+    """The key of the package that holds each top-level module, as "package.pillow" does PIL."""
+    known = packages()
+    holders = {key[len("package.") :].replace("-", "_"): key for key in known}
+    with contextlib.suppress(Exception):  # new in Python 3.10, and metadata can be broken
+        from importlib.metadata import packages_distributions
+
+        for module, (name, *others) in packages_distributions().items():
+            if not others and (key := package_key(name)) in known:
+                holders[module.lower()] = key
+    return holders
 
 
 def blas() -> dict[str, str]:

@@ -90,6 +90,7 @@ class Worker:
         self.replies: list[bytes] = []
         self.meter = Meter()
         self.gpu = slowdiff_gpu.Gpu()
+        self.sampler: slowdiff_stacks.Sampler | None = None
 
     def reply(self, *words: object) -> None:
         self.replies.append(encode(*words))
@@ -134,13 +135,12 @@ class Worker:
         for sample in samples:
             self.reply("sample", *sample)
 
-    def probe(self, calls: int, seconds: float, most_calls: int, with_stacks: bool) -> None:
-        sampler = slowdiff_stacks.Sampler()
+    def probe(self, calls: int, seconds: float, most_calls: int) -> None:
         self.gpu.synchronize()
         signal.raise_signal(signal.SIGURG)
         deadline = time.monotonic() + seconds
-        if with_stacks:
-            sampler.start()
+        if self.sampler:
+            self.sampler.start()
         for _ in range(max(1, most_calls // calls)):
             os.write(REPLIES, b"begin %d\n" % time.monotonic_ns())
             self.loop(range(calls))
@@ -148,10 +148,15 @@ class Worker:
             os.write(REPLIES, b"end %d %d\n" % (time.monotonic_ns(), calls))
             if time.monotonic() >= deadline:
                 break
-        if with_stacks:
-            sampler.stop()
-        for frames, spent in sampler.stacks.items():
-            self.reply("stack", spent, *frames)
+        if self.sampler:
+            self.reply_stacks(self.sampler.stop())
+
+    def reply_stacks(self, stacks: slowdiff_stacks.Stacks) -> None:
+        packages = slowdiff_describe.packages_by_module()
+        for frames, spent in stacks.items():
+            module = frames[-1].rpartition("\t")[2].split(".")[0].lower()
+            functions = (frame.rpartition("\t")[0] for frame in frames)
+            self.reply("stack", spent, packages.get(module, ""), *functions)
 
     def finish(self) -> None:
         for key, value in {**slowdiff_describe.describe(), **self.gpu.describe()}.items():
@@ -161,6 +166,9 @@ class Worker:
         if verb in self.sources:
             self.sources[verb] = words[0]
             return
+        if verb == "stacks":
+            self.sampler = slowdiff_stacks.Sampler()
+            return
         if verb == "move":
             move_to(int(words[0]))
             return
@@ -169,7 +177,7 @@ class Worker:
         elif verb == "sample":
             self.sample(int(words[0]), int(words[1]), float(words[2]))
         elif verb == "probe":
-            self.probe(int(words[0]), float(words[1]), int(words[2]), words[3] == "1")
+            self.probe(int(words[0]), float(words[1]), int(words[2]))
         elif verb == "finish":
             self.finish()
         self.send("ok")

@@ -36,6 +36,14 @@ SampledStack in(const char* function, double milliseconds, const char* library =
   return {{"main", function}, library, milliseconds * ms};
 }
 
+void add_python(Case& measured, std::vector<SampledStack> stacks) {
+  for (const SampledStack& stack : stacks) {
+    if (!stack.library.empty()) measured.profile->libraries[stack.frames.back()] = stack.library;
+  }
+  measured.profile->python_sample_seconds = measured.profile->sample_seconds;
+  measured.profile->python_stacks = std::move(stacks);
+}
+
 struct Comparison {
   Case base = side({in("work", 10)});
   Case head = side({in("work", 10)});
@@ -89,6 +97,28 @@ TEST_CASE_FIXTURE(Comparison, "time in the C library goes to its caller") {
   head = side({in("work", 10), {{"main", "snapshot", "memcpy"}, "library.libc", 5 * ms}});
   CHECK(first().evidence.find("function")->text() == "snapshot");
   CHECK(says(first(), "hot_function", "mostly in memcpy"));
+}
+
+TEST_CASE_FIXTURE(Comparison, "a Python function names the extension's function under it") {
+  std::vector<SampledStack> stacks{in("work", 10)};
+  for (const char* leaf : {"PyLong_AsLong", "list_extend", "PyType_IsSubtype"}) {
+    stacks.push_back({{"main", "recursive_store", leaf}, "", 10 * ms});
+  }
+  head = side(stacks);
+  head.profile->libraries["recursive_store"] = "library.libtorch";
+  add_python(base, {in("convert (a.py)", 10)});
+  add_python(head, {in("convert (a.py)", 40)});
+  CHECK(says(first(), "hot_function", "mostly in recursive_store in libtorch"));
+}
+
+TEST_CASE_FIXTURE(Comparison, "a new version of a Python package is blamed only for its own time") {
+  head = side({in("work", 30)});
+  add_python(base, {in("load (io.py)", 10, "package.yaml")});
+  add_python(head, {in("load (io.py)", 30, "package.yaml")});
+  environment = {{"package.yam", "1.0", "2.0"}};
+  CHECK(says(first(), "hot_function", "load (io.py) in yaml"));
+  environment.push_back({"package.yaml", "5.0", "6.0"});
+  CHECK(says(first(), "environment", "package.yaml: 5.0 -> 6.0; time in yaml"));
 }
 
 TEST_CASE_FIXTURE(Comparison, "time spread over many functions goes to their common caller") {
