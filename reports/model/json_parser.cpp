@@ -288,15 +288,19 @@ class JsonParser {
   void stream_array(Value& array, int depth) {
     const std::string_view key = depth == 0 ? std::string_view() : top_.members_.back().key;
     Value item;
+    bool may_end = false;  // Chrome's trace format lets a bare array of events go without its `]`
     ++cursor_;
     for (bool first = true; has_element(first, ']'); first = false) {
+      if (may_end && peek() == end_of_text) return;
       const Held before = held_;
       parse_value(item, depth + 1);
       if ((*consume_)(top_, key, item)) {
         held_ = before;
+        may_end = depth == 0;
       } else {
         array.items_.push_back(std::exchange(item, Value()));
       }
+      if (may_end && next_token() == end_of_text) return;
     }
   }
 
@@ -330,7 +334,8 @@ class JsonParser {
     } else if (byte == '[') {
       value.kind_ = Value::Kind::array;
       const bool at_top = depth == 0 || (depth == 1 && top_.is(Value::Kind::object));
-      consume_&& at_top ? stream_array(value, depth) : parse_array(value, depth);
+      if (at_top && consume_ != nullptr) return stream_array(value, depth);
+      parse_array(value, depth);
     } else {
       parse_word(value);
     }

@@ -112,6 +112,8 @@ def test_every_way_of_writing_a_trace_gives_the_same_totals(slowdiff):
     forms = [
         in_old_categories(trace),
         trace["traceEvents"][::-1],
+        json.dumps(trace["traceEvents"])[:-1],
+        json.dumps(trace["traceEvents"])[:-1] + ",\n",
         with_events(trace, change=lambda e: {**e, "ts": str(e["ts"]), "dur": str(e["dur"])}),
         with_events(trace, change=lambda e: {**e, "ts": e["ts"] - EPOCH_US}),
         sorted(pairs, key=lambda e: (e["ts"], e["ph"] == "B")),
