@@ -1,6 +1,7 @@
 """Other tools' results: small files of our own, public ones, and those that the tools write now."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -116,7 +117,9 @@ def test_public_files_give_their_expected_values(slowdiff, public_data):
 
 def written_by(slowdiff, *command):
     """The out.json that a command writes, as it is and as slowdiff shows it."""
-    subprocess.run(command, cwd=slowdiff.folder, check=True, capture_output=True)
+    # pytest-benchmark measures nothing where it sees the variables of pytest-xdist.
+    env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+    subprocess.run(command, cwd=slowdiff.folder, env=env, check=True, capture_output=True)
     return json.loads((slowdiff.folder / "out.json").read_text()), slowdiff.json("show", "out.json")
 
 
