@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "probes/environment/libraries.hpp"
+#include "probes/stacks/elf_sections.hpp"
 #include "probes/stacks/function_names.hpp"
 #include "probes/stacks/symbol_table.hpp"
 
@@ -46,15 +47,11 @@ std::optional<UnwindRule> rule_in(Dwarf_Frame* frame) {
 }
 
 std::size_t section_size(Elf* elf, std::string_view wanted) {
-  std::size_t names = 0;
-  elf_getshdrstrndx(elf, &names);
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
-    GElf_Shdr header;
-    const char* name =
-        gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : nullptr;
-    if (name != nullptr && name == wanted) return header.sh_size;
-  }
-  return 0;
+  std::size_t size = 0;
+  for_each_section(elf, [&](std::string_view name, const GElf_Shdr& header) {
+    if (name == wanted) size = header.sh_size;
+  });
+  return size;
 }
 
 // Empty for the helpers of system headers, which are nothing that the user could mend.

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <tuple>
 
+#include "probes/stacks/elf_sections.hpp"
 #include "reports/model/frames.hpp"
 
 namespace slowdiff {
@@ -102,16 +103,9 @@ SymbolTable::SymbolTable(Dwfl_Module* module, const std::string& path) {
     symbols_.push_back({address, symbol.st_size, name, rank_of(name, symbol)});
   }
 
-  std::size_t names = 0;
-  elf_getshdrstrndx(elf, &names);
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
-    GElf_Shdr header;
-    const char* name =
-        gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : nullptr;
-    if (name != nullptr && std::string_view(name).starts_with(".plt")) {
-      symbols_.push_back({header.sh_addr, header.sh_size, plt_frame});
-    }
-  }
+  for_each_section(elf, [&](std::string_view name, const GElf_Shdr& header) {
+    if (name.starts_with(".plt")) symbols_.push_back({header.sh_addr, header.sh_size, plt_frame});
+  });
   std::sort(symbols_.begin(), symbols_.end(), [](const Symbol& a, const Symbol& b) {
     return std::tuple(a.start, a.rank, a.name.size(), a.name) <
            std::tuple(b.start, b.rank, b.name.size(), b.name);

@@ -36,7 +36,14 @@ double median(std::span<const double> values) {
 }
 
 double quantile(std::span<const double> values, double fraction) {
-  return sorted_quantile(sorted_copy(values), fraction);
+  // Only the two values around the quantile need their sorted places, which takes linear time.
+  std::vector<double> placed(values.begin(), values.end());
+  const auto below = placed.begin() +
+                     static_cast<std::ptrdiff_t>(fraction * static_cast<double>(placed.size() - 1));
+  std::nth_element(placed.begin(), below, placed.end());
+  if (below + 1 < placed.end())
+    std::iter_swap(below + 1, std::min_element(below + 1, placed.end()));
+  return sorted_quantile(placed, fraction);
 }
 
 double standard_deviation(std::span<const double> values) {
