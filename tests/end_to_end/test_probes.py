@@ -159,7 +159,8 @@ def test_forbidden_probes_leave_what_proc_tells(slowdiff):
     wrapper = slowdiff.folder / "forbid_probes"
     subprocess.run(["gcc", HERE / "programs" / "forbid_probes.c", "-o", wrapper], check=True)
     command = [wrapper, slowdiff.path, "run", "--format", "json", *QUICK, "--", "sleep", "0.1"]
-    case = json.loads(subprocess.check_output(command))["cases"][0]
+    no_leak_check = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}  # it needs ptrace too
+    case = json.loads(subprocess.check_output(command, env=no_leak_check))["cases"][0]
     assert case["status"] == "ok"
     assert "allow it with" in case["unavailable"]["syscalls"]
     assert "allow them with" in case["unavailable"]["stacks"]
