@@ -6,7 +6,7 @@ import time
 from harness import print_table, scratch, slowdiff_json
 from noise import CONDITIONS, calibrate, condition
 
-COMMITS, BROKEN, CULPRIT = 64, 31, 41
+COMMITS, BROKEN, CULPRIT = 64, 32, 41  # the broken one is the first that a search tries
 SOURCE = """
 int main(void) {{
   unsigned long x = 88172645463325252UL; /* commit {number} */

@@ -7,7 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import ROOT, SLOWDIFF, print_table, scratch
+from costs import print_ratios, side_by_side
+from harness import ROOT, SLOWDIFF, scratch
 
 DATA = Path(os.environ.get("SLOWDIFF_DATA", ROOT.parent / "shared" / "data"))
 PEER = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "slowdiff" / "hta"
@@ -16,27 +17,6 @@ import sys
 from hta.trace_diff import TraceDiff
 print(len(TraceDiff.compare_traces(sys.argv[1], sys.argv[2])))
 """
-# Forked from a small process, since Linux counts the parent's memory in a child's peak.
-MEASURE = """
-import os, sys, time
-start = time.perf_counter()
-quiet = [(os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_WRONLY, 0) for number in (1, 2)]
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ,
-                                           file_actions=quiet), 0)
-print(time.perf_counter() - start, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status))
-"""
-
-
-def measure(argv, exits=(0,), repeats=3):
-    """The least seconds, and the MiB of that run."""
-    runs = []
-    for _ in range(repeats):
-        output = subprocess.check_output([sys.executable, "-S", "-c", MEASURE, *map(str, argv)])
-        seconds, mebibytes, code = map(float, output.split())
-        if code not in exits:
-            raise RuntimeError(f"{argv} exited with {code}")
-        runs.append((seconds, mebibytes))
-    return min(runs)
 
 
 def install_peer():
@@ -77,7 +57,7 @@ def write_trace(path, size_bytes, kernel_us=30):
             timing = {"pid": 100, "tid": 100, "ts": start, "dur": now - start, "args": {}}
             file.write(json.dumps({**marker, **timing}) + ",\n")
         file.write(f'{{"ph": "i", "name": "end", {host}, "ts": {now}}}]}}\n')
-    return 4 * number
+    return path
 
 
 def beside_peer(folder):
@@ -92,28 +72,21 @@ def beside_peer(folder):
             print(f"no {public.name} in SLOWDIFF_DATA: using a generated trace")
             sides.append(folder / name / "trace.json")
             write_trace(sides[-1], 20e6, kernel_us)
-    ours = measure([SLOWDIFF, "diff", *sides], exits=(0, 1))
-    peer = measure([install_peer(), "-c", PEER_DIFF, *(side.parent for side in sides)], repeats=2)
-    print_table(
-        ["diff of two traces", "seconds", "MiB"],
-        [
-            ["slowdiff", f"{ours[0]:.2f}", f"{ours[1]:.0f}"],
-            ["Holistic Trace Analysis", f"{peer[0]:.2f}", f"{peer[1]:.0f}"],
-            ["ratio (targets 10, 5)", f"{peer[0] / ours[0]:.1f}", f"{peer[1] / ours[1]:.1f}"],
-        ],
-    )
+    peer = [install_peer(), "-c", PEER_DIFF, *(side.parent for side in sides)]
+    row = ["two traces", *side_by_side([SLOWDIFF, "diff", *sides], peer)]
+    print_ratios(["diff", "slowdiff", "Holistic Trace Analysis"], [row])
 
 
 def scaling(folder):
-    rows, previous = [], None
-    for megabytes in (10, 100, 1000):
-        events = write_trace(folder / "large.json", megabytes * 1e6)
-        now = measure([SLOWDIFF, "show", folder / "large.json"], repeats=2)
-        growth = [f"{a / b:.1f}" for a, b in zip(now, previous)] if previous else ["", ""]
-        rows.append([f"{megabytes} MB", events, f"{now[0]:.2f}", f"{now[1]:.0f}", *growth])
-        previous = now
-    print_table(["show of", "events", "seconds", "MiB", "time grew", "memory grew"], rows)
-    print("targets: at most 12 for each growth, and under 500 MB for the largest")
+    show = {
+        megabytes: [SLOWDIFF, "show", write_trace(folder / f"{megabytes}.json", megabytes * 1e6)]
+        for megabytes in (10, 100, 1000)
+    }
+    rows = [
+        [f"trace events, from {megabytes} MB", *side_by_side(show[megabytes], show[10 * megabytes])]
+        for megabytes in (10, 100)
+    ]
+    print_ratios(["ten times the", "before", "after"], rows)
 
 
 def main(arguments):
