@@ -1,4 +1,4 @@
-"""False alarms, power and speed of `ab`, beside hyperfine and Google Benchmark (30 minutes).
+"""False alarms, power and speed of `ab`, beside hyperfine and Google Benchmark (25 minutes).
 
 --scale 0.1 runs a tenth of the trials; --only WORD runs the rows whose name holds it.
 """
