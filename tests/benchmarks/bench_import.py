@@ -1,7 +1,7 @@
 """Diffing large Google Benchmark files beside its compare.py, and growth with the input's size.
 
 --cases N sets the size of the files that both tools get; the default is 10,000.
---scaling leaves out compare.py, which takes minutes at that size.
+--scaling leaves out compare.py, which takes minutes at that size; --peer runs only that.
 """
 
 import argparse

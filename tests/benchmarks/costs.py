@@ -4,7 +4,7 @@ import subprocess
 import sys
 from statistics import mean, median
 
-from harness import print_table
+from harness import SLOWDIFF, print_table
 
 # Spawned from a small process, since Linux counts the parent's memory in a child's peak.
 MEASURE = """
@@ -18,11 +18,12 @@ print(time.perf_counter() - start, usage.ru_maxrss / 1024, os.waitstatus_to_exit
 
 
 def cost(argv):
-    """The seconds and peak MiB of one run. Exit code 1 is a verdict, unless Python gave it."""
+    """The seconds and peak MiB of one run. Only `diff` and `history` exit 1 as a verdict."""
     wrapped = [sys.executable, "-S", "-c", MEASURE, *map(str, argv)]
     result = subprocess.run(wrapped, capture_output=True, text=True, check=True)
     seconds, mebibytes, code = map(float, result.stdout.split())
-    if code not in (0, 1) or "Traceback" in result.stderr:
+    gates = argv[0] == SLOWDIFF and argv[1] in ("diff", "history")
+    if code not in ((0, 1) if gates else (0,)) or "Traceback" in result.stderr:
         raise RuntimeError(f"{argv[:3]} exited with {code}: {result.stderr}")
     return seconds, mebibytes
 
@@ -35,14 +36,18 @@ def side_by_side(short, long, rounds=5):
     """
 
     def one_round():
-        before, (seconds, mebibytes) = [cost(short) for _ in range(5)], cost(long)
+        before = [cost(short) for _ in range(5)]
+        seconds, mebibytes = cost(long)
         around = before + [cost(short) for _ in range(5)]
         short_seconds, short_mebibytes = map(mean, zip(*around))
         ratios = seconds / short_seconds, mebibytes / short_mebibytes
         return short_seconds, short_mebibytes, seconds, mebibytes, *ratios
 
-    figures = map(median, zip(*(one_round() for _ in range(rounds))))
-    return "{:.3f} s, {:.0f} MiB|{:.3f} s, {:.0f} MiB|{:.1f}x|{:.1f}x".format(*figures).split("|")
+    *costs, time_ratio, memory_ratio = map(median, zip(*(one_round() for _ in range(rounds))))
+    cells = [
+        f"{seconds:.3f} s, {mebibytes:.0f} MiB" for seconds, mebibytes in (costs[:2], costs[2:])
+    ]
+    return [*cells, f"{time_ratio:.1f}x", f"{memory_ratio:.1f}x"]
 
 
 def print_ratios(header, rows):

@@ -12,6 +12,12 @@ namespace {
 
 constexpr double ms = 1e-3;
 
+void add_libraries(Profile& profile, const std::vector<SampledStack>& stacks) {
+  for (const SampledStack& stack : stacks) {
+    if (!stack.library.empty()) profile.libraries[stack.frames.back()] = stack.library;
+  }
+}
+
 // A case that spends its time in `stacks`, in the kernel and waiting, as the probes would see it.
 Case side(std::vector<SampledStack> stacks, double kernel = 0, double waiting = 0) {
   double cpu = kernel;
@@ -25,9 +31,7 @@ Case side(std::vector<SampledStack> stacks, double kernel = 0, double waiting = 
                          .syscalls_counted = "all",
                          .sample_seconds = cpu / 600,
                          .totals = {{"cpu_seconds", cpu}, {"wall_seconds", cpu + waiting}}};
-  for (const SampledStack& stack : stacks) {
-    if (!stack.library.empty()) made.profile->libraries[stack.frames.back()] = stack.library;
-  }
+  add_libraries(*made.profile, stacks);
   made.profile->stacks = std::move(stacks);
   return made;
 }
@@ -37,9 +41,7 @@ SampledStack in(const char* function, double milliseconds, const char* library =
 }
 
 void add_python(Case& measured, std::vector<SampledStack> stacks) {
-  for (const SampledStack& stack : stacks) {
-    if (!stack.library.empty()) measured.profile->libraries[stack.frames.back()] = stack.library;
-  }
+  add_libraries(*measured.profile, stacks);
   measured.profile->python_sample_seconds = measured.profile->sample_seconds;
   measured.profile->python_stacks = std::move(stacks);
 }
