@@ -15,6 +15,7 @@ include(Parts)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
+add_subdirectory(support)
 add_subdirectory(reports)
 add_subdirectory(scenarios)
 add_subdirectory(kernels)

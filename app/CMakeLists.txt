@@ -1,12 +1,12 @@
 find_package(CLI11 REQUIRED)
-add_subdirectory(worker)
+add_subdirectory(workers)
 
-# One level deep: below worker/ lie the programs at the far end of its protocol.
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+# The folders below workers/ hold programs of their own.
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp cli/manual/*.cpp)
 add_library(app STATIC ${sources})
 target_link_libraries(app
   PUBLIC scenarios reports_compare reports_import reports_render
-         probes_environment probes_syscalls probes_stacks
+         probes_environment probes_syscalls probes_stacks probes_tracing
   PRIVATE CLI11::CLI11)
 # Parsing happens once, and optimising CLI11 takes longer than all the rest of the folder.
 set_source_files_properties(cli/parse.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -9,7 +9,7 @@
 #include "app/cli/output.hpp"
 #include "app/cli/parse.hpp"
 #include "probes/process/interrupt.hpp"
-#include "reports/model/error.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

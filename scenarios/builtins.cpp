@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reports/model/error.hpp"
-#include "reports/model/json_text.hpp"
-#include "reports/model/units.hpp"
 #include "scenarios/plan.hpp"
 #include "scenarios/sweep.hpp"
+#include "support/error.hpp"
+#include "support/json_text.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "reports/model/error.hpp"
 #include "scenarios/command_text.hpp"
 #include "scenarios/limits.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

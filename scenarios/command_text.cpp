@@ -4,8 +4,8 @@
 #include <array>
 #include <map>
 
-#include "reports/model/error.hpp"
 #include "scenarios/limits.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "reports/model/error.hpp"
-#include "reports/model/units.hpp"
 #include "scenarios/plan.hpp"
+#include "support/error.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "reports/model/error.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

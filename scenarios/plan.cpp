@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "reports/model/error.hpp"
-#include "reports/model/json_text.hpp"
 #include "scenarios/case_builder.hpp"
 #include "scenarios/command_text.hpp"
 #include "scenarios/limits.hpp"
+#include "support/error.hpp"
+#include "support/json_text.hpp"
 
 namespace slowdiff {
 namespace {

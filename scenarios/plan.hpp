@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "reports/model/value.hpp"
 #include "scenarios/scenario.hpp"
+#include "support/value.hpp"
 
 namespace slowdiff {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 
-#include "reports/model/error.hpp"
-#include "reports/model/units.hpp"
 #include "scenarios/limits.hpp"
 #include "scenarios/plan.hpp"
+#include "support/error.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "reports/model/value.hpp"
 #include "scenarios/builtins.hpp"
 #include "scenarios/scenario.hpp"
 #include "scenarios/sweep.hpp"
+#include "support/value.hpp"
 
 namespace slowdiff {
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "reports/model/error.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

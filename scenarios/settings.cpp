@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "reports/model/error.hpp"
 #include "scenarios/limits.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

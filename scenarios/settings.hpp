@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "reports/model/error.hpp"
 #include "scenarios/plan.hpp"
 #include "scenarios/scenario_file.hpp"
 #include "scenarios/sweep.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 

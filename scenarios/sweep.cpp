@@ -1,6 +1,6 @@
 #include "scenarios/sweep.hpp"
 
-#include "reports/model/units.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 

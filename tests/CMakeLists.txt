@@ -25,7 +25,8 @@ function(slowdiff_test name folder)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
-foreach(part model json stats import findings compare render)
+slowdiff_test(support support USES support)
+foreach(part model json stats trace import findings compare render)
   slowdiff_test(reports_${part} reports/${part} USES reports_${part})
 endforeach()
 foreach(part process environment syscalls stacks)
@@ -35,7 +36,7 @@ slowdiff_test(scenarios scenarios USES scenarios)
 slowdiff_test(app_doctor app/doctor USES app)
 
 # Folders whose tests need more than one library describe themselves.
-file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt probes/*/CMakeLists.txt
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt probes/tracing/*/CMakeLists.txt
      benchmarks/*/CMakeLists.txt)
 foreach(list IN LISTS lists)
   cmake_path(GET list PARENT_PATH folder)

@@ -7,10 +7,11 @@ from pathlib import Path
 
 # What each part may include besides itself.
 MAY_USE = {
-    "app": ("kernels/", "probes/", "reports/", "scenarios/"),
-    "probes": ("reports/model/",),
-    "scenarios": ("reports/model/",),
-    "reports": (),
+    "app": ("kernels/", "probes/", "reports/", "scenarios/", "support/"),
+    "probes": ("support/", "reports/model/", "reports/trace/trace.hpp"),
+    "scenarios": ("support/", "reports/model/"),
+    "reports": ("support/",),
+    "support": (),
     "kernels": (),
 }
 SLOW_HEADERS = ("CLI/", "nlohmann/", "boost/")

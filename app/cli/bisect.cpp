@@ -4,7 +4,7 @@
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
 #include "probes/process/interrupt.hpp"
-#include "reports/model/error.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
-#include "reports/model/error.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

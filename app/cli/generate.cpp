@@ -1,9 +1,9 @@
 #include <map>
 
 #include "app/cli/command.hpp"
+#include "app/cli/manual/manual.hpp"
 #include "app/cli/output.hpp"
-#include "app/manual/manual.hpp"
-#include "reports/model/error.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

@@ -5,7 +5,7 @@
 #include "app/cli/planning.hpp"
 #include "reports/import/gpu_numbering.hpp"
 #include "reports/import/read_document.hpp"
-#include "reports/model/error.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

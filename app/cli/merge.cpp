@@ -3,7 +3,7 @@
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
 #include "reports/import/read_document.hpp"
-#include "reports/model/error.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

@@ -8,11 +8,11 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "app/cli/output_file.hpp"
 #include "app/runner/progress.hpp"
-#include "probes/process/descriptor.hpp"
-#include "reports/model/error.hpp"
 #include "reports/render/text.hpp"
+#include "support/descriptor.hpp"
+#include "support/error.hpp"
+#include "support/output_file.hpp"
 
 namespace slowdiff {
 namespace {

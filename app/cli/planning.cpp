@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "app/cli/output_file.hpp"
-#include "reports/model/error.hpp"
+#include "support/error.hpp"
+#include "support/output_file.hpp"
 
 namespace slowdiff {
 namespace {

@@ -4,8 +4,8 @@
 #include "app/cli/output.hpp"
 #include "reports/findings/report_findings.hpp"
 #include "reports/import/read_document.hpp"
-#include "reports/model/error.hpp"
 #include "scenarios/selection.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

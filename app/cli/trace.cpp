@@ -4,13 +4,13 @@
 
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
-#include "app/cli/output_file.hpp"
-#include "app/tracing/chrome_writer.hpp"
-#include "app/tracing/recording.hpp"
-#include "app/tracing/trace_program.hpp"
+#include "app/runner/trace_program.hpp"
 #include "probes/process/interrupt.hpp"
-#include "reports/model/error.hpp"
+#include "probes/tracing/recording.hpp"
 #include "reports/render/text.hpp"
+#include "reports/trace/chrome_writer.hpp"
+#include "support/error.hpp"
+#include "support/output_file.hpp"
 
 namespace slowdiff {
 namespace {

@@ -5,9 +5,9 @@
 #include <array>
 
 #include "app/doctor/checks.hpp"
-#include "reports/model/json_text.hpp"
 #include "reports/render/table.hpp"
 #include "reports/render/text.hpp"
+#include "support/json_text.hpp"
 
 namespace slowdiff {
 namespace {

@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <csignal>
 
-#include "app/worker/worker.hpp"
+#include "app/workers/worker.hpp"
 #include "probes/environment/machine.hpp"
 #include "probes/environment/system_files.hpp"
 #include "probes/process/installation.hpp"

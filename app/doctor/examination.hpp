@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "app/worker/gpu_check.hpp"
+#include "app/workers/gpu_check.hpp"
 #include "reports/model/environment.hpp"
 
 namespace slowdiff {

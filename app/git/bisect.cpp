@@ -7,9 +7,9 @@
 #include <set>
 
 #include "probes/process/interrupt.hpp"
-#include "reports/model/error.hpp"
 #include "reports/model/names.hpp"
-#include "reports/model/units.hpp"
+#include "support/error.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

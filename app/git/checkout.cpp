@@ -9,7 +9,7 @@
 
 #include "probes/process/child.hpp"
 #include "probes/process/interrupt.hpp"
-#include "reports/model/error.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

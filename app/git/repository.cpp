@@ -6,9 +6,9 @@
 #include <cstdlib>
 
 #include "probes/process/child.hpp"
-#include "probes/process/descriptor.hpp"
-#include "reports/model/error.hpp"
 #include "reports/render/text.hpp"
+#include "support/descriptor.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 

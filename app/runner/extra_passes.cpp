@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cctype>
 
-#include "app/explain/probe_pass.hpp"
+#include "app/runner/probe_pass.hpp"
 #include "app/runner/record.hpp"
-#include "app/tracing/trace_pass.hpp"
+#include "app/runner/trace_pass.hpp"
 #include "probes/process/probed_process.hpp"
 
 namespace slowdiff {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "app/worker/gpu_check.hpp"
+#include "app/workers/gpu_check.hpp"
 #include "reports/model/report.hpp"
 #include "scenarios/scenario.hpp"
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "app/runner/hooks.hpp"
-#include "app/worker/worker.hpp"
+#include "app/workers/worker.hpp"
 #include "reports/stats/paired.hpp"
 
 namespace slowdiff {

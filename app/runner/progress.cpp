@@ -9,8 +9,8 @@
 #include <cstdlib>
 
 #include "probes/process/clock.hpp"
-#include "probes/process/descriptor.hpp"
 #include "reports/render/text.hpp"
+#include "support/descriptor.hpp"
 
 namespace slowdiff {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/runner/sampler.hpp"
-#include "app/worker/worker.hpp"
+#include "app/workers/worker.hpp"
 #include "reports/model/report.hpp"
 
 namespace slowdiff {

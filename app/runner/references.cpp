@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "app/worker/far/compute_reference.hpp"
+#include "app/workers/protocol/compute_reference.hpp"
 #include "probes/process/clock.hpp"
 
 namespace slowdiff {

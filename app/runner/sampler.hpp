@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "app/worker/sample.hpp"
+#include "app/workers/protocol/sample.hpp"
 #include "scenarios/scenario.hpp"
 
 namespace slowdiff {

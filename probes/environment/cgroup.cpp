@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "probes/environment/system_files.hpp"
-#include "probes/process/descriptor.hpp"
+#include "support/descriptor.hpp"
 
 namespace slowdiff {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "probes/process/descriptor.hpp"
+#include "support/descriptor.hpp"
 
 namespace slowdiff {
 

@@ -13,8 +13,8 @@
 
 #include "probes/environment/cgroup.hpp"
 #include "probes/environment/system_files.hpp"
-#include "probes/process/descriptor.hpp"
-#include "reports/model/units.hpp"
+#include "support/descriptor.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "probes/process/descriptor.hpp"
+#include "support/descriptor.hpp"
 
 namespace slowdiff {
 

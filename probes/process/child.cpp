@@ -12,9 +12,9 @@
 #include <cstring>
 #include <system_error>
 
-#include "probes/process/descriptor.hpp"
 #include "probes/process/interrupt.hpp"
 #include "probes/process/keeper.hpp"
+#include "support/descriptor.hpp"
 
 namespace slowdiff {
 namespace {

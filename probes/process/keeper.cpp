@@ -14,8 +14,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "probes/process/descriptor.hpp"
 #include "probes/process/tree.hpp"
+#include "support/descriptor.hpp"
 
 namespace slowdiff {
 namespace {

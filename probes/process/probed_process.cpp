@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <array>
 
-#include "probes/process/descriptor.hpp"
 #include "probes/process/message.hpp"
+#include "support/descriptor.hpp"
 
 namespace slowdiff {
 namespace {

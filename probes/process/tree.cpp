@@ -7,7 +7,7 @@
 #include <string>
 
 #include "probes/process/clock.hpp"
-#include "probes/process/descriptor.hpp"
+#include "support/descriptor.hpp"
 
 namespace slowdiff {
 namespace {

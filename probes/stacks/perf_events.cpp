@@ -16,7 +16,7 @@
 #include <string_view>
 #include <system_error>
 
-#include "probes/process/descriptor.hpp"
+#include "support/descriptor.hpp"
 
 #if defined(__x86_64__)
 #include <asm/perf_regs.h>

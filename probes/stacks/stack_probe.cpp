@@ -10,11 +10,11 @@
 #include <system_error>
 
 #include "probes/process/clock.hpp"
-#include "probes/process/descriptor.hpp"
 #include "probes/process/interrupt.hpp"
 #include "probes/stacks/address_spaces.hpp"
 #include "probes/stacks/perf_events.hpp"
 #include "reports/model/frames.hpp"
+#include "support/descriptor.hpp"
 
 namespace slowdiff {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "probes/process/descriptor.hpp"
+#include "support/descriptor.hpp"
 
 namespace slowdiff {
 

@@ -4,12 +4,12 @@
 #include <filesystem>
 
 #include "probes/process/clock.hpp"
-#include "probes/process/descriptor.hpp"
 #include "probes/process/interrupt.hpp"
 #include "probes/process/tree.hpp"
 #include "probes/syscalls/proc_files.hpp"
 #include "probes/syscalls/syscall_kinds.hpp"
 #include "probes/syscalls/syscall_probe.hpp"
+#include "support/descriptor.hpp"
 
 namespace slowdiff {
 namespace {

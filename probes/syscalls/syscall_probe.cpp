@@ -6,8 +6,8 @@
 #include <cstring>
 #include <thread>
 
-#include "probes/process/descriptor.hpp"
 #include "probes/syscalls/tracer.hpp"
+#include "support/descriptor.hpp"
 
 namespace slowdiff {
 namespace {

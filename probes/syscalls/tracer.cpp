@@ -19,9 +19,9 @@
 
 #include "probes/environment/libraries.hpp"
 #include "probes/process/clock.hpp"
-#include "probes/process/descriptor.hpp"
 #include "probes/syscalls/proc_files.hpp"
 #include "probes/syscalls/syscall_kinds.hpp"
+#include "support/descriptor.hpp"
 
 namespace slowdiff {
 namespace {

@@ -10,9 +10,9 @@
 #include "reports/compare/stored_verdict.hpp"
 #include "reports/compare/verdict.hpp"
 #include "reports/findings/explain.hpp"
-#include "reports/model/error.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

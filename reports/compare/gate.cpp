@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "reports/model/error.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

@@ -8,8 +8,8 @@
 #include "reports/compare/compare.hpp"
 #include "reports/compare/history_changes.hpp"
 #include "reports/compare/match.hpp"
-#include "reports/model/error.hpp"
 #include "reports/stats/metric.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "reports/compare/verdict.hpp"
 #include "reports/findings/report_findings.hpp"
-#include "reports/model/error.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

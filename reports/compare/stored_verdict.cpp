@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "reports/compare/verdict.hpp"
-#include "reports/model/units.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
 #include "reports/stats/unpaired.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

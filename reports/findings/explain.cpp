@@ -9,8 +9,8 @@
 #include "reports/findings/causes/causes.hpp"
 #include "reports/findings/causes/stack_changes.hpp"
 #include "reports/findings/gpu_findings.hpp"
-#include "reports/model/units.hpp"
 #include "reports/stats/metric.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {
@@ -131,7 +131,7 @@ void explain_time(const ComparedCase& compared, const TimeChange& change, CaseDi
   std::vector<Finding>& findings = diff.findings;
   findings = gpu_findings(change.base, change.head, change.sign * change.seconds);
   if (compared.metric != "gpu" && !lies_on_the_gpu(findings)) {
-    append(findings, kernel_causes(change));
+    append(findings, os_causes(change));
     append(findings, waiting_causes(change));
     append(findings, function_causes(change));
     drop_vague_findings(findings);

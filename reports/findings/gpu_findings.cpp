@@ -7,7 +7,7 @@
 #include <map>
 
 #include "reports/model/trace_names.hpp"
-#include "reports/model/units.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "reports/model/units.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

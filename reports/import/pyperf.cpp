@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "reports/import/importer.hpp"
-#include "reports/model/units.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

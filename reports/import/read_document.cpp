@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "reports/import/importer.hpp"
-#include "reports/import/trace/trace_reader.hpp"
 #include "reports/json/document_json.hpp"
-#include "reports/model/error.hpp"
-#include "reports/model/json_text.hpp"
 #include "reports/stats/metric.hpp"
+#include "reports/trace/trace_reader.hpp"
+#include "support/error.hpp"
+#include "support/json_text.hpp"
 
 namespace slowdiff {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reports/model/error.hpp"
 #include "reports/model/names.hpp"
-#include "reports/model/units.hpp"
+#include "support/error.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff::json {
 namespace {

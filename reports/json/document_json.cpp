@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "reports/json/codec.hpp"
-#include "reports/model/error.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "reports/model/document.hpp"
-#include "reports/model/value.hpp"
+#include "support/value.hpp"
 
 namespace slowdiff {
 

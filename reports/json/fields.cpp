@@ -5,9 +5,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "reports/model/error.hpp"
-#include "reports/model/json_text.hpp"
-#include "reports/model/units.hpp"
+#include "support/error.hpp"
+#include "support/json_text.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "reports/model/environment.hpp"
-#include "reports/model/value.hpp"
+#include "support/value.hpp"
 
 namespace slowdiff {
 

@@ -4,11 +4,11 @@
 #include <stdexcept>
 
 #include "reports/json/document_json.hpp"
-#include "reports/model/json_text.hpp"
 #include "reports/render/html/page.hpp"
 #include "reports/render/junit.hpp"
 #include "reports/render/markdown.hpp"
 #include "reports/render/outline/outline.hpp"
+#include "support/json_text.hpp"
 
 namespace slowdiff {
 namespace {

@@ -1,4 +1,4 @@
-#include "app/worker/native/round.hpp"
+#include "app/workers/native/round.hpp"
 
 #include <doctest/doctest.h>
 

@@ -11,4 +11,4 @@ endfunction()
 
 slowdiff_fuzzer(document reports_import reports_compare reports_render)
 slowdiff_fuzzer(scenario scenarios)
-slowdiff_fuzzer(quantity reports_model)
+slowdiff_fuzzer(quantity support)

@@ -11,9 +11,9 @@
 #include "reports/findings/report_findings.hpp"
 #include "reports/import/gpu_numbering.hpp"
 #include "reports/import/read_document.hpp"
-#include "reports/model/error.hpp"
-#include "reports/model/json_text.hpp"
 #include "reports/render/render.hpp"
+#include "support/error.hpp"
+#include "support/json_text.hpp"
 
 namespace slowdiff {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "reports/model/units.hpp"
+#include "support/units.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace slowdiff;

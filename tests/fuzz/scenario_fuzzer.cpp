@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "reports/model/error.hpp"
-#include "reports/model/json_text.hpp"
 #include "scenarios/plan.hpp"
+#include "support/error.hpp"
+#include "support/json_text.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace slowdiff;

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "reports/model/error.hpp"
-#include "reports/model/json_text.hpp"
 #include "scenarios/plan.hpp"
+#include "support/error.hpp"
+#include "support/json_text.hpp"
 
 namespace slowdiff {
 

@@ -11,9 +11,9 @@
 #include "probes/process/child.hpp"
 #include "probes/process/clock.hpp"
 #include "reports/import/read_document.hpp"
-#include "reports/model/units.hpp"
 #include "reports/render/table.hpp"
 #include "reports/render/text.hpp"
+#include "support/units.hpp"
 #include "tools/gpu/judge.hpp"
 
 namespace slowdiff::gpu_check {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "reports/model/units.hpp"
 #include "reports/stats/descriptive.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff::gpu_check {
 namespace {

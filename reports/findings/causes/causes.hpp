@@ -11,7 +11,7 @@ namespace slowdiff {
 // Each gives the causes of one kind that the evidence backs, in no order.
 
 // `syscalls` and `page_faults`, which share the time in the kernel.
-std::vector<Finding> kernel_causes(const TimeChange& change);
+std::vector<Finding> os_causes(const TimeChange& change);
 std::vector<Finding> waiting_causes(const TimeChange& change);
 std::vector<Finding> function_causes(const TimeChange& change);
 // `others` are the causes found so far, which some changes of environment account for.

@@ -4,7 +4,7 @@
 
 #include "reports/findings/causes/causes.hpp"
 #include "reports/findings/causes/stack_changes.hpp"
-#include "reports/model/units.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

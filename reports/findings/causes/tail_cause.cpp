@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "reports/findings/causes/causes.hpp"
-#include "reports/model/units.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

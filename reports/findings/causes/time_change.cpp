@@ -6,9 +6,9 @@
 #include <cmath>
 #include <limits>
 
-#include "reports/model/units.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

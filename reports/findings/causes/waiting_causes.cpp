@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "reports/findings/causes/causes.hpp"
-#include "reports/model/units.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

@@ -6,9 +6,9 @@
 #include <map>
 
 #include "reports/findings/report/sweeps.hpp"
-#include "reports/model/units.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

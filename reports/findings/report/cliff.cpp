@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "reports/findings/report/sweeps.hpp"
-#include "reports/model/units.hpp"
 #include "reports/stats/descriptive.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

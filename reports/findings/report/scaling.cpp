@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "reports/findings/report/sweeps.hpp"
-#include "reports/model/units.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

@@ -8,8 +8,8 @@
 #include <map>
 #include <unordered_map>
 
-#include "reports/model/units.hpp"
 #include "reports/stats/metric.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

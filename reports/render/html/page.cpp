@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "reports/model/json_text.hpp"
 #include "reports/render/html/page_data.hpp"
 #include "reports/render/text.hpp"
+#include "support/json_text.hpp"
 
 namespace slowdiff {
 namespace {

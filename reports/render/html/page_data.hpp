@@ -1,7 +1,7 @@
 #pragma once
 
 #include "reports/model/document.hpp"
-#include "reports/model/value.hpp"
+#include "support/value.hpp"
 
 namespace slowdiff {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "reports/model/diff.hpp"
-#include "reports/model/units.hpp"
 #include "reports/render/table.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 

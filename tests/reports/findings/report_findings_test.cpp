@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <functional>
 
-#include "reports/model/units.hpp"
+#include "support/units.hpp"
 
 using namespace slowdiff;
 

@@ -1,0 +1,57 @@
+#include "app/runner/probe_pass.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "probes/environment/libraries.hpp"
+#include "probes/stacks/stack_probe.hpp"
+#include "probes/syscalls/syscall_probe.hpp"
+
+namespace slowdiff {
+namespace {
+
+// Four digits are more than a probe can tell, and keep reports short.
+void round_off(double& value) {
+  value = std::strtod(fmt::format("{:.4g}", value).c_str(), nullptr);
+}
+
+void round_times(Profile& profile) {
+  for (Figures* figures : {&profile.kernel_seconds, &profile.waiting_seconds, &profile.blocks,
+                           &profile.page_faults, &profile.totals}) {
+    for (auto& [name, value] : *figures) round_off(value);
+  }
+  for (auto* stacks : {&profile.stacks, &profile.python_stacks}) {
+    for (SampledStack& stack : *stacks) round_off(stack.seconds);
+  }
+}
+
+}  // namespace
+
+void probe_pass(const ProbeTarget& target, double seconds, Case& measured) {
+  // Python's own sampler gets one sample a timer tick, and so needs longer than perf does.
+  const double sampled_seconds =
+      target.is_python ? std::max(seconds, std::min(3 * seconds, 1.0)) : seconds;
+  Profile profile;
+  StackPass stacks = probe_stacks(target, sampled_seconds, profile);
+  // Counts hardly vary from call to call.
+  SyscallPass syscalls = probe_syscalls(target, seconds / 2, profile);
+
+  if (!stacks.unavailable.empty()) measured.unavailable["stacks"] = stacks.unavailable;
+  if (!syscalls.unavailable.empty()) measured.unavailable["syscalls"] = syscalls.unavailable;
+  if (profile.syscalls_counted == "all") {
+    double& all = measured.counters["syscalls"] = 0;
+    for (const auto& [name, count] : profile.syscalls) all += count;
+  }
+  stacks.code_files.merge(syscalls.code_files);
+  measured.environment.merge(
+      describe_libraries({stacks.code_files.begin(), stacks.code_files.end()}));
+  if (profile.sample_seconds || profile.python_sample_seconds ||
+      !profile.syscalls_counted.empty() || !profile.waiting_seconds.empty()) {
+    round_times(profile);
+    measured.profile = std::move(profile);
+  }
+}
+
+}  // namespace slowdiff

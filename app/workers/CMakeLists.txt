@@ -1,0 +1,23 @@
+# The workers. Each is a program of its own.
+set(protocol_sources protocol/serve.cpp ${PROJECT_SOURCE_DIR}/probes/process/message.cpp
+    ${PROJECT_SOURCE_DIR}/support/descriptor.cpp)
+
+add_executable(slowdiff-worker native/main.cpp native/host.cpp protocol/serve.cpp)
+target_link_libraries(slowdiff-worker PRIVATE probes_process slowdiff_plugin ${CMAKE_DL_LIBS})
+
+# Never sanitised: it shares its memory with the child that it starts.
+add_executable(slowdiff-launcher launcher/main.cpp launcher/command.cpp ${protocol_sources})
+target_include_directories(slowdiff-launcher PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(slowdiff-launcher PRIVATE -fno-sanitize=all)
+target_link_options(slowdiff-launcher PRIVATE -static -Wl,--gc-sections -fno-sanitize=all)
+
+set_target_properties(slowdiff-worker slowdiff-launcher PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${SLOWDIFF_MODULE_DIR})
+install(TARGETS slowdiff-worker slowdiff-launcher DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR})
+
+file(GLOB python_files CONFIGURE_DEPENDS python/*.py)
+file(MAKE_DIRECTORY ${SLOWDIFF_MODULE_DIR}/python)
+foreach(file IN LISTS python_files)
+  configure_file(${file} ${SLOWDIFF_MODULE_DIR}/python/ COPYONLY)
+endforeach()
+install(FILES ${python_files} DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR}/python)

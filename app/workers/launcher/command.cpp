@@ -1,0 +1,146 @@
+#include "app/workers/launcher/command.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "app/workers/protocol/compute_reference.hpp"
+#include "probes/process/clock.hpp"
+#include "support/descriptor.hpp"
+
+namespace slowdiff {
+namespace {
+
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+void set_variable(std::vector<std::string>& environment, const std::string& variable) {
+  const std::string prefix = variable.substr(0, variable.find('=') + 1);
+  std::erase_if(environment, [&](const std::string& other) { return other.starts_with(prefix); });
+  environment.push_back(variable);
+}
+
+std::string find_program(const std::string& name, const std::string& cwd,
+                         const std::vector<std::string>& environment) {
+  if (name.find('/') != std::string::npos) return name;
+  std::string path = "/usr/bin:/bin";
+  for (const std::string& variable : environment) {
+    if (variable.starts_with("PATH=")) path = variable.substr(5);
+  }
+  for (std::size_t start = 0; start <= path.size();) {
+    const std::size_t end = std::min(path.find(':', start), path.size());
+    const std::string folder = path.substr(start, end - start);
+    std::string file = (folder.starts_with('/') ? folder : cwd + "/" + folder) + "/" + name;
+    struct stat status{};
+    if (stat(file.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+        access(file.c_str(), X_OK) == 0) {
+      return file;
+    }
+    start = end + 1;
+  }
+  const bool is_beside = access((cwd + "/" + name).c_str(), X_OK) == 0;
+  throw Refusal{"fail", "cannot run " + name + ": it is not in PATH" +
+                            (is_beside ? "; did you mean ./" + name + "?" : "")};
+}
+
+// Shared with the child, which runs in our memory until its exec.
+struct Start {
+  const char* program;
+  char* const* argv;
+  char* const* script_argv;
+  char* const* environment;
+  bool is_probed;
+  double reference_seconds = 0;
+  std::uint64_t wall_ns = 0;
+  double cpu_seconds = 0;
+  double run_queue_seconds = 0;
+  int error = 0;
+};
+
+int start_child(void* shared) {
+  Start& start = *static_cast<Start*>(shared);
+  // A probe would count all this as the command's doing.
+  if (!start.is_probed) {
+    start.reference_seconds = time_compute_reference();
+    const int schedstat = open("/proc/self/schedstat", O_RDONLY);
+    start.run_queue_seconds = read_scheduler_times(schedstat).waiting;
+    close(schedstat);
+    start.cpu_seconds = static_cast<double>(clock_ns(CLOCK_THREAD_CPUTIME_ID)) * 1e-9;
+  }
+  start.wall_ns = monotonic_ns();
+  execve(start.program, start.argv, start.environment);
+  if (errno == ENOEXEC) execve("/bin/sh", start.script_argv, start.environment);
+  start.error = errno;
+  _exit(127);
+}
+
+}  // namespace
+
+LaunchedCommand::LaunchedCommand(std::vector<std::string> argv, std::string cwd,
+                                 const std::vector<std::string>& variables)
+    : argv_(std::move(argv)), cwd_(std::move(cwd)) {
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    environment_.emplace_back(*variable);
+  }
+  set_variable(environment_, "PWD=" + cwd_);
+  for (const std::string& variable : variables) set_variable(environment_, variable);
+  program_ = find_program(argv_.at(0), cwd_, environment_);
+
+  argv_pointers_ = pointers_to(argv_);
+  environment_pointers_ = pointers_to(environment_);
+  script_pointers_ = argv_pointers_;
+  script_pointers_[0] = program_.data();
+  script_pointers_.insert(script_pointers_.begin(), const_cast<char*>("sh"));
+}
+
+CommandRun LaunchedCommand::run(bool is_probed) {
+  alignas(16) static std::array<char, 32768> child_stack;
+  static const Descriptor own_schedstat(open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC));
+  if (chdir(cwd_.c_str()) != 0) {
+    throw Refusal{"fail", "cannot enter " + cwd_ + ": " + std::strerror(errno)};
+  }
+  Start start{program_.c_str(), argv_pointers_.data(), script_pointers_.data(),
+              environment_pointers_.data(), is_probed};
+  const double own_wait = read_scheduler_times(own_schedstat.get()).waiting;
+
+  // Like vfork, but we are not woken at the exec, and the child starts the clock itself, so that
+  // making the process is no part of its time. Until it exits we touch nothing that it uses.
+  const pid_t pid = clone(start_child, child_stack.end(), CLONE_VM | SIGCHLD, &start);
+  if (pid < 0) throw Refusal{"fail", std::string("cannot fork: ") + std::strerror(errno)};
+  siginfo_t death{};
+  waitid(P_PID, static_cast<id_t>(pid), &death, WEXITED | WNOWAIT);
+  const std::uint64_t end_ns = monotonic_ns();
+
+  const double wake_wait = read_scheduler_times(own_schedstat.get()).waiting - own_wait;
+  const std::string schedstat_path = "/proc/" + std::to_string(pid) + "/schedstat";
+  const SchedulerTimes zombie =
+      read_scheduler_times(Descriptor(open(schedstat_path.c_str(), O_RDONLY)).get());
+  CommandRun result;
+  rusage usage{};
+  wait4(pid, &result.wait_status, 0, &usage);
+  if (start.error != 0) {
+    throw Refusal{"fail", "cannot run " + argv_[0] + ": " + std::strerror(start.error)};
+  }
+
+  Sample& sample = result.sample = sample_of(usage);
+  sample.reference = start.reference_seconds;
+  sample.wall = static_cast<double>(end_ns - start.wall_ns) * 1e-9;
+  sample.cpu = std::max(0.0, sample.user + sample.system - start.cpu_seconds);
+  sample.own_cpu = std::max(0.0, zombie.running - start.cpu_seconds);
+  sample.run_queue = zombie.waiting - start.run_queue_seconds + wake_wait;
+  result.peak_memory_bytes = static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
+  return result;
+}
+
+}  // namespace slowdiff

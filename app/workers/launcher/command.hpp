@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "app/workers/protocol/serve.hpp"
+
+namespace slowdiff {
+
+struct CommandRun {
+  Sample sample;
+  int wait_status = 0;
+  std::uint64_t peak_memory_bytes = 0;
+};
+
+// A program that is started and timed again and again, with all that can be done once done once.
+class LaunchedCommand {
+ public:
+  // `variables` are NAME=VALUE, added to ours. Throws Refusal if the program is not found.
+  LaunchedCommand(std::vector<std::string> argv, std::string cwd,
+                  const std::vector<std::string>& variables);
+  LaunchedCommand(const LaunchedCommand&) = delete;
+  LaunchedCommand& operator=(const LaunchedCommand&) = delete;
+
+  // Times it from its exec to its exit. Throws Refusal if it cannot be started.
+  CommandRun run(bool is_probed = false);
+
+ private:
+  std::vector<std::string> argv_, environment_;
+  std::string cwd_, program_;
+  std::vector<char*> argv_pointers_, script_pointers_, environment_pointers_;
+};
+
+}  // namespace slowdiff

@@ -1,0 +1,80 @@
+// Runs commands. It is small and static because a child's peak memory, as the kernel reports it,
+// is never less than that of the process that started it.
+
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "app/workers/launcher/command.hpp"
+#include "app/workers/protocol/serve.hpp"
+
+namespace slowdiff {
+namespace {
+
+struct Slot {
+  std::string cwd;
+  std::vector<std::string> variables;
+  Message command_words, before_each_words;
+  std::optional<LaunchedCommand> command, before_each;
+};
+
+void check(const CommandRun& run, const char* what) {
+  if (run.wait_status == 0) return;
+  const bool killed = WIFSIGNALED(run.wait_status);
+  reply({"exit", std::to_string(killed ? 0 : WEXITSTATUS(run.wait_status)),
+         std::to_string(killed ? WTERMSIG(run.wait_status) : 0)});
+  throw Refusal{"fail", what};
+}
+
+// Holds a command in each slot, so that both sides of a pair start from the same process.
+class Launcher final : public Subject {
+ public:
+  void configure(const Message& request) override {
+    const Message words(request.begin() + 1, request.end());
+    if (request[0] == "slot") slot_ = &slots_[words.at(0)];
+    if (request[0] == "cwd") slot_->cwd = words.at(0);
+    if (request[0] == "variables") slot_->variables = words;
+    if (request[0] == "command") slot_->command_words = words;
+    if (request[0] == "before_each") slot_->before_each_words = words;
+  }
+
+  void start() override {}
+
+  Sample measure(std::uint64_t /*calls*/, const RegionMarks& marks) override {
+    if (!slot_->before_each_words.empty()) {
+      check(prepared(slot_->before_each, slot_->before_each_words).run(), "before_each");
+    }
+    LaunchedCommand& command = prepared(slot_->command, slot_->command_words);
+    if (marks.begin) marks.begin();
+    const CommandRun run = command.run(marks.begin != nullptr);
+    if (marks.end) marks.end(1);
+    check(run, "the command");
+    peak_memory_bytes_ = std::max(peak_memory_bytes_, run.peak_memory_bytes);
+    return run.sample;
+  }
+
+  void after_samples() override {
+    reply({"peak", std::to_string(std::exchange(peak_memory_bytes_, 0))});
+  }
+
+ private:
+  // Looked up at first use, since a hook may be what makes the program.
+  LaunchedCommand& prepared(std::optional<LaunchedCommand>& command, const Message& words) {
+    return command ? *command : command.emplace(words, slot_->cwd, slot_->variables);
+  }
+
+  std::map<std::string, Slot> slots_;
+  Slot* slot_ = &slots_["0"];
+  std::uint64_t peak_memory_bytes_ = 0;
+};
+
+}  // namespace
+}  // namespace slowdiff
+
+int main() {
+  slowdiff::Launcher launcher;
+  return slowdiff::serve(launcher);
+}

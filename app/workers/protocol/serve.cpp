@@ -1,0 +1,160 @@
+#include "app/workers/protocol/serve.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <vector>
+
+#include "probes/process/clock.hpp"
+#include "probes/process/probed_process.hpp"
+#include "support/descriptor.hpp"
+
+namespace slowdiff {
+namespace {
+
+// Held back so that the runner sleeps, and disturbs nothing, until a request is done.
+std::string queued_replies;
+
+void send_replies() {
+  if (!write_all(reply_descriptor, queued_replies)) _exit(1);
+  queued_replies.clear();
+}
+
+Message next_request(std::string& buffer) {
+  for (;;) {
+    if (Message request = take_message(buffer); !request.empty()) return request;
+    std::array<char, 4096> block;
+    const ssize_t count = TEMP_FAILURE_RETRY(read(request_descriptor, block.data(), block.size()));
+    if (count <= 0) return {};
+    buffer.append(block.data(), static_cast<std::size_t>(count));
+  }
+}
+
+std::uint64_t count_at(const Message& request, std::size_t index) {
+  return std::strtoull(request.at(index).c_str(), nullptr, 10);
+}
+
+// Goes to a CPU without being bound to it.
+void move_to(int cpu) {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || !CPU_ISSET(cpu, &allowed)) return;
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(cpu, &one);
+  sched_setaffinity(0, sizeof one, &one);
+  sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
+// sample CALLS COUNT SECONDS
+void take_samples(Subject& subject, const Message& request) {
+  const double deadline = monotonic_seconds() + number_at(request, 3);
+  std::vector<Sample> samples;
+  do {
+    samples.push_back(subject.measure(count_at(request, 1), {}));
+  } while (samples.size() < count_at(request, 2) && monotonic_seconds() < deadline);
+  subject.after_samples();
+  for (const Sample& sample : samples) {
+    Message words{"sample"};
+    for (const auto field : sample_fields) words.push_back(number_word(sample.*field));
+    reply(words);
+  }
+}
+
+// probe CALLS SECONDS MOST_CALLS
+void run_regions(Subject& subject, const Message& request) {
+  std::uint64_t done = 0;
+  const RegionMarks marks{
+      .begin =
+          [&] { write_all(reply_descriptor, "begin " + std::to_string(monotonic_ns()) + "\n"); },
+      .end =
+          [&](std::uint64_t calls) {
+            const std::uint64_t end_ns = monotonic_ns();
+            write_all(reply_descriptor,
+                      "end " + std::to_string(end_ns) + " " + std::to_string(calls) + "\n");
+            done += calls;
+          }};
+  raise(SIGURG);
+  const double deadline = monotonic_seconds() + number_at(request, 2);
+  do {
+    subject.measure(count_at(request, 1), marks);
+  } while (monotonic_seconds() < deadline && done + count_at(request, 1) <= count_at(request, 3));
+}
+
+// Returns whether the request is one that is answered.
+bool handle(Subject& subject, const Message& request) {
+  const std::string& verb = request[0];
+  if (verb == "start") {
+    subject.start();
+    reply({"pid", std::to_string(getpid())});
+  } else if (verb == "sample") {
+    take_samples(subject, request);
+  } else if (verb == "probe") {
+    run_regions(subject, request);
+  } else if (verb == "finish") {
+    subject.finish();
+  } else if (verb == "move") {
+    move_to(static_cast<int>(count_at(request, 1)));
+    return false;
+  } else {
+    subject.configure(request);
+    return false;
+  }
+  return true;
+}
+
+double seconds_of(const timeval& time) {
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) * 1e-6;
+}
+
+}  // namespace
+
+int serve(Subject& subject) {
+  fcntl(request_descriptor, F_SETFD, FD_CLOEXEC);
+  if (fcntl(reply_descriptor, F_SETFD, FD_CLOEXEC) != 0) {
+    write_all(STDERR_FILENO, "This is a part of slowdiff, and is not meant to be run by hand.\n");
+    return 2;
+  }
+  std::string buffer;
+  try {
+    for (Message request; !(request = next_request(buffer)).empty();) {
+      if (!handle(subject, request)) continue;
+      reply({"ok"});
+      send_replies();
+    }
+    return 0;
+  } catch (const Refusal& refusal) {
+    reply({refusal.verb, refusal.reason});
+  } catch (const std::exception& error) {
+    reply({"fail", std::string("threw an exception: ") + error.what()});
+  }
+  send_replies();
+  return 1;
+}
+
+void reply(const Message& message) {
+  queued_replies += encode_message(message);
+}
+
+Sample sample_of(const rusage& usage) {
+  return {.user = seconds_of(usage.ru_utime),
+          .system = seconds_of(usage.ru_stime),
+          .page_faults = static_cast<double>(usage.ru_minflt + usage.ru_majflt),
+          .major_page_faults = static_cast<double>(usage.ru_majflt),
+          .context_switches = static_cast<double>(usage.ru_nvcsw + usage.ru_nivcsw),
+          .voluntary_context_switches = static_cast<double>(usage.ru_nvcsw)};
+}
+
+SchedulerTimes read_scheduler_times(int descriptor) {
+  std::array<char, 96> text{};
+  if (pread(descriptor, text.data(), text.size() - 1, 0) <= 0) return {};
+  char* rest = nullptr;
+  const auto running_ns = std::strtoull(text.data(), &rest, 10);
+  const auto waiting_ns = std::strtoull(rest, nullptr, 10);
+  return {static_cast<double>(running_ns) * 1e-9, static_cast<double>(waiting_ns) * 1e-9};
+}
+
+}  // namespace slowdiff

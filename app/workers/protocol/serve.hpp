@@ -1,0 +1,57 @@
+#pragma once
+
+#include <sys/resource.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "app/workers/protocol/sample.hpp"
+#include "probes/process/message.hpp"
+
+namespace slowdiff {
+
+// Ends the worker with the reply "fail" or "skip".
+struct Refusal {
+  const char* verb;
+  std::string reason;
+};
+
+// Told just before and just after each timed region; empty in a timed pass.
+struct RegionMarks {
+  std::function<void()> begin;
+  std::function<void(std::uint64_t calls)> end;
+};
+
+// The far end of the protocol, as a worker written in C++ sees it. Methods throw Refusal.
+class Subject {
+ public:
+  virtual ~Subject() = default;
+
+  // A request that describes the workload. These come before `start` and get no reply.
+  virtual void configure(const Message& request) = 0;
+  virtual void start() = 0;
+  virtual Sample measure(std::uint64_t calls, const RegionMarks& marks) = 0;
+  // Replies with what the last samples showed besides their times.
+  virtual void after_samples() {}
+  virtual void finish() {}
+};
+
+// Answers requests until there are no more, and returns the exit status.
+int serve(Subject& subject);
+
+// Queues a reply; it is sent with the answer to the current request.
+void reply(const Message& message);
+
+// The fields of a Sample that rusage holds.
+Sample sample_of(const rusage& usage);
+
+struct SchedulerTimes {
+  double running = 0;
+  double waiting = 0;
+};
+
+// From an open schedstat file; zeros where the kernel keeps none.
+SchedulerTimes read_scheduler_times(int descriptor);
+
+}  // namespace slowdiff

@@ -1,0 +1,182 @@
+#include "app/workers/worker.hpp"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <system_error>
+
+#include "probes/process/clock.hpp"
+#include "probes/process/interrupt.hpp"
+#include "probes/process/probed_process.hpp"
+#include "probes/process/tree.hpp"
+
+namespace slowdiff {
+namespace {
+
+// A worker's own counts miss the children that are still alive, such as a loader's workers.
+using ChildUsage = std::map<pid_t, Usage>;
+
+ChildUsage usage_of_children(pid_t pid) {
+  ChildUsage usage;
+  for (const pid_t child : descendants_of(pid)) {
+    if (const auto used = usage_of(child)) usage[child] = *used;
+  }
+  return usage;
+}
+
+Sample used_since(ChildUsage before, const ChildUsage& after) {
+  Sample used;
+  for (const auto& [pid, now] : after) {
+    const Usage& then = before[pid];
+    const double cpu = std::max(0.0, now.cpu_seconds - then.cpu_seconds);
+    const double ticks = now.user_ticks + now.system_ticks;
+    const double system_share = ticks > 0 ? now.system_ticks / ticks : 0;
+    used.cpu += cpu;
+    used.user += cpu * (1 - system_share);
+    used.system += cpu * system_share;
+    used.page_faults += now.page_faults - then.page_faults;
+    used.major_page_faults += now.major_page_faults - then.major_page_faults;
+  }
+  return used;
+}
+
+Sample sample_from(const Message& reply) {
+  Sample sample;
+  std::size_t index = 0;
+  for (const auto field : sample_fields) sample.*field = std::max(0.0, number_at(reply, ++index));
+  return sample;
+}
+
+}  // namespace
+
+Worker::Worker(const WorkerRecipe& recipe, double timeout_seconds)
+    : timeout_seconds_(timeout_seconds),
+      is_launcher_(recipe.is_launcher),
+      unsent_(recipe.requests) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot start a worker");
+  }
+  link_ = Descriptor(ends[0]);
+  const Descriptor far_end(ends[1]);
+  ProcessSpec spec = recipe.process;
+  spec.descriptors = {{request_descriptor, far_end.get()}, {reply_descriptor, far_end.get()}};
+  pid_ = child_.emplace(spec).pid();
+}
+
+void Worker::start() {
+  ask({"start"});
+}
+
+std::vector<Sample> Worker::sample(std::uint64_t calls, std::uint64_t count, double seconds) {
+  const ChildUsage before = is_launcher_ ? ChildUsage() : usage_of_children(pid_);
+  std::vector<Sample> totals =
+      ask({"sample", std::to_string(calls), std::to_string(count), number_word(seconds)});
+  if (totals.empty()) end({Status::failed, "the worker sent no sample"});
+  const Sample children = is_launcher_ ? Sample() : used_since(before, usage_of_children(pid_));
+
+  std::vector<Sample> samples(totals.size());
+  for (std::size_t i = 0; i < totals.size(); ++i) {
+    add_scaled(totals[i], children, 1 / static_cast<double>(totals.size()));
+    add_scaled(samples[i], totals[i], 1 / static_cast<double>(calls));
+    samples[i].reference = totals[i].reference;
+  }
+  return samples;
+}
+
+void Worker::finish() {
+  if (!is_launcher_) {
+    // Before verification, whose memory is no part of the workload's.
+    facts_.peak_memory_bytes = peak_memory_bytes_of(pid_);
+    for (const pid_t child : descendants_of(pid_)) {
+      facts_.peak_memory_bytes = std::max(facts_.peak_memory_bytes, peak_memory_bytes_of(child));
+    }
+  }
+  ask({"finish"});
+  // A chance to run its exit handlers, which may remove temporary files.
+  shutdown(link_.get(), SHUT_WR);
+  child_->wait(1);
+}
+
+void Worker::choose_slot(int slot) {
+  unsent_ += encode_message({"slot", std::to_string(slot)});
+}
+
+void Worker::move_to_cpu(int cpu) {
+  unsent_ += encode_message({"move", std::to_string(cpu)});
+}
+
+std::vector<Sample> Worker::ask(const Message& request) {
+  unsent_ += encode_message(request);
+  // If the worker is dead this fails, and next_reply finds out why.
+  send(link_.get(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL);
+  unsent_.clear();
+
+  const double sampling_seconds = request[0] == "sample" ? number_at(request, 3) : 0;
+  const double deadline = monotonic_seconds() + timeout_seconds_ + sampling_seconds;
+  std::vector<Sample> samples;
+  for (;;) {
+    const Message reply = next_reply(deadline);
+    if (reply[0] == "ok") return samples;
+    if (reply[0] == "sample") {
+      samples.push_back(sample_from(reply));
+    } else if (reply.size() > 1) {
+      take_note(reply);
+    }
+  }
+}
+
+Message Worker::next_reply(double deadline) {
+  for (;;) {
+    if (Message reply = take_message(received_); !reply.empty()) return reply;
+    const std::array watched{link_.get(), child_->exit_descriptor()};
+    const int ready = wait_readable(watched.data(), 2, deadline - monotonic_seconds());
+    std::array<char, 16384> block;
+    const ssize_t count = ready == 0 ? recv(link_.get(), block.data(), block.size(), 0) : 0;
+    if (count > 0) {
+      received_.append(block.data(), static_cast<std::size_t>(count));
+    } else if (const auto status = child_->wait(std::max(0.0, deadline - monotonic_seconds()))) {
+      const std::string said = child_->output_tail();
+      const bool never_started = status->code == 127 && said.starts_with("cannot ");
+      end({Status::failed, never_started ? said : "the workload " + status->describe()});
+    } else {
+      end({.reason = fmt::format("timed out after {:g} s; --timeout allows more", timeout_seconds_),
+           .timed_out = true});
+    }
+  }
+}
+
+void Worker::take_note(const Message& reply) {
+  const std::string& verb = reply[0];
+  const std::string& subject = reply[1];
+  if (verb == "skip") end({Status::skipped, subject});
+  if (verb == "fail") {
+    end({Status::failed, command_status_ ? subject + " " + command_status_->describe() : subject});
+  }
+  if (verb == "exit") {
+    command_status_ = {static_cast<int>(number_at(reply, 1)),
+                       static_cast<int>(number_at(reply, 2))};
+  }
+  if (verb == "pid") pid_ = static_cast<pid_t>(number_at(reply, 1));
+  if (verb == "peak") facts_.peak_memory_bytes = static_cast<std::uint64_t>(number_at(reply, 1));
+  if (verb == "gpu") facts_.gpu_state = subject;
+  if (verb == "note") facts_.notes.insert(subject);
+  if (verb == "environment" && reply.size() > 2) facts_.environment[subject] = reply[2];
+  if (const double figure = number_at(reply, 2); std::isfinite(figure)) {
+    if (verb == "cold") facts_.cold[subject] = figure;
+    if (verb == "work") facts_.work[subject] = figure;
+    if (verb == "counter") facts_.counters[subject] = figure;
+  }
+}
+
+void Worker::end(CaseEnded ending) {
+  child_->kill_tree();
+  if (ending.status == Status::failed) ending.stderr_tail = child_->output_tail();
+  if (ending.stderr_tail == ending.reason) ending.stderr_tail.clear();
+  throw std::move(ending);
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "app/workers/protocol/sample.hpp"
+#include "app/workers/recipe.hpp"
+#include "probes/process/message.hpp"
+#include "reports/model/report.hpp"
+#include "support/descriptor.hpp"
+
+namespace slowdiff {
+
+// Thrown when a case cannot go on.
+struct CaseEnded {
+  Status status = Status::failed;
+  std::string reason;
+  std::string stderr_tail;
+  bool timed_out = false;
+};
+
+// What a worker has said besides its samples.
+struct WorkerFacts {
+  Environment environment;
+  Figures cold, work, counters;
+  std::set<std::string> notes;
+  std::string gpu_state;  // "ready", "no_driver" and so on, if a GPU was asked for
+  std::optional<std::uint64_t> peak_memory_bytes;
+};
+
+// The near end of the protocol: one fresh worker process. Each request has the time-out to itself.
+// Methods throw CaseEnded or Interrupted.
+class Worker {
+ public:
+  Worker(const WorkerRecipe& recipe, double timeout_seconds);
+
+  // Sets the workload up.
+  void start();
+  // Up to `count` samples of `calls` calls; at least one, and no new one after `seconds`.
+  std::vector<Sample> sample(std::uint64_t calls, std::uint64_t count, double seconds);
+  // Verifies the result and tears the workload down.
+  void finish();
+
+  // These take effect with the next request.
+  void choose_slot(int slot);
+  void move_to_cpu(int cpu);
+
+  // The process that runs the workload; not a wrapper script that started it.
+  pid_t pid() const { return pid_; }
+  const WorkerFacts& facts() const { return facts_; }
+
+ private:
+  std::vector<Sample> ask(const Message& request);
+  Message next_reply(double deadline);
+  void take_note(const Message& reply);
+  [[noreturn]] void end(CaseEnded ending);
+
+  Descriptor link_;
+  std::optional<Child> child_;
+  double timeout_seconds_;
+  bool is_launcher_ = false;
+  pid_t pid_ = 0;
+  std::string unsent_, received_;
+  std::optional<ExitStatus> command_status_;
+  WorkerFacts facts_;
+};
+
+}  // namespace slowdiff

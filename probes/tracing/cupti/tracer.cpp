@@ -1,0 +1,181 @@
+// Records a program's GPU work. The CUDA driver loads it from CUDA_INJECTION64_PATH.
+
+#include <cupti_activity.h>
+#include <cupti_runtime_cbid.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+
+#include "probes/process/clock.hpp"
+#include "probes/tracing/cupti/decoder.hpp"
+#include "probes/tracing/spool/spool.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr std::size_t buffer_bytes = 4 << 20;
+constexpr useconds_t flush_period_us = 100'000;
+
+// CUPTI's callbacks take no context. None of this has a destructor, since they run during exit.
+constinit pid_t traced_process = 0;
+constinit std::int64_t clock_offset_ns = 0;
+constinit std::atomic<std::uint64_t> calls_made = 0, calls_recorded = 0, records_dropped = 0;
+constinit std::mutex flushing;
+constinit bool exiting = false;  // guarded by `flushing`
+
+void report(std::string_view problem) noexcept {
+  spool::append({.kind = RecordKind::problem}, problem);
+}
+
+void check(CUptiResult result, const char* call) {
+  if (result == CUPTI_SUCCESS) return;
+  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+    throw std::runtime_error(
+        "another CUPTI client, such as Nsight, a debugger or the program's own profiler, is "
+        "already attached, and CUPTI allows only one: run without it");
+  }
+  const char* name = nullptr;
+  if (cuptiGetResultString(result, &name) != CUPTI_SUCCESS || !name) name = "an unknown error";
+  throw std::runtime_error(std::string(call) + " failed with " + name +
+                           ", so GPU work was not recorded: the CUPTI that slowdiff was built "
+                           "with must support this driver and GPU");
+}
+
+void count_dropped(CUcontext context, std::uint32_t stream) {
+  std::size_t dropped = 0;
+  if (cuptiActivityGetNumDroppedRecords(context, stream, &dropped) != CUPTI_SUCCESS) return;
+  if (dropped == 0) return;
+  records_dropped += dropped;
+  spool::append({.kind = RecordKind::dropped, .amount = dropped});
+}
+
+// Given no buffer, CUPTI drops records and counts them.
+void CUPTIAPI provide_buffer(std::uint8_t** buffer, std::size_t* size,
+                             std::size_t* most_records) noexcept {
+  *buffer = static_cast<std::uint8_t*>(std::malloc(buffer_bytes));
+  *size = *buffer ? buffer_bytes : 0;
+  *most_records = 0;
+}
+
+void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
+                          std::size_t /*size*/, std::size_t valid_bytes) noexcept {
+  try {
+    calls_recorded += decode_activities(buffer, valid_bytes, clock_offset_ns, spool::append);
+  } catch (const std::bad_alloc&) {
+    report("memory ran out while GPU records were read");
+  }
+  std::free(buffer);
+  count_dropped(context, stream);
+}
+
+void CUPTIAPI on_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                      const void* data) noexcept {
+  if (domain != CUPTI_CB_DOMAIN_RUNTIME_API) return;
+  const bool entering =
+      static_cast<const CUpti_CallbackData*>(data)->callbackSite == CUPTI_API_ENTER;
+  if (id != CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020) {
+    calls_made += !entering;
+  } else if (entering) {
+    cuptiActivityFlushAll(0);  // the reset frees the records that are still on the device
+  }
+}
+
+// A crash loses what CUPTI still holds, and its own periodic flush returns only full buffers.
+void* flush_periodically(void* /*unused*/) noexcept {
+  while (true) {
+    usleep(flush_period_us);
+    const std::lock_guard lock(flushing);
+    if (exiting) return nullptr;
+    cuptiActivityFlushAll(0);
+  }
+}
+
+// The thread takes no signals, which are the program's to handle.
+void start_flushing() {
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  pthread_t thread{};
+  if (pthread_create(&thread, nullptr, flush_periodically, nullptr) == 0) pthread_detach(thread);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+void finish() noexcept {
+  if (getpid() != traced_process) return;  // a forked child inherits exit handlers, but not CUDA
+  {
+    const std::lock_guard lock(flushing);
+    exiting = true;
+  }
+  const std::uint64_t made = calls_made;
+  if (cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) != CUPTI_SUCCESS) {
+    report("CUPTI did not hand over its last records when the program exited");
+  }
+  count_dropped(nullptr, 0);
+  // A later client is refused as a subscriber, but nothing stops it from taking the buffers.
+  if (made > calls_recorded + records_dropped) {
+    report(
+        "the program uses CUPTI itself, as PyTorch's profiler does, and that second client took "
+        "the GPU records: turn its profiler off, or give its own trace to `slowdiff show`");
+  }
+  spool::append({.kind = RecordKind::finished, .start_ns = monotonic_ns()});
+}
+
+void use_monotonic_clock() {
+  if (cuptiActivityRegisterTimestampCallback(monotonic_ns) == CUPTI_SUCCESS) return;
+  std::uint64_t cupti_ns = 0;
+  check(cuptiGetTimestamp(&cupti_ns), "cuptiGetTimestamp");
+  clock_offset_ns = static_cast<std::int64_t>(monotonic_ns() - cupti_ns);
+}
+
+void start_tracing() {
+  CUpti_SubscriberHandle subscriber = nullptr;
+  check(cuptiSubscribe(&subscriber, on_call, nullptr), "cuptiSubscribe");
+  check(cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM), "cuptiSetThreadIdType");
+  use_monotonic_clock();
+  check(cuptiActivityRegisterCallbacks(provide_buffer, take_buffer),
+        "cuptiActivityRegisterCallbacks");
+  // Never plain KERNEL, which makes kernels run one at a time.
+  for (const auto kind :
+       {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+        CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER}) {
+    check(cuptiActivityEnable(kind), "cuptiActivityEnable");
+  }
+
+  // A trace is of use without any of these, so a refusal does not end it.
+  for (const auto kind : {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                          CUPTI_ACTIVITY_KIND_SYNCHRONIZATION}) {
+    cuptiActivityEnable(kind);
+  }
+  for (const CUpti_CallbackId id : watched_calls) {
+    cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, id);
+  }
+  cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API,
+                      CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020);
+
+  traced_process = getpid();
+  std::atexit(finish);
+  start_flushing();
+}
+
+}  // namespace
+}  // namespace slowdiff
+
+// Always reports success: the program must run on, even untraced.
+extern "C" [[gnu::visibility("default")]] int InitializeInjection() noexcept {
+  using namespace slowdiff;
+  static constinit std::atomic_flag started;
+  if (started.test_and_set() || !spool::open(RecordKind::cupti_opened)) return 1;
+  try {
+    start_tracing();
+  } catch (const std::exception& error) {
+    report(error.what());
+    spool::append({.kind = RecordKind::finished, .start_ns = monotonic_ns()});
+  }
+  return 1;
+}

@@ -1,0 +1,263 @@
+#include "probes/tracing/spool_reader.hpp"
+
+#include <cxxabi.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+
+#include "probes/tracing/spool/record.hpp"
+
+namespace slowdiff {
+namespace {
+
+std::string demangled(const std::string& name) {
+  if (!name.starts_with("_Z")) return name;
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  return text ? text.get() : name;
+}
+
+// Turns the records of one spool into events.
+class SpoolReader {
+ public:
+  SpoolReader(Recorded& recorded, std::uint32_t& last_correlation)
+      : recorded_(recorded),
+        trace_(recorded.trace),
+        correlation_offset_(last_correlation),
+        last_correlation_(last_correlation) {}
+
+  void read_chunk(std::string_view chunk) {
+    SpoolRecord record;
+    while (chunk.size() >= sizeof record) {
+      std::memcpy(&record, chunk.data(), sizeof record);
+      if (record.size == 0) return;
+      if (record.size > chunk.size() || record.size < sizeof record + record.text_size) {
+        return add_problem("the program overwrote some of its own trace");
+      }
+      last_ns_ = std::max({last_ns_, record.start_ns, record.end_ns});
+      add(record, chunk.substr(sizeof record, record.text_size));
+      chunk.remove_prefix(record.size);
+    }
+  }
+
+  void finish(ProcessEnd root) {
+    if (!finished_ && process_ == std::to_string(root.pid)) last_ns_ = root.time_ns;
+    const auto close_open = [&](const TraceEvent& range) {
+      close(range, last_ns_);
+      ++recorded_.open_range_count;
+    };
+    for (const auto& [key, stack] : pushed_) std::ranges::for_each(stack, close_open);
+    for (const auto& [id, range] : started_) close_open(range.event);
+    for (const auto& [wait, name] : waits_) {
+      SpoolRecord placed = wait;
+      placed.device = device_of_context_[wait.context];
+      add_timed(EventKind::device_wait, placed, name, stream_track(placed));
+    }
+    if (is_cupti_ && !finished_) {
+      add_problem("a process crashed or left by _exit or exec, so its last GPU work is missing");
+    }
+  }
+
+ private:
+  struct Started {
+    TraceEvent event;
+    std::uint32_t thread = 0;
+    std::uint64_t nesting = 0;
+  };
+
+  void add(const SpoolRecord& record, std::string_view text) {
+    switch (record.kind) {
+      case RecordKind::nvtx_opened:
+      case RecordKind::cupti_opened:
+        return open(record, text);
+      case RecordKind::push:
+        nesting_[record.place] += record.start_ns;
+        return pushed_[{record.place, record.amount}].push_back(range(record, text));
+      case RecordKind::pop:
+        return pop(record);
+      case RecordKind::range_start:
+        started_[record.amount] = {range(record, text), record.place, nesting_[record.place]};
+        return;
+      case RecordKind::range_end:
+        return end(record);
+      case RecordKind::mark:
+        return mark(record, text);
+      case RecordKind::thread_name:
+        trace_.thread_names[thread_track(record)] = text;
+        return;
+      case RecordKind::kernel:
+        return add_work(EventKind::kernel, record, kernel_name(text));
+      case RecordKind::copy:
+        return add_work(EventKind::copy, record, trace_.names.id(text));
+      case RecordKind::memset:
+        return add_work(EventKind::memset, record, trace_.names.id(text));
+      case RecordKind::device_wait:
+        if (record.start_ns != 0) waits_.emplace_back(record, trace_.names.id(text));
+        return;
+      case RecordKind::runtime_call:
+        return add_call(EventKind::runtime_call, record, text);
+      case RecordKind::driver_call:
+        return add_call(EventKind::driver_call, record, text);
+      case RecordKind::device_name:
+        trace_.device_names[std::to_string(record.device)] = text;
+        return;
+      case RecordKind::dropped:
+        trace_.dropped_count += record.amount;
+        return;
+      case RecordKind::problem:
+        recorded_.tracer_fault = text;
+        return add_problem(text);
+      case RecordKind::finished:
+        finished_ = true;
+        return;
+    }
+  }
+
+  void open(const SpoolRecord& record, std::string_view program) {
+    is_cupti_ = record.kind == RecordKind::cupti_opened;
+    (is_cupti_ ? recorded_.used_cuda : recorded_.used_nvtx) = true;
+    process_ = std::to_string(record.place);
+    trace_.process_names[process_] = program;
+    trace_.dropped_count += record.amount;
+    if (record.amount > 0) {
+      add_problem("the trace outgrew 1 GiB a process, or the room in TMPDIR: trace a shorter run");
+    }
+  }
+
+  void add_problem(std::string_view problem) {
+    if (std::ranges::count(trace_.incomplete, problem) == 0)
+      trace_.incomplete.emplace_back(problem);
+  }
+
+  std::uint32_t thread_track(const SpoolRecord& record) {
+    return trace_.track_id(process_, std::to_string(record.place));
+  }
+
+  // CUPTI gives all ones for a wait on no single stream, which Kineto shows as -1.
+  std::uint32_t stream_track(const SpoolRecord& record) {
+    return trace_.track_id(std::to_string(record.device),
+                           std::to_string(static_cast<std::int32_t>(record.place)));
+  }
+
+  std::uint32_t kernel_name(std::string_view mangled) {
+    const auto [entry, is_new] = kernel_names_.try_emplace(std::string(mangled));
+    if (is_new) entry->second = trace_.names.id(demangled(entry->first));
+    return entry->second;
+  }
+
+  TraceEvent range(const SpoolRecord& record, std::string_view name) {
+    TraceEvent event{.start_ns = static_cast<std::int64_t>(record.start_ns)};
+    event.name = trace_.names.id(name);
+    event.track = thread_track(record);
+    event.kind = name.starts_with(step_prefix) ? EventKind::step : EventKind::annotation;
+    return event;
+  }
+
+  void close(TraceEvent event, std::uint64_t end_ns) {
+    event.end_ns = std::max(event.start_ns, static_cast<std::int64_t>(end_ns));
+    trace_.events.push_back(event);
+  }
+
+  void mark(const SpoolRecord& record, std::string_view name) {
+    TraceEvent event = range(record, name);
+    event.kind = EventKind::mark;
+    close(event, record.start_ns);
+  }
+
+  void pop(const SpoolRecord& record) {
+    auto& stack = pushed_[{record.place, record.amount}];
+    if (stack.empty()) return;  // pushed before a fork
+    nesting_[record.place] -= stack.back().start_ns;
+    close(stack.back(), record.start_ns);
+    stack.pop_back();
+  }
+
+  // A range that ends on another thread, or crosses a pushed one, gets a track of its own.
+  void end(const SpoolRecord& record) {
+    auto found = started_.extract(record.amount);
+    if (!found) return;
+    auto& [event, thread, nesting] = found.mapped();
+    if (thread != record.place || nesting != nesting_[thread]) {
+      event.track = trace_.track_id(process_, fmt::format("{} async", thread));
+    }
+    close(event, record.start_ns);
+  }
+
+  void add_call(EventKind kind, const SpoolRecord& record, std::string_view name) {
+    add_timed(kind, record, trace_.names.id(name), thread_track(record));
+  }
+
+  void add_work(EventKind kind, const SpoolRecord& record, std::uint32_t name) {
+    device_of_context_[record.context] = record.device;
+    add_timed(kind, record, name, stream_track(record));
+  }
+
+  void add_timed(EventKind kind, const SpoolRecord& record, std::uint32_t name,
+                 std::uint32_t track) {
+    if (record.start_ns == 0 || record.end_ns < record.start_ns) {
+      trace_.invalid_count += kind != EventKind::device_wait;
+      return;
+    }
+    TraceEvent event{.start_ns = static_cast<std::int64_t>(record.start_ns), .name = name};
+    // Each process numbers its calls from 1.
+    event.correlation = record.correlation == 0 ? 0 : record.correlation + correlation_offset_;
+    last_correlation_ = std::max(last_correlation_, event.correlation);
+    event.bytes = record.amount;
+    event.track = track;
+    event.kind = kind;
+    close(event, record.end_ns);
+  }
+
+  Recorded& recorded_;
+  Trace& trace_;
+  const std::uint32_t correlation_offset_;
+  std::uint32_t& last_correlation_;
+
+  std::string process_;
+  bool is_cupti_ = false;
+  bool finished_ = false;
+  std::uint64_t last_ns_ = 0;
+  // By thread and domain.
+  std::map<std::pair<std::uint32_t, std::uint64_t>, std::vector<TraceEvent>> pushed_;
+  // By thread: the sum of its open pushed ranges' starts, which changes whenever they do.
+  std::map<std::uint32_t, std::uint64_t> nesting_;
+  std::map<std::uint64_t, Started> started_;
+  std::map<std::string, std::uint32_t> kernel_names_;
+  std::map<std::uint32_t, std::uint32_t> device_of_context_;
+  // With their names. They tell only a context, whose device may come in a later record.
+  std::vector<std::pair<SpoolRecord, std::uint32_t>> waits_;
+};
+
+}  // namespace
+
+Recorded read_spools(const std::string& folder, ProcessEnd root) {
+  Recorded recorded;
+  std::uint32_t last_correlation = 0;
+  std::string chunk;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    chunk.resize(spool_chunk_bytes);
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(
+        std::fopen(entry.path().c_str(), "rbe"), std::fclose);
+    SpoolReader reader(recorded, last_correlation);
+    bool has_chunk = false;
+    while (file && std::fread(chunk.data(), chunk.size(), 1, file.get()) == 1) {
+      reader.read_chunk(chunk);
+      has_chunk = true;
+    }
+    reader.finish(root);
+    if (!has_chunk) error = std::make_error_code(std::errc::no_space_on_device);
+  }
+  if (error) {
+    recorded.trace.incomplete.push_back(fmt::format(
+        "a process could not keep its trace in {}: set TMPDIR to a folder with room", folder));
+  }
+  return recorded;
+}
+
+}  // namespace slowdiff

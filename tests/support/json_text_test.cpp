@@ -1,0 +1,77 @@
+#include "support/json_text.hpp"
+
+#include <doctest/doctest.h>
+
+#include "support/error.hpp"
+#include "tests/support/scratch_folder.hpp"
+
+namespace slowdiff {
+namespace {
+
+std::string rewritten(std::string_view text) {
+  return write_json(parse_json(text, "in.json"), false);
+}
+
+TEST_CASE("values keep their lines and spellings") {
+  const Value top =
+      parse_json("log\n{\r\n /* a\n b */ \"python\": 3.10,\n \"on\": true}", "in.json");
+  CHECK(top.line() == 2);
+  CHECK(top.find("python")->line() == 4);
+  CHECK(top.find("python")->text() == "3.10");
+  CHECK(top.find("on")->boolean());
+}
+
+TEST_CASE("what is written is strict JSON in valid UTF-8") {
+  CHECK(rewritten("[1e3, 0.1, -nan(ind), 1e999, 1e-999, 1e21]") == "[1000,0.1,null,null,0,1e+21]");
+  CHECK(rewritten(R"("\u00e9\ud83d\ude00\n\"\/")") == R"("é😀\n\"/")");
+  CHECK(rewritten(R"("C:\work\users")") == R"("C:\\work\\users")");
+  CHECK(rewritten("\"\x01\xff\xc0\x80\"") == R"("\u0001\\xff\\xc0\\x80")");
+  CHECK(rewritten(R"("\ud83d")") == R"("\\xed\\xa0\\xbd")");
+}
+
+TEST_CASE("a key may repeat only with the same value") {
+  CHECK_NOTHROW(rewritten(R"({"a": 1, "a": 1.0})"));
+  CHECK_THROWS_WITH_AS(rewritten("{\"a\": 1,\n\"a\": 2}"),
+                       doctest::Contains("in.json:2: duplicate key \"a\", also on line 1"),
+                       InputError);
+}
+
+TEST_CASE("a damaged start is not skipped as a log line") {
+  CHECK_THROWS_WITH_AS(rewritten("\"params\": [\n{\"n\": 1}\n]}"), doctest::Contains("in.json:1:"),
+                       InputError);
+}
+
+TEST_CASE("tokens may straddle the pieces that are read") {
+  std::string utf8 = "[", utf16("\xFF\xFE\"\0", 4), faces;
+  for (int i = 0; i < 70'000; ++i) {
+    utf8 += R"("\u00e9",1.5,)";
+    utf16.append(
+        "\x3D\xD8\x00\xDE"
+        "a\0",
+        6);
+    faces += "😀a";
+  }
+  std::size_t right = 0;
+  const Value list = parse_json(utf8 + "]", "in.json");
+  for (const Value& item : list.items()) right += item.text() == "é" || item.number() == 1.5;
+  CHECK(right == 140'000);
+  CHECK(parse_json(utf16.append("\"\0", 2), "in.json").text() == faces);
+}
+
+TEST_CASE("a streamed item holds nothing of the one before, and stays unless it is taken") {
+  const ScratchFolder folder;
+  folder.write("in.json", R"({"first": 1, "list": [{"a": [1, 2], "b": "x"}, {"a": [3]}, 4, {}]})");
+  std::string seen;
+  const Value top =
+      stream_json_file(folder.path() + "/in.json",
+                       [&](const Value& so_far, std::string_view key, const Value& item) {
+                         CHECK((so_far.find("first") && key == "list"));
+                         seen += write_json(item, false);
+                         return item.is(Value::Kind::object);
+                       });
+  CHECK(seen == R"({"a":[1,2],"b":"x"}{"a":[3]}4{})");
+  CHECK(write_json(top, false) == R"({"first":1,"list":[4]})");
+}
+
+}  // namespace
+}  // namespace slowdiff
