@@ -1,17 +1,11 @@
 #include "support/json_among_logs.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
 
-constexpr std::string_view blanks = " \t\r";
 constexpr std::size_t longest_log_line = 16 * 1024;
 constexpr auto npos = std::string_view::npos;
-
-std::string_view trim(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(blanks);
-  if (first == npos) return {};
-  return text.substr(first, text.find_last_not_of(blanks) + 1 - first);
-}
 
 bool is_structured_log(std::string_view line) {
   const auto has = [&](std::string_view key) { return line.find(key) != npos; };

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "support/strings.hpp"
 
 namespace slowdiff {
 
@@ -26,11 +27,6 @@ std::string shorten(std::string_view text, std::size_t width);
 
 // Breaks at spaces. A longer word stays whole, so that paths and ids can be copied.
 std::vector<std::string> wrap(std::string_view text, std::size_t width);
-
-std::vector<std::string_view> split(std::string_view text, char separator);
-
-// Leaves out empty parts.
-std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
 // "1 case", "2 cases"
 std::string counted(std::size_t count, std::string_view noun);

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace slowdiff {
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+// Without spaces, tabs and line ends at either end.
+std::string_view trim(std::string_view text);
+
+// "a,,b" has three parts, and two that are not empty.
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::vector<std::string_view> split_nonempty(std::string_view text, char separator);
+
+// Leaves out empty parts.
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+}  // namespace slowdiff
