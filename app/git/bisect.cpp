@@ -21,7 +21,7 @@ std::string first_line(const std::string& text) {
 // How many times worse the head is; infinite if it timed out.
 double worsening(const CaseDiff& compared, const PairedResult& result) {
   if (!compared.ratio) return result.head_timed_out ? HUGE_VAL : 1;
-  return result.diff.lower_is_better ? *compared.ratio : 1 / *compared.ratio;
+  return result.diff.metric.lower_is_better ? *compared.ratio : 1 / *compared.ratio;
 }
 
 // The case that slowed most, a time-out included; null if none did.

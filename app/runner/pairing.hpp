@@ -7,6 +7,7 @@
 
 #include "app/runner/hooks.hpp"
 #include "app/workers/worker.hpp"
+#include "reports/model/metric.hpp"
 #include "reports/stats/paired.hpp"
 
 namespace slowdiff {
@@ -26,7 +27,7 @@ struct PairedCase {
 };
 
 struct Turn {
-  const std::string& metric;
+  const Metric& metric;
   double budget_seconds;
   Hooks& hooks;
   std::function<bool()> coin;

@@ -130,7 +130,7 @@ void summarize(Case& measured) {
   for (const auto& [name, first] : measured.processes.front().counter_samples) {
     if (name == preempted_counter) continue;
     const auto values = samples_of(measured, name);
-    measured.counters[name] = rounded(lower_is_better(name) ? mean(values) : median(values));
+    measured.counters[name] = rounded(Metric(name).lower_is_better ? mean(values) : median(values));
   }
 }
 

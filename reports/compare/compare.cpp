@@ -60,7 +60,6 @@ class Comparison {
               .head_name = options_.head_name,
               .threshold = options_.threshold.value_or(default_threshold),
               .metric = options_.metric,
-              .lower_is_better = lower_is_better(options_.metric),
               .partial = head_.partial};
     for (const Match& match : matches_) {
       CaseDiff& compared = diff.cases.emplace_back(compare(match));
@@ -141,7 +140,7 @@ class Comparison {
   }
 
   CaseDiff compare_measured(const Case& base, const Case& head) {
-    const std::string& metric = options_.metric;
+    const Metric& metric = options_.metric;
     CaseDiff diff;
     if (judged_ != nullptr && judged_->contains(head.id)) {
       diff = judged_->at(head.id);
@@ -174,8 +173,8 @@ class Comparison {
     }
     return {.verdict = Verdict::skipped,
             .reason = fmt::format("the {} has no metric \"{}\"{}", lost ? "head" : "base",
-                                  options_.metric,
-                                  known.empty() ? "" : "; " + suggest(options_.metric, known)),
+                                  options_.metric.name,
+                                  known.empty() ? "" : "; " + suggest(options_.metric.name, known)),
             .lost = lost};
   }
 
@@ -184,7 +183,8 @@ class Comparison {
     const std::string doubt =
         fmt::format("the {}'s trace is incomplete: {}", side, measured.gpu->incomplete.front());
     const bool is_from_trace =
-        rule_.imported_drift || (options_.metric == "gpu" && samples_of(measured, "gpu").empty());
+        rule_.imported_drift ||
+        (options_.metric.is(Metric::Kind::gpu) && samples_of(measured, options_.metric).empty());
     if (is_from_trace && (diff.verdict == suspect || diff.verdict == Verdict::same)) {
       diff.verdict = Verdict::inconclusive;
       diff.reason = doubt;
@@ -213,7 +213,7 @@ class Comparison {
       diff.notes.emplace_back("The GPU was a stand-in: its figures say nothing about a real one.");
     }
     if (base_.partial) diff.notes.emplace_back("The base is partial: its run was interrupted.");
-    if (rule_.imported_drift && diff.metric != "memory") {
+    if (rule_.imported_drift && !diff.metric.is(Metric::Kind::memory)) {
       diff.notes.push_back(fmt::format(
           "Imported files do not show how the machine drifted between the runs, so each interval "
           "allows for a drift of {:.1f}% (one standard deviation).",

@@ -11,7 +11,7 @@ namespace slowdiff {
 constexpr double default_threshold = 0.05;
 
 struct CompareOptions {
-  std::string metric = "wall";
+  Metric metric;
   // Overrides the scenarios' own.
   std::optional<double> threshold;
   std::string base_name = "base", head_name = "head";

@@ -42,17 +42,16 @@ std::string describe(const std::vector<Change>& changes) {
   return fmt::format("{}; and {} more", text, changes.size() - most_changes_named);
 }
 
-std::string why_no_value(const Case& measured, const std::string& metric) {
+std::string why_no_value(const Case& measured, const Metric& metric) {
   if (measured.status != Status::ok) return fmt::format("{}: {}", measured.id, measured.reason);
-  return fmt::format("{} has no metric \"{}\"; {}", measured.id, metric,
-                     suggest(metric, metrics_of(measured)));
+  return fmt::format("{} has no metric \"{}\"; {}", measured.id, metric.name,
+                     suggest(metric.name, metrics_of(measured)));
 }
 
 }  // namespace
 
-HistoryBuilder::HistoryBuilder(std::string metric, std::optional<double> threshold)
+HistoryBuilder::HistoryBuilder(Metric metric, std::optional<double> threshold)
     : threshold_(threshold) {
-  history_.lower_is_better = lower_is_better(metric);
   history_.metric = std::move(metric);
   history_.threshold = threshold.value_or(default_threshold);
 }
@@ -113,7 +112,7 @@ History HistoryBuilder::finish() && {
     CaseHistory& series = history_.cases[i];
     series.values.resize(history_.files.size());
     series.changes = find_level_changes(series.values, thresholds_[i], error_rate);
-    series.recent_slowdown = ends_in_recent_slowdown(series, history_.lower_is_better);
+    series.recent_slowdown = ends_in_recent_slowdown(series, history_.metric.lower_is_better);
   }
   add_notes();
   return std::move(history_);

@@ -14,7 +14,7 @@ namespace slowdiff {
 class HistoryBuilder {
  public:
   // `threshold` overrides the scenarios' own.
-  HistoryBuilder(std::string metric, std::optional<double> threshold);
+  HistoryBuilder(Metric metric, std::optional<double> threshold);
 
   void add(const Report& report, const std::string& file);
   // Throws InputError if no case has the metric.

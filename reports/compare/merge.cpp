@@ -191,15 +191,13 @@ Diff merge_diffs(std::vector<Part<Diff>> parts) {
     return a.content.cases.size() < b.content.cases.size();
   };
   const auto& [model_file, model] = *std::max_element(parts.begin(), parts.end(), most_cases);
-  Diff merged{.threshold = model.threshold,
-              .metric = model.metric,
-              .lower_is_better = model.lower_is_better};
+  Diff merged{.threshold = model.threshold, .metric = model.metric};
   std::set<std::string> base_names, head_names;
   std::set<std::tuple<std::string, std::optional<std::string>, std::optional<std::string>>> changes;
   for (const auto& [file, diff] : parts) {
-    if (diff.metric != merged.metric) {
+    if (diff.metric.name != merged.metric.name) {
       throw InputError(fmt::format("{} compares {} but {} compares {}; give both the same --metric",
-                                   model_file, merged.metric, file, diff.metric));
+                                   model_file, merged.metric.name, file, diff.metric.name));
     }
     base_names.insert(diff.base_name);
     head_names.insert(diff.head_name);

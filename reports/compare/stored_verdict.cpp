@@ -34,11 +34,6 @@ constexpr Allowance own_drift{0.015, 0.05};
 constexpr Allowance unseen_compute_share{0.25, 0.25};
 constexpr Allowance unseen_memory_share{0.1, 0.2};
 
-bool depends_on_speed(const std::string& metric) {
-  return metric == "wall" || metric == "cpu" || metric == "gpu" || metric == "launch" ||
-         metric.ends_with("seconds") || !lower_is_better(metric);
-}
-
 // One side's data for one statistic.
 struct Side {
   double centre = 0;
@@ -51,8 +46,8 @@ struct Side {
   std::vector<double> memory_references;
 };
 
-Side side_from_summary(const Case& measured, const std::string& metric) {
-  const auto found = measured.summaries.find(metric);
+Side side_from_summary(const Case& measured, const Metric& metric) {
+  const auto found = measured.summaries.find(metric.name);
   static const SampleSummary nothing;
   const SampleSummary& summary = found != measured.summaries.end() ? found->second : nothing;
   Side side{.centre = estimate(measured, metric)->median,
@@ -77,9 +72,9 @@ double reference_of(const ProcessRun& process, const char* kind) {
   return found != process.references.end() ? found->second : 0;
 }
 
-Side side_of(const Case& measured, const std::string& metric, bool by_mean) {
+Side side_of(const Case& measured, const Metric& metric, bool by_mean) {
   const auto centre_of = by_mean ? mean : median;
-  const bool follows_cpu = depends_on_speed(metric) && metric != "gpu";
+  const bool follows_cpu = metric.depends_on_speed() && !metric.is(Metric::Kind::gpu);
   Side side;
   std::vector<double> all, units;
   for (const ProcessRun& process : measured.processes) {
@@ -91,7 +86,7 @@ Side side_of(const Case& measured, const std::string& metric, bool by_mean) {
     const double memory = reference_of(process, "memory");
     if (!follows_cpu || unit <= 0 || compute <= 0) continue;
     side.observations.push_back(
-        {std::log(lower_is_better(metric) ? unit : 1 / unit), std::log(compute)});
+        {std::log(metric.lower_is_better ? unit : 1 / unit), std::log(compute)});
     if (memory > 0) side.memory_references.push_back(std::log(memory));
   }
   if (all.empty()) return side_from_summary(measured, metric);
@@ -118,7 +113,7 @@ Side side_of(const Case& measured, const std::string& metric, bool by_mean) {
 }
 
 CaseDiff judge_sides(Side base, Side head, const StoredRule& rule) {
-  const bool lower = lower_is_better(rule.metric);
+  const bool lower = rule.metric.lower_is_better;
   double change = std::log(head.centre / base.centre);
   Interval unseen;
   double sensitivity = 0;
@@ -142,7 +137,7 @@ CaseDiff judge_sides(Side base, Side head, const StoredRule& rule) {
   const double error = suite_error / static_cast<double>(rule.cases_in_suite);
   const double drift = rule.imported_drift.value_or(own_drift.at(sensitivity));
   const double assumed =
-      std::hypot(depends_on_speed(rule.metric) ? drift : 0, base.doubt, head.doubt);
+      std::hypot(rule.metric.depends_on_speed() ? drift : 0, base.doubt, head.doubt);
   const double radius = std::min(20.0, std::hypot(welch_radius(base.level, head.level, error),
                                                   normal_quantile(1 - error / 2) * assumed));
   const double ratio = std::exp(change);
@@ -166,14 +161,14 @@ CaseDiff judge_with_zero(double base, double head, const StoredRule& rule) {
   diff.reason = fmt::format("the {}'s median is {:g}, so there is no ratio",
                             base <= 0 ? "base" : "head", base <= 0 ? base : head);
   // A time of zero is a failure to measure. A count of zero is a fact.
-  if (depends_on_speed(rule.metric)) return diff;
+  if (rule.metric.depends_on_speed()) return diff;
   if (base == head) diff.verdict = Verdict::same;
   if (std::abs(head - base) >= 1) diff.verdict = head > base ? Verdict::slower : Verdict::faster;
   return diff;
 }
 
 // Two runs never repeat each other's samples and references to the last digit.
-bool is_one_run(const Case& base, const Case& head, const std::string& metric) {
+bool is_one_run(const Case& base, const Case& head, const Metric& metric) {
   const auto is_copy = [&](const ProcessRun& one, const ProcessRun& other) {
     return !one.references.empty() && one.references == other.references &&
            samples_of(one, metric) == samples_of(other, metric);
@@ -184,8 +179,7 @@ bool is_one_run(const Case& base, const Case& head, const std::string& metric) {
 }
 
 // Whoever sets the two reports side by side must be able to see why the diff differs from them.
-void note_adjustment(const Case& base, const Case& head, const std::string& metric,
-                     CaseDiff& diff) {
+void note_adjustment(const Case& base, const Case& head, const Metric& metric, CaseDiff& diff) {
   const auto base_samples = samples_of(base, metric);
   const auto head_samples = samples_of(head, metric);
   if (base_samples.empty() || head_samples.empty() || median(base_samples) <= 0) return;
@@ -219,7 +213,7 @@ CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule
     CaseDiff by_mean =
         judge_sides(side_of(base, rule.metric, true), side_of(head, rule.metric, true), rule);
     // A stored mean also moves with bursts of noise, so it must clear the threshold wholly.
-    const VerdictRule strictly{rule.threshold, lower_is_better(rule.metric), false};
+    const VerdictRule strictly{rule.threshold, rule.metric.lower_is_better, false};
     if (verdict_of(*by_mean.ratio, by_mean.interval, strictly) == Verdict::slower) {
       diff = std::move(by_mean);
       diff.statistic = "mean";
@@ -229,10 +223,11 @@ CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule
   return diff;
 }
 
-double imported_drift(const std::vector<Match>& matches, const std::string& metric) {
+double imported_drift(const std::vector<Match>& matches, const Metric& metric) {
   const auto centre_of = [&](const Case* measured) {
     if (measured == nullptr || measured->status != Status::ok) return 0.0;
-    const auto found = metric == "wall" ? measured->seconds : estimate(*measured, metric);
+    const auto found =
+        metric.is(Metric::Kind::wall) ? measured->seconds : estimate(*measured, metric);
     return found ? found->median : 0.0;
   };
   std::vector<double> changes;

@@ -7,7 +7,7 @@
 namespace slowdiff {
 
 struct StoredRule {
-  std::string metric = "wall";
+  Metric metric;
   double threshold = 0.05;
   std::size_t cases_in_suite = 1;  // they share the chance of error
   // From imported_drift, if either side is imported.
@@ -20,6 +20,6 @@ CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule
 
 // Imported files hold no references, so their drift is assumed: a standard deviation, on a log
 // scale. Where most cases of a large suite agree between the files, it is known to be less.
-double imported_drift(const std::vector<Match>& matches, const std::string& metric);
+double imported_drift(const std::vector<Match>& matches, const Metric& metric);
 
 }  // namespace slowdiff

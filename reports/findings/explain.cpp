@@ -130,7 +130,7 @@ void drop_vague_findings(std::vector<Finding>& findings) {
 void explain_time(const ComparedCase& compared, const TimeChange& change, CaseDiff& diff) {
   std::vector<Finding>& findings = diff.findings;
   findings = gpu_findings(change.base, change.head, change.sign * change.seconds);
-  if (compared.metric != "gpu" && !lies_on_the_gpu(findings)) {
+  if (!compared.metric.is(Metric::Kind::gpu) && !lies_on_the_gpu(findings)) {
     append(findings, os_causes(change));
     append(findings, waiting_causes(change));
     append(findings, function_causes(change));
@@ -148,18 +148,19 @@ void explain_time(const ComparedCase& compared, const TimeChange& change, CaseDi
   add_stacks(change, diff);
   if (!change.decided) return;
   add_remainder(compared, change, diff);
-  if (compared.metric != "gpu") add_split(change, diff);
+  if (!compared.metric.is(Metric::Kind::gpu)) add_split(change, diff);
 }
 
 // A gated count or size is its own finding, with all that is known of where it arose.
 std::optional<Finding> counted_cause(const ComparedCase& compared, double sign) {
-  const std::string& metric = compared.metric;
-  if (metric == "syscalls") return describe_syscalls(compared.base, compared.head, sign);
-  if (metric == "memory") return describe_memory(compared.base, compared.head, sign);
-  if (metric.ends_with("page_faults")) {
+  const Metric& metric = compared.metric;
+  if (metric.is(Metric::Kind::syscalls))
+    return describe_syscalls(compared.base, compared.head, sign);
+  if (metric.is(Metric::Kind::memory)) return describe_memory(compared.base, compared.head, sign);
+  if (metric.is(Metric::Kind::page_faults)) {
     return describe_page_faults(compared.base, compared.head, sign);
   }
-  if (metric.ends_with("context_switches")) {
+  if (metric.is(Metric::Kind::switches)) {
     return describe_blocking(compared.base, compared.head, sign);
   }
   return std::nullopt;
@@ -179,7 +180,7 @@ void explain_count(const ComparedCase& compared, Finding found, double sign, Cas
 
 // A rate or a workload's own counter is explained by time, where time moved the same way.
 void explain_by_time(const ComparedCase& compared, bool worse, CaseDiff& diff) {
-  const std::string metric = compared.metric.ends_with("_seconds") ? "cpu" : "wall";
+  const Metric metric = compared.metric.traits.unit == Unit::seconds ? "cpu" : "wall";
   const std::optional<Estimate> base = estimate(compared.base, metric);
   const std::optional<Estimate> head = estimate(compared.head, metric);
   if (!base || !head || base->median <= 0 || head->median <= 0) return;
@@ -204,15 +205,15 @@ void note_missing_probes(const ComparedCase& compared, CaseDiff& diff) {
 void explain_change(const ComparedCase& compared, CaseDiff& diff) {
   const bool decided = diff.verdict == Verdict::slower || diff.verdict == Verdict::faster;
   if (!decided && diff.verdict != Verdict::inconclusive) return;
-  const std::string& metric = compared.metric;
+  const Metric& metric = compared.metric;
   if (diff.base && diff.head && *diff.base != *diff.head) {
     const double sign = *diff.head > *diff.base ? 1 : -1;
-    if (metric == "wall" || metric == "cpu" || metric == "gpu" || metric == "launch") {
+    if (metric.is_clock()) {
       explain_time(compared, split_time(compared, diff, *diff.base, *diff.head), diff);
     } else if (std::optional<Finding> found = counted_cause(compared, sign)) {
       if (decided) explain_count(compared, std::move(*found), sign, diff);
     } else {
-      explain_by_time(compared, (sign > 0) == lower_is_better(metric), diff);
+      explain_by_time(compared, (sign > 0) == metric.lower_is_better, diff);
     }
   }
   if (!decided) {
@@ -221,7 +222,7 @@ void explain_change(const ComparedCase& compared, CaseDiff& diff) {
   }
   if (diff.findings.empty()) {
     diff.findings.push_back(
-        unexplained(compared, diff, "no cause found for the change in " + metric, 1));
+        unexplained(compared, diff, "no cause found for the change in " + metric.name, 1));
   }
   rank(diff.findings);
   note_missing_probes(compared, diff);

@@ -12,7 +12,7 @@ struct ComparedCase {
   const Case& head;
   // What differs in the two machines and in what the two workloads loaded.
   const std::vector<Change>& environment;
-  const std::string& metric;
+  const Metric& metric;
 };
 
 // Adds the causes of a change to `diff`, whose verdict, figures and params are set: its findings,

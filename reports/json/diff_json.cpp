@@ -4,6 +4,12 @@
 
 namespace slowdiff::json {
 
+static void describe_metric(Codec& codec, Metric& metric) {
+  codec.always("metric", metric.name);
+  if (codec.input()) metric = Metric(metric.name);
+  codec.always("lower_is_better", metric.lower_is_better);
+}
+
 void describe(Codec& codec, Change& change) {
   codec.required("key", change.key);
   codec.always("base", change.base);
@@ -47,8 +53,7 @@ void describe(Codec& codec, Diff& diff) {
   codec.field("base_name", diff.base_name);
   codec.field("head_name", diff.head_name);
   codec.always("threshold", diff.threshold);
-  codec.always("metric", diff.metric);
-  codec.always("lower_is_better", diff.lower_is_better);
+  describe_metric(codec, diff.metric);
   codec.field("partial", diff.partial);
   codec.field("shards", diff.shards);
   codec.required("cases", diff.cases);
@@ -90,8 +95,7 @@ void describe(Codec& codec, CaseHistory& series) {
 
 void describe(Codec& codec, History& history) {
   describe_format(codec, history_format);
-  codec.always("metric", history.metric);
-  codec.always("lower_is_better", history.lower_is_better);
+  describe_metric(codec, history.metric);
   codec.always("threshold", history.threshold);
   codec.always("files", history.files);
   codec.required("cases", history.cases);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/model/report.hpp"
+#include "reports/model/metric.hpp"
 
 namespace slowdiff {
 
@@ -54,8 +54,7 @@ struct Diff {
   Verdict verdict = Verdict::same;
   std::string base_name, head_name;  // files, commands, settings or commits
   double threshold = 0.05;
-  std::string metric = "wall";
-  bool lower_is_better = true;
+  Metric metric;
   bool partial = false;
   std::vector<Shard> shards;
   std::vector<CaseDiff> cases;

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "reports/model/metric.hpp"
+
 namespace slowdiff {
 
 struct LevelChange {
@@ -22,8 +24,7 @@ struct CaseHistory {
 };
 
 struct History {
-  std::string metric = "wall";
-  bool lower_is_better = true;
+  Metric metric;
   double threshold = 0.05;
   std::vector<std::string> files;
   std::vector<CaseHistory> cases;

@@ -69,7 +69,7 @@ Suite suite_of(const Diff& diff) {
     const std::string why = join({describe_figures(compared, diff.metric), compared.reason}, "; ");
     Test test{compared.id, outcome_of(compared), type, join({type, why}, ": "),
               details_of(compared)};
-    if (unit_of(diff.metric) == Unit::seconds) test.seconds = compared.head;
+    if (diff.metric.traits.unit == Unit::seconds) test.seconds = compared.head;
     suite.tests.push_back(std::move(test));
   }
   if (diff.partial) suite.tests.push_back(partial_test());

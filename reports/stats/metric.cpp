@@ -20,7 +20,7 @@ std::optional<Interval> interval_around(double centre, double deviation, std::si
 }
 
 // Processes are the unit of replication; one alone has only its samples to go by.
-Estimate estimate_from_samples(const Case& measured, const std::string& metric,
+Estimate estimate_from_samples(const Case& measured, const Metric& metric,
                                const std::vector<double>& all) {
   std::vector<double> medians;
   for (const ProcessRun& process : measured.processes) {
@@ -37,35 +37,19 @@ Estimate estimate_from_samples(const Case& measured, const std::string& metric,
 
 }  // namespace
 
-bool lower_is_better(const std::string& metric) {
-  std::string name = metric;
-  for (char& letter : name) letter = static_cast<char>(std::tolower(letter & 0xff));
-  for (const char* ending : {"/s", "/sec", "_per_s", "flops", "ops", "qps", "fps"}) {
-    if (name.ends_with(ending) && !name.ends_with("loops") && !name.ends_with("drops"))
-      return false;
-  }
-  for (const char* part : {"per_sec", "persec", "throughput", "bandwidth"}) {
-    if (name.find(part) != std::string::npos) return false;
-  }
-  return true;
-}
-
-std::vector<double> samples_of(const ProcessRun& process, const std::string& metric) {
-  if (metric == "wall") return process.samples;
-  if (metric == "cpu") return process.cpu_samples;
-  if (metric == "gpu") return process.gpu_samples;
-  if (metric == "launch") return process.launch_samples;
-  if (const auto found = process.counter_samples.find(metric);
+std::vector<double> samples_of(const ProcessRun& process, const Metric& metric) {
+  if (metric.is_clock()) return process.*metric.traits.times;
+  if (const auto found = process.counter_samples.find(metric.name);
       found != process.counter_samples.end()) {
     return found->second;
   }
-  if (metric == "memory" && process.peak_memory_bytes) {
+  if (metric.is(Metric::Kind::memory) && process.peak_memory_bytes) {
     return {static_cast<double>(*process.peak_memory_bytes)};
   }
   return {};
 }
 
-std::vector<double> samples_of(const Case& measured, const std::string& metric) {
+std::vector<double> samples_of(const Case& measured, const Metric& metric) {
   std::vector<double> all;
   for (const ProcessRun& process : measured.processes) {
     const auto samples = samples_of(process, metric);
@@ -74,10 +58,10 @@ std::vector<double> samples_of(const Case& measured, const std::string& metric) 
   return all;
 }
 
-std::vector<double> undisturbed_samples_of(const ProcessRun& process, const std::string& metric) {
+std::vector<double> undisturbed_samples_of(const ProcessRun& process, const Metric& metric) {
   std::vector<double> samples = samples_of(process, metric);
   const auto preempted = process.counter_samples.find(preempted_counter);
-  if (metric == "wall" && preempted != process.counter_samples.end() &&
+  if (metric.is(Metric::Kind::wall) && preempted != process.counter_samples.end() &&
       preempted->second.size() == samples.size()) {
     for (std::size_t i = 0; i < samples.size(); ++i) {
       if (preempted->second[i] < samples[i]) samples[i] -= preempted->second[i];
@@ -86,11 +70,11 @@ std::vector<double> undisturbed_samples_of(const ProcessRun& process, const std:
   return samples;
 }
 
-std::optional<Estimate> estimate(const Case& measured, const std::string& metric) {
+std::optional<Estimate> estimate(const Case& measured, const Metric& metric) {
   if (const auto all = samples_of(measured, metric); !all.empty()) {
     return estimate_from_samples(measured, metric, all);
   }
-  if (const auto found = measured.summaries.find(metric); found != measured.summaries.end()) {
+  if (const auto found = measured.summaries.find(metric.name); found != measured.summaries.end()) {
     const SampleSummary& summary = found->second;
     if (const auto centre = summary.median ? summary.median : summary.mean) {
       if (!summary.stddev) return Estimate{*centre};
@@ -98,11 +82,11 @@ std::optional<Estimate> estimate(const Case& measured, const std::string& metric
                       interval_around(*centre, *summary.stddev, summary.count.value_or(0))};
     }
   }
-  if (const auto found = measured.counters.find(metric); found != measured.counters.end()) {
+  if (const auto found = measured.counters.find(metric.name); found != measured.counters.end()) {
     return Estimate{found->second};
   }
-  if (metric == "wall") return measured.seconds;
-  if (metric == "gpu" && measured.gpu && measured.gpu->kernel_count > 0) {
+  if (metric.is(Metric::Kind::wall)) return measured.seconds;
+  if (metric.is(Metric::Kind::gpu) && measured.gpu && measured.gpu->kernel_count > 0) {
     const auto calls = static_cast<double>(std::max<std::uint64_t>(measured.gpu->calls, 1));
     return Estimate{(measured.gpu->kernel_seconds + measured.gpu->copy_seconds) / calls};
   }
@@ -110,7 +94,8 @@ std::optional<Estimate> estimate(const Case& measured, const std::string& metric
 }
 
 std::vector<std::string> metrics_of(const Case& measured) {
-  std::set<std::string> names{"wall", "cpu", "gpu", "launch", "memory"};
+  std::set<std::string> names;
+  for (std::string& name : named_metrics()) names.insert(std::move(name));
   for (const auto& [name, value] : measured.counters) names.insert(name);
   for (const auto& [name, summary] : measured.summaries) names.insert(name);
   for (const ProcessRun& process : measured.processes) {

@@ -4,26 +4,21 @@
 #include <string>
 #include <vector>
 
-#include "reports/model/report.hpp"
+#include "reports/model/metric.hpp"
 
 namespace slowdiff {
 
-// A metric is "wall", "cpu", "gpu", "launch", "memory" or a counter's name.
-
-// False for rates, such as "items_per_second".
-bool lower_is_better(const std::string& metric);
-
-std::vector<double> samples_of(const ProcessRun& process, const std::string& metric);
-std::vector<double> samples_of(const Case& measured, const std::string& metric);
+std::vector<double> samples_of(const ProcessRun& process, const Metric& metric);
+std::vector<double> samples_of(const Case& measured, const Metric& metric);
 
 // Beside each wall sample: the part of it that other programs took.
 inline constexpr const char* preempted_counter = "preempted_seconds";
 
 // What comparisons use: wall samples less their preempted part, and any other metric as it is.
-std::vector<double> undisturbed_samples_of(const ProcessRun& process, const std::string& metric);
+std::vector<double> undisturbed_samples_of(const ProcessRun& process, const Metric& metric);
 
 // The median with a 95% interval, from samples or else from a summary; absent if not measured.
-std::optional<Estimate> estimate(const Case& measured, const std::string& metric);
+std::optional<Estimate> estimate(const Case& measured, const Metric& metric);
 
 // The metrics that `estimate` can give for this case.
 std::vector<std::string> metrics_of(const Case& measured);

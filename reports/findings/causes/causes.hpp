@@ -18,8 +18,7 @@ std::vector<Finding> function_causes(const TimeChange& change);
 std::vector<Finding> environment_causes(const TimeChange& change,
                                         const std::vector<Change>& environment,
                                         const std::vector<Finding>& others);
-std::optional<Finding> tail_cause(const TimeChange& change, const std::string& metric,
-                                  bool by_mean);
+std::optional<Finding> tail_cause(const TimeChange& change, const Metric& metric, bool by_mean);
 
 // What changed, with no claim on time: the start of a finding, or all of one for another metric.
 std::optional<Finding> describe_syscalls(const Case& base, const Case& head, double sign);

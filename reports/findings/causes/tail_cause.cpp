@@ -20,7 +20,7 @@ struct Tail {
   double excess_seconds = 0;   // what they add to the mean
 };
 
-Tail tail_of(const Case& measured, const std::string& metric) {
+Tail tail_of(const Case& measured, const Metric& metric) {
   const std::vector<double> samples = samples_of(measured, metric);
   if (samples.size() < 10) return {};
   Tail tail{.typical_seconds = median(samples)};
@@ -51,8 +51,7 @@ bool is_own_tail(const TimeChange& change) {
 
 }  // namespace
 
-std::optional<Finding> tail_cause(const TimeChange& change, const std::string& metric,
-                                  bool by_mean) {
+std::optional<Finding> tail_cause(const TimeChange& change, const Metric& metric, bool by_mean) {
   const bool is_verdict = by_mean && change.decided;
   if (!is_verdict && !((by_mean || change.decided) && is_own_tail(change))) return std::nullopt;
   const Tail base = tail_of(change.base, metric);

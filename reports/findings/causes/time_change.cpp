@@ -13,7 +13,7 @@
 namespace slowdiff {
 namespace {
 
-std::optional<double> centre(const Case& measured, const std::string& metric, bool by_mean) {
+std::optional<double> centre(const Case& measured, const Metric& metric, bool by_mean) {
   const std::vector<double> samples = samples_of(measured, metric);
   if (!samples.empty()) return by_mean ? mean(samples) : median(samples);
   const std::optional<Estimate> summary = estimate(measured, metric);
@@ -49,16 +49,16 @@ double with_live_children(const Case& measured, double wall, double cpu) {
   return scaled > cpu + 0.2 * wall ? scaled : cpu;
 }
 
-TimeUse time_use(const Case& measured, double seconds, const std::string& metric, bool by_mean,
+TimeUse time_use(const Case& measured, double seconds, const Metric& metric, bool by_mean,
                  bool from_samples) {
   TimeUse use{.wall = seconds};
-  use.cpu = metric == "cpu" ? seconds : centre(measured, "cpu", by_mean);
+  use.cpu = metric.is(Metric::Kind::cpu) ? seconds : centre(measured, "cpu", by_mean);
   if (!use.cpu && measured.counters.contains("user_seconds")) {
     use.cpu =
         figure(measured.counters, "user_seconds") + figure(measured.counters, "system_seconds");
   }
   if (!use.cpu) return use;
-  if (metric != "cpu") use.cpu = with_live_children(measured, seconds, *use.cpu);
+  if (!metric.is(Metric::Kind::cpu)) use.cpu = with_live_children(measured, seconds, *use.cpu);
   if (const auto share = kernel_share(measured, from_samples)) use.kernel = *share * *use.cpu;
   return use;
 }

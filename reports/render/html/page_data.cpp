@@ -92,7 +92,7 @@ class Entry {
     cells_.push(std::move(Value::array().push(text).push(rounded(key))));
     return *this;
   }
-  Entry& figure(std::optional<double> value, const std::string& metric) {
+  Entry& figure(std::optional<double> value, const Metric& metric) {
     return cell(format_metric(value, metric), value);
   }
   Entry& add(const char* key, Value value) {
@@ -106,9 +106,9 @@ class Entry {
   Value cells_ = Value::array();
 };
 
-Value page_of(const char* kind, const Outline& opening, const std::string& metric,
+Value page_of(const char* kind, const Outline& opening, const Metric& metric,
               const std::vector<const char*>& columns) {
-  const Unit unit = unit_of(metric);
+  const Unit unit = metric.traits.unit;
   return std::move(
       Value::object()
           .append("kind", kind)
@@ -213,7 +213,7 @@ Value cause_data(const Finding& finding) {
                        .append("share", rounded(finding.share)));
 }
 
-Value entry_of(const CaseDiff& compared, const std::string& metric) {
+Value entry_of(const CaseDiff& compared, const Metric& metric) {
   std::vector<Line> details = details_of(compared);
   // The causes, which are the lines with a lead, are drawn instead.
   std::erase_if(details, [](const Line& line) { return !line.lead.empty(); });
@@ -286,7 +286,7 @@ Value data_of(const History& history) {
   Value page =
       page_of("history", opening_of(history), history.metric, {"first", "last", "last change"});
   page.append("threshold", history.threshold)
-      .append("lower_is_better", history.lower_is_better)
+      .append("lower_is_better", history.metric.lower_is_better)
       .append("files", list_of(history.files, [](auto& file) { return Value(printable(file)); }))
       .append("cases", list_of(history.cases, entry))
       .append("after", sections_data(notes_section(history.notes)));

@@ -250,8 +250,8 @@ Outline opening_of(const Diff& diff) {
   add(shorten(printable(diff.base_name), name_width), Tone::quiet, "base");
   add(shorten(printable(diff.head_name), name_width), Tone::quiet, "head");
   add(common_params(diff), Tone::quiet, "set");
-  add(join({describe_metric(diff.metric, diff.lower_is_better),
-            "threshold " + format_percent(diff.threshold), describe_shards(diff.shards)},
+  add(join({diff.metric.description(), "threshold " + format_percent(diff.threshold),
+            describe_shards(diff.shards)},
            ", "),
       Tone::quiet, "gate");
   add(describe_resolution(diff), Tone::quiet);

@@ -104,17 +104,17 @@ Outline opening_of(const History& history) {
                                               {count_of(history, steady), steady}});
   Outline outline{{fmt::format("History of {}: {}", counted(history.files.size(), "run"), counts),
                    slower > 0 ? Tone::bad : Tone::strong}};
-  outline.summary.push_back({fmt::format("{}, threshold {}; runs count from 0",
-                                         describe_metric(history.metric, history.lower_is_better),
-                                         format_percent(history.threshold)),
-                             Tone::quiet});
+  outline.summary.push_back(
+      {fmt::format("{}, threshold {}; runs count from 0", history.metric.description(),
+                   format_percent(history.threshold)),
+       Tone::quiet});
   return outline;
 }
 
 std::vector<Line> details_of(const CaseHistory& series, const History& history) {
   std::vector<Line> lines;
   for (const LevelChange& change : series.changes) {
-    const bool is_worse = (change.ratio > 1) == history.lower_is_better;
+    const bool is_worse = (change.ratio > 1) == history.metric.lower_is_better;
     const std::string start = name_run(history, change.index);
     const std::string when = change.until ? fmt::format("by creep from {} to {}", start,
                                                         name_run(history, *change.until))

@@ -114,7 +114,7 @@ std::vector<std::optional<double>> ratios_to_fastest(const Cases& cases) {
   return ratios;
 }
 
-std::optional<double> figure_of(const Case& measured, const std::string& metric) {
+std::optional<double> figure_of(const Case& measured, const Metric& metric) {
   const std::optional<Estimate> found = estimate(measured, metric);
   return found ? std::optional(found->median) : std::nullopt;
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/model/report.hpp"
+#include "reports/model/metric.hpp"
 
 namespace slowdiff {
 
@@ -38,7 +38,7 @@ struct Rate {
 Rate main_rate(const Cases& cases);
 
 // The median of a metric.
-std::optional<double> figure_of(const Case& measured, const std::string& metric);
+std::optional<double> figure_of(const Case& measured, const Metric& metric);
 std::optional<Estimate> wall_time(const Case& measured);
 // The median over its processes of the first call, or of a one-off cost such as "context".
 std::optional<double> first_call(const Case& measured);

@@ -10,17 +10,9 @@
 
 namespace slowdiff {
 
-Unit unit_of(const std::string& metric) {
-  if (metric == "wall" || metric == "cpu" || metric == "gpu" || metric == "launch" ||
-      metric.ends_with("_seconds")) {
-    return Unit::seconds;
-  }
-  return metric == "memory" || metric.ends_with("_bytes") ? Unit::bytes : Unit::none;
-}
-
-std::string format_metric(std::optional<double> value, const std::string& metric) {
+std::string format_metric(std::optional<double> value, const Metric& metric) {
   if (!value) return "";
-  const Unit unit = unit_of(metric);
+  const Unit unit = metric.traits.unit;
   if (unit == Unit::seconds) return format_seconds(*value);
   return unit == Unit::bytes ? format_bytes(*value) : format_count(*value);
 }
@@ -68,15 +60,6 @@ std::string format_margin(const std::optional<Estimate>& estimate) {
   return fmt::format("±{:.{}f}%", percent, percent < 9.95 ? 1 : 0);
 }
 
-std::string describe_metric(const std::string& metric, bool lower_is_better) {
-  if (metric == "wall") return "wall time";
-  if (metric == "cpu") return "CPU time";
-  if (metric == "gpu") return "GPU time";
-  if (metric == "launch") return "launch time";
-  return fmt::format("{} ({} is better)", metric == "memory" ? "peak memory" : metric,
-                     lower_is_better ? "lower" : "higher");
-}
-
 std::string describe_change(const Change& change) {
   return change.base.value_or("(none)") + " → " + change.head.value_or("(none)");
 }
@@ -86,7 +69,7 @@ std::string describe_ratio(const CaseDiff& compared) {
                                                            : format_ratio(compared.ratio);
 }
 
-std::string describe_figures(const CaseDiff& compared, const std::string& metric) {
+std::string describe_figures(const CaseDiff& compared, const Metric& metric) {
   const std::string sides =
       join({format_metric(compared.base, metric), format_metric(compared.head, metric)}, " → ");
   const std::string interval =

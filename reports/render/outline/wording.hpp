@@ -12,9 +12,8 @@ namespace slowdiff {
 
 // Each gives "" for a figure that is absent.
 
-Unit unit_of(const std::string& metric);
 // In the metric's own unit: "6.13 ms", "100 MiB", "1.20 M".
-std::string format_metric(std::optional<double> value, const std::string& metric);
+std::string format_metric(std::optional<double> value, const Metric& metric);
 // "16.0 k", "8.15 G": unlike a count, a rate has no exact digits to keep.
 std::string format_rate(std::optional<double> per_second);
 // "5%", "0.25%", "120%"
@@ -29,14 +28,12 @@ std::string format_times(std::optional<double> ratio);
 std::optional<double> margin_of(const std::optional<Estimate>& estimate);
 std::string format_margin(const std::optional<Estimate>& estimate);
 
-// "wall time", "items_per_second (higher is better)"
-std::string describe_metric(const std::string& metric, bool lower_is_better);
 // "bulk → per_element"
 std::string describe_change(const Change& change);
 // "+4.2%", or "no ratio" although both sides were measured.
 std::string describe_ratio(const CaseDiff& compared);
 // "2.60 µs → 12.9 µs, 4.90× (4.60× to 5.30×)"
-std::string describe_figures(const CaseDiff& compared, const std::string& metric);
+std::string describe_figures(const CaseDiff& compared, const Metric& metric);
 // "3 ok, 1 failed", without the zeros.
 std::string describe_counts(const std::vector<std::pair<std::size_t, std::string>>& counts);
 // "shard 2 of 4", "merged from 4 shards"

@@ -170,10 +170,10 @@ TEST_CASE("the gate gives the lowest code that applies") {
 
 TEST_CASE("rates are better when higher") {
   for (const char* rate : {"items_per_second", "GB/s", "GFLOPS", "throughput"}) {
-    CHECK_FALSE(lower_is_better(rate));
+    CHECK_FALSE(Metric(rate).lower_is_better);
   }
   for (const char* cost : {"wall", "memory", "page_faults", "user_seconds", "loops"}) {
-    CHECK(lower_is_better(cost));
+    CHECK(Metric(cost).lower_is_better);
   }
 }
 

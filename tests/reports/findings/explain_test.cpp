@@ -50,7 +50,7 @@ struct Comparison {
   Case base = side({in("work", 10)});
   Case head = side({in("work", 10)});
   std::vector<Change> environment;
-  std::string metric = "wall";
+  Metric metric;
   CaseDiff diff{.verdict = Verdict::slower};
 
   const std::vector<Finding>& findings() {

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reports/model/report.hpp"
+#include "support/units.hpp"
+
+namespace slowdiff {
+
+// What is compared and gated: a row of the table in metric.cpp, or a workload's own counter.
+struct Metric {
+  enum class Kind { wall, cpu, gpu, launch, memory, syscalls, page_faults, switches, other };
+  struct Traits {
+    Kind kind = Kind::other;
+    Unit unit = Unit::none;
+    const char* words = nullptr;                        // where the name is not plain enough
+    std::vector<double> ProcessRun::* times = nullptr;  // the samples of a clock of ours
+  };
+
+  Metric(std::string metric_name);
+  Metric(const char* metric_name = "wall") : Metric(std::string(metric_name)) {}
+
+  bool is(Kind kind) const { return traits.kind == kind; }
+  bool is_clock() const { return traits.times != nullptr; }
+  // Times and rates drift with the machine; counts and sizes do not.
+  bool depends_on_speed() const;
+  // "wall time", "items_per_second (higher is better)"
+  std::string description() const;
+
+  std::string name;
+  Traits traits;
+  bool lower_is_better = true;  // guessed from the name: false for rates
+};
+
+// Those that are not counters: "wall", "cpu" and so on.
+std::vector<std::string> named_metrics();
+
+}  // namespace slowdiff
