@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "support/text_source.hpp"
 #include "support/value.hpp"
 
 namespace slowdiff {
@@ -19,10 +20,17 @@ Value parse_json(std::string_view text, const std::string& name);
 Value read_json_file(const std::string& path);
 // Unlike the others it lets a key repeat, since other tools' files do that in fields of no
 // interest.
-Value stream_json_file(const std::string& path, const ItemConsumer& consume);
+Value stream_json(TextSource& source, const ItemConsumer& consume);
+
+// A list too long to hold as Values: it is written in place of `stand_in`, an item at a time.
+struct LongList {
+  const Value* stand_in = nullptr;
+  std::size_t size = 0;
+  std::function<Value(std::size_t)> item;
+};
 
 // Strict JSON in valid UTF-8, whatever the strings hold. NaN and infinity become null.
 // Indented text ends in a newline; the other is one line with none.
-std::string write_json(const Value& value, bool indented = true);
+std::string write_json(const Value& value, bool indented = true, const LongList& list = {});
 
 }  // namespace slowdiff

@@ -51,7 +51,8 @@ class Value {
   Value& append(std::string key, Value value);
 
  private:
-  friend class JsonParser;
+  friend class JsonReader;
+  friend class FastItemReader;
 
   Kind kind_ = Kind::null;
   std::uint32_t line_ = 0;

@@ -3,8 +3,8 @@
 #include "app/cli/planning.hpp"
 #include "probes/environment/machine.hpp"
 #include "probes/process/interrupt.hpp"
-#include "reports/render/text.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

@@ -1,8 +1,8 @@
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
-#include "reports/render/text.hpp"
 #include "support/json_text.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

@@ -9,10 +9,10 @@
 #include <cstring>
 
 #include "app/runner/progress.hpp"
-#include "reports/render/text.hpp"
 #include "support/descriptor.hpp"
 #include "support/error.hpp"
 #include "support/output_file.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

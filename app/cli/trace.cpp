@@ -7,10 +7,10 @@
 #include "app/runner/trace_program.hpp"
 #include "probes/process/interrupt.hpp"
 #include "probes/tracing/recording.hpp"
-#include "reports/render/text.hpp"
 #include "reports/trace/chrome_writer.hpp"
 #include "support/error.hpp"
 #include "support/output_file.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "app/doctor/checks.hpp"
 #include "reports/render/table.hpp"
-#include "reports/render/text.hpp"
 #include "support/json_text.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

@@ -6,9 +6,9 @@
 #include <cstdlib>
 
 #include "probes/process/child.hpp"
-#include "reports/render/text.hpp"
 #include "support/descriptor.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 

@@ -9,8 +9,8 @@
 #include <cstdlib>
 
 #include "probes/process/clock.hpp"
-#include "reports/render/text.hpp"
 #include "support/descriptor.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

@@ -255,10 +255,14 @@ class GoogleBenchmarkImporter : public Importer {
   std::vector<Row> unlabelled_;
 };
 
+bool sniff(const Glimpse& file) {
+  return file.list == "benchmarks" && (file.has("real_time") || file.has("cpu_time") ||
+                                       file.has("run_type") || file.has("error_occurred"));
+}
+
 }  // namespace
 
-std::unique_ptr<Importer> google_benchmark_importer() {
-  return std::make_unique<GoogleBenchmarkImporter>();
-}
+extern const ImportFormat google_benchmark_format{"Google Benchmark", sniff,
+                                                  make_importer<GoogleBenchmarkImporter>};
 
 }  // namespace slowdiff

@@ -118,10 +118,13 @@ class HyperfineImporter : public Importer {
   std::unordered_map<std::string, std::size_t> uses_;
 };
 
+bool sniff(const Glimpse& file) {
+  return file.list == "results" && file.has("command") &&
+         (file.has("times") || file.has("mean") || file.has("median") || file.has("measurements"));
+}
+
 }  // namespace
 
-std::unique_ptr<Importer> hyperfine_importer() {
-  return std::make_unique<HyperfineImporter>();
-}
+extern const ImportFormat hyperfine_format{"hyperfine", sniff, make_importer<HyperfineImporter>};
 
 }  // namespace slowdiff

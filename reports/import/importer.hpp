@@ -8,10 +8,24 @@
 
 #include "reports/json/fields.hpp"
 #include "reports/model/report.hpp"
+#include "support/text_source.hpp"
 
 namespace slowdiff {
 
-// Turns another tool's file into a report. It gets the items of the file's one big array as they
+// What is known of a file when its format is chosen.
+struct Glimpse {
+  const std::string& path;
+  std::string_view start;  // its first 4 KiB or more, unpacked; nothing for a folder
+  // Of JSON: as much of the top value as has been read, and an item of its member `list`. A top
+  // array's items have no `list`. A file that no item gave away is shown once more, with no item.
+  const Value& top;
+  std::string_view list;
+  const Value& item;
+
+  bool has(std::string_view key) const { return item.find(key) != nullptr; }
+};
+
+// Turns another tool's JSON into a report. It gets the items of the file's one big array as they
 // are read, and then the rest, so the order of the top object's members does not matter.
 class Importer {
  public:
@@ -20,11 +34,21 @@ class Importer {
   virtual Report finish(const Field& top) = 0;
 };
 
-std::unique_ptr<Importer> google_benchmark_importer();
-std::unique_ptr<Importer> hyperfine_importer();
-std::unique_ptr<Importer> nvbench_importer();
-std::unique_ptr<Importer> pyperf_importer();
-std::unique_ptr<Importer> pytest_benchmark_importer();
+// A row of the table in formats.cpp, with one of the two ways to read.
+struct ImportFormat {
+  const char* name;
+  bool (*sniff)(const Glimpse& file);
+  std::unique_ptr<Importer> (*read_json)() = nullptr;
+  // Text and XML come from `text`; a database or a folder is opened by its path.
+  Report (*read)(const std::string& path, TextSource& text) = nullptr;
+};
+
+template <class Type>
+std::unique_ptr<Importer> make_importer() {
+  return std::make_unique<Type>();
+}
+
+std::span<const ImportFormat* const> import_formats();
 
 // A tool's name for something, and ours.
 using Renaming = std::pair<std::string_view, std::string_view>;

@@ -175,10 +175,12 @@ class NvbenchImporter : public Importer {
   std::set<std::string> used_devices_;
 };
 
+bool sniff(const Glimpse& file) {
+  return file.list == "benchmarks" && file.has("states");
+}
+
 }  // namespace
 
-std::unique_ptr<Importer> nvbench_importer() {
-  return std::make_unique<NvbenchImporter>();
-}
+extern const ImportFormat nvbench_format{"nvbench", sniff, make_importer<NvbenchImporter>};
 
 }  // namespace slowdiff

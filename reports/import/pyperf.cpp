@@ -98,10 +98,12 @@ class PyperfImporter : public Importer {
   Report report_;
 };
 
+bool sniff(const Glimpse& file) {
+  return file.list == "benchmarks" && file.has("runs");
+}
+
 }  // namespace
 
-std::unique_ptr<Importer> pyperf_importer() {
-  return std::make_unique<PyperfImporter>();
-}
+extern const ImportFormat pyperf_format{"pyperf", sniff, make_importer<PyperfImporter>};
 
 }  // namespace slowdiff

@@ -85,10 +85,13 @@ class PytestBenchmarkImporter : public Importer {
   Report report_;
 };
 
+bool sniff(const Glimpse& file) {
+  return file.list == "benchmarks" && file.has("stats");
+}
+
 }  // namespace
 
-std::unique_ptr<Importer> pytest_benchmark_importer() {
-  return std::make_unique<PytestBenchmarkImporter>();
-}
+extern const ImportFormat pytest_benchmark_format{"pytest-benchmark", sniff,
+                                                  make_importer<PytestBenchmarkImporter>};
 
 }  // namespace slowdiff

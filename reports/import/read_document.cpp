@@ -2,34 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "reports/import/importer.hpp"
 #include "reports/json/document_json.hpp"
 #include "reports/stats/metric.hpp"
-#include "reports/trace/trace_reader.hpp"
 #include "support/error.hpp"
 #include "support/json_text.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
 
-// Four tools keep their results under "benchmarks", so the first item tells them apart.
-std::unique_ptr<Importer> importer_for(std::string_view key, const Value& item) {
-  const auto has = [&](std::string_view member) { return item.find(member) != nullptr; };
-  if (key == "results" && has("command") &&
-      (has("times") || has("mean") || has("median") || has("measurements"))) {
-    return hyperfine_importer();
-  }
-  if (key != "benchmarks") return nullptr;
-  if (has("real_time") || has("cpu_time") || has("run_type") || has("error_occurred")) {
-    return google_benchmark_importer();
-  }
-  if (has("states")) return nvbench_importer();
-  if (has("stats")) return pytest_benchmark_importer();
-  if (has("runs")) return pyperf_importer();
-  return nullptr;
-}
+using Formats = std::span<const ImportFormat* const>;
 
-[[noreturn]] void refuse_unknown(const Value& top, const std::string& path) {
+[[noreturn]] void refuse_unknown(const Value& top, const std::string& path, Formats formats) {
   for (const char* key : {"benchmarks", "results"}) {
     const Value* list = top.find(key);
     if (!list || !list->items().empty() || list->is(Value::Kind::object)) continue;
@@ -40,39 +27,59 @@ std::unique_ptr<Importer> importer_for(std::string_view key, const Value& item) 
   if (top.find("kernel") || top.find("command") || top.find("python") || top.find("plugin")) {
     throw InputError(path + ": looks like a scenario, not results; measure it with `slowdiff run`");
   }
-  throw InputError(fmt::format(
-      "{}: not a result file that slowdiff knows; it reads its own JSON, that of Google Benchmark, "
-      "nvbench, hyperfine, pytest-benchmark and pyperf, and PyTorch traces",
-      path));
+  std::vector<std::string> names;
+  for (const ImportFormat* format : formats) names.emplace_back(format->name);
+  throw InputError(
+      fmt::format("{}: not a result file that slowdiff knows; it reads its own, and those of {}",
+                  path, join(names, ", ")));
 }
 
 class AnyFormatReader {
  public:
-  explicit AnyFormatReader(const std::string& path) : path_(path), ours_(path) {}
+  AnyFormatReader(const std::string& path, Formats formats)
+      : path_(path), formats_(formats), ours_(path) {}
 
-  bool take(const Value& top, std::string_view key, const Value& item) {
-    if (key == "cases") return ours_.take_case(top, item);
-    if (trace_.take_event(key, item)) return true;
-    if (!importer_ && (importer_ = importer_for(key, item))) imported_key_ = key;
-    if (!importer_ || key != imported_key_) return false;
-    importer_->add(Field(item, path_, key));
+  Document read() {
+    TextSource text(path_);
+    std::error_code ignored;
+    if (!std::filesystem::is_directory(path_, ignored)) start_ = text.ahead(4096).substr(0, 4096);
+    for (const ImportFormat* format : formats_) {
+      if (format->read && format->sniff({path_, start_, {}, {}, {}}))
+        return format->read(path_, text);
+    }
+    return finish(stream_json(text, std::bind_front(&AnyFormatReader::take, this)));
+  }
+
+ private:
+  void choose_importer(const Value& top, std::string_view list, const Value& item) {
+    for (const ImportFormat* format : formats_) {
+      if (!format->read_json || !format->sniff({path_, start_, top, list, item})) continue;
+      importer_ = format->read_json();
+      imported_list_ = list;
+      return;
+    }
+  }
+
+  bool take(const Value& top, std::string_view list, const Value& item) {
+    if (list == "cases") return ours_.take_case(top, item);
+    if (!importer_) choose_importer(top, list, item);
+    if (!importer_ || list != imported_list_) return false;
+    importer_->add(Field(item, path_, list));
     return true;
   }
 
   Document finish(const Value& top) {
     refuse_repeated_lists(top);
     if (is_slowdiff_document(top)) return ours_.finish(top);
-    if (importer_) {
-      // Items before the first that showed the format, such as complexity fits.
-      const Field rest = Field(top, path_)[imported_key_];
-      for (const Value& item : rest.items()) importer_->add(rest.item(item));
-      return importer_->finish(Field(top, path_));
+    if (!importer_) choose_importer(top, {}, {});
+    if (!importer_) refuse_unknown(top, path_, formats_);
+    // Items before the first that showed the format, such as complexity fits.
+    if (const Value* rest = top.find(imported_list_)) {
+      for (const Value& item : rest->items()) importer_->add(Field(item, path_, imported_list_));
     }
-    if (trace_.recognises(top)) return trace_.finish(top, path_);
-    refuse_unknown(top, path_);
+    return importer_->finish(Field(top, path_));
   }
 
- private:
   // Their items are gone by now, so Field cannot see that they differed.
   void refuse_repeated_lists(const Value& top) const {
     for (const std::string_view list : {"cases", "benchmarks", "results", "traceEvents"}) {
@@ -84,18 +91,17 @@ class AnyFormatReader {
   }
 
   const std::string& path_;
+  Formats formats_;
+  std::string start_;
   DocumentReader ours_;
-  TraceReader trace_;
   std::unique_ptr<Importer> importer_;
-  std::string imported_key_;
+  std::string imported_list_;
 };
 
 }  // namespace
 
-Document read_document(const std::string& path) {
-  AnyFormatReader reader(path);
-  Document document = reader.finish(stream_json_file(
-      path, [&](const auto&... item_in_context) { return reader.take(item_in_context...); }));
+Document read_document(const std::string& path, Formats formats) {
+  Document document = AnyFormatReader(path, formats.empty() ? import_formats() : formats).read();
   if (auto* report = std::get_if<Report>(&document)) {
     for (Case& measured : report->cases) {
       if (measured.status != Status::ok || measured.seconds) continue;

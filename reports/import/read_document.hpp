@@ -1,13 +1,17 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "reports/model/document.hpp"
 
 namespace slowdiff {
 
+struct ImportFormat;
+
 // Reads any file that slowdiff writes or imports, told apart by content. Throws InputError.
-Document read_document(const std::string& path);
+// `formats` replaces the table of other tools' formats.
+Document read_document(const std::string& path, std::span<const ImportFormat* const> formats = {});
 
 // The same for a file that must hold measurements.
 Report read_report(const std::string& path);

@@ -53,7 +53,9 @@ void decode(const Field& field, T& value);
 
 class Codec {
  public:
-  explicit Codec(Value& output) : output_(&output) {}
+  // The member called `deferred` is written as null, for the caller to fill in.
+  explicit Codec(Value& output, std::string_view deferred = {})
+      : output_(&output), deferred_(deferred) {}
   explicit Codec(const Field& input) : input_(&input) {}
 
   // The object being read, or null when writing.
@@ -63,7 +65,7 @@ class Codec {
   template <class T>
   void always(const char* key, T& member) {
     if (output_) {
-      output_->append(key, encode(member));
+      output_->append(key, !deferred_.empty() && key == deferred_ ? Value() : encode(member));
     } else if (const Field found = (*input_)[key]) {
       decode(found, member);
     }
@@ -92,6 +94,7 @@ class Codec {
   }
 
   Value* output_ = nullptr;
+  std::string_view deferred_;
   const Field* input_ = nullptr;
 };
 

@@ -6,6 +6,7 @@
 
 #include "reports/json/codec.hpp"
 #include "support/error.hpp"
+#include "support/json_text.hpp"
 
 namespace slowdiff {
 namespace {
@@ -42,12 +43,20 @@ void refuse_changes_past_the_end(const History& history, const std::string& file
 
 }  // namespace
 
-Value to_json(const Document& document) {
-  return std::visit([](const auto& content) { return json::encode(content); }, document);
-}
-
-Document document_from_json(const Value& json, const std::string& file) {
-  return DocumentReader(file).finish(json);
+std::string to_json(const Document& document) {
+  return std::visit(
+      []<class Content>(const Content& content) {
+        Value top = Value::object();
+        json::Codec writer(top, "cases");
+        json::describe(writer, const_cast<Content&>(content));  // a writer changes nothing
+        LongList cases;
+        if constexpr (requires { content.cases; }) {
+          cases = {top.find("cases"), content.cases.size(),
+                   [&](std::size_t i) { return json::encode(content.cases[i]); }};
+        }
+        return write_json(top, true, cases);
+      },
+      document);
 }
 
 bool is_slowdiff_document(const Value& top) {

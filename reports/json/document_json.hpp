@@ -8,12 +8,10 @@
 
 namespace slowdiff {
 
-Value to_json(const Document& document);
+std::string to_json(const Document& document);
 
-// Ignores unknown fields. Throws InputError, naming `file`, for wrong ones or a newer version.
-Document document_from_json(const Value& json, const std::string& file);
-
-// The same for a file that is streamed: it decodes each case as soon as it has been read.
+// Decodes each case as soon as it has been read, and ignores unknown fields. Throws InputError,
+// naming `file`, for wrong ones or a newer version.
 class DocumentReader {
  public:
   explicit DocumentReader(const std::string& file) : file_(file) {}

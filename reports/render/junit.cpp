@@ -8,7 +8,7 @@
 #include "reports/render/outline/outline.hpp"
 #include "reports/render/outline/variants.hpp"
 #include "reports/render/outline/wording.hpp"
-#include "reports/render/text.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

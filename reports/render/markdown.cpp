@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "reports/render/text.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

@@ -8,7 +8,6 @@
 #include "reports/render/junit.hpp"
 #include "reports/render/markdown.hpp"
 #include "reports/render/outline/outline.hpp"
-#include "support/json_text.hpp"
 
 namespace slowdiff {
 namespace {
@@ -46,7 +45,7 @@ std::string render(const Document& document, Format format, const Terminal& term
     case Format::table:
       return to_terminal(outline_of(document, std::max(terminal.columns, 0)), terminal);
     case Format::json:
-      return write_json(to_json(document));
+      return to_json(document);
     case Format::markdown:
       return to_markdown(outline_of(document, unlimited_width));
     case Format::junit:

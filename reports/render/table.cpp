@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "reports/render/text.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

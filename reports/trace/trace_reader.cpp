@@ -15,8 +15,6 @@
 namespace slowdiff {
 namespace {
 
-constexpr std::string_view events_key = "traceEvents";
-
 const Value& member(const Value& object, std::string_view key) {
   static const Value absent;
   const Value* found = object.find(key);
@@ -145,13 +143,6 @@ void read_header(const Value& top, Trace& trace) {
 
 }  // namespace
 
-bool TraceReader::take_event(std::string_view key, const Value& item) {
-  if (key != events_key && !(key.empty() && item.find("ph"))) return false;
-  saw_event_ = true;
-  add(item);
-  return true;
-}
-
 void TraceReader::add(const Value& event) {
   const std::string_view phase = member(event, "ph").text();
   if (phase == "B") return begin_range(event);
@@ -221,10 +212,6 @@ void TraceReader::drop_unset_times() {
   if (last_ns == 0 || first_ns < std::max(soon_ns, last_ns - first_ns)) return;
   trace_.invalid_count +=
       std::erase_if(trace_.events, [](const TraceEvent& event) { return event.start_ns <= 0; });
-}
-
-bool TraceReader::recognises(const Value& top) const {
-  return top.is(Value::Kind::array) ? saw_event_ : member(top, events_key).is(Value::Kind::array);
 }
 
 Report TraceReader::finish(const Value& top, const std::string& file) {

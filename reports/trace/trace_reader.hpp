@@ -14,16 +14,12 @@ namespace slowdiff {
 // Reads a Chrome trace, as Kineto and we write it, one event at a time.
 class TraceReader {
  public:
-  // For stream_json_file: true if `item`, of the array `key`, is an event.
-  bool take_event(std::string_view key, const Value& item);
-
-  // Whether the file is a trace. `top` is what remains of it once its events were taken.
-  bool recognises(const Value& top) const;
+  void add(const Value& event);
+  // `top` is what remains of the file once its events were taken.
   // Throws InputError, naming `file`, if no event lasts.
   Report finish(const Value& top, const std::string& file);
 
  private:
-  void add(const Value& event);
   void begin_range(const Value& event);
   void end_range(const Value& event);
   void keep(TraceEvent event, const Value& source);
@@ -31,7 +27,6 @@ class TraceReader {
   void drop_unset_times();
 
   Trace trace_;
-  bool saw_event_ = false;
   // Begun and not yet ended, by track. One that we do not count has no value.
   std::unordered_map<std::uint32_t, std::vector<std::optional<TraceEvent>>> open_;
   // Steps as the device saw them, for a trace that has none on the host.

@@ -62,13 +62,13 @@ TEST_CASE("a streamed item holds nothing of the one before, and stays unless it 
   const ScratchFolder folder;
   folder.write("in.json", R"({"first": 1, "list": [{"a": [1, 2], "b": "x"}, {"a": [3]}, 4, {}]})");
   std::string seen;
+  TextSource source(folder.path() + "/in.json");
   const Value top =
-      stream_json_file(folder.path() + "/in.json",
-                       [&](const Value& so_far, std::string_view key, const Value& item) {
-                         CHECK((so_far.find("first") && key == "list"));
-                         seen += write_json(item, false);
-                         return item.is(Value::Kind::object);
-                       });
+      stream_json(source, [&](const Value& so_far, std::string_view key, const Value& item) {
+        CHECK((so_far.find("first") && key == "list"));
+        seen += write_json(item, false);
+        return item.is(Value::Kind::object);
+      });
   CHECK(seen == R"({"a":[1,2],"b":"x"}{"a":[3]}4{})");
   CHECK(write_json(top, false) == R"({"first":1,"list":[4]})");
 }

@@ -12,7 +12,7 @@
 #include "probes/process/clock.hpp"
 #include "reports/import/read_document.hpp"
 #include "reports/render/table.hpp"
-#include "reports/render/text.hpp"
+#include "support/text.hpp"
 #include "support/units.hpp"
 #include "tools/gpu/judge.hpp"
 

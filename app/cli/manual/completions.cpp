@@ -2,8 +2,8 @@
 
 #include "app/cli/command.hpp"
 #include "app/cli/manual/manual.hpp"
-#include "reports/render/text.hpp"
 #include "scenarios/plan.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

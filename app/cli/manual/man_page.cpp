@@ -4,7 +4,7 @@
 
 #include "app/cli/help.hpp"
 #include "app/cli/manual/manual.hpp"
-#include "reports/render/text.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "reports/render/outline/variants.hpp"
-#include "reports/render/text.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

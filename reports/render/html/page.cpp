@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "reports/render/html/page_data.hpp"
-#include "reports/render/text.hpp"
 #include "support/json_text.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

@@ -6,9 +6,9 @@
 #include "reports/render/html/chart_data.hpp"
 #include "reports/render/outline/case_tables.hpp"
 #include "reports/render/outline/wording.hpp"
-#include "reports/render/text.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

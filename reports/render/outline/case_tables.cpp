@@ -8,7 +8,7 @@
 
 #include "reports/model/trace_names.hpp"
 #include "reports/render/outline/wording.hpp"
-#include "reports/render/text.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

@@ -7,7 +7,7 @@
 #include "reports/model/names.hpp"
 #include "reports/render/outline/outline.hpp"
 #include "reports/render/outline/wording.hpp"
-#include "reports/render/text.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "reports/render/outline/outline.hpp"
 #include "reports/render/outline/wording.hpp"
-#include "reports/render/text.hpp"
 #include "reports/stats/descriptive.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

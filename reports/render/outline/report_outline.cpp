@@ -6,7 +6,7 @@
 #include "reports/render/outline/case_tables.hpp"
 #include "reports/render/outline/outline.hpp"
 #include "reports/render/outline/wording.hpp"
-#include "reports/render/text.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

@@ -4,9 +4,9 @@
 #include <map>
 #include <unordered_map>
 
-#include "reports/render/text.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "reports/render/text.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 

@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include "reports/render/text.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {

@@ -1,12 +1,22 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 #include "support/strings.hpp"
 
 namespace slowdiff {
+
+struct Character {
+  std::uint32_t code = 0;
+  std::size_t bytes = 1;
+  bool valid = true;  // if not, `code` is one stray byte
+};
+
+// `text` is not empty.
+Character first_character(std::string_view text);
 
 // One line of valid UTF-8 that cannot move the cursor or reorder its neighbours: control
 // characters and stray bytes are spelled out, as \n, \x1b or \u202e.

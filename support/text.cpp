@@ -1,9 +1,9 @@
-#include "reports/render/text.hpp"
+#include "support/text.hpp"
 
 #include <fmt/core.h>
+#include <unicode/utf8.h>
 
 #include <algorithm>
-#include <array>
 #include <clocale>
 #include <cstdint>
 #include <cwchar>
@@ -13,31 +13,6 @@ namespace {
 
 // Combining marks take no room, so width alone does not bound a text's size.
 constexpr std::size_t most_bytes_per_column = 4;
-
-struct Character {
-  std::uint32_t code = 0;
-  std::size_t bytes = 1;
-  bool valid = true;
-};
-
-Character first_character(std::string_view text) {
-  const std::uint32_t lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return {lead};
-  const Character stray{lead, 1, false};
-  const std::size_t bytes = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc2 || lead > 0xf4 || text.size() < bytes) return stray;
-
-  std::uint32_t code = lead & (0x7fU >> bytes);
-  for (std::size_t i = 1; i < bytes; ++i) {
-    const std::uint32_t next = static_cast<unsigned char>(text[i]);
-    if ((next & 0xc0) != 0x80) return stray;
-    code = code << 6 | (next & 0x3f);
-  }
-  constexpr std::array<std::uint32_t, 5> least_code{0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  if (code < least_code[bytes] || code > 0x10ffff || surrogate) return stray;
-  return {code, bytes};
-}
 
 // C1 controls, line separators, overrides of direction, and the two that XML forbids.
 bool is_wide_control(std::uint32_t code) {
@@ -68,6 +43,14 @@ std::string_view start_within(std::string_view text, std::size_t width) {
 }
 
 }  // namespace
+
+Character first_character(std::string_view text) {
+  std::size_t bytes = 0;
+  UChar32 code = 0;
+  U8_NEXT(text.data(), bytes, text.size(), code);
+  if (code < 0) return {static_cast<unsigned char>(text[0]), 1, false};
+  return {static_cast<std::uint32_t>(code), bytes};
+}
 
 std::string printable(std::string_view text) {
   std::string shown;
