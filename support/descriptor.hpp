@@ -33,6 +33,7 @@ struct Pipe {
 
 // These close on exec, and throw std::system_error.
 Pipe make_pipe();
+std::pair<Descriptor, Descriptor> make_socket_pair();
 Descriptor make_memory_file(std::string_view content = {});
 
 // False, with errno set, if not all of it was written.

@@ -5,14 +5,45 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-# What each part may include besides itself.
-MAY_USE = {
+import graphlib
+
+# What each part may include from other parts.
+MODELS = ("support/", "reports/model/", "reports/trace/trace.hpp")
+PARTS = {
     "app": ("kernels/", "probes/", "reports/", "scenarios/", "support/"),
-    "probes": ("support/", "reports/model/", "reports/trace/trace.hpp"),
-    "scenarios": ("support/", "reports/model/"),
+    "probes": MODELS,
+    "scenarios": MODELS,
     "reports": ("support/",),
     "support": (),
     "kernels": (),
+}
+# In these parts, the folders beside it that each folder may include.
+FOLDERS = {
+    "app": {
+        "cli": "doctor git runner suites workers",
+        "doctor": "workers",
+        "git": "runner",
+        "runner": "suites workers",
+        "workers": "suites",
+        "suites": "",
+    },
+    "probes": {
+        "stacks": "environment process",
+        "syscalls": "environment process",
+        "environment": "process",
+        "tracing": "process",
+        "process": "",
+    },
+    "reports": {
+        "render": "json model stats",
+        "compare": "findings model stats",
+        "import": "json model stats trace",
+        "findings": "model stats",
+        "trace": "model stats",
+        "json": "model",
+        "stats": "model",
+        "model": "",
+    },
 }
 SLOW_HEADERS = ("CLI/", "nlohmann/", "boost/")
 # reports/ is pure: no clocks and no processes.
@@ -21,11 +52,12 @@ INCLUDE = re.compile(r'#\s*include ["<]([^">]+)[">]')
 
 
 def fault(path: Path, header: str) -> str | None:
-    part, used = path.parts[0], header.split("/")[0]
-    if used in {*MAY_USE, "tests"} - {part} and not header.startswith(MAY_USE[part]):
+    (part, folder, *below), (used, *inner) = path.parts, header.split("/")
+    if used in {*PARTS, "tests", "tools"} - {part} and not header.startswith(PARTS[part]):
         return f"{part}/ may not use {header}"
-    if path.parts[:2] == ("reports", "model") and used == "reports" and "/model/" not in header:
-        return f"reports/model may not use {header}"
+    allowed = [folder, *FOLDERS.get(part, {}).get(folder, "").split()]
+    if used == part and part in FOLDERS and below and inner[0] not in allowed:
+        return f"{part}/{folder}/ may not use {header}; tools/layering.py says what it may"
     if path.suffix == ".hpp" and header.startswith(SLOW_HEADERS):
         return f"{header} is slow to compile: include it from a .cpp file"
     if part == "reports" and header in IMPURE_HEADERS:
@@ -34,13 +66,18 @@ def fault(path: Path, header: str) -> str | None:
 
 
 def check(files: list[Path]) -> bool:
-    clean = True
-    for path in files:
-        if path.parts[0] not in MAY_USE:
-            continue
+    faults = []
+    folders: graphlib.TopologicalSorter[Path] = graphlib.TopologicalSorter()
+    for path in (file for file in files if file.parts[0] in PARTS):
         for number, line in enumerate(path.read_text().splitlines(), start=1):
-            include = INCLUDE.match(line)
-            if include and (message := fault(path, include[1])):
-                print(f"{path}:{number}: {message}")
-                clean = False
-    return clean
+            if not (include := INCLUDE.match(line)):
+                continue
+            if message := fault(path, include[1]):
+                faults.append(f"{path}:{number}: {message}")
+            folders.add(path.parent, *{Path(include[1]).parent} - {path.parent})
+    try:
+        folders.prepare()
+    except graphlib.CycleError as cycle:
+        faults.append("folders form a cycle: " + " uses ".join(map(str, reversed(cycle.args[1]))))
+    print(*faults, sep="\n", end="\n" if faults else "")
+    return not faults

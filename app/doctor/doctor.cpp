@@ -5,7 +5,7 @@
 #include <array>
 
 #include "app/doctor/checks.hpp"
-#include "reports/render/table.hpp"
+#include "reports/render/outline/table.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"
 

@@ -14,6 +14,7 @@
 #include "probes/environment/system_files.hpp"
 #include "probes/process/installation.hpp"
 #include "scenarios/plan.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -54,7 +55,7 @@ struct CpuTicks {
 CpuTicks cpu_ticks() {
   // cpu user nice system idle iowait irq softirq steal
   const std::string line = first_line("/proc/stat");
-  const auto words = split_at(line, ' ');
+  const auto words = split_nonempty(line, ' ');
   if (words.size() < 9) return {};
   const auto column = [&](std::size_t index) { return leading_number(words[index]).value_or(0); };
   CpuTicks ticks{.idle = column(4) + column(5), .steal = column(8)};
@@ -77,7 +78,7 @@ void watch_cpus(Examination& found) {
 std::string try_builtin(const std::string& name, Environment& environment) {
   try {
     const CasePlan plan = plan_scenarios({name}, {.settings = {"device=cpu"}}).front();
-    Worker worker(recipe_for(plan), worker_timeout_seconds);
+    Worker worker(executor_for(plan)->recipe(), worker_timeout_seconds);
     worker.start();
     worker.sample(1, 1, 0);
     worker.finish();

@@ -8,28 +8,9 @@
 #include "app/runner/probe_pass.hpp"
 #include "app/runner/record.hpp"
 #include "app/runner/trace_pass.hpp"
-#include "probes/process/probed_process.hpp"
 
 namespace slowdiff {
 namespace {
-
-ProbeTarget probe_target(const CasePlan& plan, const Case& measured) {
-  const WorkerRecipe recipe = recipe_for(plan);
-  const std::uint64_t calls = measured.processes.back().calls_per_sample.value_or(1);
-  std::string requests = recipe.requests + encode_message({"start"});
-  // A command starts cold every time, and what it left in the page cache is still there.
-  if (!recipe.is_launcher) {
-    requests += encode_message({"sample", "1", "1", "0"});
-    if (calls > 1) requests += encode_message({"sample", std::to_string(calls), "2", "0.01"});
-  }
-  return {.process = recipe.process,
-          .requests = requests,
-          .calls_per_region = calls,
-          .worker_is_launcher = recipe.is_launcher,
-          .is_python = std::holds_alternative<PythonWorkload>(plan.workload),
-          .seconds_per_call = measured.seconds->median,
-          .timeout_seconds = timeout_of(plan)};
-}
 
 // Ids hold slashes and whatever a command line can, so a hash keeps the names apart.
 std::string timeline_file_name(const std::string& id, const std::string& label) {
@@ -46,22 +27,25 @@ bool needs_trace(const CasePlan& plan, const PassOptions& options, GpuStatus& gp
                  const Case& measured) {
   if (options.trace_dir || !measured.processes.back().launch_samples.empty()) return true;
   // Whether a user's program uses the GPU shows only in a trace.
-  return options.explain && !std::holds_alternative<KernelWorkload>(plan.workload) &&
-         gpu.get().works();
+  return options.explain && executor_for(plan)->is_users_code() && gpu.get().works();
 }
 
 }  // namespace
 
 void GpuStatus::require_for(const CasePlan& plan) {
   if (!asks_for_gpu(plan) || get().works()) return;
-  // A user's program brings its own CUDA libraries, and needs none of ours.
-  const bool is_built_in = std::holds_alternative<KernelWorkload>(plan.workload);
-  if (is_built_in || get().state != "no_toolkit") throw CaseEnded{Status::skipped, get().reason};
+  const bool lacks_only_our_modules = get().state == "no_toolkit";
+  if (lacks_only_our_modules && executor_for(plan)->is_users_code()) return;
+  throw CaseEnded{Status::skipped, get().reason};
 }
 
 void run_extra_passes(const CasePlan& plan, const PassOptions& options, GpuStatus& gpu,
                       Case& measured, const std::string& label) {
-  const ProbeTarget target = probe_target(plan, measured);
+  const ProbeTarget target{
+      .worker = executor_for(plan)->recipe(),
+      .calls_per_region = measured.processes.back().calls_per_sample.value_or(1),
+      .seconds_per_call = measured.seconds->median,
+      .timeout_seconds = timeout_of(plan)};
   if (options.explain) {
     const double seconds = std::clamp(plan.budget_seconds.value_or(3) / 5, 0.05, 0.6);
     probe_pass(target, seconds, measured);

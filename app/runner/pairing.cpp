@@ -18,8 +18,8 @@ class TurnTaker {
 
   void run() {
     try {
-      if (is_command(*paired_.plans[0]) && is_command(*paired_.plans[1])) {
-        pair_commands();
+      if (const auto shared = executor_for(*paired_.plans[0])->recipe_with(*paired_.plans[1])) {
+        pair_commands(*shared);
       } else {
         while (pair_workers()) {
         }
@@ -70,9 +70,8 @@ class TurnTaker {
 
   // Every run of a command is a fresh process. One launcher starts both sides, so that the CPU that
   // it happens to sit on favours neither.
-  void pair_commands() {
-    Worker launcher(launcher_recipe({paired_.plans[0], paired_.plans[1]}),
-                    timeout_of(*paired_.plans[1]));
+  void pair_commands(const WorkerRecipe& shared) {
+    Worker launcher(shared, timeout_of(*paired_.plans[1]));
     launcher.start();
     std::array<Sampled, 2> sampled;
     std::array<WorkerFacts, 2> facts;
@@ -119,7 +118,7 @@ class TurnTaker {
     std::array<Sampled, 2> sampled;
     for (const int side : is_first_pair ? std::array{0, 1} : random_order()) {
       const CasePlan& plan = enter(side);
-      Worker& worker = workers[side].emplace(recipe_for(plan), timeout_of(plan));
+      Worker& worker = workers[side].emplace(executor_for(plan)->recipe(), timeout_of(plan));
       worker.start();
       sampled[side] = warm_up(source_of(worker, plan), plan.warmup, seconds);
       sampled[side].samples.clear();

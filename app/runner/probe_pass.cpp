@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cstdlib>
 
 #include "probes/environment/libraries.hpp"
@@ -30,11 +29,8 @@ void round_times(Profile& profile) {
 }  // namespace
 
 void probe_pass(const ProbeTarget& target, double seconds, Case& measured) {
-  // Python's own sampler gets one sample a timer tick, and so needs longer than perf does.
-  const double sampled_seconds =
-      target.is_python ? std::max(seconds, std::min(3 * seconds, 1.0)) : seconds;
   Profile profile;
-  StackPass stacks = probe_stacks(target, sampled_seconds, profile);
+  StackPass stacks = probe_stacks(target, seconds, profile);
   // Counts hardly vary from call to call.
   SyscallPass syscalls = probe_syscalls(target, seconds / 2, profile);
 

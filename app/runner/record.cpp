@@ -53,7 +53,7 @@ SampleSource source_of(Worker& worker, const CasePlan& plan) {
   return {.take = [&worker](std::uint64_t calls, std::uint64_t count,
                             double seconds) { return worker.sample(calls, count, seconds); },
           .now = monotonic_seconds,
-          .can_batch = !is_command(plan)};
+          .can_batch = executor_for(plan)->can_batch()};
 }
 
 Case new_case(const CasePlan& plan) {
@@ -98,10 +98,7 @@ ProcessRun process_run(const Sampled& sampled, const WorkerFacts& facts) {
 }
 
 void record_libraries(Case& measured, const CasePlan& plan, const Worker& worker) {
-  const auto* command = std::get_if<CommandWorkload>(&plan.workload);
-  measured.environment.merge(describe_libraries(
-      command != nullptr ? linked_libraries(command->argv.front(), plan.cwd, plan.env)
-                         : mapped_code_files(worker.pid())));
+  measured.environment.merge(describe_libraries(executor_for(plan)->code_files(worker.pid())));
 }
 
 void record_facts(Case& measured, const WorkerFacts& facts) {

@@ -114,7 +114,7 @@ class SuiteRunner {
     const CasePlan& plan = state.plan;
     hooks_.enter(plan, state.measured);
     const double start = monotonic_seconds();
-    Worker worker(recipe_for(plan), timeout_of(plan));
+    Worker worker(executor_for(plan)->recipe(), timeout_of(plan));
     worker.start();
     const Sampled sampled =
         sample_process(source_of(worker, plan), plan.warmup, state.budget() / usual_processes);

@@ -46,7 +46,7 @@ void save_timeline(Trace& trace, const std::string& path, Case& measured) {
 
 void run_pass(ProbeTarget target, const std::optional<std::string>& timeline_path, Case& measured) {
   const TraceRecording recording;
-  recording.inject_into(target.process);
+  recording.inject_into(target.worker.process);
   ProbedProcess process(target, limits);
   const pid_t worker = process.child().pid();
   process.child().release();

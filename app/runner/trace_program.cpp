@@ -10,6 +10,7 @@
 #include "probes/tracing/recording.hpp"
 #include "reports/findings/report_findings.hpp"
 #include "reports/trace/analysis.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -43,9 +44,7 @@ TracedProgram trace_program(ProcessSpec process) {
   auto& incomplete = traced.recorded.trace.incomplete;
   if (traced.interrupted) incomplete.insert(incomplete.begin(), "the program was interrupted");
   if (!traced.failure.empty()) incomplete.insert(incomplete.begin(), traced.failure);
-  if (const std::string& fault = traced.recorded.tracer_fault; !fault.empty()) {
-    traced.failure += (traced.failure.empty() ? "" : "; ") + fault;
-  }
+  traced.failure = join({traced.failure, traced.recorded.tracer_fault}, "; ");
   return traced;
 }
 

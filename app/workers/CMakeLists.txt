@@ -1,12 +1,12 @@
 # The workers. Each is a program of its own.
-set(protocol_sources protocol/serve.cpp ${PROJECT_SOURCE_DIR}/probes/process/message.cpp
-    ${PROJECT_SOURCE_DIR}/support/descriptor.cpp)
 
 add_executable(slowdiff-worker native/main.cpp native/host.cpp protocol/serve.cpp)
 target_link_libraries(slowdiff-worker PRIVATE probes_process slowdiff_plugin ${CMAKE_DL_LIBS})
 
 # Never sanitised: it shares its memory with the child that it starts.
-add_executable(slowdiff-launcher launcher/main.cpp launcher/command.cpp ${protocol_sources})
+add_executable(slowdiff-launcher launcher/main.cpp launcher/command.cpp protocol/serve.cpp
+               ../../probes/process/message.cpp ../../support/descriptor.cpp
+               ../../support/find_program.cpp ../../support/strings.cpp)
 target_include_directories(slowdiff-launcher PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(slowdiff-launcher PRIVATE -fno-sanitize=all)
 target_link_options(slowdiff-launcher PRIVATE -static -Wl,--gc-sections -fno-sanitize=all)

@@ -6,11 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <system_error>
 
 #include "probes/process/clock.hpp"
 #include "probes/process/interrupt.hpp"
-#include "probes/process/probed_process.hpp"
 #include "probes/process/tree.hpp"
 
 namespace slowdiff {
@@ -19,8 +17,9 @@ namespace {
 // A worker's own counts miss the children that are still alive, such as a loader's workers.
 using ChildUsage = std::map<pid_t, Usage>;
 
-ChildUsage usage_of_children(pid_t pid) {
+ChildUsage usage_of_children(pid_t pid, Scope scope) {
   ChildUsage usage;
+  if (scope == Scope::children) return usage;  // each has ended, and is in its sample
   for (const pid_t child : descendants_of(pid)) {
     if (const auto used = usage_of(child)) usage[child] = *used;
   }
@@ -43,27 +42,15 @@ Sample used_since(ChildUsage before, const ChildUsage& after) {
   return used;
 }
 
-Sample sample_from(const Message& reply) {
-  Sample sample;
-  std::size_t index = 0;
-  for (const auto field : sample_fields) sample.*field = std::max(0.0, number_at(reply, ++index));
-  return sample;
-}
-
 }  // namespace
 
 Worker::Worker(const WorkerRecipe& recipe, double timeout_seconds)
-    : timeout_seconds_(timeout_seconds),
-      is_launcher_(recipe.is_launcher),
-      unsent_(recipe.requests) {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot start a worker");
-  }
-  link_ = Descriptor(ends[0]);
-  const Descriptor far_end(ends[1]);
+    : timeout_seconds_(timeout_seconds), scope_(recipe.scope), unsent_(recipe.requests) {
+  auto [our_end, workers_end] = make_socket_pair();
+  link_ = std::move(our_end);
   ProcessSpec spec = recipe.process;
-  spec.descriptors = {{request_descriptor, far_end.get()}, {reply_descriptor, far_end.get()}};
+  spec.descriptors = {{request_descriptor, workers_end.get()},
+                      {reply_descriptor, workers_end.get()}};
   pid_ = child_.emplace(spec).pid();
 }
 
@@ -72,11 +59,11 @@ void Worker::start() {
 }
 
 std::vector<Sample> Worker::sample(std::uint64_t calls, std::uint64_t count, double seconds) {
-  const ChildUsage before = is_launcher_ ? ChildUsage() : usage_of_children(pid_);
+  const ChildUsage before = usage_of_children(pid_, scope_);
   std::vector<Sample> totals =
       ask({"sample", std::to_string(calls), std::to_string(count), number_word(seconds)});
   if (totals.empty()) end({Status::failed, "the worker sent no sample"});
-  const Sample children = is_launcher_ ? Sample() : used_since(before, usage_of_children(pid_));
+  const Sample children = used_since(before, usage_of_children(pid_, scope_));
 
   std::vector<Sample> samples(totals.size());
   for (std::size_t i = 0; i < totals.size(); ++i) {
@@ -88,7 +75,7 @@ std::vector<Sample> Worker::sample(std::uint64_t calls, std::uint64_t count, dou
 }
 
 void Worker::finish() {
-  if (!is_launcher_) {
+  if (scope_ == Scope::whole_tree) {
     // Before verification, whose memory is no part of the workload's.
     facts_.peak_memory_bytes = peak_memory_bytes_of(pid_);
     for (const pid_t child : descendants_of(pid_)) {
@@ -147,6 +134,18 @@ Message Worker::next_reply(double deadline) {
            .timed_out = true});
     }
   }
+}
+
+Sample Worker::sample_from(const Message& reply) {
+  Sample sample;
+  for (std::size_t at = 1; at < reply.size(); at += 2) {
+    const auto* field = std::ranges::find(sample_fields, reply[at], &SampleField::name);
+    if (field == sample_fields.end()) {
+      end({Status::failed, "the worker is of another version; build or install slowdiff again"});
+    }
+    sample.*field->member = std::max(0.0, number_at(reply, at + 1));
+  }
+  return sample;
 }
 
 void Worker::take_note(const Message& reply) {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "app/workers/executor.hpp"
 #include "app/workers/protocol/sample.hpp"
-#include "app/workers/recipe.hpp"
 #include "probes/process/message.hpp"
 #include "reports/model/report.hpp"
 #include "support/descriptor.hpp"
@@ -31,7 +31,7 @@ struct WorkerFacts {
   std::optional<std::uint64_t> peak_memory_bytes;
 };
 
-// The near end of the protocol: one fresh worker process. Each request has the time-out to itself.
+// One fresh worker process, as the runner drives it. Each request has the time-out to itself.
 // Methods throw CaseEnded or Interrupted.
 class Worker {
  public:
@@ -55,13 +55,14 @@ class Worker {
  private:
   std::vector<Sample> ask(const Message& request);
   Message next_reply(double deadline);
+  Sample sample_from(const Message& reply);
   void take_note(const Message& reply);
   [[noreturn]] void end(CaseEnded ending);
 
   Descriptor link_;
   std::optional<Child> child_;
   double timeout_seconds_;
-  bool is_launcher_ = false;
+  Scope scope_;
   pid_t pid_ = 0;
   std::string unsent_, received_;
   std::optional<ExitStatus> command_status_;

@@ -4,6 +4,7 @@
 
 #include "probes/environment/system_files.hpp"
 #include "support/descriptor.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -12,13 +13,13 @@ namespace {
 constexpr double unlimited_bytes = 0x1p62;
 
 bool lists(std::string_view list, std::string_view controller) {
-  const auto names = split_at(list, ',');
+  const auto names = split_nonempty(list, ',');
   return std::find(names.begin(), names.end(), controller) != names.end();
 }
 
 // Our group in the hierarchy of a version 1 controller; "" asks for version 2.
 std::optional<std::string> own_group(std::string_view memberships, std::string_view controller) {
-  for (std::string_view line : split_at(memberships, '\n')) {
+  for (std::string_view line : split_nonempty(memberships, '\n')) {
     line.remove_prefix(line.find(':') + 1);
     const std::string_view controllers = line.substr(0, line.find(':'));
     if (controller.empty() ? controllers.empty() : lists(controllers, controller)) {
@@ -33,8 +34,8 @@ std::vector<std::string> group_folders(const std::string& root, std::string_view
   auto group = own_group(read_file(root + "/proc/self/cgroup").value_or(""), controller);
   if (!group) return {};
   const std::string mounts = read_file(root + "/proc/self/mountinfo").value_or("");
-  for (const std::string_view line : split_at(mounts, '\n')) {
-    const auto fields = split_at(line, ' ');
+  for (const std::string_view line : split_nonempty(mounts, '\n')) {
+    const auto fields = split_nonempty(line, ' ');
     const char* type = controller.empty() ? " - cgroup2 " : " - cgroup ";
     if (fields.size() < 10 || line.find(type) == std::string_view::npos) continue;
     if (!controller.empty() && !lists(fields.back(), controller)) continue;
@@ -43,7 +44,7 @@ std::vector<std::string> group_folders(const std::string& root, std::string_view
     const std::string_view mounted_part = fields[3];
     if (group->starts_with(mounted_part)) group->erase(0, mounted_part.size());
     std::vector<std::string> folders{root + std::string(fields[4]) + "/"};
-    for (const std::string_view name : split_at(*group, '/')) {
+    for (const std::string_view name : split_nonempty(*group, '/')) {
       folders.push_back(folders.back() + std::string(name) + "/");
     }
     return folders;

@@ -10,8 +10,10 @@
 #include <set>
 
 #include "probes/environment/elf_file.hpp"
-#include "probes/environment/system_files.hpp"
 #include "probes/process/child.hpp"
+#include "support/descriptor.hpp"
+#include "support/find_program.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -21,10 +23,6 @@ using Variables = std::map<std::string, std::string>;
 constexpr auto npos = std::string_view::npos;
 constexpr std::size_t build_digits = 12;
 constexpr double loader_timeout_seconds = 10;
-
-bool holds(std::string_view text, std::string_view part) {
-  return text.find(part) != npos;
-}
 
 std::string file_name(const std::string& path) {
   return path.substr(path.rfind('/') + 1);
@@ -51,9 +49,9 @@ bool is_version(std::string_view text) {
 bool is_installed_extension(const std::string& path) {
   const std::string name = file_name(path);
   const bool is_extension =
-      !name.starts_with("lib") || holds(name, ".cpython-") || holds(name, ".abi3.");
-  return is_extension && (holds(path, "/lib-dynload/") || holds(path, "/site-packages/") ||
-                          holds(path, "/dist-packages/"));
+      !name.starts_with("lib") || contains(name, ".cpython-") || contains(name, ".abi3.");
+  return is_extension && (contains(path, "/lib-dynload/") || contains(path, "/site-packages/") ||
+                          contains(path, "/dist-packages/"));
 }
 
 // Distributions keep rival builds of a library in folders such as openblas-pthread and blas. Any
@@ -85,30 +83,22 @@ std::string cached_build_of(const std::string& path) {
   return entry->second;
 }
 
-std::string find_program(const std::string& name, const std::string& cwd, const Variables& env) {
-  const auto absolute = [&](const std::string& path) {
-    return path.starts_with('/') || cwd.empty() ? path : cwd + "/" + path;
-  };
-  if (holds(name, "/")) return absolute(name);
-  const char* inherited = std::getenv("PATH");
-  const std::string search = env.contains("PATH")   ? env.at("PATH")
-                             : inherited != nullptr ? inherited
-                                                    : "/usr/bin:/bin";
-  for (const std::string_view folder : split_at(search, ':')) {
-    std::string path = absolute(std::string(folder) + "/" + name);
-    if (access(path.c_str(), X_OK) == 0) return path;
-  }
-  return "";
+// Absolute; empty if there is none.
+std::string find_file(const std::string& name, const std::string& cwd, const Variables& env) {
+  const char* search = env.contains("PATH") ? env.at("PATH").c_str() : std::getenv("PATH");
+  const std::string path = find_program(name, cwd, search).value_or("");
+  return path.empty() || path.starts_with('/') ? path : cwd + "/" + path;
 }
 
 // The program itself, or the one that its #! line names.
 std::string find_executable(const std::string& name, const std::string& cwd, const Variables& env) {
-  std::string path = find_program(name, cwd, env);
+  std::string path = find_file(name, cwd, env);
   const std::string start = ElfFile(path).read(0, 256);
   if (!start.starts_with("#!")) return path;
-  for (const auto word : split_at(std::string_view(start).substr(2, start.find('\n') - 2), ' ')) {
-    if (word.ends_with("/env") || word.starts_with('-') || holds(word, "=")) continue;
-    return find_program(std::string(word), cwd, env);
+  for (const auto word :
+       split_nonempty(std::string_view(start).substr(2, start.find('\n') - 2), ' ')) {
+    if (word.ends_with("/env") || word.starts_with('-') || contains(word, "=")) continue;
+    return find_file(std::string(word), cwd, env);
   }
   return "";
 }
@@ -133,16 +123,13 @@ Environment describe_libraries(const std::vector<std::string>& paths) {
     if (is_installed_extension(given)) continue;
     const std::string path = real_path(given);
     const std::string name = file_name(path);
-    if (!name.ends_with(".so") && !holds(name, ".so.")) continue;
+    if (!name.ends_with(".so") && !contains(name, ".so.")) continue;
     const std::string build = cached_build_of(path);
     if (!build.empty()) copies[library_key(path)].insert(name + flavour_of(path) + ", " + build);
   }
   Environment libraries;
   for (const auto& [key, descriptions] : copies) {
-    std::string& value = libraries[key];
-    for (const std::string& description : descriptions) {
-      value += (value.empty() ? "" : "; ") + description;
-    }
+    libraries[key] = join({descriptions.begin(), descriptions.end()}, "; ");
   }
   return libraries;
 }
@@ -150,7 +137,7 @@ Environment describe_libraries(const std::vector<std::string>& paths) {
 std::vector<std::string> mapped_code_files(pid_t pid) {
   const std::string maps = read_file(fmt::format("/proc/{}/maps", pid)).value_or("");
   std::set<std::string> paths;
-  for (const std::string_view line : split_at(maps, '\n')) {
+  for (const std::string_view line : split_nonempty(maps, '\n')) {
     // ADDRESSES rwxp OFFSET DEVICE INODE PATH
     const std::size_t path = line.find('/');
     if (path == npos || line[line.find(' ') + 3] != 'x' || line.ends_with(" (deleted)")) continue;
@@ -176,13 +163,13 @@ std::vector<std::string> linked_libraries(const std::string& program, const std:
   const std::string listing = read_to_end(output.get());
 
   std::vector<std::string> paths;
-  for (std::string_view line : split_at(listing, '\n')) {
+  for (std::string_view line : split_nonempty(listing, '\n')) {
     // "\tNAME => PATH (0x...)", or "\tPATH (0x...)"
     const std::size_t address = line.rfind(" (0x");
     if (address == npos || !line.starts_with('\t')) continue;
     line = line.substr(1, address - 1);
     if (const std::size_t arrow = line.find(" => "); arrow != npos) line.remove_prefix(arrow + 4);
-    if (holds(line, "/")) paths.push_back(real_path(find_program(std::string(line), cwd, env)));
+    if (contains(line, "/")) paths.push_back(real_path(find_file(std::string(line), cwd, env)));
   }
   return paths;
 }

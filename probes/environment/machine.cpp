@@ -14,6 +14,7 @@
 #include "probes/environment/cgroup.hpp"
 #include "probes/environment/system_files.hpp"
 #include "support/descriptor.hpp"
+#include "support/strings.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff {
@@ -56,7 +57,7 @@ std::optional<double> kibibyte_field(const std::string& path, std::string_view n
 // "0-2,8" gives 0, 1, 2 and 8.
 std::vector<int> cpus_in(std::string_view list) {
   std::vector<int> cpus;
-  for (const std::string_view range : split_at(list, ',')) {
+  for (const std::string_view range : split_nonempty(list, ',')) {
     const auto last =
         static_cast<int>(leading_number(range.substr(range.find('-') + 1)).value_or(-1));
     for (auto cpu = static_cast<int>(leading_number(range).value_or(0)); cpu <= last; ++cpu) {
@@ -97,7 +98,7 @@ std::string cpu_model(const std::string& cpuinfo) {
   if (model.empty() && !part.empty()) {
     model = fmt::format("Arm implementer {}, part {}", field_of(cpuinfo, "CPU implementer"), part);
   }
-  return model.erase(model.find_last_not_of(' ') + 1);
+  return std::string(trim(model));
 }
 
 // "on" or "off" for a file that holds a number; nothing if it is missing.

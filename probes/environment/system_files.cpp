@@ -1,9 +1,9 @@
 #include "probes/environment/system_files.hpp"
 
-#include <algorithm>
 #include <charconv>
 
 #include "support/descriptor.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 
@@ -12,18 +12,8 @@ std::string first_line(const std::string& path) {
   return text.substr(0, text.find('\n'));
 }
 
-std::vector<std::string_view> split_at(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (std::size_t start = 0; start < text.size();) {
-    const std::size_t end = std::min(text.find(separator, start), text.size());
-    if (end > start) parts.push_back(text.substr(start, end - start));
-    start = end + 1;
-  }
-  return parts;
-}
-
 std::string field_of(std::string_view text, std::string_view name) {
-  for (std::string_view line : split_at(text, '\n')) {
+  for (std::string_view line : split_nonempty(text, '\n')) {
     if (!line.starts_with(name)) continue;
     line.remove_prefix(name.size());
     const std::size_t start = line.find_first_not_of(" \t:=");

@@ -3,16 +3,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace slowdiff {
 
 // Readers for the small text files of /proc and /sys. Each gives nothing where a file is missing.
 
 std::string first_line(const std::string& path);
-
-// The parts of `text` between separators, without empty ones.
-std::vector<std::string_view> split_at(std::string_view text, char separator);
 
 // What follows `name` on the line that starts with it, as in "MemTotal:  16 kB" or "file 4096".
 std::string field_of(std::string_view text, std::string_view name);

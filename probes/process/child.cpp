@@ -68,19 +68,17 @@ Child::Child(const ProcessSpec& spec) : state_(std::make_unique<State>()) {
   if (shared == MAP_FAILED) throw_cannot_start();
   state_->output = new (shared) OutputRing;
 
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw_cannot_start();
-  state_->link = Descriptor(ends[0]);
-  Descriptor far_end(ends[1]);
+  auto [our_end, keepers_end] = make_socket_pair();
+  state_->link = std::move(our_end);
   if (spec.held) state_->gate = make_pipe();
 
   state_->keeper = fork();
   if (state_->keeper < 0) throw_cannot_start();
   if (state_->keeper == 0) {
     state_->link.close();
-    keep_child(spec, far_end.get(), state_->gate.read.get(), *state_->output);
+    keep_child(spec, keepers_end.get(), state_->gate.read.get(), *state_->output);
   }
-  far_end.close();
+  keepers_end.close();
   const auto pid = receive_number(state_->link.get());
   errno = EAGAIN;
   if (!pid) throw_cannot_start();

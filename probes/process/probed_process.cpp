@@ -7,16 +7,25 @@
 #include <array>
 
 #include "probes/process/message.hpp"
-#include "support/descriptor.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
 
+std::string start_requests(const ProbeTarget& target) {
+  std::string start = encode_message({"start"});
+  // A child starts cold every time, and what it left in the page cache is still there.
+  if (target.worker.scope == Scope::children) return start;
+  start += encode_message({"sample", "1", "1", "0"});
+  if (target.calls_per_region == 1) return start;
+  return start + encode_message({"sample", std::to_string(target.calls_per_region), "2", "0.01"});
+}
+
 void read_marks(std::string_view replies, ProbeOutcome& outcome) {
   std::uint64_t begin_ns = 0;
-  for (std::size_t end = 0; (end = replies.find('\n')) != std::string_view::npos;) {
-    const Message reply = decode_message(replies.substr(0, end));
-    replies.remove_prefix(end + 1);
+  // A worker that was killed may have left half a line.
+  for (const std::string_view line : split(replies.substr(0, replies.rfind('\n') + 1), '\n')) {
+    const Message reply = decode_message(line);
     if (reply.size() < 2) continue;
     if (reply[0] == "begin") {
       begin_ns = std::stoull(reply[1]);
@@ -35,58 +44,43 @@ void read_marks(std::string_view replies, ProbeOutcome& outcome) {
 
 }  // namespace
 
-struct ProbedProcess::State {
-  Descriptor replies = make_memory_file();
-  std::optional<Child> child;
-  double timeout_seconds = 0;
-  std::string early_replies;
-};
-
 ProbedProcess::ProbedProcess(const ProbeTarget& target, const ProbeLimits& limits)
-    : state_(std::make_unique<State>()) {
+    : timeout_seconds_(target.timeout_seconds + limits.seconds) {
   const Descriptor requests = make_memory_file(
-      (limits.python_stacks ? encode_message({"stacks"}) : "") + target.requests +
+      target.worker.requests + start_requests(target) +
       encode_message({"probe", std::to_string(std::min(target.calls_per_region, limits.calls)),
                       number_word(limits.seconds), std::to_string(limits.calls)}));
-  ProcessSpec spec = target.process;
+  ProcessSpec spec = target.worker.process;
   spec.descriptors[request_descriptor] = requests.get();
-  spec.descriptors[reply_descriptor] = state_->replies.get();
+  spec.descriptors[reply_descriptor] = replies_.get();
   spec.held = true;
-  state_->child.emplace(spec);
-  state_->timeout_seconds = target.timeout_seconds + limits.seconds;
+  child_.emplace(spec);
 }
 
-ProbedProcess::~ProbedProcess() = default;
-
-Child& ProbedProcess::child() {
-  return *state_->child;
-}
-
-bool ProbedProcess::has_begun() const {
-  std::string& seen = state_->early_replies;
+bool ProbedProcess::has_begun() {
   std::array<char, 4096> block;
   // Every worker has answered "start" by then, so the mark is never the first line.
-  while (seen.find("\nbegin ") == std::string::npos) {
-    const ssize_t count =
-        pread(state_->replies.get(), block.data(), block.size(), static_cast<off_t>(seen.size()));
+  while (!contains(early_replies_, "\nbegin ")) {
+    const ssize_t count = pread(replies_.get(), block.data(), block.size(),
+                                static_cast<off_t>(early_replies_.size()));
     if (count <= 0) return false;
-    seen.append(block.data(), static_cast<std::size_t>(count));
+    early_replies_.append(block.data(), static_cast<std::size_t>(count));
   }
   return true;
 }
 
 ProbeOutcome ProbedProcess::finish() {
-  const auto status = child().wait(state_->timeout_seconds);
+  const auto status = child().wait(timeout_seconds_);
   child().kill_tree();
 
   ProbeOutcome outcome;
   if (!status) {
-    outcome.failure = fmt::format("timed out after {:g} s", state_->timeout_seconds);
+    outcome.failure = fmt::format("timed out after {:g} s", timeout_seconds_);
   } else if (!status->ok()) {
     outcome.failure = "the workload " + status->describe();
   }
-  lseek(state_->replies.get(), 0, SEEK_SET);
-  read_marks(read_to_end(state_->replies.get()), outcome);
+  lseek(replies_.get(), 0, SEEK_SET);
+  read_marks(read_to_end(replies_.get()), outcome);
   return outcome;
 }
 

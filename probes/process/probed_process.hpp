@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "probes/process/child.hpp"
 #include "reports/model/profile.hpp"
+#include "support/descriptor.hpp"
 
 namespace slowdiff {
 
@@ -14,17 +15,28 @@ namespace slowdiff {
 inline constexpr int request_descriptor = 3;
 inline constexpr int reply_descriptor = 4;
 
+// Which processes of a worker's tree are the workload.
+enum class Scope {
+  whole_tree,  // the worker makes the calls itself
+  children,    // each call is a fresh child, which the worker only starts and waits for
+};
+
+// How to start a worker, and what one who watches it must know.
+struct WorkerRecipe {
+  ProcessSpec process;
+  std::string requests;  // what to tell it first
+  Scope scope = Scope::whole_tree;
+  std::string harness_prefix;   // of the functions that call the workload, and are no part of it
+  std::string sampler_request;  // has it sample an interpreter's stacks; empty if it cannot
+};
+
 // A worker that runs one workload by itself, for a probe to watch. It sets up and warms up, then
 // brackets each timed region with two write calls on reply_descriptor, one that starts "begin "
 // and one that starts "end ". Resets and `before_each` fall between regions. Just before the first
 // region it raises SIGURG, which tells a tracer that set-up is over.
 struct ProbeTarget {
-  ProcessSpec process;
-  std::string requests;  // set-up and warm-up
+  WorkerRecipe worker;
   std::uint64_t calls_per_region = 1;
-  // The worker only starts a command and waits, so its own doings are no part of the workload.
-  bool worker_is_launcher = false;
-  bool is_python = false;
   double seconds_per_call = 0;  // as timed, without probes
   double timeout_seconds = 60;
 };
@@ -33,7 +45,6 @@ struct ProbeTarget {
 struct ProbeLimits {
   double seconds = 0.2;
   std::uint64_t calls = UINT64_MAX;
-  bool python_stacks = false;  // have a Python worker sample its own functions
 };
 
 // In nanoseconds of CLOCK_MONOTONIC.
@@ -53,17 +64,18 @@ struct ProbeOutcome {
 class ProbedProcess {
  public:
   ProbedProcess(const ProbeTarget& target, const ProbeLimits& limits);
-  ~ProbedProcess();
 
-  Child& child();
+  Child& child() { return *child_; }
   // Whether the first region has begun.
-  bool has_begun() const;
+  bool has_begun();
   // Waits for the worker until the target's time-out, ends its tree, and reads its marks.
   ProbeOutcome finish();
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  Descriptor replies_ = make_memory_file();
+  std::optional<Child> child_;
+  double timeout_seconds_;
+  std::string early_replies_;
 };
 
 }  // namespace slowdiff

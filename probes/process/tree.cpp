@@ -49,6 +49,10 @@ std::vector<long long> stat_fields(pid_t pid) {
 
 }  // namespace
 
+std::vector<pid_t> threads_of(pid_t pid) {
+  return numbered_entries(proc_folder(pid) + "/task");
+}
+
 std::vector<pid_t> children_of(pid_t pid) {
   static const bool kernel_lists_children = access("/proc/thread-self/children", R_OK) == 0;
   std::vector<pid_t> children;
@@ -60,7 +64,7 @@ std::vector<pid_t> children_of(pid_t pid) {
     return children;
   }
   const std::string tasks = proc_folder(pid) + "/task/";
-  for (const pid_t thread : numbered_entries(tasks)) {
+  for (const pid_t thread : threads_of(pid)) {
     const std::string text = read_file(tasks + std::to_string(thread) + "/children").value_or("");
     for (const long long child : numbers_in(text.c_str())) {
       children.push_back(static_cast<pid_t>(child));
@@ -81,7 +85,7 @@ std::optional<Usage> usage_of(pid_t pid) {
   const auto fields = stat_fields(pid);
   clockid_t clock = 0;
   if (fields.size() <= system || clock_getcpuclockid(pid, &clock) != 0) return std::nullopt;
-  return Usage{.cpu_seconds = static_cast<double>(clock_ns(clock)) * 1e-9,
+  return Usage{.cpu_seconds = clock_seconds(clock),
                .user_ticks = static_cast<double>(fields[user]),
                .system_ticks = static_cast<double>(fields[system]),
                .page_faults = static_cast<double>(fields[minor_faults] + fields[major_faults]),

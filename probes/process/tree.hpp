@@ -8,6 +8,7 @@
 
 namespace slowdiff {
 
+std::vector<pid_t> threads_of(pid_t pid);
 std::vector<pid_t> children_of(pid_t pid);
 std::vector<pid_t> descendants_of(pid_t pid);
 

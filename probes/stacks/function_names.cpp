@@ -1,21 +1,13 @@
 #include "probes/stacks/function_names.hpp"
 
-#include <cxxabi.h>
-
-#include <cstdlib>
 #include <string_view>
+
+#include "support/demangle.hpp"
 
 namespace slowdiff {
 namespace {
 
 constexpr std::size_t longest_template_arguments = 20;
-
-std::string demangled(const std::string& symbol) {
-  char* text = abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr);
-  std::string name = text != nullptr ? text : symbol;
-  std::free(text);
-  return name;
-}
 
 void erase_all(std::string& text, std::string_view part) {
   for (std::size_t place = 0; (place = text.find(part, place)) != std::string::npos;) {

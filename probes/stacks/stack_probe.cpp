@@ -59,8 +59,9 @@ bool starts_threads(const Frame& frame) {
 // Turns a recording into a profile.
 class Summary {
  public:
-  Summary(const ProbeTarget& target, pid_t worker, const std::vector<Region>& regions, double calls)
-      : target_(target), worker_(worker), regions_(regions), calls_(calls) {}
+  Summary(const WorkerRecipe& recipe, pid_t worker, const std::vector<Region>& regions,
+          double calls)
+      : recipe_(recipe), worker_(worker), regions_(regions), calls_(calls) {}
 
   std::set<std::string> add(Recording& recording, Profile& profile) {
     const auto by_time = [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; };
@@ -69,9 +70,9 @@ class Summary {
     auto change = recording.changes.begin();
     for (const CounterSample& sample : recording.samples) {
       for (; change != recording.changes.end() && change->time_ns <= sample.time_ns; ++change) {
-        if (!is_launcher(change->process)) spaces_.apply(*change);
+        if (counts(change->process)) spaces_.apply(*change);
       }
-      if (is_launcher(sample.process) || !in_region(sample.time_ns)) continue;
+      if (!counts(sample.process) || !in_region(sample.time_ns)) continue;
       add_sample(sample, profile);
     }
     add_totals(recording, profile);
@@ -85,7 +86,9 @@ class Summary {
   }
 
  private:
-  bool is_launcher(pid_t process) const { return target_.worker_is_launcher && process == worker_; }
+  bool counts(pid_t process) const {
+    return recipe_.scope == Scope::whole_tree || process != worker_;
+  }
   bool in_region(std::uint64_t time_ns) const {
     return overlap_ns(regions_, time_ns, time_ns + 1) > 0;
   }
@@ -113,10 +116,9 @@ class Summary {
   // Outermost first, without the start-up code and the worker that every stack begins with.
   std::vector<std::string> names_of(Stack stack) {
     std::vector<Frame>& frames = stack.frames;
-    const bool worker_is_ours = !target_.worker_is_launcher && !target_.is_python;
     const auto worker = std::find_if(frames.begin() + 1, frames.end(), [&](const Frame& frame) {
-      return worker_is_ours && frame.file->library().empty() &&
-             frame.place->functions[0].starts_with("slowdiff::");
+      return !recipe_.harness_prefix.empty() && frame.file->library().empty() &&
+             frame.place->functions[0].starts_with(recipe_.harness_prefix);
     });
     const bool rooted = stack.complete || worker != frames.end();
     frames.erase(worker, frames.end());
@@ -138,7 +140,7 @@ class Summary {
   void add_totals(const Recording& recording, Profile& profile) {
     std::uint64_t cpu_ns = 0;
     for (const Slice& slice : recording.slices) {
-      if (!is_launcher(slice.process)) cpu_ns += overlap_ns(regions_, slice.begin_ns, slice.end_ns);
+      if (counts(slice.process)) cpu_ns += overlap_ns(regions_, slice.begin_ns, slice.end_ns);
     }
     if (cpu_ns > 0) profile.totals["cpu_seconds"] = static_cast<double>(cpu_ns) * 1e-9 / calls_;
     profile.totals["wall_seconds"] =
@@ -155,19 +157,19 @@ class Summary {
     }
   }
 
-  // What a launcher runs between regions is no part of the workload.
+  // A child that runs between regions is no part of the workload.
   std::set<std::string> code_files(const Recording& recording) const {
     std::set<std::string> paths;
     for (const AddressChange& change : recording.changes) {
-      const bool counts = !target_.worker_is_launcher || in_region(change.time_ns);
-      if (counts && change.path.starts_with('/') && !change.path.starts_with("//")) {
+      const bool is_workloads = recipe_.scope == Scope::whole_tree || in_region(change.time_ns);
+      if (is_workloads && change.path.starts_with('/') && !change.path.starts_with("//")) {
         paths.insert(change.path);
       }
     }
     return paths;
   }
 
-  const ProbeTarget& target_;
+  const WorkerRecipe& recipe_;
   const pid_t worker_;
   const std::vector<Region>& regions_;
   const double calls_;
@@ -209,17 +211,21 @@ void add_python_stacks(std::vector<SampledStack> stacks, double calls, Profile& 
 
 }  // namespace
 
-StackPass probe_stacks(const ProbeTarget& target, double seconds, Profile& profile) {
+StackPass probe_stacks(ProbeTarget target, double seconds, Profile& profile) {
+  const bool samples_itself = !target.worker.sampler_request.empty();
+  target.worker.requests += target.worker.sampler_request;
+  // A worker's own sampler gets one sample a timer tick, and so needs longer than perf does.
+  if (samples_itself) seconds = std::max(seconds, std::min(3 * seconds, 1.0));
   const double period_seconds = std::max(
       shortest_period_seconds, std::max(seconds, target.seconds_per_call) / wanted_samples);
-  ProbedProcess process(target, {.seconds = seconds, .python_stacks = target.is_python});
+  ProbedProcess process(target, {.seconds = seconds});
   StackPass pass;
   std::optional<PerfEvents> events;
   try {
     events.emplace(process.child().pid(), period_seconds);
   } catch (const std::system_error& error) {
     pass.unavailable = why_forbidden(error.code());
-    if (!target.is_python) return pass;
+    if (!samples_itself) return pass;
   }
   process.child().release();
   Recording recording;
@@ -232,11 +238,11 @@ StackPass probe_stacks(const ProbeTarget& target, double seconds, Profile& profi
   if (!outcome.failure.empty() || calls == 0) {
     return {.unavailable = fmt::format("the sampled run failed ({})", outcome.failure)};
   }
-  if (target.is_python) add_python_stacks(std::move(outcome.python_stacks), calls, profile);
+  if (samples_itself) add_python_stacks(std::move(outcome.python_stacks), calls, profile);
   if (!events) return pass;
   profile.sample_seconds = period_seconds / calls;
   pass.code_files =
-      Summary(target, process.child().pid(), outcome.regions, calls).add(recording, profile);
+      Summary(target.worker, process.child().pid(), outcome.regions, calls).add(recording, profile);
   return pass;
 }
 

@@ -15,7 +15,7 @@ struct StackPass {
 
 // Runs the target for about `seconds`, and adds its stacks and sampled counters to `profile`. A
 // Python worker samples its own functions, which needs no perf events.
-StackPass probe_stacks(const ProbeTarget& target, double seconds, Profile& profile);
+StackPass probe_stacks(ProbeTarget target, double seconds, Profile& profile);
 
 // Merges equal stacks, and bounds their depth and number without losing any time: light stacks
 // keep only their innermost frames, and the lightest none. The longest comes first.

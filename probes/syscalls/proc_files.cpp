@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
-
+#include "probes/environment/system_files.hpp"
 #include "support/descriptor.hpp"
 
 namespace slowdiff {
@@ -14,13 +13,10 @@ std::string thread_file(pid_t thread, const std::string& name) {
 
 std::optional<IoCounts> read_io_counts(const std::string& path) {
   const std::string text = read_file(path).value_or("");
-  const std::size_t reads = text.find("syscr:");
-  const std::size_t writes = text.find("syscw:");
-  if (reads == std::string::npos || writes == std::string::npos) return std::nullopt;
-  const auto number_at = [&](std::size_t label) {
-    return static_cast<double>(std::strtoull(text.c_str() + label + 6, nullptr, 10));
-  };
-  return IoCounts{number_at(reads), number_at(writes)};
+  const auto reads = leading_number(field_of(text, "syscr"));
+  const auto writes = leading_number(field_of(text, "syscw"));
+  if (!reads || !writes) return std::nullopt;
+  return IoCounts{*reads, *writes};
 }
 
 }  // namespace slowdiff

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
-#include <filesystem>
 
 #include "probes/process/clock.hpp"
 #include "probes/process/interrupt.hpp"
@@ -10,6 +9,7 @@
 #include "probes/syscalls/syscall_kinds.hpp"
 #include "probes/syscalls/syscall_probe.hpp"
 #include "support/descriptor.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -23,16 +23,6 @@ struct Look {
   std::string waiting_in;  // empty if a thread was running
 };
 
-std::vector<pid_t> threads_of(pid_t process) {
-  std::vector<pid_t> threads;
-  std::error_code error;
-  std::filesystem::directory_iterator entry("/proc/" + std::to_string(process) + "/task", error);
-  for (; !error && entry != std::filesystem::directory_iterator(); entry.increment(error)) {
-    threads.push_back(std::atoi(entry->path().filename().c_str()));
-  }
-  return threads;
-}
-
 // Absent for a thread that runs. Where its call may not be read, the kernel's function stands in.
 std::optional<SyscallKind> blocking_call(pid_t thread) {
   const std::string call = read_file(thread_file(thread, "syscall")).value_or("");
@@ -42,22 +32,20 @@ std::optional<SyscallKind> blocking_call(pid_t thread) {
   }
   const std::string function = read_file(thread_file(thread, "wchan")).value_or("");
   if (function.size() <= 1) return std::nullopt;
-  const auto holds = [&](const char* part) { return function.find(part) != std::string::npos; };
-  if (holds("nanosleep")) return SyscallKind{"nanosleep", Waits::by_itself};
-  if (holds("futex")) return SyscallKind{"futex", Waits::for_thread};
+  if (contains(function, "nanosleep")) return SyscallKind{"nanosleep", Waits::by_itself};
+  if (contains(function, "futex")) return SyscallKind{"futex", Waits::for_thread};
   return SyscallKind{function, function == "do_wait" ? Waits::for_process : Waits::for_data};
 }
 
 class TreeWatcher {
  public:
-  TreeWatcher(pid_t worker, bool worker_is_launcher)
-      : worker_(worker), launcher_(worker_is_launcher) {}
+  TreeWatcher(pid_t worker, Scope scope) : worker_(worker), scope_(scope) {}
 
   Look look() {
     Look seen{.time_ns = monotonic_ns()};
     std::vector<pid_t> processes = descendants_of(worker_);
     seen.io = io_of(processes);
-    if (!launcher_) processes.insert(processes.begin(), worker_);
+    if (scope_ == Scope::whole_tree) processes.insert(processes.begin(), worker_);
     std::optional<SyscallKind> best;
     for (const pid_t process : processes) {
       for (const pid_t thread : threads_of(process)) {
@@ -90,7 +78,7 @@ class TreeWatcher {
   }
 
   pid_t worker_;
-  bool launcher_;
+  Scope scope_;
 };
 
 // How many calls were made by then, counting a region's in proportion.
@@ -136,7 +124,7 @@ void add_waits(const std::vector<Look>& looks, const std::vector<Region>& region
 
 void watch_proc(const ProbeTarget& target, double seconds, Profile& profile) {
   ProbedProcess process(target, {.seconds = seconds});
-  TreeWatcher watcher(process.child().pid(), target.worker_is_launcher);
+  TreeWatcher watcher(process.child().pid(), target.worker.scope);
   process.child().release();
   const double deadline = monotonic_seconds() + target.timeout_seconds + seconds;
   const int exited = process.child().exit_descriptor();

@@ -35,11 +35,11 @@ void turn_off_leak_checks(ProcessSpec& process) {
 // The tracer has a thread of its own: there, waiting for any child means waiting for a tracee.
 class TracerThread {
  public:
-  TracerThread(Child& child, bool worker_is_launcher, double seconds)
-      : child_(child), thread_([this, worker_is_launcher, seconds] {
+  TracerThread(Child& child, Scope scope, double seconds)
+      : child_(child), thread_([this, scope, seconds] {
           error_ = seize_worker(child_.pid());
           seized_.write.close();
-          if (error_ == 0) tree_ = follow_tree(child_.pid(), worker_is_launcher, seconds);
+          if (error_ == 0) tree_ = follow_tree(child_.pid(), scope, seconds);
         }) {
     read_to_end(seized_.read.get());
   }
@@ -62,13 +62,13 @@ class TracerThread {
 };
 
 SyscallPass trace(ProbeTarget target, double seconds, Profile& profile) {
-  turn_off_leak_checks(target.process);
+  turn_off_leak_checks(target.worker.process);
   const double region_seconds =
       target.seconds_per_call * static_cast<double>(target.calls_per_region);
   const double tracing_seconds = seconds + most_overhead_seconds + 2 * region_seconds;
   target.timeout_seconds += tracing_seconds;
   ProbedProcess process(target, {.seconds = seconds});
-  TracerThread tracer(process.child(), target.worker_is_launcher, tracing_seconds);
+  TracerThread tracer(process.child(), target.worker.scope, tracing_seconds);
   if (tracer.error() != 0) return {.unavailable = why_forbidden(tracer.error())};
   process.child().release();
   const ProbeOutcome outcome = process.finish();

@@ -74,9 +74,9 @@ std::uint8_t descriptors_in(pid_t thread, std::uint64_t address) {
 
 class Tracer {
  public:
-  Tracer(pid_t worker, bool worker_is_launcher, double seconds)
-      : worker_(worker), launcher_(worker_is_launcher), seconds_(seconds) {
-    thread_of(worker).counted = !launcher_;
+  Tracer(pid_t worker, Scope scope, double seconds)
+      : worker_(worker), scope_(scope), seconds_(seconds) {
+    thread_of(worker).counted = scope_ == Scope::whole_tree;
   }
 
   TracedTree follow() {
@@ -114,7 +114,7 @@ class Tracer {
     if (!is_new) return thread;
     thread.index = tree_.log.threads.size();
     tree_.log.threads.push_back({.start_ns = now_ns_});
-    thread.watched = !launcher_ || id == worker_ || in_region_;
+    thread.watched = scope_ == Scope::whole_tree || id == worker_ || in_region_;
     // Until its exec, the launcher's child is still the launcher.
     thread.counted = !std::exchange(launch_is_next_, false);
     return thread;
@@ -246,7 +246,7 @@ class Tracer {
     const bool begins = std::memcmp(&word, "begi", 4) == 0;
     if (!begins && std::memcmp(&word, "end ", 4) != 0) return false;
     in_region_ = begins;
-    launch_is_next_ = begins && launcher_;
+    launch_is_next_ = begins && scope_ == Scope::children;
     return true;
   }
 
@@ -279,7 +279,7 @@ class Tracer {
   }
 
   const pid_t worker_;
-  const bool launcher_;
+  const Scope scope_;
   const double seconds_;
   const Descriptor own_schedstat_ = open_schedstat(gettid());
   Phase phase_ = Phase::set_up;
@@ -300,8 +300,8 @@ int seize_worker(pid_t worker) {
   return ptrace(PTRACE_SEIZE, worker, nullptr, options) == 0 ? 0 : errno;
 }
 
-TracedTree follow_tree(pid_t worker, bool worker_is_launcher, double seconds) {
-  return Tracer(worker, worker_is_launcher, seconds).follow();
+TracedTree follow_tree(pid_t worker, Scope scope, double seconds) {
+  return Tracer(worker, scope, seconds).follow();
 }
 
 }  // namespace slowdiff

@@ -19,6 +19,6 @@ int seize_worker(pid_t worker);
 
 // Follows the worker and all that it starts, until they are gone. It must run on the thread that
 // seized the worker, and that thread may have no children. Tracing is given up after `seconds`.
-TracedTree follow_tree(pid_t worker, bool worker_is_launcher, double seconds);
+TracedTree follow_tree(pid_t worker, Scope scope, double seconds);
 
 }  // namespace slowdiff

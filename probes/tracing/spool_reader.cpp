@@ -1,6 +1,5 @@
 #include "probes/tracing/spool_reader.hpp"
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,16 +10,10 @@
 #include <memory>
 
 #include "probes/tracing/spool/record.hpp"
+#include "support/demangle.hpp"
 
 namespace slowdiff {
 namespace {
-
-std::string demangled(const std::string& name) {
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, decltype(&std::free)> text(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  return text ? text.get() : name;
-}
 
 // Turns the records of one spool into events.
 class SpoolReader {

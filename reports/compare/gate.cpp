@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/error.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -39,11 +40,9 @@ std::string why_nothing_compares(const Diff& diff) {
 FailOn parse_fail_on(const std::vector<std::string>& lists) {
   FailOn fail_on;
   for (const std::string& list : lists) {
-    for (std::size_t start = 0; start <= list.size();) {
-      const std::size_t end = std::min(list.find(',', start), list.size());
-      std::string word = list.substr(start, end - start);
+    for (const std::string_view typed : split(list, ',')) {
+      std::string word(typed);
       std::erase(word, ' ');
-      start = end + 1;
       if (word == "none") {
         fail_on = {.lost = false};
       } else if (word == "lost") {

@@ -11,7 +11,7 @@
 #include "probes/process/child.hpp"
 #include "probes/process/clock.hpp"
 #include "reports/import/read_document.hpp"
-#include "reports/render/table.hpp"
+#include "reports/render/outline/table.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 #include "tools/gpu/judge.hpp"

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sched.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 #include "app/workers/protocol/compute_reference.hpp"
 #include "probes/process/clock.hpp"
 #include "support/descriptor.hpp"
+#include "support/find_program.hpp"
 
 namespace slowdiff {
 namespace {
@@ -31,24 +31,13 @@ void set_variable(std::vector<std::string>& environment, const std::string& vari
   environment.push_back(variable);
 }
 
-std::string find_program(const std::string& name, const std::string& cwd,
-                         const std::vector<std::string>& environment) {
-  if (name.find('/') != std::string::npos) return name;
-  std::string path = "/usr/bin:/bin";
+std::string required_program(const std::string& name, const std::string& cwd,
+                             const std::vector<std::string>& environment) {
+  const char* path = nullptr;
   for (const std::string& variable : environment) {
-    if (variable.starts_with("PATH=")) path = variable.substr(5);
+    if (variable.starts_with("PATH=")) path = variable.c_str() + 5;
   }
-  for (std::size_t start = 0; start <= path.size();) {
-    const std::size_t end = std::min(path.find(':', start), path.size());
-    const std::string folder = path.substr(start, end - start);
-    std::string file = (folder.starts_with('/') ? folder : cwd + "/" + folder) + "/" + name;
-    struct stat status{};
-    if (stat(file.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-        access(file.c_str(), X_OK) == 0) {
-      return file;
-    }
-    start = end + 1;
-  }
+  if (const auto file = find_program(name, cwd, path)) return *file;
   const bool is_beside = access((cwd + "/" + name).c_str(), X_OK) == 0;
   throw Refusal{"fail", "cannot run " + name + ": it is not in PATH" +
                             (is_beside ? "; did you mean ./" + name + "?" : "")};
@@ -76,7 +65,7 @@ int start_child(void* shared) {
     const int schedstat = open("/proc/self/schedstat", O_RDONLY);
     start.run_queue_seconds = read_scheduler_times(schedstat).waiting;
     close(schedstat);
-    start.cpu_seconds = static_cast<double>(clock_ns(CLOCK_THREAD_CPUTIME_ID)) * 1e-9;
+    start.cpu_seconds = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
   }
   start.wall_ns = monotonic_ns();
   execve(start.program, start.argv, start.environment);
@@ -95,7 +84,7 @@ LaunchedCommand::LaunchedCommand(std::vector<std::string> argv, std::string cwd,
   }
   set_variable(environment_, "PWD=" + cwd_);
   for (const std::string& variable : variables) set_variable(environment_, variable);
-  program_ = find_program(argv_.at(0), cwd_, environment_);
+  program_ = required_program(argv_.at(0), cwd_, environment_);
 
   argv_pointers_ = pointers_to(argv_);
   environment_pointers_ = pointers_to(environment_);

@@ -30,7 +30,7 @@ void check(const CommandRun& run, const char* what) {
 }
 
 // Holds a command in each slot, so that both sides of a pair start from the same process.
-class Launcher final : public Subject {
+class Launcher final : public RequestHandler {
  public:
   void configure(const Message& request) override {
     const Message words(request.begin() + 1, request.end());

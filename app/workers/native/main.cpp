@@ -16,10 +16,6 @@
 namespace slowdiff {
 namespace {
 
-double clock_seconds(clockid_t clock) {
-  return static_cast<double>(clock_ns(clock)) * 1e-9;
-}
-
 // Running totals of this process and of the children that it has reaped.
 class Meter {
  public:
@@ -72,7 +68,7 @@ const slowdiff_workload& load_workload(const std::string& module, const std::str
   return *workload;
 }
 
-class NativeWorker final : public Subject {
+class NativeWorker final : public RequestHandler {
  public:
   void configure(const Message& request) override {
     const std::string& verb = request[0];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string_view>
 
 namespace slowdiff {
 
@@ -19,23 +20,30 @@ struct Sample {
   double reference = 0;
 };
 
-// The order of a "sample" reply's words. python/worker.py follows it too.
-inline constexpr std::array sample_fields{&Sample::wall,
-                                          &Sample::cpu,
-                                          &Sample::own_cpu,
-                                          &Sample::run_queue,
-                                          &Sample::user,
-                                          &Sample::system,
-                                          &Sample::page_faults,
-                                          &Sample::major_page_faults,
-                                          &Sample::context_switches,
-                                          &Sample::voluntary_context_switches,
-                                          &Sample::launch,
-                                          &Sample::gpu,
-                                          &Sample::reference};
+struct SampleField {
+  std::string_view name;
+  double Sample::* member;
+};
+
+// A "sample" reply gives NAME VALUE for each of these that the worker measured, in any order.
+inline constexpr auto sample_fields = std::to_array<SampleField>({
+    {"wall", &Sample::wall},
+    {"cpu", &Sample::cpu},
+    {"own_cpu", &Sample::own_cpu},
+    {"run_queue", &Sample::run_queue},
+    {"user", &Sample::user},
+    {"system", &Sample::system},
+    {"page_faults", &Sample::page_faults},
+    {"major_page_faults", &Sample::major_page_faults},
+    {"context_switches", &Sample::context_switches},
+    {"voluntary_context_switches", &Sample::voluntary_context_switches},
+    {"launch", &Sample::launch},
+    {"gpu", &Sample::gpu},
+    {"reference", &Sample::reference},
+});
 
 inline void add_scaled(Sample& total, const Sample& part, double factor) {
-  for (const auto field : sample_fields) total.*field += factor * part.*field;
+  for (const auto& [name, member] : sample_fields) total.*member += factor * part.*member;
 }
 
 }  // namespace slowdiff

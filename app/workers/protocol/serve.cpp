@@ -50,22 +50,24 @@ void move_to(int cpu) {
 }
 
 // sample CALLS COUNT SECONDS
-void take_samples(Subject& subject, const Message& request) {
+void take_samples(RequestHandler& handler, const Message& request) {
   const double deadline = monotonic_seconds() + number_at(request, 3);
   std::vector<Sample> samples;
   do {
-    samples.push_back(subject.measure(count_at(request, 1), {}));
+    samples.push_back(handler.measure(count_at(request, 1), {}));
   } while (samples.size() < count_at(request, 2) && monotonic_seconds() < deadline);
-  subject.after_samples();
+  handler.after_samples();
   for (const Sample& sample : samples) {
     Message words{"sample"};
-    for (const auto field : sample_fields) words.push_back(number_word(sample.*field));
+    for (const auto& [name, member] : sample_fields) {
+      words.insert(words.end(), {std::string(name), number_word(sample.*member)});
+    }
     reply(words);
   }
 }
 
 // probe CALLS SECONDS MOST_CALLS
-void run_regions(Subject& subject, const Message& request) {
+void run_regions(RequestHandler& handler, const Message& request) {
   std::uint64_t done = 0;
   const RegionMarks marks{
       .begin =
@@ -80,27 +82,27 @@ void run_regions(Subject& subject, const Message& request) {
   raise(SIGURG);
   const double deadline = monotonic_seconds() + number_at(request, 2);
   do {
-    subject.measure(count_at(request, 1), marks);
+    handler.measure(count_at(request, 1), marks);
   } while (monotonic_seconds() < deadline && done + count_at(request, 1) <= count_at(request, 3));
 }
 
 // Returns whether the request is one that is answered.
-bool handle(Subject& subject, const Message& request) {
+bool handle(RequestHandler& handler, const Message& request) {
   const std::string& verb = request[0];
   if (verb == "start") {
-    subject.start();
+    handler.start();
     reply({"pid", std::to_string(getpid())});
   } else if (verb == "sample") {
-    take_samples(subject, request);
+    take_samples(handler, request);
   } else if (verb == "probe") {
-    run_regions(subject, request);
+    run_regions(handler, request);
   } else if (verb == "finish") {
-    subject.finish();
+    handler.finish();
   } else if (verb == "move") {
     move_to(static_cast<int>(count_at(request, 1)));
     return false;
   } else {
-    subject.configure(request);
+    handler.configure(request);
     return false;
   }
   return true;
@@ -112,7 +114,7 @@ double seconds_of(const timeval& time) {
 
 }  // namespace
 
-int serve(Subject& subject) {
+int serve(RequestHandler& handler) {
   fcntl(request_descriptor, F_SETFD, FD_CLOEXEC);
   if (fcntl(reply_descriptor, F_SETFD, FD_CLOEXEC) != 0) {
     write_all(STDERR_FILENO, "This is a part of slowdiff, and is not meant to be run by hand.\n");
@@ -121,7 +123,7 @@ int serve(Subject& subject) {
   std::string buffer;
   try {
     for (Message request; !(request = next_request(buffer)).empty();) {
-      if (!handle(subject, request)) continue;
+      if (!handle(handler, request)) continue;
       reply({"ok"});
       send_replies();
     }

@@ -23,10 +23,10 @@ struct RegionMarks {
   std::function<void(std::uint64_t calls)> end;
 };
 
-// The far end of the protocol, as a worker written in C++ sees it. Methods throw Refusal.
-class Subject {
+// What a worker written in C++ does for each request that `serve` reads. Methods throw Refusal.
+class RequestHandler {
  public:
-  virtual ~Subject() = default;
+  virtual ~RequestHandler() = default;
 
   // A request that describes the workload. These come before `start` and get no reply.
   virtual void configure(const Message& request) = 0;
@@ -38,7 +38,7 @@ class Subject {
 };
 
 // Answers requests until there are no more, and returns the exit status.
-int serve(Subject& subject);
+int serve(RequestHandler& handler);
 
 // Queues a reply; it is sent with the answer to the current request.
 void reply(const Message& message);

@@ -57,7 +57,7 @@ def compile_loop(source: str, namespace: dict[str, Any]) -> Callable[[range], No
 
 
 class Meter:
-    """Running totals, in the order of a sample's fields from cpu to the context switches."""
+    """Running totals, named as in protocol/sample.hpp."""
 
     def __init__(self) -> None:
         try:
@@ -65,23 +65,23 @@ class Meter:
         except OSError:
             self.schedstat = -1
 
-    def read(self) -> list[float]:
+    def read(self) -> dict[str, float]:
         own = resource.getrusage(resource.RUSAGE_SELF)
         reaped = resource.getrusage(resource.RUSAGE_CHILDREN)
         waiting = int(os.pread(self.schedstat, 96, 0).split()[1]) if self.schedstat >= 0 else 0
         major = own.ru_majflt + reaped.ru_majflt
         voluntary = own.ru_nvcsw + reaped.ru_nvcsw
-        return [
-            time.process_time() + reaped.ru_utime + reaped.ru_stime,
-            time.thread_time(),
-            waiting * 1e-9,
-            own.ru_utime + reaped.ru_utime,
-            own.ru_stime + reaped.ru_stime,
-            own.ru_minflt + reaped.ru_minflt + major,
-            major,
-            own.ru_nivcsw + reaped.ru_nivcsw + voluntary,
-            voluntary,
-        ]
+        return {
+            "cpu": time.process_time() + reaped.ru_utime + reaped.ru_stime,
+            "own_cpu": time.thread_time(),
+            "run_queue": waiting * 1e-9,
+            "user": own.ru_utime + reaped.ru_utime,
+            "system": own.ru_stime + reaped.ru_stime,
+            "page_faults": own.ru_minflt + reaped.ru_minflt + major,
+            "major_page_faults": major,
+            "context_switches": own.ru_nivcsw + reaped.ru_nivcsw + voluntary,
+            "voluntary_context_switches": voluntary,
+        }
 
 
 class Worker:
@@ -111,7 +111,7 @@ class Worker:
         exec(compile(parse(self.sources["setup"], "<setup>"), "<setup>", "exec"), vars(module))
         self.reply("pid", os.getpid())
 
-    def measure(self, calls: int) -> list[float]:
+    def measure(self, calls: int) -> dict[str, float]:
         gpu, loop, clock, repeats = self.gpu, self.loop, time.perf_counter, range(calls)
         gpu.synchronize()
         before = self.meter.read()
@@ -124,8 +124,9 @@ class Worker:
             gpu.record_stop()
             gpu.synchronize()
             end = clock()
-        used = [after - earlier for after, earlier in zip(self.meter.read(), before)]
-        return [end - start, *used, launched - start if on_gpu else 0, gpu.elapsed()]
+        used = {name: total - before[name] for name, total in self.meter.read().items()}
+        launch = launched - start if on_gpu else 0
+        return {**used, "wall": end - start, "launch": launch, "gpu": gpu.elapsed()}
 
     def sample(self, calls: int, count: int, seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -133,7 +134,7 @@ class Worker:
         while len(samples) < count and time.monotonic() < deadline:
             samples.append(self.measure(calls))
         for sample in samples:
-            self.reply("sample", *sample)
+            self.reply("sample", *(word for field in sample.items() for word in field))
 
     def probe(self, calls: int, seconds: float, most_calls: int) -> None:
         self.gpu.synchronize()

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "reports/model/document.hpp"
-#include "reports/render/table.hpp"
+#include "reports/render/outline/table.hpp"
 
 namespace slowdiff {
 

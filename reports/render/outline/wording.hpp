@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "reports/model/diff.hpp"
-#include "reports/render/table.hpp"
+#include "reports/render/outline/table.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff {

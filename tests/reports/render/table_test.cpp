@@ -1,4 +1,4 @@
-#include "reports/render/table.hpp"
+#include "reports/render/outline/table.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,0 +1,135 @@
+#include "app/workers/executor.hpp"
+
+#include "app/workers/worker.hpp"
+#include "probes/environment/libraries.hpp"
+#include "probes/environment/machine.hpp"
+#include "probes/process/installation.hpp"
+#include "probes/process/message.hpp"
+
+namespace slowdiff {
+namespace {
+
+std::string required_module(const std::string& name) {
+  if (const auto path = find_module(name)) return *path;
+  throw CaseEnded{Status::failed, "slowdiff's own " + name +
+                                      " is missing from modules/ or ../lib/slowdiff/ beside the "
+                                      "executable; build or install slowdiff again"};
+}
+
+std::string request(const char* verb, Message words) {
+  words.insert(words.begin(), verb);
+  return encode_message(words);
+}
+
+// The solvers are apart because their libraries are large, and start threads when loaded.
+std::string kernel_module(const CasePlan& plan, const std::string& kernel) {
+  return required_module(std::string(kernel == "gesv" ? "solvers" : "kernels") +
+                         (asks_for_gpu(plan) ? "_cuda.so" : "_cpu.so"));
+}
+
+// A built-in or a plugin, loaded as a module by slowdiff-worker.
+class NativeExecutor final : public Executor {
+ public:
+  using Executor::Executor;
+
+  WorkerRecipe recipe() const override {
+    const auto* kernel = std::get_if<KernelWorkload>(&plan_.workload);
+    const Message module =
+        kernel != nullptr ? Message{kernel_module(plan_, kernel->name), kernel->name}
+                          : Message{std::get<PluginWorkload>(plan_.workload).path, plan_.scenario};
+    WorkerRecipe recipe = gpu_check_recipe();
+    recipe.process.cwd = plan_.cwd;
+    recipe.process.env = plan_.env;
+    recipe.harness_prefix = "slowdiff::";
+    recipe.requests += request("module", module);
+    for (const auto& [key, param] : plan_.params) {
+      Message words{key, param.text};
+      if (param.number) words.push_back(number_word(*param.number));
+      recipe.requests += request("param", words);
+    }
+    if (const auto bytes = available_memory_bytes()) {
+      recipe.requests += request("free_memory", {std::to_string(*bytes)});
+    }
+    if (plan_.flush_l2) recipe.requests += request("flush_l2", {});
+    return recipe;
+  }
+
+  bool is_users_code() const override {
+    return std::holds_alternative<PluginWorkload>(plan_.workload);
+  }
+};
+
+// A statement, run by worker.py in the user's interpreter.
+class PythonExecutor final : public Executor {
+ public:
+  using Executor::Executor;
+
+  WorkerRecipe recipe() const override {
+    const auto& python = std::get<PythonWorkload>(plan_.workload);
+    return {.process = {.argv = {python.interpreter, required_module("python/worker.py")},
+                        .cwd = plan_.cwd,
+                        .env = plan_.env},
+            .requests = request("setup", {python.setup}) + request("stmt", {python.stmt}),
+            .sampler_request = request("stacks", {})};
+  }
+};
+
+// A program, which slowdiff-launcher starts afresh for each call.
+class CommandExecutor final : public Executor {
+ public:
+  using Executor::Executor;
+
+  WorkerRecipe recipe() const override {
+    return {.process = {.argv = {required_module("slowdiff-launcher")}},
+            .requests = fill_slot("0", plan_),
+            .scope = Scope::children};
+  }
+
+  std::optional<WorkerRecipe> recipe_with(const CasePlan& other) const override {
+    if (!std::holds_alternative<CommandWorkload>(other.workload)) return std::nullopt;
+    WorkerRecipe both = recipe();
+    both.requests += fill_slot("1", other);
+    return both;
+  }
+
+  bool can_batch() const override { return false; }
+
+  std::vector<std::string> code_files(pid_t /*worker*/) const override {
+    const Argv& argv = std::get<CommandWorkload>(plan_.workload).argv;
+    return linked_libraries(argv.front(), plan_.cwd, plan_.env);
+  }
+
+ private:
+  static std::string fill_slot(const char* slot, const CasePlan& plan) {
+    Message variables;
+    for (const auto& [name, value] : plan.env) variables.push_back(name + "=" + value);
+    return request("slot", {slot}) + request("cwd", {plan.cwd}) + request("variables", variables) +
+           request("command", std::get<CommandWorkload>(plan.workload).argv) +
+           request("before_each", plan.before_each);
+  }
+};
+
+}  // namespace
+
+std::vector<std::string> Executor::code_files(pid_t worker) const {
+  return mapped_code_files(worker);
+}
+
+std::unique_ptr<Executor> executor_for(const CasePlan& plan) {
+  const Workload& kind = plan.workload;
+  if (std::holds_alternative<CommandWorkload>(kind)) return std::make_unique<CommandExecutor>(plan);
+  if (std::holds_alternative<PythonWorkload>(kind)) return std::make_unique<PythonExecutor>(plan);
+  return std::make_unique<NativeExecutor>(plan);
+}
+
+WorkerRecipe gpu_check_recipe() {
+  return {{.argv = {required_module("slowdiff-worker")}},
+          request("device_module", {find_module("device_cuda.so").value_or("")})};
+}
+
+bool asks_for_gpu(const CasePlan& plan) {
+  const auto device = plan.params.find("device");
+  return device != plan.params.end() && device->second.text == "gpu";
+}
+
+}  // namespace slowdiff

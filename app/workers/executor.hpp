@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "probes/process/probed_process.hpp"
+#include "scenarios/scenario.hpp"
+
+namespace slowdiff {
+
+// One way of running a case. The runner and the probes know a workload only through this.
+// Recipes throw CaseEnded if a module of ours is missing.
+class Executor {
+ public:
+  explicit Executor(const CasePlan& plan) : plan_(plan) {}
+  virtual ~Executor() = default;
+
+  virtual WorkerRecipe recipe() const = 0;
+  // One worker with this case in slot 0 and `other` in slot 1; absent if each needs its own.
+  virtual std::optional<WorkerRecipe> recipe_with(const CasePlan& /*other*/) const { return {}; }
+  // Whether one sample may hold many calls.
+  virtual bool can_batch() const { return true; }
+  // A user's code brings its own CUDA libraries, and may use a GPU without saying so.
+  virtual bool is_users_code() const { return true; }
+  // The files of code that it uses. `worker` is alive, and has run it.
+  virtual std::vector<std::string> code_files(pid_t worker) const;
+
+ protected:
+  const CasePlan& plan_;
+};
+
+// `plan` must outlive the result.
+std::unique_ptr<Executor> executor_for(const CasePlan& plan);
+
+// A worker with no workload, which only opens the GPU.
+WorkerRecipe gpu_check_recipe();
+
+// Whether its `device` parameter says so.
+bool asks_for_gpu(const CasePlan& plan);
+
+}  // namespace slowdiff
