@@ -13,8 +13,8 @@
 #include "probes/environment/machine.hpp"
 #include "probes/environment/system_files.hpp"
 #include "probes/process/installation.hpp"
+#include "probes/process/tree.hpp"
 #include "scenarios/plan.hpp"
-#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -46,21 +46,6 @@ int try_perf_event(std::uint32_t type, std::uint64_t event) {
   wanted.disabled = wanted.exclude_kernel = wanted.exclude_hv = 1;
   const Descriptor counter(static_cast<int>(syscall(SYS_perf_event_open, &wanted, 0, -1, -1, 0)));
   return counter ? 0 : errno;
-}
-
-struct CpuTicks {
-  double all = 0, idle = 0, steal = 0;
-};
-
-CpuTicks cpu_ticks() {
-  // cpu user nice system idle iowait irq softirq steal
-  const std::string line = first_line("/proc/stat");
-  const auto words = split_nonempty(line, ' ');
-  if (words.size() < 9) return {};
-  const auto column = [&](std::size_t index) { return leading_number(words[index]).value_or(0); };
-  CpuTicks ticks{.idle = column(4) + column(5), .steal = column(8)};
-  for (std::size_t index = 1; index <= 8; ++index) ticks.all += column(index);
-  return ticks;
 }
 
 void watch_cpus(Examination& found) {

@@ -30,9 +30,9 @@ void round_times(Profile& profile) {
 
 void probe_pass(const ProbeTarget& target, double seconds, Case& measured) {
   Profile profile;
-  StackPass stacks = probe_stacks(target, seconds, profile);
+  ProbeResult stacks = probe_stacks(target, seconds, profile);
   // Counts hardly vary from call to call.
-  SyscallPass syscalls = probe_syscalls(target, seconds / 2, profile);
+  ProbeResult syscalls = probe_syscalls(target, seconds / 2, profile);
 
   if (!stacks.unavailable.empty()) measured.unavailable["stacks"] = stacks.unavailable;
   if (!syscalls.unavailable.empty()) measured.unavailable["syscalls"] = syscalls.unavailable;

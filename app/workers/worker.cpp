@@ -119,8 +119,8 @@ std::vector<Sample> Worker::ask(const Message& request) {
 Message Worker::next_reply(double deadline) {
   for (;;) {
     if (Message reply = take_message(received_); !reply.empty()) return reply;
-    const std::array watched{link_.get(), child_->exit_descriptor()};
-    const int ready = wait_readable(watched.data(), 2, deadline - monotonic_seconds());
+    const int ready =
+        wait_readable({link_.get(), child_->exit_descriptor()}, deadline - monotonic_seconds());
     std::array<char, 16384> block;
     const ssize_t count = ready == 0 ? recv(link_.get(), block.data(), block.size(), 0) : 0;
     if (count > 0) {

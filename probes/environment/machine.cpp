@@ -1,6 +1,6 @@
 #include "probes/environment/machine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -159,11 +159,7 @@ void add_run(Environment& facts, const std::string& root) {
   if (const auto bytes = available_memory_bytes(root)) {
     facts["run.available_memory"] = format_bytes(static_cast<double>(*bytes));
   }
-  const std::time_t now = std::time(nullptr);
-  std::tm utc{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
-  facts["run.time"] = text.data();
+  facts["run.time"] = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
 }
 
 }  // namespace

@@ -98,7 +98,7 @@ void Child::release() {
 
 std::optional<ExitStatus> Child::wait(double timeout_seconds) {
   const int link = state_->link.get();
-  if (!state_->status && wait_readable(&link, 1, timeout_seconds) == 0) {
+  if (!state_->status && wait_readable({link}, timeout_seconds) == 0) {
     // A keeper that says nothing has killed the child, or took it along when it was killed.
     const int status = receive_number(link).value_or(SIGKILL);
     state_->status = WIFSIGNALED(status) ? ExitStatus{.signal = WTERMSIG(status)}

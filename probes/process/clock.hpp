@@ -1,6 +1,10 @@
 #pragma once
 
+#include <unistd.h>
+
+#include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <ctime>
 
 namespace slowdiff {
@@ -21,6 +25,22 @@ inline std::uint64_t monotonic_ns() {
 
 inline double monotonic_seconds() {
   return clock_seconds(CLOCK_MONOTONIC);
+}
+
+// A thread's time on a CPU, its time in the queue for one, and how many turns it has had.
+struct SchedulerCounts {
+  std::uint64_t running_ns = 0, ready_ns = 0, slices = 0;
+
+  double ready_seconds() const { return static_cast<double>(ready_ns) * 1e-9; }
+};
+
+// From an open schedstat file; zeros where the kernel keeps none.
+inline SchedulerCounts read_schedstat(int descriptor) {
+  std::array<char, 96> text{};
+  if (pread(descriptor, text.data(), text.size() - 1, 0) <= 0) return {};
+  char* rest = text.data();
+  const auto next = [&] { return std::strtoull(rest, &rest, 10); };
+  return {next(), next(), next()};
 }
 
 }  // namespace slowdiff

@@ -61,9 +61,9 @@ UninterruptedScope::~UninterruptedScope() {
   --uninterrupted_depth;
 }
 
-int wait_readable(const int* descriptors, int count, double timeout_seconds) {
+int wait_readable(std::initializer_list<int> descriptors, double timeout_seconds) {
   std::vector<pollfd> watched;
-  for (int i = 0; i < count; ++i) watched.push_back({descriptors[i], POLLIN, 0});
+  for (const int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});
   if (uninterrupted_depth == 0) watched.push_back({wake_descriptor, POLLIN, 0});
 
   const double deadline = monotonic_seconds() + timeout_seconds;
@@ -71,7 +71,7 @@ int wait_readable(const int* descriptors, int count, double timeout_seconds) {
     const double left = std::clamp(deadline - monotonic_seconds(), 0.0, 3600.0);
     poll(watched.data(), watched.size(), static_cast<int>(std::ceil(left * 1e3)));
     throw_if_interrupted();
-    for (int i = 0; i < count; ++i) {
+    for (int i = 0; i < std::ssize(descriptors); ++i) {
       if (watched[i].revents != 0) return i;
     }
     if (monotonic_seconds() >= deadline) return -1;

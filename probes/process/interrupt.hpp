@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <initializer_list>
 
 namespace slowdiff {
 
@@ -27,6 +28,6 @@ class UninterruptedScope {
 };
 
 // The index of the first descriptor that is readable or closed, or -1 on time-out.
-int wait_readable(const int* descriptors, int count, double timeout_seconds);
+int wait_readable(std::initializer_list<int> descriptors, double timeout_seconds);
 
 }  // namespace slowdiff

@@ -6,23 +6,13 @@
 namespace slowdiff {
 
 std::string encode_message(const Message& message) {
+  constexpr std::array escapes{"%25", "%20", "%0A"};
   std::string line;
   for (const std::string& word : message) {
     if (&word != message.data()) line += ' ';
     for (const char letter : word) {
-      switch (letter) {
-        case '%':
-          line += "%25";
-          break;
-        case ' ':
-          line += "%20";
-          break;
-        case '\n':
-          line += "%0A";
-          break;
-        default:
-          line += letter;
-      }
+      const std::size_t special = std::string_view("% \n").find(letter);
+      line += special < escapes.size() ? escapes[special] : std::string_view(&letter, 1);
     }
   }
   return line + '\n';

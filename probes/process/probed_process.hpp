@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -58,6 +59,12 @@ struct ProbeOutcome {
   std::vector<Region> regions;
   std::vector<SampledStack> python_stacks;  // totals over all regions
   std::string failure;                      // empty if the worker ended well
+};
+
+// What a probe has to say besides the profile that it fills.
+struct ProbeResult {
+  std::set<std::string> code_files;  // what the watched programs had mapped
+  std::string unavailable;           // what is missing, why, and how to allow it
 };
 
 // The child is held before exec: attach to it, then release it.

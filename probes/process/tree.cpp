@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <numeric>
 #include <string>
 
 #include "probes/process/clock.hpp"
@@ -100,13 +101,18 @@ std::optional<std::uint64_t> peak_memory_bytes_of(pid_t pid) {
   return std::strtoull(status.c_str() + place + label.size(), nullptr, 10) * 1024;
 }
 
-double steal_seconds() {
-  constexpr std::size_t steal = 7;
+CpuTicks cpu_ticks() {
+  // cpu user nice system idle iowait irq softirq steal
   const std::string text = read_file("/proc/stat").value_or("");
-  if (!text.starts_with("cpu ")) return 0;
-  const auto ticks = numbers_in(text.c_str() + 4);
-  if (ticks.size() <= steal) return 0;
-  return static_cast<double>(ticks[steal]) /
+  const auto ticks = numbers_in(text.starts_with("cpu ") ? text.c_str() + 4 : "");
+  if (ticks.size() < 8) return {};
+  return {.all = std::accumulate(ticks.begin(), ticks.begin() + 8, 0.0),
+          .idle = static_cast<double>(ticks[3] + ticks[4]),
+          .steal = static_cast<double>(ticks[7])};
+}
+
+double steal_seconds() {
+  return cpu_ticks().steal /
          static_cast<double>(sysconf(_SC_CLK_TCK) * sysconf(_SC_NPROCESSORS_ONLN));
 }
 

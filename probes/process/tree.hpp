@@ -22,6 +22,12 @@ struct Usage {
 std::optional<Usage> usage_of(pid_t pid);
 std::optional<std::uint64_t> peak_memory_bytes_of(pid_t pid);
 
+// Of all CPUs since boot; zeros where /proc/stat is missing.
+struct CpuTicks {
+  double all = 0, idle = 0, steal = 0;
+};
+
+CpuTicks cpu_ticks();
 // What the hypervisor has taken from the average CPU since boot.
 double steal_seconds();
 

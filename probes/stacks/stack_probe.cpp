@@ -183,9 +183,8 @@ class Summary {
 bool record(ProbedProcess& process, PerfEvents& events, double timeout_seconds,
             Recording& recording) {
   const double deadline = monotonic_seconds() + timeout_seconds;
-  const int exit_descriptor = process.child().exit_descriptor();
   for (bool begun = false, exited = false; !exited;) {
-    exited = wait_readable(&exit_descriptor, 1, drain_seconds) == 0;
+    exited = wait_readable({process.child().exit_descriptor()}, drain_seconds) == 0;
     events.drain(recording);
     begun = begun || process.has_begun();
     if (!begun) {
@@ -211,7 +210,7 @@ void add_python_stacks(std::vector<SampledStack> stacks, double calls, Profile& 
 
 }  // namespace
 
-StackPass probe_stacks(ProbeTarget target, double seconds, Profile& profile) {
+ProbeResult probe_stacks(ProbeTarget target, double seconds, Profile& profile) {
   const bool samples_itself = !target.worker.sampler_request.empty();
   target.worker.requests += target.worker.sampler_request;
   // A worker's own sampler gets one sample a timer tick, and so needs longer than perf does.
@@ -219,7 +218,7 @@ StackPass probe_stacks(ProbeTarget target, double seconds, Profile& profile) {
   const double period_seconds = std::max(
       shortest_period_seconds, std::max(seconds, target.seconds_per_call) / wanted_samples);
   ProbedProcess process(target, {.seconds = seconds});
-  StackPass pass;
+  ProbeResult pass;
   std::optional<PerfEvents> events;
   try {
     events.emplace(process.child().pid(), period_seconds);

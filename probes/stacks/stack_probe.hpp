@@ -1,21 +1,12 @@
 #pragma once
 
-#include <set>
-#include <string>
-#include <vector>
-
 #include "probes/process/probed_process.hpp"
 
 namespace slowdiff {
 
-struct StackPass {
-  std::set<std::string> code_files;  // what the sampled programs had mapped
-  std::string unavailable;           // what is missing, why, and how to allow it
-};
-
 // Runs the target for about `seconds`, and adds its stacks and sampled counters to `profile`. A
 // Python worker samples its own functions, which needs no perf events.
-StackPass probe_stacks(ProbeTarget target, double seconds, Profile& profile);
+ProbeResult probe_stacks(ProbeTarget target, double seconds, Profile& profile);
 
 // Merges equal stacks, and bounds their depth and number without losing any time: light stacks
 // keep only their innermost frames, and the lightest none. The longest comes first.

@@ -127,9 +127,8 @@ void watch_proc(const ProbeTarget& target, double seconds, Profile& profile) {
   TreeWatcher watcher(process.child().pid(), target.worker.scope);
   process.child().release();
   const double deadline = monotonic_seconds() + target.timeout_seconds + seconds;
-  const int exited = process.child().exit_descriptor();
   std::vector<Look> looks;
-  while (wait_readable(&exited, 1, look_seconds) < 0) {
+  while (wait_readable({process.child().exit_descriptor()}, look_seconds) < 0) {
     if (monotonic_seconds() > deadline) return;
     if (!looks.empty() || process.has_begun()) looks.push_back(watcher.look());
   }

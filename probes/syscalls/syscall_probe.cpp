@@ -61,7 +61,7 @@ class TracerThread {
   std::thread thread_;
 };
 
-SyscallPass trace(ProbeTarget target, double seconds, Profile& profile) {
+ProbeResult trace(ProbeTarget target, double seconds, Profile& profile) {
   turn_off_leak_checks(target.worker.process);
   const double region_seconds =
       target.seconds_per_call * static_cast<double>(target.calls_per_region);
@@ -83,7 +83,7 @@ SyscallPass trace(ProbeTarget target, double seconds, Profile& profile) {
     return {.unavailable = "only reads, writes and waits were seen: naming all needs Linux 5.3"};
   }
   summarise_calls(tree.log, outcome.regions, profile);
-  SyscallPass pass{.code_files = std::move(tree.code_files)};
+  ProbeResult pass{.code_files = std::move(tree.code_files)};
   if (profile.syscalls_counted == "cut_short") {
     pass.unavailable =
         "too many to trace them all, so counts are lower bounds; try a smaller input";
@@ -93,8 +93,8 @@ SyscallPass trace(ProbeTarget target, double seconds, Profile& profile) {
 
 }  // namespace
 
-SyscallPass probe_syscalls(const ProbeTarget& target, double seconds, Profile& profile) {
-  SyscallPass pass = trace(target, seconds, profile);
+ProbeResult probe_syscalls(const ProbeTarget& target, double seconds, Profile& profile) {
+  ProbeResult pass = trace(target, seconds, profile);
   if (profile.syscalls_counted.empty()) watch_proc(target, seconds, profile);
   return pass;
 }

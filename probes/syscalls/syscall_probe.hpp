@@ -1,20 +1,12 @@
 #pragma once
 
-#include <set>
-#include <string>
-
 #include "probes/process/probed_process.hpp"
 
 namespace slowdiff {
 
-struct SyscallPass {
-  std::set<std::string> code_files;  // what the traced programs had mapped
-  std::string unavailable;           // what is missing, why, and how to allow it
-};
-
 // Runs the target for about `seconds` under ptrace, and adds its system calls and waits to
 // `profile`. Where ptrace is forbidden it watches /proc instead.
-SyscallPass probe_syscalls(const ProbeTarget& target, double seconds, Profile& profile);
+ProbeResult probe_syscalls(const ProbeTarget& target, double seconds, Profile& profile);
 
 // What /proc alone tells: the calls that the tree waits in, and how often it reads and writes.
 void watch_proc(const ProbeTarget& target, double seconds, Profile& profile);

@@ -13,7 +13,6 @@
 #include <cerrno>
 #include <csignal>
 #include <cstddef>
-#include <cstdlib>
 #include <cstring>
 #include <unordered_map>
 
@@ -29,18 +28,6 @@ namespace {
 constexpr std::size_t most_logged_calls = 1'000'000;
 // With fewer calls than this, it is not the tracing that takes the time.
 constexpr std::size_t least_calls_to_give_up = 10'000;
-
-struct SchedulerCounts {
-  std::uint64_t running_ns = 0, ready_ns = 0, slices = 0;
-};
-
-SchedulerCounts read_schedstat(const Descriptor& file) {
-  std::array<char, 96> text{};
-  if (pread(file.get(), text.data(), text.size() - 1, 0) <= 0) return {};
-  char* rest = text.data();
-  const auto next = [&] { return std::strtoull(rest, &rest, 10); };
-  return {next(), next(), next()};
-}
 
 Descriptor open_schedstat(pid_t thread) {
   return Descriptor(open(thread_file(thread, "schedstat").c_str(), O_RDONLY | O_CLOEXEC));
@@ -212,9 +199,9 @@ class Tracer {
       return;
     }
     if (!thread.schedstat) thread.schedstat = open_schedstat(id);
-    const SchedulerCounts counts = read_schedstat(thread.schedstat);
+    const SchedulerCounts counts = read_schedstat(thread.schedstat.get());
     // The time that we waited for a CPU since the last stop made us late to hear of this one.
-    const std::uint64_t own_ready_ns = read_schedstat(own_schedstat_).ready_ns;
+    const std::uint64_t own_ready_ns = read_schedstat(own_schedstat_.get()).ready_ns;
     const std::uint64_t late_ns = own_ready_ns - std::exchange(own_ready_ns_, own_ready_ns);
     if (info.op == PTRACE_SYSCALL_INFO_ENTRY) {
       thread.at_entry = counts;

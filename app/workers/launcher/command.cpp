@@ -63,7 +63,7 @@ int start_child(void* shared) {
   if (!start.is_probed) {
     start.reference_seconds = time_compute_reference();
     const int schedstat = open("/proc/self/schedstat", O_RDONLY);
-    start.run_queue_seconds = read_scheduler_times(schedstat).waiting;
+    start.run_queue_seconds = read_schedstat(schedstat).ready_seconds();
     close(schedstat);
     start.cpu_seconds = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
   }
@@ -101,7 +101,7 @@ CommandRun LaunchedCommand::run(bool is_probed) {
   }
   Start start{program_.c_str(), argv_pointers_.data(), script_pointers_.data(),
               environment_pointers_.data(), is_probed};
-  const double own_wait = read_scheduler_times(own_schedstat.get()).waiting;
+  const double own_wait = read_schedstat(own_schedstat.get()).ready_seconds();
 
   // Like vfork, but we are not woken at the exec, and the child starts the clock itself, so that
   // making the process is no part of its time. Until it exits we touch nothing that it uses.
@@ -111,10 +111,9 @@ CommandRun LaunchedCommand::run(bool is_probed) {
   waitid(P_PID, static_cast<id_t>(pid), &death, WEXITED | WNOWAIT);
   const std::uint64_t end_ns = monotonic_ns();
 
-  const double wake_wait = read_scheduler_times(own_schedstat.get()).waiting - own_wait;
+  const double wake_wait = read_schedstat(own_schedstat.get()).ready_seconds() - own_wait;
   const std::string schedstat_path = "/proc/" + std::to_string(pid) + "/schedstat";
-  const SchedulerTimes zombie =
-      read_scheduler_times(Descriptor(open(schedstat_path.c_str(), O_RDONLY)).get());
+  const auto zombie = read_schedstat(Descriptor(open(schedstat_path.c_str(), O_RDONLY)).get());
   CommandRun result;
   rusage usage{};
   wait4(pid, &result.wait_status, 0, &usage);
@@ -126,8 +125,8 @@ CommandRun LaunchedCommand::run(bool is_probed) {
   sample.reference = start.reference_seconds;
   sample.wall = static_cast<double>(end_ns - start.wall_ns) * 1e-9;
   sample.cpu = std::max(0.0, sample.user + sample.system - start.cpu_seconds);
-  sample.own_cpu = std::max(0.0, zombie.running - start.cpu_seconds);
-  sample.run_queue = zombie.waiting - start.run_queue_seconds + wake_wait;
+  sample.own_cpu = std::max(0.0, static_cast<double>(zombie.running_ns) * 1e-9 - start.cpu_seconds);
+  sample.run_queue = zombie.ready_seconds() - start.run_queue_seconds + wake_wait;
   result.peak_memory_bytes = static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
   return result;
 }

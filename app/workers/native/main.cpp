@@ -41,7 +41,7 @@ class Meter {
     counts.cpu = counts.user + counts.system;
     getrusage(RUSAGE_SELF, &usage);
     add_scaled(counts, sample_of(usage), 1);
-    counts.run_queue = read_scheduler_times(schedstat_.get()).waiting;
+    counts.run_queue = read_schedstat(schedstat_.get()).ready_seconds();
     return counts;
   }
 

@@ -150,13 +150,4 @@ Sample sample_of(const rusage& usage) {
           .voluntary_context_switches = static_cast<double>(usage.ru_nvcsw)};
 }
 
-SchedulerTimes read_scheduler_times(int descriptor) {
-  std::array<char, 96> text{};
-  if (pread(descriptor, text.data(), text.size() - 1, 0) <= 0) return {};
-  char* rest = nullptr;
-  const auto running_ns = std::strtoull(text.data(), &rest, 10);
-  const auto waiting_ns = std::strtoull(rest, nullptr, 10);
-  return {static_cast<double>(running_ns) * 1e-9, static_cast<double>(waiting_ns) * 1e-9};
-}
-
 }  // namespace slowdiff

@@ -46,12 +46,4 @@ void reply(const Message& message);
 // The fields of a Sample that rusage holds.
 Sample sample_of(const rusage& usage);
 
-struct SchedulerTimes {
-  double running = 0;
-  double waiting = 0;
-};
-
-// From an open schedstat file; zeros where the kernel keeps none.
-SchedulerTimes read_scheduler_times(int descriptor);
-
 }  // namespace slowdiff

@@ -166,14 +166,11 @@ class Worker:
     def handle(self, verb: str, words: list[str]) -> None:
         if verb in self.sources:
             self.sources[verb] = words[0]
-            return
-        if verb == "stacks":
+        elif verb == "stacks":
             self.sampler = slowdiff_stacks.Sampler()
-            return
-        if verb == "move":
+        elif verb == "move":
             move_to(int(words[0]))
-            return
-        if verb == "start":
+        elif verb == "start":
             self.start()
         elif verb == "sample":
             self.sample(int(words[0]), int(words[1]), float(words[2]))
@@ -181,7 +178,8 @@ class Worker:
             self.probe(int(words[0]), float(words[1]), int(words[2]))
         elif verb == "finish":
             self.finish()
-        self.send("ok")
+        if verb in ("start", "sample", "probe", "finish"):
+            self.send("ok")
 
 
 def move_to(cpu: int) -> None:
