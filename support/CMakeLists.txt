@@ -8,3 +8,4 @@ find_library(ICU_COMMON NAMES libicuuc.a icuuc REQUIRED)
 slowdiff_part(support . USES fmt::fmt)
 target_link_libraries(support PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB
                       ${ICU_I18N} ${ICU_COMMON} ${CMAKE_DL_LIBS})
+target_link_options(support INTERFACE LINKER:--gc-sections)

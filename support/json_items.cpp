@@ -24,6 +24,13 @@ std::string_view whole_items(std::string_view text) {
   return {};
 }
 
+// Of a string that simdjson found closed. Most have no escape, and need no copy made to undo it.
+std::string_view up_to_escape(const char* start) {
+  const char* end = start;
+  while (*end != '"' && *end != '\\') ++end;
+  return {start, end};
+}
+
 }  // namespace
 
 class FastItemReader::Walk {
@@ -102,13 +109,16 @@ class FastItemReader::Walk {
     value.text_.clear();
     if (token.starts_with('"')) {
       value.kind_ = Value::Kind::string;
-      value.text_.append(std::string_view(from.get_string()));
+      const std::string_view text = up_to_escape(token.data() + 1);
+      value.text_.append(text.data()[text.size()] == '"' ? text : from.get_string().value());
     } else if (token.starts_with('{')) {
       value.kind_ = Value::Kind::object;
       for (ondemand::field field : from.get_object()) {
         if (members == value.members_.size()) value.members_.emplace_back();
         Value::Member& member = value.members_[members++];
-        if (const std::string_view key = field.unescaped_key(); member.key != key) member.key = key;
+        std::string_view key = up_to_escape(field.key().raw());
+        if (key.data()[key.size()] != '"') key = field.unescaped_key();
+        if (member.key != key) member.key = key;
         size_.text_bytes += member.key.size();
         fill(member.value, field.value(), depth + 1);
       }

@@ -61,6 +61,7 @@ class Comparison {
               .threshold = options_.threshold.value_or(default_threshold),
               .metric = options_.metric,
               .partial = head_.partial};
+    diff.cases.reserve(matches_.size());
     for (const Match& match : matches_) {
       CaseDiff& compared = diff.cases.emplace_back(compare(match));
       const Case& named = match.head != nullptr ? *match.head : *match.base;

@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include <random>
+
 #include "support/error.hpp"
 #include "tests/support/scratch_folder.hpp"
 
@@ -71,6 +73,65 @@ TEST_CASE("a streamed item holds nothing of the one before, and stays unless it 
       });
   CHECK(seen == R"({"a":[1,2],"b":"x"}{"a":[3]}4{})");
   CHECK(write_json(top, false) == R"({"first":1,"list":[4]})");
+}
+
+TEST_CASE("a long list reads alike whichever library gets each item") {
+  // Each oddity sends its item, and some after it, from simdjson to the repair and nlohmann/json.
+  const std::vector<std::string> oddities = {R"({"a": "C:\work", /* } */ "b": [1, 2,],})",
+                                             "{\"a\": \"\x01\xff\"}",
+                                             R"({"a": "\udcff"})",
+                                             R"({"a": -nan, "b": +1.50, "c": 007})",
+                                             R"({"a": "}, {"})",
+                                             "[{}, {}]",
+                                             "{\"a\": \"\uFDD0\xff\\ufdd0\"}",
+                                             R"({"\u0061\"": "\n"})",
+                                             "7"};
+  std::mt19937 random(3);
+  for (const std::string gap : {"", " ", "\n", "\r\n  "}) {
+    std::string text = "{\"list\": [";
+    for (int i = 0; i < 9000; ++i) {
+      const std::string plain =
+          "{\"i\":" + gap + std::to_string(i) + ",\"of\":[{\"x\":true}," + gap + "{\"y\":null}]}";
+      text += (random() % 1500 == 0 ? oddities[random() % oddities.size()] : plain) + "," + gap;
+    }
+    for (const std::string& odd : oddities) text += odd + "," + gap;
+    text += "],\n\"last\": 1}";
+
+    const Value whole = parse_json(text, "in.json");
+    const std::vector<Value>& expected = whole.find("list")->items();
+    std::size_t count = 0, alike = 0;
+    TextSource source(text, "in.json");
+    const Value top = stream_json(source, [&](const Value&, std::string_view, const Value& item) {
+      const Value& other = expected.at(count++);
+      const auto last_line = [](const Value& value) {
+        return value.members().empty() ? value.line() : value.members().back().value.line();
+      };
+      alike += write_json(item) == write_json(other) && last_line(item) == last_line(other);
+      return true;
+    });
+    CHECK(alike == expected.size());
+    CHECK(top.find("last")->line() == whole.find("last")->line());
+  }
+}
+
+TEST_CASE("a fault deep in a long list is named with its line") {
+  std::string items;
+  for (int i = 0; i < 20'000; ++i) items += "{\"i\": 1},\n";
+  for (const auto& [fault, message] : {std::pair{"{\"i\": 1} {}]", "expected a comma or ]"},
+                                       {"{\"i\" 1}]", "expected a colon"},
+                                       {"{i: 1}]", "expected a key"},
+                                       {"{\"i\": one}]", "expected a value"},
+                                       {"{\"i\": [,]}]", "expected a value"}}) {
+    TextSource source("[" + items + fault + "\n", "in.json");
+    CHECK_THROWS_WITH_AS(
+        stream_json(source, [](const auto&...) { return true; }),
+        doctest::Contains(("in.json:20001: not valid JSON: " + std::string(message)).c_str()),
+        InputError);
+  }
+}
+
+TEST_CASE("bytes that are no UTF-8 come through, since they may name a file") {
+  CHECK(parse_json("\"caf\xe9\"", "in.json").text() == "caf\xe9");
 }
 
 }  // namespace

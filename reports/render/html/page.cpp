@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "reports/render/html/page_data.hpp"
-#include "support/json_text.hpp"
 #include "support/text.hpp"
 
 namespace slowdiff {
@@ -52,7 +51,7 @@ std::string to_html(const Document& document, const std::string& plain_text) {
   const std::string_view headline = std::string_view(plain_text).substr(0, plain_text.find('\n'));
   return fmt::format(fmt::runtime(frame), fmt::arg("title", markup_escaped(headline)),
                      fmt::arg("styles", styles), fmt::arg("plain_text", markup_escaped(plain_text)),
-                     fmt::arg("data", script_safe(write_json(page_data(document), false))),
+                     fmt::arg("data", script_safe(page_data(document))),
                      fmt::arg("scripts", scripts));
 }
 

@@ -8,6 +8,7 @@
 #include "reports/render/outline/wording.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 
 namespace slowdiff {
@@ -186,7 +187,7 @@ Value entry_of(const Case& measured, std::optional<double> ratio) {
   return entry.finish();
 }
 
-Value data_of(const Report& report) {
+std::string data_of(const Report& report) {
   Value cases = Value::array();
   for (const Cases& group : measured_by_scenario(report)) {
     const std::vector<std::optional<double>> ratios = ratios_to_fastest(group);
@@ -203,7 +204,7 @@ Value data_of(const Report& report) {
       .append("cases", std::move(cases))
       .append("after",
               sections_data(notes_section(report.notes), facts_section(report.environment)));
-  return page;
+  return write_json(page, false);
 }
 
 Value cause_data(const Finding& finding) {
@@ -239,22 +240,22 @@ Value entry_of(const CaseDiff& compared, const Metric& metric) {
   return entry.add("traces", std::move(traces)).finish();
 }
 
-Value data_of(const Diff& diff, const Outline& opening, Section before) {
-  const auto entry = [&](const CaseDiff& compared) { return entry_of(compared, diff.metric); };
+std::string data_of(const Diff& diff, const Outline& opening, Section before) {
+  const auto entry = [&](std::size_t i) { return entry_of(diff.cases[i], diff.metric); };
   Value page = page_of("diff", opening, diff.metric, {"base", "head", "change", "interval"});
   page.append("threshold", diff.threshold)
       .append("before", sections_data(std::move(before)))
-      .append("cases", list_of(diff.cases, entry))
+      .append("cases", Value())
       .append("after",
               sections_data(environment_section(diff.environment), notes_section(diff.notes)));
-  return page;
+  return write_json(page, false, {page.find("cases"), diff.cases.size(), entry});
 }
 
-Value data_of(const Diff& diff) {
+std::string data_of(const Diff& diff) {
   return data_of(diff, opening_of(diff), {});
 }
 
-Value data_of(const Bisection& bisection) {
+std::string data_of(const Bisection& bisection) {
   Section steps = steps_section(bisection);
   steps.minor = false;
   return data_of(bisection.diff, opening_of(bisection), std::move(steps));
@@ -281,7 +282,7 @@ Value entry_of(const CaseHistory& series, const History& history) {
       .finish();
 }
 
-Value data_of(const History& history) {
+std::string data_of(const History& history) {
   const auto entry = [&](const CaseHistory& series) { return entry_of(series, history); };
   Value page =
       page_of("history", opening_of(history), history.metric, {"first", "last", "last change"});
@@ -290,12 +291,12 @@ Value data_of(const History& history) {
       .append("files", list_of(history.files, [](auto& file) { return Value(printable(file)); }))
       .append("cases", list_of(history.cases, entry))
       .append("after", sections_data(notes_section(history.notes)));
-  return page;
+  return write_json(page, false);
 }
 
 }  // namespace
 
-Value page_data(const Document& document) {
+std::string page_data(const Document& document) {
   return std::visit([](const auto& each) { return data_of(each); }, document);
 }
 
