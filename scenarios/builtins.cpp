@@ -14,12 +14,12 @@
 namespace slowdiff {
 namespace {
 
-const std::map<std::string, std::string_view>& builtin_texts() {
-  static const std::map<std::string, std::string_view> texts{
-#include "builtin_texts.inc"
-  };
-  return texts;
-}
+// What each folder of kernels/ declares. The last two are the texts of its JSON files.
+constexpr struct {
+  const char *name, *module, *parameters, *sweep;
+} folders[] = {
+#include "catalogue.inc"
+};
 
 std::optional<Param> optional_param(const Value& entry, std::string_view key) {
   const Value* value = entry.find(key);
@@ -40,12 +40,10 @@ KernelParameter read_parameter(const Value& entry) {
 }
 
 std::map<std::string, Kernel> read_catalogue() {
-  const Value catalogue = parse_json(
-#include "kernel_parameters.json.inc"
-      , "kernel_parameters.json");
   std::map<std::string, Kernel> kernels;
-  for (const auto& [name, parameters] : catalogue.members()) {
-    Kernel& kernel = kernels[name] = {.name = name};
+  for (const auto& [name, module, declared, sweep] : folders) {
+    Kernel& kernel = kernels[name] = {.name = name, .module = module, .sweep = sweep};
+    const Value parameters = parse_json(declared, fmt::format("parameters.json of {}", name));
     for (const auto& [key, entry] : parameters.members()) {
       kernel.parameters[key] = read_parameter(entry);
     }
@@ -61,12 +59,7 @@ bool accepts(const KernelParameter& parameter, const Quantity& quantity) {
 }  // namespace
 
 std::vector<std::string> builtin_names() {
-  return keys_of(builtin_texts());
-}
-
-std::optional<std::string_view> builtin_text(const std::string& name) {
-  const auto found = builtin_texts().find(name);
-  return found != builtin_texts().end() ? std::optional(found->second) : std::nullopt;
+  return keys_of(kernel_catalogue());
 }
 
 const std::map<std::string, Kernel>& kernel_catalogue() {

@@ -10,10 +10,7 @@
 
 namespace slowdiff {
 
-// The text of scenarios/builtin/NAME.json.
-std::optional<std::string_view> builtin_text(const std::string& name);
-
-// An entry of kernel_parameters.json: one of `choices`, or else a number in a range.
+// An entry of a built-in's parameters.json: one of `choices`, or else a number in a range.
 struct KernelParameter {
   std::vector<std::string> choices;
   double min = 0, max = 0;
@@ -23,6 +20,8 @@ struct KernelParameter {
 
 struct Kernel {
   std::string name;
+  std::string module;      // "kernels", for kernels_cpu.so and kernels_cuda.so
+  std::string_view sweep;  // a scenario, in JSON
   std::map<std::string, KernelParameter> parameters;
 
   // The value as the kernel gets it. Throws InputError, which starts with `place`.

@@ -88,7 +88,7 @@ class CaseBuilder {
   }
 
   Workload workload() {
-    if (scenario_.kernel != nullptr) return KernelWorkload{scenario_.kernel->name};
+    if (const Kernel* kernel = scenario_.kernel) return KernelWorkload{kernel->name, kernel->module};
     if (const auto& plugin = scenario_.plugin) {
       return PluginWorkload{places_.file(text(*plugin), is_typed(*plugin))};
     }

@@ -28,7 +28,9 @@ ScenarioFile load_json(const Value& document, const std::string& path) {
 }
 
 ScenarioFile load(const std::string& source) {
-  if (const auto text = builtin_text(source)) return load_json(parse_json(*text, source), source);
+  if (kernel_catalogue().contains(source)) {
+    return load_json(parse_json(kernel_catalogue().at(source).sweep, source), source);
+  }
   if (source != "-" && source.find_first_of("./") == std::string::npos &&
       access(source.c_str(), F_OK) != 0) {
     const bool has_file = access((source + ".json").c_str(), F_OK) == 0;

@@ -16,7 +16,7 @@ namespace slowdiff {
 using Argv = std::vector<std::string>;
 
 struct KernelWorkload {
-  std::string name;
+  std::string name, module;
 };
 
 struct CommandWorkload {

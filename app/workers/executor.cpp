@@ -21,12 +21,6 @@ std::string request(const char* verb, Message words) {
   return encode_message(words);
 }
 
-// The solvers are apart because their libraries are large, and start threads when loaded.
-std::string kernel_module(const CasePlan& plan, const std::string& kernel) {
-  return required_module(std::string(kernel == "gesv" ? "solvers" : "kernels") +
-                         (asks_for_gpu(plan) ? "_cuda.so" : "_cpu.so"));
-}
-
 // A built-in or a plugin, loaded as a module by slowdiff-worker.
 class NativeExecutor final : public Executor {
  public:
@@ -34,8 +28,9 @@ class NativeExecutor final : public Executor {
 
   WorkerRecipe recipe() const override {
     const auto* kernel = std::get_if<KernelWorkload>(&plan_.workload);
+    const char* device = asks_for_gpu(plan_) ? "_cuda.so" : "_cpu.so";
     const Message module =
-        kernel != nullptr ? Message{kernel_module(plan_, kernel->name), kernel->name}
+        kernel != nullptr ? Message{required_module(kernel->module + device), kernel->name}
                           : Message{std::get<PluginWorkload>(plan_.workload).path, plan_.scenario};
     WorkerRecipe recipe = gpu_check_recipe();
     recipe.process.cwd = plan_.cwd;

@@ -31,8 +31,8 @@ std::vector<int> allowed_cpus_besides(int taken) {
 }  // namespace
 
 // The CPU that the scheduler has just chosen is the likeliest to be free.
-Placement::Placement(Host host) : main_cpu_(checked(sched_getcpu(), "sched_getcpu")) {
-  const bool together = host.choice("placement", {"together", "apart"}) == "together";
+Placement::Placement(Host host, bool together)
+    : main_cpu_(checked(sched_getcpu(), "sched_getcpu")) {
   helper_cpus_ = together ? std::vector{main_cpu_} : allowed_cpus_besides(main_cpu_);
   if (helper_cpus_.empty()) throw Skip("placement=apart needs two CPUs, and only one is allowed");
   host->set_environment("placement", together ? "both ends on one CPU" : "ends on separate CPUs");

@@ -11,8 +11,8 @@ namespace slowdiff::kernels {
 // process and moves the time severalfold.
 class Placement {
  public:
-  // Reads `placement`, chooses among the allowed CPUs, and records the choice.
-  explicit Placement(Host host);
+  // Chooses among the allowed CPUs, and records the choice.
+  Placement(Host host, bool together);
 
   // Each pins the calling thread.
   void pin_main() const;

@@ -1,7 +1,6 @@
 #include "kernels/common/workload.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace slowdiff::kernels {
 namespace {
@@ -42,9 +41,8 @@ int call(void* opaque, Arguments... arguments) {
 
 std::size_t Host::index_of_choice(const char* name,
                                   std::initializer_list<const char*> names) const {
-  const char* value = host_->text(name);
-  if (value == nullptr) return 0;
-  const auto* found = std::find(names.begin(), names.end(), std::string_view(value));
+  const std::string value(text(name));
+  const auto* found = std::find(names.begin(), names.end(), value);
   if (found != names.end()) return found - names.begin();
 
   std::string known;
@@ -52,27 +50,9 @@ std::size_t Host::index_of_choice(const char* name,
   throw Skip(std::string(name) + "=" + value + " does not run on this device; use " + known);
 }
 
-std::string_view Host::choice(const char* name, std::initializer_list<const char*> names) const {
-  return names.begin()[index_of_choice(name, names)];
-}
-
-std::uint64_t Host::count(const char* name, std::uint64_t fallback, std::uint64_t least) const {
-  const double value = host_->number(name, static_cast<double>(fallback));
-  if (value < static_cast<double>(least) || value > 0x1p53 || value != std::floor(value)) {
-    throw std::invalid_argument(std::string(name) + " must be a whole number from " +
-                                std::to_string(least) + " to 2^53");
-  }
-  return static_cast<std::uint64_t>(value);
-}
-
-double Host::fraction(const char* name) const {
-  const double value = host_->number(name, 0);
-  if (value >= 0 && value <= 1) return value;
-  throw std::invalid_argument(std::string(name) + " must be between 0 and 1");
-}
-
-void Host::refuse_pinned_memory() const {
-  choice("host_memory", {"pageable"});
+const char* Host::declared(const char* name) const {
+  if (host_->text(name) != nullptr) return name;
+  throw std::invalid_argument(std::string(name) + " has no default in parameters.json");
 }
 
 void Host::need_memory(double bytes) const {
@@ -86,15 +66,15 @@ void* Host::cuda_stream() const {
   return stream;
 }
 
-int detail::set_up(MakeWorkload make, const slowdiff_host* host, void** state) {
+int detail::set_up(MakeWorkload* make, const slowdiff_host* host, void** state) {
   return guarded(host, [&] { *state = new State{host, make(Host(host))}; });
 }
 
-slowdiff_workload detail::steps(Setup setup, Resets resets) {
+slowdiff_workload detail::steps(Setup setup, bool resets) {
   return {
       .version = SLOWDIFF_PLUGIN_VERSION,
       .setup = setup,
-      .reset = resets == Resets::yes ? &call<&Workload::reset, std::uint64_t> : nullptr,
+      .reset = resets ? &call<&Workload::reset, std::uint64_t> : nullptr,
       .run = call<&Workload::run, std::uint64_t>,
       .wait = call<&Workload::wait>,
       .verify = call<&Workload::verify>,

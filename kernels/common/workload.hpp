@@ -22,18 +22,15 @@ class Host {
  public:
   explicit Host(const slowdiff_host* host) : host_(host) {}
 
-  // The parameter's value, which must be one of `names`. The first is the default.
-  std::string_view choice(const char* name, std::initializer_list<const char*> names) const;
-  // The same for an enum whose values are in the order of `names`.
-  template <class Enum>
+  // Parameters come checked and with their defaults, as the built-in's parameters.json declares.
+  std::string_view text(const char* name) const { return host_->text(declared(name)); }
+  double number(const char* name) const { return host_->number(declared(name), 0); }
+  std::uint64_t count(const char* name) const { return static_cast<std::uint64_t>(number(name)); }
+  // Skips the case unless the value is one of `names`, and gives the enum's value at that position.
+  template <class Enum = std::size_t>
   Enum choice(const char* name, std::initializer_list<const char*> names) const {
     return static_cast<Enum>(index_of_choice(name, names));
   }
-  // A whole number of at least `least`.
-  std::uint64_t count(const char* name, std::uint64_t fallback, std::uint64_t least = 1) const;
-  double fraction(const char* name) const;
-  // Skips a CPU case that asks for pinned memory.
-  void refuse_pinned_memory() const;
 
   // A double, so that a product of sizes cannot wrap.
   void need_memory(double bytes) const;
@@ -44,6 +41,7 @@ class Host {
   const slowdiff_host* operator->() const { return host_; }
 
  private:
+  const char* declared(const char* name) const;
   std::size_t index_of_choice(const char* name, std::initializer_list<const char*> names) const;
 
   const slowdiff_host* host_;
@@ -72,19 +70,17 @@ inline void repeat(std::uint64_t calls, Call call) {
   }
 }
 
-using MakeWorkload = std::unique_ptr<Workload> (*)(Host);
-
-// Whether slowdiff is to call Workload::reset.
-enum class Resets : bool { no, yes };
+// Each built-in defines FOLDER::make_cpu and FOLDER::make_cuda, which kernels/builtins.hpp declares.
+using MakeWorkload = std::unique_ptr<Workload>(Host);
 
 namespace detail {
 using Setup = int (*)(const slowdiff_host*, void**);
-int set_up(MakeWorkload make, const slowdiff_host* host, void** state);
-slowdiff_workload steps(Setup setup, Resets resets);
+int set_up(MakeWorkload* make, const slowdiff_host* host, void** state);
+slowdiff_workload steps(Setup setup, bool resets);
 }  // namespace detail
 
 // What slowdiff_plugin returns for the workloads that `make` creates.
-template <MakeWorkload make, Resets resets = Resets::no>
+template <MakeWorkload* make, bool resets>
 const slowdiff_workload* plugin_for() {
   static const slowdiff_workload table = detail::steps(
       [](const slowdiff_host* host, void** state) { return detail::set_up(make, host, state); },

@@ -38,9 +38,7 @@ void FreeOnHost::operator()(std::uint8_t* data) const {
   }
 }
 
-Gpu::Gpu(Host host)
-    : pinned_(host.choice("host_memory", {"pageable", "pinned"}) == "pinned"),
-      stream_(static_cast<cudaStream_t>(host.cuda_stream())) {}
+Gpu::Gpu(Host host) : stream_(static_cast<cudaStream_t>(host.cuda_stream())) {}
 
 void Gpu::need_memory(double bytes) const {
   const double needed = bytes + headroom_bytes, free = free_bytes();
@@ -60,8 +58,8 @@ void* Gpu::allocate_bytes(std::size_t bytes) const {
   return data;
 }
 
-HostBuffer Gpu::allocate_on_host(std::size_t bytes) const {
-  if (!pinned_) return HostBuffer(new std::uint8_t[bytes]);
+HostBuffer Gpu::allocate_on_host(std::size_t bytes, bool pinned) const {
+  if (!pinned) return HostBuffer(new std::uint8_t[bytes]);
   void* data = nullptr;
   check(cudaMallocHost(&data, bytes), "cudaMallocHost");
   return HostBuffer(static_cast<std::uint8_t*>(data), {.pinned = true});

@@ -40,8 +40,7 @@ class Gpu {
   DeviceArray<T> allocate(std::size_t count) const {
     return DeviceArray<T>(static_cast<T*>(allocate_bytes(count * sizeof(T))));
   }
-  // Pageable or pinned, as the parameter `host_memory` says.
-  HostBuffer allocate_on_host(std::size_t bytes) const;
+  HostBuffer allocate_on_host(std::size_t bytes, bool pinned) const;
 
   // These two only queue their work. Leave the source alone until the stream has finished.
   void copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind direction) const;
@@ -70,7 +69,6 @@ class Gpu {
  private:
   void* allocate_bytes(std::size_t bytes) const;
 
-  bool pinned_;
   cudaStream_t stream_;
 };
 

@@ -1,4 +1,4 @@
-#include "kernels/cpu_workloads.hpp"
+#include "kernels/builtins.hpp"
 #include "kernels/dataloader/loader.hpp"
 
 namespace slowdiff::kernels {
@@ -21,8 +21,8 @@ class LoadBatches : public Workload {
 
 }  // namespace
 
-std::unique_ptr<Workload> make_cpu_dataloader(Host host) {
-  host.refuse_pinned_memory();
+std::unique_ptr<Workload> dataloader::make_cpu(Host host) {
+  host.choice("host_memory", {"pageable"});
   return std::make_unique<LoadBatches>(host);
 }
 

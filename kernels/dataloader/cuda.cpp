@@ -1,5 +1,5 @@
 // A call collates one batch on the host and sends it to the device.
-#include "kernels/cuda/builtins.hpp"
+#include "kernels/builtins.hpp"
 #include "kernels/cuda/gpu.hpp"
 #include "kernels/dataloader/loader.hpp"
 
@@ -10,7 +10,7 @@ class ToDevice : public Workload {
  public:
   explicit ToDevice(Host host) : loader_(host), gpu_(host) {
     gpu_.need_memory(static_cast<double>(loader_.batch_bytes()));
-    host_batch_ = gpu_.allocate_on_host(loader_.batch_bytes());
+    host_batch_ = gpu_.allocate_on_host(loader_.batch_bytes(), host.text("host_memory") == "pinned");
     batch_ = gpu_.allocate<std::uint8_t>(loader_.batch_bytes());
   }
 

@@ -50,9 +50,9 @@ class Loader::Worker {
 Settings::Settings(Host host)
     : transport(
           host.choice<Transport>("transport", {"inline", "pipe", "fd_per_tensor", "shared_ring"})),
-      workers(host.count("workers", 1, 0)),
-      tensors(host.count("tensors", 64)),
-      tensor_bytes(host.count("tensor_bytes", 1024)) {
+      workers(host.count("workers")),
+      tensors(host.count("tensors")),
+      tensor_bytes(host.count("tensor_bytes")) {
   if (transport != Transport::in_process && workers == 0) {
     throw Skip("only transport=inline runs with workers=0");
   }
@@ -65,7 +65,7 @@ Loader::Loader(Host host) : settings_(host) {
   host->set_work("bytes", static_cast<double>(batch_bytes()));
   if (settings_.transport == Transport::in_process) return;
 
-  const Placement placement(host);
+  const Placement placement(host, host.text("placement") == "together");
   placement.pin_main();
   const std::uint64_t count = std::min(settings_.workers, settings_.tensors);
   for (std::uint64_t index = 0; index < count; ++index) {

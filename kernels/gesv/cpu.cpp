@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "kernels/builtins.hpp"
 #include "kernels/gesv/batched.hpp"
 #include "kernels/gesv/systems.hpp"
 
@@ -145,19 +146,13 @@ std::unique_ptr<Workload> make_batched(Host host, const Settings& settings, std:
   return make_solver<Batched>(host, settings, threads);
 }
 
-std::unique_ptr<Workload> make_cpu_gesv(Host host) {
-  const auto make =
-      host.choice("method", {"lapack", "batched"}) == "lapack" ? make_lapack : make_batched;
+}  // namespace
+
+std::unique_ptr<Workload> make_cpu(Host host) {
+  const auto make = host.choice("method", {"lapack", "batched"}) == 0 ? make_lapack : make_batched;
   const Settings settings(host);
   host->set_work("flop", settings.flop());
-  return make(host, settings, host.count("threads", 1));
+  return make(host, settings, host.count("threads"));
 }
 
-}  // namespace
 }  // namespace slowdiff::kernels::gesv
-
-const slowdiff_workload* slowdiff_plugin(const char* name) {
-  using namespace slowdiff::kernels;
-  return std::string_view(name) == "gesv" ? plugin_for<gesv::make_cpu_gesv, Resets::yes>()
-                                          : nullptr;
-}

@@ -1,4 +1,5 @@
 // The workload of solvers_cuda.so. The systems are in device memory before the clock starts.
+#include "kernels/builtins.hpp"
 #include "kernels/gesv/cuda_solvers.hpp"
 #include "kernels/gesv/systems.hpp"
 
@@ -67,6 +68,8 @@ class Solving : public Workload {
   std::unique_ptr<CudaSolver> solver_;
 };
 
+}  // namespace
+
 std::unique_ptr<Workload> make_cuda(Host host) {
   const Settings settings(host);
   const auto method = host.choice<CudaMethod>("method", {"cusolver", "cublas_batched", "warp"});
@@ -83,10 +86,4 @@ std::unique_ptr<Workload> make_cuda(Host host) {
   return std::make_unique<Solving<float>>(host, gpu, settings, method);
 }
 
-}  // namespace
 }  // namespace slowdiff::kernels::gesv
-
-const slowdiff_workload* slowdiff_plugin(const char* name) {
-  using namespace slowdiff::kernels;
-  return std::string_view(name) == "gesv" ? plugin_for<gesv::make_cuda, Resets::yes>() : nullptr;
-}

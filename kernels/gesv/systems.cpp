@@ -48,10 +48,10 @@ double residual(std::size_t n, const T* matrix, const T* right_side, const T* so
 }  // namespace
 
 Settings::Settings(Host host)
-    : n(host.count("n", 30)),
-      batch(host.count("batch", 1)),
-      is_f64(host.choice("dtype", {"f32", "f64"}) == "f64"),
-      singular(host.choice("matrix", {"random", "singular"}) == "singular") {}
+    : n(host.count("n")),
+      batch(host.count("batch")),
+      is_f64(host.text("dtype") == "f64"),
+      singular(host.text("matrix") == "singular") {}
 
 double Settings::bytes() const {
   const auto order = static_cast<double>(n);

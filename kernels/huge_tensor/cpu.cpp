@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "kernels/common/posix.hpp"
-#include "kernels/cpu_workloads.hpp"
+#include "kernels/builtins.hpp"
 #include "kernels/huge_tensor/geometry.hpp"
 
 namespace slowdiff::kernels {
@@ -169,7 +169,7 @@ double memory_needed(const Geometry& geometry) {
 
 }  // namespace
 
-std::unique_ptr<Workload> make_cpu_huge_tensor(Host host) {
+std::unique_ptr<Workload> huge_tensor::make_cpu(Host host) {
   const Geometry geometry(host);
   host.need_memory(memory_needed(geometry));
   host->set_work("bytes", static_cast<double>(geometry.window_bytes()));

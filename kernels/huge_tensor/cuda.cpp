@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "kernels/cuda/builtins.hpp"
+#include "kernels/builtins.hpp"
 #include "kernels/cuda/gpu.hpp"
 #include "kernels/huge_tensor/geometry.hpp"
 #include "kernels/huge_tensor/launch.hpp"

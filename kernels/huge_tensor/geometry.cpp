@@ -32,13 +32,13 @@ struct Mismatch {
 Geometry::Geometry(Host host)
     : op(host.choice<Op>("op", {"gather", "shuffle", "embedding"})),
       layout(host.choice<Layout>("layout", {"single", "chunked", "concatenated"})),
-      is_i64(host.choice("dtype", {"f32", "i64"}) == "i64"),
-      narrow_offsets(host.choice("offsets", {"64", "32"}) == "32"),
-      all_resident(host.choice("resident", {"window", "all"}) == "all"),
-      duplicates(host.fraction("duplicates")),
-      start(host.count("start", 0, 0)),
-      width(host.count("width", 45)),
-      rows(host.count("window", 128 << 10) / (width * element_bytes())) {
+      is_i64(host.text("dtype") == "i64"),
+      narrow_offsets(host.text("offsets") == "32"),
+      all_resident(host.text("resident") == "all"),
+      duplicates(host.number("duplicates")),
+      start(host.count("start")),
+      width(host.count("width")),
+      rows(host.count("window") / (width * element_bytes())) {
   if (rows == 0) {
     throw Skip("the window is smaller than one row of " + std::to_string(width * element_bytes()) +
                " bytes");

@@ -1,6 +1,6 @@
 #include <vector>
 
-#include "kernels/cpu_workloads.hpp"
+#include "kernels/builtins.hpp"
 
 namespace slowdiff::kernels {
 namespace {
@@ -48,10 +48,10 @@ class VectorAdd : public Workload {
 
 }  // namespace
 
-std::unique_ptr<Workload> make_cpu_overhead(Host host) {
-  if (host.choice("op", {"empty", "add"}) == "empty") return std::make_unique<EmptyCall>();
+std::unique_ptr<Workload> overhead::make_cpu(Host host) {
+  if (host.text("op") == "empty") return std::make_unique<EmptyCall>();
 
-  const std::uint64_t elements = host.count("elements", 1024);
+  const std::uint64_t elements = host.count("elements");
   host.need_memory(3.0 * sizeof(float) * static_cast<double>(elements));
   host->set_work("items", static_cast<double>(elements));
   return std::make_unique<VectorAdd>(elements);

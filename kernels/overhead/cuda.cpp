@@ -1,4 +1,4 @@
-#include "kernels/cuda/builtins.hpp"
+#include "kernels/builtins.hpp"
 #include "kernels/cuda/gpu.hpp"
 #include "kernels/overhead/launch.hpp"
 
@@ -27,7 +27,7 @@ float ramp_at(std::uint64_t index, int slope) {
 
 class VectorAdd : public Workload {
  public:
-  explicit VectorAdd(Host host) : gpu_(host), count_(host.count("elements", 1024)) {
+  explicit VectorAdd(Host host) : gpu_(host), count_(host.count("elements")) {
     const double bytes = static_cast<double>(count_) * sizeof(float);
     host.need_memory(bytes);
     gpu_.need_memory(3 * bytes);
@@ -67,7 +67,7 @@ class VectorAdd : public Workload {
 }  // namespace
 
 std::unique_ptr<Workload> make_cuda(Host host) {
-  if (host.choice("op", {"empty", "add"}) == "empty") return std::make_unique<EmptyLaunch>(host);
+  if (host.text("op") == "empty") return std::make_unique<EmptyLaunch>(host);
   return std::make_unique<VectorAdd>(host);
 }
 

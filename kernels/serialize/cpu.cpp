@@ -1,6 +1,6 @@
 #include <cstring>
 
-#include "kernels/cpu_workloads.hpp"
+#include "kernels/builtins.hpp"
 #include "kernels/serialize/object.hpp"
 
 namespace slowdiff::kernels {
@@ -43,8 +43,8 @@ class RoundTrip : public Workload {
 
 }  // namespace
 
-std::unique_ptr<Workload> make_cpu_serialize(Host host) {
-  host.refuse_pinned_memory();
+std::unique_ptr<Workload> serialize::make_cpu(Host host) {
+  host.choice("host_memory", {"pageable"});
   const Settings settings(host);
   // Two objects, the encoding and the tensor, each with its names and headers.
   host.need_memory(4.2 * static_cast<double>(settings.bytes));

@@ -1,7 +1,7 @@
 // A call encodes the object, makes a host tensor of its bytes, and sends that to the device.
 #include <cstring>
 
-#include "kernels/cuda/builtins.hpp"
+#include "kernels/builtins.hpp"
 #include "kernels/cuda/gpu.hpp"
 #include "kernels/serialize/object.hpp"
 
@@ -18,7 +18,7 @@ class ToDevice : public Workload {
     bytes_ = encoded_size(object_);
     host->set_work("bytes", static_cast<double>(settings_.bytes));
     if (settings_.method != Method::zero_copy) encoded_.resize(bytes_);
-    host_tensor_ = gpu_.allocate_on_host(bytes_);
+    host_tensor_ = gpu_.allocate_on_host(bytes_, host.text("host_memory") == "pinned");
     tensor_ = gpu_.allocate<std::uint8_t>(bytes_);
   }
 

@@ -65,8 +65,8 @@ void take_object(std::span<const std::uint8_t>& rest, Object& object) {
 
 Settings::Settings(Host host)
     : method(host.choice<Method>("method", {"per_element", "bulk", "zero_copy"})),
-      bytes(host.count("bytes", 64 << 10)),
-      nested(host.choice("object", {"string", "nested"}) == "nested") {}
+      bytes(host.count("bytes")),
+      nested(host.text("object") == "nested") {}
 
 Object make_object(const Settings& settings) {
   Random random(1);

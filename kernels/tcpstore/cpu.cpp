@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "kernels/common/placement.hpp"
-#include "kernels/cpu_workloads.hpp"
+#include "kernels/builtins.hpp"
 #include "kernels/tcpstore/store.hpp"
 
 namespace slowdiff::kernels {
@@ -102,12 +102,12 @@ class Requests : public Workload {
 
 }  // namespace
 
-std::unique_ptr<Workload> make_cpu_tcpstore(Host host) {
+std::unique_ptr<Workload> tcpstore::make_cpu(Host host) {
   const auto query = host.choice<Query>("op", {"set", "get", "multi_set"});
-  const bool buffered = host.choice("send", {"buffered", "per_field"}) == "buffered";
+  const bool buffered = host.text("send") == "buffered";
   host->set_work("items", query == Query::multi_set ? multi_set_keys : 1);
-  return std::make_unique<Requests>(query, buffered ? host.count("buffer", 1440) : 0,
-                                    Placement(host));
+  return std::make_unique<Requests>(query, buffered ? host.count("buffer") : 0,
+                                    Placement(host, host.text("placement") == "together"));
 }
 
 }  // namespace slowdiff::kernels

@@ -31,10 +31,16 @@ def test_the_order_within_pairs_is_random(slowdiff):
     assert {log[i : i + 2] for i in range(0, len(log), 2)} == {"ab", "ba"}
 
 
-def test_a_command_that_slows_with_every_call_is_not_slower_than_itself(slowdiff):
+def test_a_command_that_grows_with_every_call_is_the_same_as_itself(slowdiff):
+    """Were one side measured after the other, the second would need far more memory."""
     slowdiff.write("log", "")
-    command = "printf x >> log; sleep $(wc -c < log)e-3"
-    slowdiff("ab", command, command, "--threshold=200%", *QUICK)
+    command = "printf x >> log; " + use_memory("$((16 + $(wc -c < log)))")
+    args = ("--metric=memory", "--threshold=20%", "--warmup=0", "--budget=60s", "--no-explain")
+    (case,) = slowdiff.json("ab", command, command, *args)["cases"]
+    assert case["verdict"] == "same"
+    assert 0.9 < case["ratio"] < 1.1
+    # So many calls grow it by over 50%.
+    assert (slowdiff.folder / "log").stat().st_size >= 10
 
 
 def test_sides_of_a_python_scenario(slowdiff):

@@ -72,7 +72,9 @@ def test_schema_knows_every_key_and_kernel(slowdiff):
 
     assert choices({"zzzzzz": 1}) == set(SCHEMA["properties"])
     assert choices({"kernel": "zzzzzz"}) == set(SCHEMA["properties"]["kernel"]["enum"])
-    for path in (ROOT / "scenarios/builtin").glob("*.json"):
+    sweeps = list(ROOT.glob("kernels/*/sweep.json"))
+    assert len(sweeps) == len(SCHEMA["properties"]["kernel"]["enum"])
+    for path in sweeps:
         VALIDATOR.validate(without_comments(path.read_text()))
 
 

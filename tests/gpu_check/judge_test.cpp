@@ -3,6 +3,8 @@
 
 #include <doctest/doctest.h>
 
+#include "support/json_text.hpp"
+
 namespace slowdiff::gpu_check {
 namespace {
 
@@ -33,18 +35,23 @@ TEST_CASE("events may span idle time only where the host is the bottleneck") {
 }
 
 TEST_CASE("one launch too few fails") {
-  CHECK(judge_outcome(traced_case(10)).empty());
-  CHECK(judge_outcome(traced_case(9)) ==
+  CHECK(judge_outcome(traced_case(10), {}).empty());
+  CHECK(judge_outcome(traced_case(9), {}) ==
         Faults{"CUPTI saw 9 kernels in 10 calls, and each makes 1"});
 }
 
 TEST_CASE("a case that must be refused fails by passing") {
   Case singular = traced_case(10);
+  const std::string file = "kernels/gesv/gpu_check.json";
+  const Value document = read_json_file(file);
+  const Field rules = Field(document, file)["expect"];
+  CHECK(expectation_for(singular, rules).status == Status::ok);
   singular.params["matrix"] = {"singular"};
-  CHECK(judge_outcome(singular).size() == 1);
+  const Expectation expected = expectation_for(singular, rules);
+  CHECK(judge_outcome(singular, expected).size() == 1);
   singular.status = Status::failed;
   singular.reason = "matrix 2 is singular: pivot 7 is zero";
-  CHECK(judge_outcome(singular).empty());
+  CHECK(judge_outcome(singular, expected).empty());
 }
 
 TEST_CASE("the PyTorch trace needs its kernels, its ranges and its copy") {

@@ -13,7 +13,7 @@ namespace {
 
 template <class T>
 Systems<T> make_systems(std::size_t n, std::size_t batch) {
-  const FakeHost host({{"n", std::to_string(n)}, {"batch", std::to_string(batch)}});
+  const FakeHost host("gesv", {{"n", std::to_string(n)}, {"batch", std::to_string(batch)}});
   return Systems<T>(Settings(Host(host.table())));
 }
 

@@ -17,10 +17,11 @@ namespace {
 // One workload's life. Each step gives "ok", "failed: REASON" or "skipped: REASON".
 class Life {
  public:
-  Life(const std::string& kernel, FakeHost::Params params) : host(std::move(params)) {
+  Life(const std::string& kernel, FakeHost::Params params) : host(kernel, std::move(params)) {
     sched_getaffinity(0, sizeof affinity_, &affinity_);
     void* module = dlopen(
-        kernel == "gesv" ? MODULE_DIR "/solvers_cpu.so" : MODULE_DIR "/kernels_cpu.so", RTLD_NOW);
+        (MODULE_DIR "/" + slowdiff::kernel_catalogue().at(kernel).module + "_cpu.so").c_str(),
+        RTLD_NOW);
     REQUIRE(module != nullptr);
     steps_ = reinterpret_cast<decltype(&slowdiff_plugin)>(dlsym(module, "slowdiff_plugin"))(
         kernel.c_str());
@@ -221,5 +222,4 @@ TEST_CASE("what cannot run is skipped with the reason") {
   CHECK(outcome("serialize", {{"host_memory", "pinned"}}).starts_with("skipped: host_memory"));
   CHECK(outcome("dataloader", {{"transport", "pipe"}, {"workers", "0"}}).starts_with("skipped"));
   CHECK(outcome("huge-tensor", {{"window", "179"}}).starts_with("skipped: the window is smaller"));
-  CHECK(outcome("gesv", {{"n", "2.5"}}) == "failed: n must be a whole number from 1 to 2^53");
 }

@@ -7,6 +7,8 @@
 #include <map>
 #include <string>
 
+#include "scenarios/builtins.hpp"
+
 namespace slowdiff::kernels {
 
 // A host that gives a workload its parameters and keeps what it is told. The interface's functions
@@ -15,7 +17,12 @@ class FakeHost {
  public:
   using Params = std::map<std::string, std::string>;
 
-  explicit FakeHost(Params given = {}) : params(std::move(given)) { current = this; }
+  FakeHost(const std::string& kernel, Params given) : params(std::move(given)) {
+    slowdiff::Params defaults;
+    kernel_catalogue().at(kernel).add_defaults(defaults);
+    for (const auto& [key, value] : defaults) params.emplace(key, value.text);
+    current = this;
+  }
   FakeHost(const FakeHost&) = delete;
 
   const slowdiff_host* table() const {

@@ -14,7 +14,7 @@ using namespace slowdiff::kernels;
 
 TEST_CASE("any changed byte of a serialized object is caught") {
   using namespace serialize;
-  const FakeHost host({{"object", "nested"}, {"bytes", "50"}});
+  const FakeHost host("serialize", {{"object", "nested"}, {"bytes", "50"}});
   const Object sent = make_object(Settings(Host(host.table())));
   std::vector<std::uint8_t> bytes(encoded_size(sent));
   encode(sent, bytes.data());
@@ -34,7 +34,7 @@ TEST_CASE("any changed byte of a serialized object is caught") {
 
 TEST_CASE("a wrong element or table sum of huge-tensor is caught") {
   using namespace huge_tensor;
-  const FakeHost host({{"start", "1000"}, {"width", "2"}, {"window", "16"}});
+  const FakeHost host("huge-tensor", {{"start", "1000"}, {"width", "2"}, {"window", "16"}});
   const Geometry geometry{Host(host.table())};
   const std::vector<std::uint64_t> order{1, 0};
   std::vector<float> batch{1003, 1004, 1001, 1002};
@@ -54,7 +54,8 @@ TEST_CASE("a wrong element or table sum of huge-tensor is caught") {
 }
 
 TEST_CASE("a changed or stale batch is caught") {
-  const FakeHost host({{"transport", "inline"}, {"tensors", "3"}, {"tensor_bytes", "11"}});
+  const FakeHost host("dataloader",
+                      {{"transport", "inline"}, {"tensors", "3"}, {"tensor_bytes", "11"}});
   dataloader::Loader loader{Host(host.table())};
   std::vector<std::uint8_t> stale(33), batch(33);
   loader.load(stale.data());
@@ -68,7 +69,7 @@ TEST_CASE("a changed or stale batch is caught") {
 
 TEST_CASE("an inexact solution, or one that is no number, is caught") {
   using namespace gesv;
-  const FakeHost host({{"n", "30"}, {"batch", "3"}});
+  const FakeHost host("gesv", {{"n", "30"}, {"batch", "3"}});
   const Systems<float> systems{Settings(Host(host.table()))};
   std::vector<float> solutions(systems.right_sides.size());
   std::vector<LaneGroup> workspace(workspace_size(30));

@@ -1,5 +1,5 @@
 // Runs every GPU case through slowdiff, judges the reports, and prints one table.
-// usage: gpu_check SLOWDIFF TOOLS_FOLDER RESULTS_FOLDER [--small]
+// usage: gpu_check SLOWDIFF ROOT_FOLDER RESULTS_FOLDER [--small]
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -7,11 +7,13 @@
 
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
 
 #include "probes/process/child.hpp"
 #include "probes/process/clock.hpp"
 #include "reports/import/read_document.hpp"
 #include "reports/render/outline/table.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 #include "tools/gpu/judge.hpp"
@@ -24,39 +26,39 @@ constexpr int usage_or_no_gpu = 2;
 
 using Arguments = std::vector<std::string>;
 
+// One of the "steps" of a gpu_check.json, which docs/gpu.md describes.
 struct Step {
-  const char* title;
-  const char* scenario;
-  // What to --set, if anything, with --small and without it.
-  const char* small_sizes = nullptr;
-  const char* sizes = nullptr;
-  bool device_bound = false;
+  std::string file;
+  Value entry, rules;
+
+  std::string text(std::string_view key) const { return Field(entry, file)[key].value().text(); }
 };
 
-// What matters most comes first, in case time runs out.
-constexpr Step before_torch[] = {
-    {"overhead", "overhead"},
-    {"events against CUPTI", "long_add.json", "elements=2^16", nullptr, true},
-    {"events against CUPTI", "long_gather.json", "window=64KiB", nullptr, true},
-    {"gesv", "gesv", "batch=1"},
-    {"serialize", "serialize", nullptr, "bytes=10MB"},
-    {"dataloader", "dataloader", "tensors=4", "tensor_bytes=16KiB"},
-    {"huge-tensor", "huge-tensor", nullptr, "window=32MiB"},
-};
-constexpr Step after_torch[] = {
-    {"gesv: edges and faults", "gesv_edges.json"},
-    {"huge-tensor: edges and faults", "huge_tensor_edges.json"},
-};
+// By rank: what matters most comes first, in case time runs out.
+std::multimap<double, Step> read_steps(const std::string& root) {
+  std::vector<std::filesystem::path> folders{root + "/tools/gpu"};
+  std::copy(std::filesystem::directory_iterator(root + "/kernels"), {}, back_inserter(folders));
+  std::multimap<double, Step> steps;
+  for (const auto& folder : folders) {
+    const std::string file = folder / "gpu_check.json";
+    if (!std::filesystem::exists(file)) continue;
+    const Value document = read_json_file(file);
+    const Field top(document, file);
+    for (const Value& entry : top["steps"].items()) {
+      steps.emplace(top.item(entry)["rank"].number(), Step{file, entry, top["expect"].value()});
+    }
+  }
+  return steps;
+}
 
 // The values in an id say enough under the heading of their step.
-std::string label_of(const std::string& id) {
+std::string label_of(const std::string& id, const std::string& unlabelled) {
   const std::string_view swept = std::string_view(id).substr(id.find('/') + 1);
   std::vector<std::string> words;
   for (const std::string_view pair : split(swept, ',')) {
     const std::string_view value = pair.substr(pair.find('=') + 1);
     const bool needs_name = value.find_first_not_of("0123456789.") == std::string_view::npos;
-    const bool usual = pair == "device=gpu" || pair == "offsets=64" || pair == "matrix=random";
-    if (!usual) words.emplace_back(needs_name ? pair : value);
+    if (pair != "device=gpu" && pair != unlabelled) words.emplace_back(needs_name ? pair : value);
   }
   return join(words, " ");
 }
@@ -65,21 +67,19 @@ class Checker {
  public:
   explicit Checker(const Arguments& arguments)
       : slowdiff_(arguments[0]),
-        tools_(arguments[1]),
+        root_(arguments[1]),
         results_(arguments[2]),
         small_(arguments.size() > 3) {}
 
   int check() {
-    for (const Step& step : before_torch) {
-      run(step);
+    for (const auto& [rank, step] : read_steps(root_)) {
+      if (step.text("title") != "PyTorch" || trace_torch()) run(step);
       if (environment_.empty()) {
         fmt::print(stderr, "gpu-check: nothing was checked, because no GPU works here:\n{}",
                    output_);
         return usage_or_no_gpu;
       }
     }
-    check_torch();
-    for (const Step& step : after_torch) run(step);
     print();
     return failed_ == 0 ? 0 : 1;
   }
@@ -126,36 +126,39 @@ class Checker {
   }
 
   void run(const Step& step) {
-    const std::string name = step.scenario;
-    Arguments arguments{name.ends_with(".json") ? tools_ + "/scenarios/" + name : name, "--device",
-                        "gpu", "--trace-dir", results_ + "/timelines"};
+    const std::string name = step.text("scenario");
+    const std::string file = std::filesystem::path(step.file).replace_filename(name);
+    Arguments arguments{name.ends_with(".json") ? file : name, "--device", "gpu", "--trace-dir",
+                        results_ + "/timelines"};
     // The probes that explain a change slow every case down, so only the first step tries them.
     if (!environment_.empty()) arguments.emplace_back("--no-explain");
     if (small_) arguments.insert(arguments.end(), {"--budget", "10ms", "--warmup", "1"});
-    if (const char* sizes = small_ ? step.small_sizes : step.sizes) {
+    if (const std::string sizes = step.text(small_ ? "small" : "large"); !sizes.empty()) {
       arguments.insert(arguments.end(), {"--set", sizes});
     }
 
-    title_ = step.title;
+    title_ = step.text("title").empty() ? name : step.text("title");
     const std::optional<Report> report = produce("run", name, arguments);
     if (!report) return;
     environment_.insert(report->environment.begin(), report->environment.end());
     for (const Case& measured : report->cases) {
       environment_.insert(measured.environment.begin(), measured.environment.end());
-      add_case(measured, step.device_bound && !small_);
+      add_case(measured, step);
     }
     if (report->partial) add_row("the other cases", {}, {output_});
   }
 
-  void add_case(const Case& measured, bool device_bound) {
-    Faults faults = judge_outcome(measured);
+  void add_case(const Case& measured, const Step& step) {
+    const bool device_bound = step.entry.find("device_bound") != nullptr && !small_;
+    const std::string label = label_of(measured.id, step.text("unlabelled"));
+    Faults faults = judge_outcome(measured, expectation_for(measured, {step.rules, step.file}));
     const bool too_large = measured.status == Status::skipped && !faults.empty() &&
                            measured.reason.find("memory") != std::string::npos;
-    if (too_large) return add_skipped(label_of(measured.id), measured.reason);
+    if (too_large) return add_skipped(label, measured.reason);
 
     const Times times = times_of(measured);
     if (faults.empty() && !on_stand_in()) faults = judge_times(times, device_bound);
-    add_row(label_of(measured.id), times, faults);
+    add_row(label, times, faults);
     if (faults.empty() && measured.status != Status::ok) {
       table_.rows.back().cells.back() = {"ok, refused"};
     }
@@ -167,16 +170,18 @@ class Checker {
     }
   }
 
-  void check_torch() {
+  // Returns whether PyTorch can use the device.
+  bool trace_torch() {
     title_ = "PyTorch";
     if (on_stand_in() ||
         !execute({"python3", "-c", "import torch; assert torch.cuda.is_available()"})) {
-      return add_skipped("trace", "python3 has no PyTorch that can use this device");
+      add_skipped("trace", "python3 has no PyTorch that can use this device");
+      return false;
     }
     const auto trace =
-        produce("trace", "torch_trace", {"--", "python3", tools_ + "/torch_steps.py"});
+        produce("trace", "torch_trace", {"--", "python3", root_ + "/tools/gpu/torch_steps.py"});
     if (trace) add_row("trace", {}, judge_torch_trace(trace->cases.at(0)));
-    run({"PyTorch", "torch.json"});
+    return true;
   }
 
   void add_row(const std::string& label, const Times& times, const Faults& faults) {
@@ -208,7 +213,7 @@ class Checker {
                seconds_used(), results_);
   }
 
-  std::string slowdiff_, tools_, results_;
+  std::string slowdiff_, root_, results_;
   bool small_;
   double start_ = monotonic_seconds();
   std::string output_;  // the end of what the last command printed

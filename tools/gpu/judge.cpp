@@ -21,43 +21,18 @@ std::optional<double> median_of(const Case& measured, std::vector<double> Proces
   return all.empty() ? std::nullopt : std::optional(median(all));
 }
 
-std::string text_of(const Case& measured, const char* name) {
-  const auto found = measured.params.find(name);
-  return found == measured.params.end() ? "" : found->second.text;
-}
-
-struct Outcome {
-  Status status = Status::ok;
-  std::string reason;  // a part of it
-};
-
-Outcome expected_outcome(const Case& measured) {
-  if (text_of(measured, "matrix") == "singular") return {Status::failed, "is singular"};
-  if (!measured.params.contains("start")) return {};
-
-  const double start = measured.params.at("start").number.value_or(0);
-  const double first_byte = start * (text_of(measured, "dtype") == "i64" ? 8 : 4);
-  if (first_byte >= 0x1p42) return {Status::skipped, "of device memory"};
-  const bool wraps = text_of(measured, "offsets") == "32" && first_byte >= 0x1p32 &&
-                     text_of(measured, "layout") != "chunked";
-  return wraps ? Outcome{Status::failed, fmt::format("element is {:.0f}", start)} : Outcome{};
-}
-
-void judge_counts(const Case& measured, const GpuActivity& gpu, Faults& faults) {
+void judge_counts(const Expectation& expected, const GpuActivity& gpu, Faults& faults) {
   const auto expect = [&](const char* what, std::uint64_t found, std::uint64_t per_call) {
     if (found == per_call * gpu.calls) return;
     faults.push_back(fmt::format("CUPTI saw {} {} in {} calls, and each makes {}", found, what,
                                  gpu.calls, per_call));
   };
-  const std::string method = text_of(measured, "method");
-  // How many kernels a library launches is its own affair.
-  if (method == "cusolver" || method == "cublas_batched" || measured.scenario == "torch") {
+  if (expected.library) {
     if (gpu.kernel_count < gpu.calls) expect("kernels", gpu.kernel_count, 1);
     return;
   }
-  const bool transfers = measured.params.contains("host_memory");
-  expect("kernels", gpu.kernel_count, transfers ? 0 : 1);
-  expect("copies", gpu.copy_count, transfers ? 1 : 0);
+  expect("kernels", gpu.kernel_count, expected.copies ? 0 : 1);
+  expect("copies", gpu.copy_count, expected.copies ? 1 : 0);
 }
 
 void judge_trace(const Case& measured, Faults& faults) {
@@ -73,6 +48,21 @@ void judge_trace(const Case& measured, Faults& faults) {
 
 }  // namespace
 
+Expectation expectation_for(const Case& measured, const Field& rules) {
+  const auto holds = [&](const Value::Member& wanted) {
+    const auto param = measured.params.find(wanted.key);
+    return param != measured.params.end() && param->second.text == text_of(wanted.value);
+  };
+  for (const Value& item : rules.items()) {
+    const Field rule = rules.item(item);
+    if (!std::ranges::all_of(rule["where"].members(), holds)) continue;
+    if (rule["fails"]) return {Status::failed, rule["fails"].text()};
+    if (rule["skips"]) return {Status::skipped, rule["skips"].text()};
+    return {.library = bool(rule["library"]), .copies = bool(rule["copies"])};
+  }
+  return {};
+}
+
 Times times_of(const Case& measured) {
   Times times{.launch = median_of(measured, &ProcessRun::launch_samples),
               .wall = median_of(measured, &ProcessRun::samples),
@@ -83,8 +73,8 @@ Times times_of(const Case& measured) {
   return times;
 }
 
-Faults judge_outcome(const Case& measured) {
-  if (const Outcome expected = expected_outcome(measured); expected.status != Status::ok) {
+Faults judge_outcome(const Case& measured, const Expectation& expected) {
+  if (expected.status != Status::ok) {
     if (measured.status == expected.status &&
         measured.reason.find(expected.reason) != std::string::npos) {
       return {};
@@ -102,7 +92,7 @@ Faults judge_outcome(const Case& measured) {
     faults.emplace_back("the cold, launch or event time is missing");
   }
   judge_trace(measured, faults);
-  if (times.cupti) judge_counts(measured, *measured.gpu, faults);
+  if (times.cupti) judge_counts(expected, *measured.gpu, faults);
   return faults;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "reports/json/fields.hpp"
 #include "reports/model/report.hpp"
 
 namespace slowdiff::gpu_check {
@@ -18,8 +19,19 @@ struct Times {
 
 Times times_of(const Case& measured);
 
-// Some cases must fail or be skipped; the others need every figure and the known launch counts.
-Faults judge_outcome(const Case& measured);
+// A case is refused, or each call launches one kernel unless one of the last two is set.
+struct Expectation {
+  Status status = Status::ok;
+  std::string reason;    // a part of it
+  bool library = false;  // how many kernels a library launches is its own affair
+  bool copies = false;   // one copy, and no kernel
+};
+
+// From the first of a gpu_check.json's "expect" whose "where" holds.
+Expectation expectation_for(const Case& measured, const Field& rules);
+
+// A case that is not refused needs every figure and the known launch counts.
+Faults judge_outcome(const Case& measured, const Expectation& expected);
 
 // Whether the instruments agree. A `device_bound` case keeps the GPU busy from event to event.
 Faults judge_times(const Times& times, bool device_bound);

@@ -1,0 +1,1 @@
+slowdiff_builtin(kernels CPU cpu.cpp store.cpp)
