@@ -7,7 +7,6 @@
 #include <set>
 
 #include "reports/findings/causes/causes.hpp"
-#include "reports/findings/causes/stack_changes.hpp"
 #include "reports/findings/gpu_findings.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/units.hpp"
@@ -16,18 +15,18 @@ namespace slowdiff {
 namespace {
 
 constexpr std::size_t most_drawn_stacks = 120;
+constexpr double whole_share = 0.9;  // leaves less than is worth a line
+// Time explains a counter if it moved half as far, or by more than a quiet machine drifts.
+constexpr double time_to_counter = 0.5, telling_time_change = 0.1;
 
 void append(std::vector<Finding>& findings, std::vector<Finding> more) {
-  std::move(more.begin(), more.end(), std::back_inserter(findings));
+  std::ranges::move(more, std::back_inserter(findings));
 }
 
 // An environment finding accounts for the same time as the finding that it explains, and so leads.
 void rank(std::vector<Finding>& findings) {
-  std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
-    const double first = a.share.value_or(0);
-    const double second = b.share.value_or(0);
-    if (first != second) return first > second;
-    return a.kind == "environment" && b.kind != "environment";
+  std::ranges::stable_sort(findings, std::greater{}, [](const Finding& found) {
+    return std::pair(found.share.value_or(0), found.kind == FindingKind::environment);
   });
 }
 
@@ -60,34 +59,21 @@ std::string what_differs(const ComparedCase& compared, const CaseDiff& diff) {
 Finding unexplained(const ComparedCase& compared, const CaseDiff& diff, const std::string& what,
                     double share) {
   const std::string reason = missing_evidence(compared.base, compared.head);
-  return {.kind = "unexplained",
-          .message = fmt::format("{}: {}{}", what, reason, what_differs(compared, diff)),
-          .evidence = Value::object().set("reason", reason),
-          .share = share};
+  const std::string message = fmt::format("{}: {}{}", what, reason, what_differs(compared, diff));
+  return Finding{FindingKind::unexplained, message, share}.with("reason", reason);
 }
 
 void add_remainder(const ComparedCase& compared, const TimeChange& change, CaseDiff& diff) {
   double explained = 0;
   for (const Finding& found : diff.findings) explained += found.share.value_or(0);
-  if (explained >= 0.6) return;
+  if (explained >= enough_share) return;
   const double rest = (1 - explained) * change.seconds;
   const std::string part = explained > 0 ? fmt::format("about {} of ", format_seconds(rest)) : "";
   diff.findings.push_back(unexplained(compared, diff,
                                       fmt::format("no cause found for {}the {} {}", part,
                                                   format_seconds(change.seconds), change.verb()),
                                       1 - explained));
-  diff.findings.back().evidence.set("added_seconds", change.sign * rest);
-}
-
-void add_memory(const TimeChange& change, std::vector<Finding>& findings) {
-  std::optional<Finding> memory = describe_memory(change.base, change.head, change.sign);
-  if (!memory) return;
-  const double before = memory->evidence.find("base_bytes")->number();
-  const double after = memory->evidence.find("head_bytes")->number();
-  constexpr double mebibyte = 1 << 20;
-  if (change.factor(before, after) >= 1.5 && change.growth(before, after) >= 8 * mebibyte) {
-    findings.push_back(std::move(*memory));
-  }
+  diff.findings.back().with("added_seconds", change.sign * rest);
 }
 
 void add_split(const TimeChange& change, CaseDiff& diff) {
@@ -97,37 +83,32 @@ void add_split(const TimeChange& change, CaseDiff& diff) {
   const double running = change.sign * change.running_share();
   split.set(change.has_kernel() ? "user_seconds" : "cpu_seconds", running * change.user);
   if (change.has_kernel()) split.set("kernel_seconds", running * change.kernel);
-  for (Finding& found : diff.findings) found.evidence.set("split", split);
+  for (Finding& found : diff.findings) found.with("split", split);
   diff.notes.push_back(fmt::format("{} {}: {}", format_seconds(change.seconds), change.verb(),
                                    describe_split(change)));
-}
-
-void add_stacks(const TimeChange& change, CaseDiff& diff) {
-  for (const auto language : {StackChanges::Language::python, StackChanges::Language::native}) {
-    if (!diff.stacks.empty()) return;
-    diff.stacks = StackChanges(change, language).heaviest(most_drawn_stacks);
-  }
 }
 
 // The host then waits or spins for just as long, which is no second cause.
 bool lies_on_the_gpu(const std::vector<Finding>& findings) {
   double share = 0;
   for (const Finding& found : findings) {
-    if (found.kind == "gpu_kernel" || found.kind == "gpu_transfer") share += *found.share;
+    if (found.kind == FindingKind::gpu_kernel || found.kind == FindingKind::gpu_transfer)
+      share += *found.share;
   }
-  return share >= 0.7;
+  return share >= dominant_share;
 }
 
 // Calls that were charged with the code around them leave nothing for "many functions" to add.
 void drop_vague_findings(std::vector<Finding>& findings) {
   const bool calls_explain_it = std::ranges::any_of(findings, [](const Finding& found) {
-    return found.kind == "syscalls" && found.share >= 0.9;
+    return found.kind == FindingKind::syscalls && found.share >= whole_share;
   });
   if (!calls_explain_it) return;
-  std::erase_if(findings, [](const Finding& found) { return found.evidence.find("spread_over"); });
+  std::erase_if(findings,
+                [](const Finding& found) { return found.kind == FindingKind::many_functions; });
 }
 
-void explain_time(const ComparedCase& compared, const TimeChange& change, CaseDiff& diff) {
+void explain_time(const ComparedCase& compared, const ProbedChange& change, CaseDiff& diff) {
   std::vector<Finding>& findings = diff.findings;
   findings = gpu_findings(change.base, change.head, change.sign * change.seconds);
   if (!compared.metric.is(Metric::Kind::gpu) && !lies_on_the_gpu(findings)) {
@@ -136,7 +117,8 @@ void explain_time(const ComparedCase& compared, const TimeChange& change, CaseDi
     append(findings, function_causes(change));
     drop_vague_findings(findings);
   }
-  append(findings, environment_causes(change, compared.environment, findings));
+  if (auto found = environment_cause(change, compared.environment, findings))
+    findings.push_back(*found);
   if (std::optional<Finding> tail = tail_cause(change, compared.metric, diff.statistic == "mean")) {
     // The probes' few calls hold more or fewer of the slow ones, by chance.
     for (Finding& found : findings) {
@@ -144,8 +126,9 @@ void explain_time(const ComparedCase& compared, const TimeChange& change, CaseDi
     }
     findings.insert(findings.begin(), std::move(*tail));
   }
-  add_memory(change, findings);
-  add_stacks(change, diff);
+  if (auto found = memory_cause(change)) findings.push_back(*found);
+  diff.stacks = change.python.heaviest(most_drawn_stacks);
+  if (diff.stacks.empty()) diff.stacks = change.native.heaviest(most_drawn_stacks);
   if (!change.decided) return;
   add_remainder(compared, change, diff);
   if (!compared.metric.is(Metric::Kind::gpu)) add_split(change, diff);
@@ -153,27 +136,19 @@ void explain_time(const ComparedCase& compared, const TimeChange& change, CaseDi
 
 // A gated count or size is its own finding, with all that is known of where it arose.
 std::optional<Finding> counted_cause(const ComparedCase& compared, double sign) {
-  const Metric& metric = compared.metric;
-  if (metric.is(Metric::Kind::syscalls))
-    return describe_syscalls(compared.base, compared.head, sign);
-  if (metric.is(Metric::Kind::memory)) return describe_memory(compared.base, compared.head, sign);
-  if (metric.is(Metric::Kind::page_faults)) {
-    return describe_page_faults(compared.base, compared.head, sign);
-  }
-  if (metric.is(Metric::Kind::switches)) {
-    return describe_blocking(compared.base, compared.head, sign);
-  }
+  const auto& [base, head, environment, metric] = compared;
+  if (metric.is(Metric::Kind::syscalls)) return describe_syscalls(base, head, sign);
+  if (metric.is(Metric::Kind::memory)) return describe_memory(base, head, sign);
+  if (metric.is(Metric::Kind::page_faults)) return describe_page_faults(base, head, sign);
+  if (metric.is(Metric::Kind::switches)) return describe_blocking(base, head, sign);
   return std::nullopt;
 }
 
 void explain_count(const ComparedCase& compared, Finding found, double sign, CaseDiff& diff) {
   found.share = 1;
-  if (found.kind == "memory") {
-    const std::optional<Finding> faults = describe_page_faults(compared.base, compared.head, sign);
-    if (const Value* function = faults ? faults->evidence.find("function") : nullptr) {
-      found.message += ", most of it first touched in " + function->text();
-      found.evidence.set("function", *function);
-    }
+  const std::string function = faulting_function(compared.base, compared.head, sign);
+  if (found.kind == FindingKind::memory && !function.empty()) {
+    found.with("function", function).message += ", most of it first touched in " + function;
   }
   diff.findings.push_back(std::move(found));
 }
@@ -185,9 +160,10 @@ void explain_by_time(const ComparedCase& compared, bool worse, CaseDiff& diff) {
   const std::optional<Estimate> head = estimate(compared.head, metric);
   if (!base || !head || base->median <= 0 || head->median <= 0) return;
   const double moved = std::log(head->median / base->median) * (worse ? 1 : -1);
-  if (moved <= 0 || moved < std::min(0.5 * std::abs(std::log(diff.ratio.value_or(2))), 0.1)) return;
+  const double counter_moved = std::abs(std::log(diff.ratio.value_or(2)));
+  if (moved <= 0 || moved < std::min(time_to_counter * counter_moved, telling_time_change)) return;
   const ComparedCase by_time{compared.base, compared.head, compared.environment, metric};
-  explain_time(by_time, split_time(by_time, diff, base->median, head->median), diff);
+  explain_time(by_time, {split_time(by_time, diff, base->median, head->median)}, diff);
 }
 
 void note_missing_probes(const ComparedCase& compared, CaseDiff& diff) {
@@ -209,22 +185,19 @@ void explain_change(const ComparedCase& compared, CaseDiff& diff) {
   if (diff.base && diff.head && *diff.base != *diff.head) {
     const double sign = *diff.head > *diff.base ? 1 : -1;
     if (metric.is_clock()) {
-      explain_time(compared, split_time(compared, diff, *diff.base, *diff.head), diff);
+      explain_time(compared, {split_time(compared, diff, *diff.base, *diff.head)}, diff);
     } else if (std::optional<Finding> found = counted_cause(compared, sign)) {
       if (decided) explain_count(compared, std::move(*found), sign, diff);
     } else {
       explain_by_time(compared, (sign > 0) == metric.lower_is_better, diff);
     }
   }
-  if (!decided) {
-    rank(diff.findings);
-    return;
-  }
+  rank(diff.findings);
+  if (!decided) return;
   if (diff.findings.empty()) {
     diff.findings.push_back(
         unexplained(compared, diff, "no cause found for the change in " + metric.name, 1));
   }
-  rank(diff.findings);
   note_missing_probes(compared, diff);
 }
 

@@ -6,13 +6,16 @@
 #include <cmath>
 #include <map>
 
+#include "reports/findings/causes/time_change.hpp"
 #include "reports/model/trace_names.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff {
 namespace {
 
-constexpr double least_share = 0.05;
+constexpr double least_traced_share = 0.05;  // a trace is exact, so it can name less than samples
+constexpr double least_difference = 0.1;     // the edges of a trace move counts per step by less
+constexpr double enclosing_share = 0.8;      // of the change, for a range that holds its cause
 constexpr std::size_t most_of_a_kind = 5;
 
 struct PerCall {
@@ -28,23 +31,15 @@ struct Item {
 using List = std::vector<NamedTotal> GpuActivity::*;
 
 bool differ(double base, double head) {
-  return std::abs(head - base) > 0.1 * std::max(base, head);
+  return std::abs(head - base) > least_difference * std::max(base, head);
 }
 
-std::string times(double base_seconds, double head_seconds) {
-  const auto text = [](double seconds) { return seconds > 0 ? format_seconds(seconds) : "0"; };
-  return fmt::format("{} -> {}", text(base_seconds), text(head_seconds));
+std::string times(const Item& item) {
+  return times_text(item.base.seconds, item.head.seconds);
 }
 
 std::string counts(const Item& item) {
-  return fmt::format("{} -> {}", format_count(item.base.count), format_count(item.head.count));
-}
-
-Value evidence_of(const Item& item) {
-  Value evidence = Value::object();
-  evidence.set("name", item.name);
-  evidence.set("base_seconds", item.base.seconds).set("head_seconds", item.head.seconds);
-  return evidence.set("base_count", item.base.count).set("head_count", item.head.count);
+  return counts_text(item.base.count, item.head.count);
 }
 
 double gains(const std::vector<Item>& items) {
@@ -121,7 +116,7 @@ class TraceComparison {
     return direction_ > 0 ? item.head : item.base;
   }
 
-  bool matters(double seconds) const { return seconds >= least_share * change_seconds_; }
+  bool matters(double seconds) const { return seconds >= least_traced_share * change_seconds_; }
 
   // Takes the items that deserve a finding of their own from the front of a ranked list.
   std::vector<Item> take_largest(std::vector<Item>& ranked) const {
@@ -134,8 +129,12 @@ class TraceComparison {
     return taken;
   }
 
-  void add(const char* kind, std::string message, Value evidence, double seconds) {
-    findings_.push_back({kind, std::move(message), std::move(evidence), seconds / change_seconds_});
+  Finding& add(FindingKind kind, std::string message, const Item& item) {
+    findings_.push_back({kind, std::move(message), item.moved / change_seconds_});
+    return findings_.back()
+        .with("name", item.name)
+        .with_sides("seconds", item.base.seconds, item.head.seconds)
+        .with_sides("count", item.base.count, item.head.count);
   }
 
   void finish(Finding& finding, double share) const {
@@ -174,40 +173,38 @@ class TraceComparison {
   }
 
   void add_kernel(const Item& kernel) {
-    std::string message = fmt::format("kernel {}: {} per {}", short_kernel_name(kernel.name),
-                                      times(kernel.base.seconds, kernel.head.seconds), unit_);
+    std::string message =
+        fmt::format("kernel {}: {} per {}", short_kernel_name(kernel.name), times(kernel), unit_);
     if (differ(kernel.base.count, kernel.head.count))
       message += " in " + counts(kernel) + " launches";
-    add("gpu_kernel", std::move(message), evidence_of(kernel), kernel.moved);
+    add(FindingKind::gpu_kernel, std::move(message), kernel);
   }
 
   // As on another GPU, where every kernel changes a little.
   void add_other_kernels(const std::vector<Item>& kernels) {
     Item rest{.name = std::string(other_names), .moved = gains(kernels)};
-    if (!matters(rest.moved / 4)) return;
+    constexpr double vagueness = 4;  // a line that names no one kernel must account for more
+    if (!matters(rest.moved / vagueness)) return;
     for (const Item& kernel : kernels) {
       for (const auto side : {&Item::base, &Item::head}) {
         (rest.*side).seconds += (kernel.*side).seconds;
         (rest.*side).count += (kernel.*side).count;
       }
     }
-    add("gpu_kernel",
+    add(FindingKind::gpu_kernel,
         fmt::format("{} kernels with smaller changes, led by {}: together {} per {}",
-                    kernels.size(), short_kernel_name(kernels.front().name),
-                    times(rest.base.seconds, rest.head.seconds), unit_),
-        evidence_of(rest), rest.moved);
+                    kernels.size(), short_kernel_name(kernels.front().name), times(rest), unit_),
+        rest);
   }
 
   void add_copy(const Item& copy) {
-    std::string message =
-        fmt::format("{}: {} per {}", copy.name, times(copy.base.seconds, copy.head.seconds), unit_);
+    std::string message = fmt::format("{}: {} per {}", copy.name, times(copy), unit_);
     if (differ(copy.base.bytes, copy.head.bytes)) {
       message += " for " + format_bytes(copy.base.bytes) + " -> " + format_bytes(copy.head.bytes);
     }
     if (differ(copy.base.count, copy.head.count)) message += " in " + counts(copy) + " copies";
-    add("gpu_transfer", std::move(message),
-        evidence_of(copy).set("base_bytes", copy.base.bytes).set("head_bytes", copy.head.bytes),
-        copy.moved);
+    add(FindingKind::gpu_transfer, std::move(message), copy)
+        .with_sides("bytes", copy.base.bytes, copy.head.bytes);
   }
 
   // The time spent in a synchronisation is the time of the work that it waits for, so it proves
@@ -252,10 +249,10 @@ class TraceComparison {
     limit_to(syncs, left - explained_by_ranges(idle));
     for (const Item& sync : take_largest(syncs)) {
       left -= sync.moved;
-      add("gpu_sync",
+      add(FindingKind::gpu_sync,
           fmt::format("{}: {} calls per {}, after which the GPU is idle for {}", sync.name,
-                      counts(sync), unit_, times(sync.base.seconds, sync.head.seconds)),
-          evidence_of(sync), sync.moved);
+                      counts(sync), unit_, times(sync)),
+          sync);
     }
 
     limit_to(idle, left);
@@ -263,10 +260,8 @@ class TraceComparison {
       std::string cause = "waiting for " + wait.name;
       if (wait.name == idle_outside_ranges) cause = "waiting for host code outside any range";
       if (wait.name == idle_with_work_queued) cause = "between launches that were already queued";
-      add("gpu_idle",
-          fmt::format("GPU idle, {}: {} per {}", cause, times(wait.base.seconds, wait.head.seconds),
-                      unit_),
-          evidence_of(wait), wait.moved);
+      add(FindingKind::gpu_idle, fmt::format("GPU idle, {}: {} per {}", cause, times(wait), unit_),
+          wait);
     }
   }
 
@@ -282,17 +277,16 @@ class TraceComparison {
     std::vector<Item> blamed = take_largest(own);
 
     std::erase_if(whole, [&](const Item& range) {
-      return range.moved < 0.8 * change_seconds_ || range.name == other_names;
+      return range.moved < enclosing_share * change_seconds_ || range.name == other_names;
     });
-    if (gains(blamed) < 0.5 * change_seconds_ && !whole.empty()) {
+    if (gains(blamed) < majority * change_seconds_ && !whole.empty()) {
       blamed = {*std::ranges::min_element(
           whole, {}, [](const Item& range) { return range.base.seconds + range.head.seconds; })};
     }
     for (const Item& range : blamed) {
-      std::string message = fmt::format("range {}: {} per {}", range.name,
-                                        times(range.base.seconds, range.head.seconds), unit_);
+      std::string message = fmt::format("range {}: {} per {}", range.name, times(range), unit_);
       if (differ(range.base.count, range.head.count)) message += " in " + counts(range) + " runs";
-      add("hot_function", std::move(message), evidence_of(range), range.moved);
+      add(FindingKind::hot_function, std::move(message), range);
     }
   }
 

@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "reports/json/codec.hpp"
+#include "reports/model/names.hpp"
 
 namespace slowdiff::json {
 namespace {
@@ -14,11 +17,18 @@ void times(Codec& codec, const char* key, std::vector<double>& seconds) {
 }  // namespace
 
 void describe(Codec& codec, Finding& finding) {
-  codec.required("kind", finding.kind);
+  std::string kind = kind_of(finding);
+  codec.required("kind", kind);
   codec.always("message", finding.message);
   codec.always("evidence", finding.evidence);
   codec.field("share", finding.share);
   codec.field("cases", finding.cases);
+  if (!codec.input()) return;
+  finding.kind = FindingKind(std::ranges::find(finding_names, kind) - finding_names.begin());
+  finding.stored_kind = kind;
+  const Value& read = finding.evidence;
+  const Value *parameter = read.find("parameter"), *from = read.find("from"), *to = read.find("to");
+  if (parameter && from && to) finding.span = {parameter->text(), from->number(), to->number()};
 }
 
 void describe(Codec& codec, Shard& shard) {

@@ -8,14 +8,40 @@
 
 namespace slowdiff {
 
+// clang-format off
+enum class FindingKind {
+  syscalls, page_faults, memory, waiting, cpu_use, hot_function, many_functions, environment, tail,
+  unexplained, gpu_kernel, gpu_transfer, gpu_sync, gpu_idle,
+  cliff, scaling, crossover, cold_start, launch_bound, noise, incomplete_trace,
+  foreign  // read from a file of another version or tool
+};
+// clang-format on
+
+// Where in a sweep a finding lies: between two values of a parameter.
+struct SweepSpan {
+  std::string parameter;
+  double from = 0, to = 0;
+};
+
 struct Finding {
-  std::string kind;
+  FindingKind kind = FindingKind::foreign;
   std::string message;
-  Value evidence = Value::object();
   // In a diff: about how much of the change this accounts for, where 1 is all of it.
   std::optional<double> share;
   // In a report: the ids of the cases that it is about.
   std::vector<std::string> cases;
+  std::optional<SweepSpan> span;
+  // These two are only written out. What our own code goes by is in the fields above.
+  std::string stored_kind;
+  Value evidence = Value::object();
+
+  Finding& with(std::string key, Value value) {
+    evidence.set(std::move(key), std::move(value));
+    return *this;
+  }
+  Finding& with_sides(const std::string& key, double base, double head) {
+    return with("base_" + key, base).with("head_" + key, head);
+  }
 };
 
 }  // namespace slowdiff

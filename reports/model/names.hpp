@@ -11,6 +11,19 @@ namespace slowdiff {
 inline constexpr std::array status_names{"ok", "skipped", "failed"};
 inline constexpr std::array verdict_names{"slower", "faster",  "same",   "inconclusive",
                                           "added",  "removed", "failed", "skipped"};
+// Files do not tell `cpu_use` from `waiting`, nor `many_functions` from `hot_function`.
+inline constexpr std::array finding_names{
+    "syscalls",        "page_faults",  "memory",      "waiting",      "waiting",
+    "hot_function",    "hot_function", "environment", "tail",         "unexplained",
+    "gpu_kernel",      "gpu_transfer", "gpu_sync",    "gpu_idle",     "cliff",
+    "scaling",         "crossover",    "cold_start",  "launch_bound", "noise",
+    "incomplete_trace"};
+static_assert(finding_names.size() == static_cast<std::size_t>(FindingKind::foreign));
+
+inline std::string kind_of(const Finding& found) {
+  return found.kind == FindingKind::foreign ? found.stored_kind
+                                            : finding_names[static_cast<std::size_t>(found.kind)];
+}
 
 inline const char* name_of(Status status) {
   return status_names[static_cast<std::size_t>(status)];

@@ -12,17 +12,16 @@ namespace {
 // In double precision, which is ten times faster than Boost's default and ample here.
 using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
 
-double sorted_quantile(const std::vector<double>& sorted, double fraction) {
-  const double place = fraction * static_cast<double>(sorted.size() - 1);
-  const auto below = static_cast<std::size_t>(place);
-  if (below + 1 >= sorted.size()) return sorted.back();
-  return std::lerp(sorted[below], sorted[below + 1], place - static_cast<double>(below));
+// The index at or below a quantile, and how far the quantile lies towards the next.
+std::pair<std::size_t, double> place_of(double fraction, std::size_t count) {
+  const double place = fraction * static_cast<double>(count - 1);
+  return {static_cast<std::size_t>(place), place - std::floor(place)};
 }
 
-std::vector<double> sorted_copy(std::span<const double> values) {
-  std::vector<double> sorted(values.begin(), values.end());
-  std::sort(sorted.begin(), sorted.end());
-  return sorted;
+double sorted_quantile(const std::vector<double>& sorted, double fraction) {
+  const auto [below, beyond] = place_of(fraction, sorted.size());
+  if (below + 1 >= sorted.size()) return sorted.back();
+  return std::lerp(sorted[below], sorted[below + 1], beyond);
 }
 
 }  // namespace
@@ -38,8 +37,8 @@ double median(std::span<const double> values) {
 double quantile(std::span<const double> values, double fraction) {
   // Only the two values around the quantile need their sorted places, which takes linear time.
   std::vector<double> placed(values.begin(), values.end());
-  const auto below = placed.begin() +
-                     static_cast<std::ptrdiff_t>(fraction * static_cast<double>(placed.size() - 1));
+  const auto below =
+      placed.begin() + static_cast<std::ptrdiff_t>(place_of(fraction, placed.size()).first);
   std::nth_element(placed.begin(), below, placed.end());
   if (below + 1 < placed.end())
     std::iter_swap(below + 1, std::min_element(below + 1, placed.end()));
@@ -63,7 +62,8 @@ double robust_deviation(std::span<const double> values) {
 }
 
 std::vector<double> spread_quantiles(std::span<const double> values, std::size_t most) {
-  std::vector<double> sorted = sorted_copy(values);
+  std::vector<double> sorted(values.begin(), values.end());
+  std::ranges::sort(sorted);
   if (sorted.size() <= most) return sorted;
   std::vector<double> quantiles;
   for (std::size_t i = 0; i < most; ++i) {

@@ -4,27 +4,30 @@
 #include <string>
 #include <vector>
 
-#include "reports/findings/causes/time_change.hpp"
+#include "reports/findings/causes/stack_changes.hpp"
 
 namespace slowdiff {
 
 // Each gives the causes of one kind that the evidence backs, in no order.
 
 // `syscalls` and `page_faults`, which share the time in the kernel.
-std::vector<Finding> os_causes(const TimeChange& change);
+std::vector<Finding> os_causes(const ProbedChange& change);
 std::vector<Finding> waiting_causes(const TimeChange& change);
-std::vector<Finding> function_causes(const TimeChange& change);
+std::vector<Finding> function_causes(const ProbedChange& change);
 // `others` are the causes found so far, which some changes of environment account for.
-std::vector<Finding> environment_causes(const TimeChange& change,
-                                        const std::vector<Change>& environment,
-                                        const std::vector<Finding>& others);
+std::optional<Finding> environment_cause(const ProbedChange& change,
+                                         const std::vector<Change>& environment,
+                                         const std::vector<Finding>& others);
 std::optional<Finding> tail_cause(const TimeChange& change, const Metric& metric, bool by_mean);
+std::optional<Finding> memory_cause(const TimeChange& change);
 
 // What changed, with no claim on time: the start of a finding, or all of one for another metric.
 std::optional<Finding> describe_syscalls(const Case& base, const Case& head, double sign);
 std::optional<Finding> describe_page_faults(const Case& base, const Case& head, double sign);
 std::optional<Finding> describe_memory(const Case& base, const Case& head, double sign);
 std::optional<Finding> describe_blocking(const Case& base, const Case& head, double sign);
+// The function that made most of the added page faults, or "".
+std::string faulting_function(const Case& base, const Case& head, double sign);
 
 // "OPENBLAS_CORETYPE: unset -> Prescott"
 std::string change_in_words(const Change& change);

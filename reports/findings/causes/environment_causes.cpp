@@ -5,8 +5,7 @@
 #include <initializer_list>
 
 #include "reports/findings/causes/causes.hpp"
-#include "reports/findings/causes/stack_changes.hpp"
-#include "support/units.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -14,15 +13,13 @@ namespace {
 using Words = std::initializer_list<const char*>;
 
 bool starts_with_any(const std::string& text, Words prefixes) {
-  return std::any_of(prefixes.begin(), prefixes.end(),
-                     [&](const char* prefix) { return text.starts_with(prefix); });
+  return std::ranges::any_of(prefixes,
+                             [&](const char* prefix) { return text.starts_with(prefix); });
 }
 
 bool holds_any(std::string text, Words parts) {
-  for (char& letter : text)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return std::any_of(parts.begin(), parts.end(),
-                     [&](const char* part) { return text.find(part) != std::string::npos; });
+  for (char& letter : text) letter = static_cast<char>(std::tolower(letter & 0xff));
+  return std::ranges::any_of(parts, [&](const char* part) { return contains(text, part); });
 }
 
 bool steers_blas(const std::string& key) {
@@ -70,32 +67,32 @@ bool bears_on(const Change& change, const std::string& library, const std::strin
     return holds_any(name, {package.c_str()}) || (package == "numpy" && holds_any(name, {"umath"}));
   }
   const std::string values = change.base.value_or("") + change.head.value_or("");
-  return key == "env.LD_PRELOAD" && values.find(name) != std::string::npos;
+  return key == "env.LD_PRELOAD" && contains(values, name);
 }
 
 template <typename Test>
 std::vector<Change> chosen(const std::vector<Change>& environment, const Test& test) {
   std::vector<Change> changes;
-  std::copy_if(environment.begin(), environment.end(), std::back_inserter(changes), test);
+  std::ranges::copy_if(environment, std::back_inserter(changes), test);
   // A variable is what somebody set, and the rest follows from it.
-  std::stable_partition(changes.begin(), changes.end(),
-                        [](const Change& change) { return change.key.starts_with("env."); });
+  std::ranges::stable_partition(changes, [](auto& one) { return one.key.starts_with("env."); });
   return changes;
 }
 
 Finding blame(const TimeChange& change, const std::vector<Change>& changes,
-              const std::string& reason, double part, Value evidence = Value::object()) {
+              const std::string& reason, double part, Finding found = {}) {
+  found.kind = FindingKind::environment;
   std::string text;
   Value keys = Value::array();
   for (const Change& one : changes) {
     if (keys.items().size() < 2) text += (text.empty() ? "" : ", ") + change_in_words(one);
     keys.push(one.key);
   }
-  evidence.set("key", changes[0].key).set("keys", std::move(keys));
-  if (changes[0].base) evidence.set("base", *changes[0].base);
-  if (changes[0].head) evidence.set("head", *changes[0].head);
-  return change.finding("environment", fmt::format("{}; {}", text, reason), part,
-                        std::move(evidence));
+  found.with("key", changes[0].key).with("keys", std::move(keys));
+  if (changes[0].base) found.with("base", *changes[0].base);
+  if (changes[0].head) found.with("head", *changes[0].head);
+  found.message = text + "; " + reason;
+  return change.charge(found, part);
 }
 
 // A library that only one side loads is to blame if it took the place of one that did the work.
@@ -108,7 +105,7 @@ std::vector<Change> swapped(const std::vector<Change>& environment, const StackC
     const double fast_side = std::min(stacks.all().base, stacks.all().head);
     if (change.key == library) {
       pair.insert(pair.begin(), change);
-    } else if (-stacks.growth(time->second) > 0.3 * fast_side) {
+    } else if (-stacks.growth(time->second) > telling_share * fast_side) {
       pair.push_back(change);
     }
   }
@@ -134,13 +131,12 @@ std::string hottest_runtime_call(const StackChanges& stacks) {
   return names.empty() ? "" : names[0];
 }
 
-// The largest share among `findings` that pass `test`, in seconds.
-template <typename Test>
+// The largest share among the findings of some kinds, in seconds.
 double largest_part(const TimeChange& change, const std::vector<Finding>& findings,
-                    const Test& test) {
+                    const std::vector<FindingKind>& kinds) {
   double share = 0;
   for (const Finding& found : findings) {
-    if (test(found)) share = std::max(share, found.share.value_or(0));
+    if (std::ranges::count(kinds, found.kind) > 0) share = std::max(share, found.share.value_or(0));
   }
   return share * change.seconds;
 }
@@ -150,41 +146,32 @@ std::optional<Finding> library_cause(const TimeChange& change, const StackChange
                                      const std::vector<Finding>& others) {
   const double whole = stacks.growth(stacks.all());
   const double in_functions =
-      largest_part(change, others, [](const Finding& f) { return f.kind == "hot_function"; });
+      largest_part(change, others, {FindingKind::hot_function, FindingKind::many_functions});
   if (whole <= 0 || (!change.decided && in_functions == 0)) return std::nullopt;
   const std::string entry = hottest_runtime_call(stacks);
   const bool runs_python = profile_of(change.head).python_sample_seconds.has_value();
   for (const std::string& library : stacks.ranked(stacks.libraries())) {
     const SampledTime& time = stacks.libraries().at(library);
     const double share = std::min(1.0, stacks.growth(time) / whole);
-    if (share * change.user < 0.3 * change.seconds) break;
+    if (share * change.user < telling_share * change.seconds) break;
     std::vector<Change> changes = chosen(
         environment, [&](const Change& one) { return bears_on(one, library, entry, runs_python); });
     if (changes.empty()) changes = swapped(environment, stacks, library);
     if (changes.empty()) continue;
 
     const std::string name = library.empty() ? "the interpreter" : library_name(library);
-    Value evidence = Value::object().set("library", name);
-    std::string reason = fmt::format("time in {}: {} -> {} per call", name,
-                                     format_seconds(time.base), format_seconds(time.head));
+    Finding found = Finding{}.with("library", name);
+    std::string reason =
+        fmt::format("time in {}: {} per call", name, seconds_text(time.base, time.head));
     if (const std::string function = hottest_in(stacks, library); !function.empty()) {
       reason += ", most in " + function;
-      evidence.set("function", function);
+      found.with("function", function);
     }
     // What the library spends in the runtime counts as its functions' time, and so as its own.
-    const double part = std::max(share * change.user, share > 0.5 ? in_functions : 0);
-    return blame(change, changes, reason, part, std::move(evidence));
+    const double part = std::max(share * change.user, share > majority ? in_functions : 0);
+    return blame(change, changes, reason, part, found);
   }
   return std::nullopt;
-}
-
-std::optional<Finding> package_cause(const TimeChange& change,
-                                     const std::vector<Change>& environment,
-                                     const std::vector<Finding>& others) {
-  const StackChanges stacks(change, StackChanges::Language::python);
-  if (!stacks) return std::nullopt;
-  const auto is_package = [](const Change& one) { return one.key.starts_with("package."); };
-  return library_cause(change, stacks, chosen(environment, is_package), others);
 }
 
 // Changes that account for a cause found already, as an allocator's setting does for page faults.
@@ -193,29 +180,23 @@ std::optional<Finding> indirect_cause(const TimeChange& change,
                                       const std::vector<Finding>& others) {
   struct Link {
     bool (*steers)(const std::string& key);
-    bool (*follows)(const Finding& found);
+    std::vector<FindingKind> follows;
     const char* reason;
   };
-  static constexpr Link links[] = {
-      {steers_threads,
-       [](const Finding& found) {
-         return found.evidence.find("base_busy_cpus") ||
-                found.evidence.find("base_run_queue_seconds");
-       },
-       "the use of the CPUs changed with it"},
-      {steers_allocator, [](const Finding& found) { return found.kind == "page_faults"; },
-       "page faults changed with it"},
+  static const Link links[] = {
+      {steers_threads, {FindingKind::cpu_use}, "the use of the CPUs changed with it"},
+      {steers_allocator, {FindingKind::page_faults}, "page faults changed with it"},
       {[](const std::string& key) { return starts_with_any(key, {"gpu.", "library.libcu"}); },
-       [](const Finding& found) { return found.kind == "gpu_kernel"; },
+       {FindingKind::gpu_kernel},
        "the time of GPU kernels changed with it"},
       {[](const std::string& key) { return key == "env.CUDA_LAUNCH_BLOCKING"; },
-       [](const Finding& found) { return found.kind == "gpu_sync" || found.kind == "gpu_idle"; },
+       {FindingKind::gpu_sync, FindingKind::gpu_idle},
        "waits between host and GPU changed with it"}};
   for (const Link& link : links) {
     const double part = largest_part(change, others, link.follows);
     const std::vector<Change> changes =
         chosen(environment, [&](const Change& one) { return link.steers(one.key); });
-    if (part >= 0.3 * change.seconds && !changes.empty()) {
+    if (part >= telling_share * change.seconds && !changes.empty()) {
       return blame(change, changes, link.reason, part);
     }
   }
@@ -227,9 +208,9 @@ std::optional<Finding> processor_cause(const TimeChange& change, const StackChan
                                        const std::vector<Change>& environment) {
   const std::vector<Change> changes =
       chosen(environment, [](const Change& one) { return one.key == "cpu.model"; });
-  if (changes.empty() || change.user < 0.5 * change.seconds) return std::nullopt;
+  if (changes.empty() || change.user < majority * change.seconds) return std::nullopt;
   for (const auto& [name, time] : stacks.own_times()) {
-    if (stacks.certainty_of_share(time) >= 5) return std::nullopt;
+    if (stacks.certainty_of_share(time) >= certain_errors) return std::nullopt;
   }
   return blame(change, changes, "the time of every function changed alike", change.user);
 }
@@ -237,12 +218,11 @@ std::optional<Finding> processor_cause(const TimeChange& change, const StackChan
 // With no stacks to look at, one thing is still known: that other BLAS code ran.
 std::optional<Finding> blas_kernel_cause(const TimeChange& change,
                                          const std::vector<Change>& environment) {
-  const bool other_code =
-      std::any_of(environment.begin(), environment.end(), [](const Change& one) {
-        return one.key.starts_with("blas.") && holds_any(one.key, {"kernel", "core"}) && one.base &&
-               one.head;
-      });
-  if (!other_code || change.user < 0.5 * change.seconds) return std::nullopt;
+  const bool other_code = std::ranges::any_of(environment, [](const Change& one) {
+    return one.key.starts_with("blas.") && holds_any(one.key, {"kernel", "core"}) && one.base &&
+           one.head;
+  });
+  if (!other_code || change.user < majority * change.seconds) return std::nullopt;
   return blame(change, chosen(environment, [](const Change& one) { return steers_blas(one.key); }),
                "other BLAS code ran, and time in user code changed (no stacks confirm the link)",
                change.user);
@@ -266,21 +246,17 @@ std::string change_in_words(const Change& change) {
   return fmt::format("{}: {} -> {}", name, base, head);
 }
 
-std::vector<Finding> environment_causes(const TimeChange& change,
-                                        const std::vector<Change>& environment,
-                                        const std::vector<Finding>& others) {
-  if (environment.empty()) return {};
-  const StackChanges stacks(change, StackChanges::Language::native);
-  std::optional<Finding> found;
-  if (stacks) found = library_cause(change, stacks, environment, others);
-  if (!found) found = package_cause(change, environment, others);
+std::optional<Finding> environment_cause(const ProbedChange& change,
+                                         const std::vector<Change>& environment,
+                                         const std::vector<Finding>& others) {
+  if (environment.empty()) return std::nullopt;
+  const auto is_package = [](const Change& one) { return one.key.starts_with("package."); };
+  std::optional<Finding> found = library_cause(change, change.native, environment, others);
+  if (!found) found = library_cause(change, change.python, chosen(environment, is_package), others);
   if (!found) found = indirect_cause(change, environment, others);
-  if (!found && change.decided) {
-    found = stacks ? processor_cause(change, stacks, environment)
-                   : blas_kernel_cause(change, environment);
-  }
-  if (!found) return {};
-  return {std::move(*found)};
+  if (found || !change.decided) return found;
+  return change.native ? processor_cause(change, change.native, environment)
+                       : blas_kernel_cause(change, environment);
 }
 
 }  // namespace slowdiff

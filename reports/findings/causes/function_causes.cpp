@@ -3,13 +3,15 @@
 #include <algorithm>
 
 #include "reports/findings/causes/causes.hpp"
-#include "reports/findings/causes/stack_changes.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff {
 namespace {
 
 constexpr std::size_t most_functions = 3;
+constexpr double unmistakable_factor = 3;   // a busy machine does not do this to one function alone
+constexpr double least_python_share = 0.4;  // its samples miss other processes, and native threads
+constexpr double miss_seconds = 10e-9;      // so a few more misses explain nothing
 
 // A file without symbols has one frame for all of its code, such as "[libz]".
 std::string spoken(const StackChanges& stacks, const std::string& function) {
@@ -20,25 +22,18 @@ std::string spoken(const StackChanges& stacks, const std::string& function) {
   return library.empty() ? function : fmt::format("{} in {}", function, library_name(library));
 }
 
-std::string times_text(const SampledTime& time) {
-  const auto text = [](double seconds) { return seconds > 0 ? format_seconds(seconds) : "0"; };
-  return fmt::format("{} -> {} per call", text(time.base), text(time.head));
-}
-
 Finding start_finding(const StackChanges& stacks, const std::string& name,
                       const SampledTime& time) {
-  Finding found{.message = spoken(stacks, name)};
-  found.evidence.set("function", name)
-      .set("base_seconds", time.base)
-      .set("head_seconds", time.head);
+  Finding found{FindingKind::hot_function, spoken(stacks, name)};
+  found.with("function", name).with_sides("seconds", time.base, time.head);
   const std::string library = stacks.library_of(name);
-  if (!library.empty()) found.evidence.set("library", library_name(library));
-  return found;
+  return library.empty() ? found : found.with("library", library_name(library));
 }
 
 bool is_backed(const TimeChange& change, const StackChanges& stacks, const SampledTime& time) {
-  if (change.decided) return stacks.certainty(time) >= 2.5;
-  return stacks.certainty_of_share(time) >= 5 && change.factor(time.base, time.head) >= 3;
+  if (change.decided) return stacks.certainty(time) >= likely_errors;
+  return stacks.certainty_of_share(time) >= certain_errors &&
+         change.factor(time.base, time.head) >= unmistakable_factor;
 }
 
 Finding own_time(const StackChanges& stacks, const std::string& name) {
@@ -47,13 +42,13 @@ Finding own_time(const StackChanges& stacks, const std::string& name) {
   const std::string caller = stacks.main_part(function.callers, function.own);
   if (!caller.empty() && caller != name && !caller.starts_with('[') && !caller.starts_with('<')) {
     if (caller != "main" && caller != "stmt (<stmt>)") found.message += ", called from " + caller;
-    found.evidence.set("caller", caller);
+    found.with("caller", caller);
   }
-  found.message += ": " + times_text(function.own);
+  found.message += ": " + times_text(function.own.base, function.own.head) + " per call";
   const std::string callee = stacks.main_part(function.runtime_calls, function.own);
   if (!callee.empty() && callee != plt_frame) {
     found.message += ", mostly in " + (callee.starts_with('[') ? spoken(stacks, callee) : callee);
-    found.evidence.set("callee", callee);
+    found.with("callee", callee);
   }
   return found;
 }
@@ -72,17 +67,18 @@ std::optional<Finding> spread_time(const TimeChange& change, const StackChanges&
     found = start_finding(stacks, caller, time);
     found.message += " and what it calls";
   }
-  if (stacks.certainty(time) < 2.5) return std::nullopt;
-  found.message += fmt::format(": {}, most in ", times_text(time));
+  if (stacks.certainty(time) < likely_errors) return std::nullopt;
+  found.message += fmt::format(": {} per call, most in ", times_text(time.base, time.head));
   Value listed = Value::array();
   for (std::size_t i = 0; i < std::min<std::size_t>(names.size(), 2); ++i) {
     found.message += (i ? " and " : "") + names[i];
     listed.push(names[i]);
   }
-  found.evidence.set("spread_over", std::move(listed));
+  found.kind = FindingKind::many_functions;
+  found.with("spread_over", std::move(listed));
   const double part =
       change.user * std::min(1.0, stacks.growth(time) / stacks.growth(stacks.all()));
-  return change.finding("hot_function", found.message, part, std::move(found.evidence));
+  return change.charge(found, part);
 }
 
 bool is_extension(const std::string& library) {
@@ -90,8 +86,7 @@ bool is_extension(const std::string& library) {
 }
 
 // What lies under a Python function, as in ", mostly in libtorch".
-void add_native_part(const TimeChange& change, Finding& found) {
-  const StackChanges native(change, StackChanges::Language::native);
+void add_native_part(const StackChanges& native, Finding& found) {
   if (!native || native.growth(native.all()) <= 0) return;
   std::string function = native.main_part(native.own_times(), native.all());
   // An extension's work is often spread over the interpreter's functions that it calls.
@@ -102,7 +97,7 @@ void add_native_part(const TimeChange& change, Finding& found) {
   const std::string library = native.main_part(native.libraries(), native.all());
   if (!function.empty() && !is_interpreter_loop(function)) {
     found.message += ", mostly in " + spoken(native, function);
-    found.evidence.set("callee", function);
+    found.with("callee", function);
   } else if (is_extension(library)) {
     found.message += ", mostly in " + library_name(library);
   }
@@ -114,29 +109,24 @@ void add_hardware_counters(const TimeChange& change, Finding& found) {
   const Figures& head = profile_of(change.head).totals;
   for (const std::string name : {"instructions", "cycles", "cache_misses", "branch_misses"}) {
     if (!base.contains(name) || !head.contains(name)) continue;
-    const double before = base.at(name);
-    const double after = head.at(name);
-    found.evidence.set("base_" + name, before).set("head_" + name, after);
-    // A miss costs a few nanoseconds at least, so a few more of them explain nothing.
-    const bool weighty = change.growth(before, after) * 10e-9 > least_share * change.user;
-    if (name == "cycles" || !weighty || change.factor(before, after) < 1.5) continue;
+    const double before = base.at(name), after = head.at(name);
+    found.with_sides(name, before, after);
+    const bool weighty = change.growth(before, after) * miss_seconds > least_share * change.user;
+    if (name == "cycles" || !weighty || change.factor(before, after) < clear_factor) continue;
     std::string words = name;
-    std::replace(words.begin(), words.end(), '_', ' ');
-    found.message +=
-        fmt::format(" ({}: {} -> {})", words, format_count(before), format_count(after));
+    std::ranges::replace(words, '_', ' ');
+    found.message += fmt::format(" ({}: {})", words, counts_text(before, after));
   }
 }
 
 }  // namespace
 
-std::vector<Finding> function_causes(const TimeChange& change) {
+std::vector<Finding> function_causes(const ProbedChange& change) {
   if (change.user < least_share * change.seconds) return {};
-  // Python's samples miss other processes, and threads that run no Python.
-  const StackChanges interpreted(change, StackChanges::Language::python);
-  const StackChanges native(change, StackChanges::Language::native);
+  const double in_python = change.python.growth(change.python.all());
   const bool python =
-      interpreted && (!native || interpreted.growth(interpreted.all()) > 0.4 * change.user);
-  const StackChanges& stacks = python ? interpreted : native;
+      change.python && (!change.native || in_python > least_python_share * change.user);
+  const StackChanges& stacks = python ? change.python : change.native;
   if (!stacks) return {};
 
   const SampledByName times = stacks.own_times();
@@ -158,12 +148,12 @@ std::vector<Finding> function_causes(const TimeChange& change) {
     const double part = change.user * share;
     if (part < least_share * change.seconds || findings.size() == most_functions) break;
     Finding found = own_time(stacks, name);
-    if (python && share > 0.6) add_native_part(change, found);
-    if (share > 0.6) add_hardware_counters(change, found);
-    findings.push_back(change.finding("hot_function", found.message, part, found.evidence));
+    if (python && share > enough_share) add_native_part(change.native, found);
+    if (share > enough_share) add_hardware_counters(change, found);
+    findings.push_back(change.charge(found, part));
     named += share;
   }
-  if (named < 0.6) {
+  if (named < enough_share) {
     std::optional<Finding> spread = spread_time(change, stacks, names);
     if (spread && *spread->share >= least_share) findings.push_back(std::move(*spread));
   }

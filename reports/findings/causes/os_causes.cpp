@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "reports/findings/causes/causes.hpp"
-#include "reports/findings/causes/stack_changes.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/units.hpp"
 
@@ -14,14 +13,24 @@ namespace {
 
 // Bounds on what one event can cost, which keep a few of them from being blamed for much.
 constexpr double cheapest_syscall_seconds = 0.1e-6;
-constexpr double dearest_unmeasured_syscall_seconds = 50e-6;
+constexpr double dearest_untimed_syscall_seconds = 50e-6;
 constexpr double usual_fault_seconds = 1e-6;
 constexpr double dearest_fault_seconds = 500e-6;  // clearing a huge page
-constexpr std::size_t most_named = 4;
+constexpr double dearest_untimed_fault_seconds = 10e-6;
+constexpr double most_stretch = 4;  // of the probe's time for a call, by colder caches
 
-template <std::size_t size>
-bool among(const std::array<const char*, size>& names, const std::string& name) {
-  return std::find(names.begin(), names.end(), name) != names.end();
+// When a call counts as changed.
+constexpr double count_jitter = 0.03;  // counts are means over batches
+constexpr double least_lengthening = 0.3, tracer_jitter_seconds = 5e-6;  // times are far rougher
+// The faults that go with one call: at least, if it frees pages; at most, if it starts a program.
+constexpr double faults_per_release = 8, faults_per_process = 300;
+
+// What a message names: calls that add a share of what the first one does.
+constexpr std::size_t most_named = 4, most_listed = 32;
+constexpr double least_named_share = 0.05;
+
+bool among(const auto& names, const std::string& name) {
+  return std::ranges::count(names, name) > 0;
 }
 
 // These free the pages that faults brought in. With many pages to a call, their time follows the
@@ -43,7 +52,8 @@ bool counts_compare(const Profile& base, const Profile& head) {
 std::string count_text(const Profile& profile, double count) {
   const bool bound = profile.syscalls_counted == "cut_short" && count > 0;
   // What a workload does once for a whole batch of calls leaves a small fraction.
-  const bool is_nearly_whole = std::abs(count - std::round(count)) < 0.05 * count;
+  constexpr double fraction = 0.05;
+  const bool is_nearly_whole = std::abs(count - std::round(count)) < fraction * count;
   return (bound ? "at least " : "") + format_count(is_nearly_whole ? std::round(count) : count);
 }
 
@@ -61,24 +71,27 @@ std::vector<CallChange> dearer_calls(const Profile& base, const Profile& head, d
     const double more = count - figure(fast.syscalls, name);
     const double slow_seconds = figure(slow.kernel_seconds, name);
     const double longer = slow_seconds - figure(fast.kernel_seconds, name);
-    const bool more_often = more > 0.03 * count;
-    if (!more_often && (longer < 0.3 * slow_seconds || longer < 5e-6 * count)) continue;
+    const bool more_often = more > count_jitter * count;
+    const double least = std::max(least_lengthening * slow_seconds, tracer_jitter_seconds * count);
+    if (!more_often && longer < least) continue;
     calls.push_back({{name, figure(base.syscalls, name), figure(head.syscalls, name)},
                      std::max(longer, more * cheapest_syscall_seconds)});
   }
-  std::stable_sort(calls.begin(), calls.end(),
-                   [](const auto& a, const auto& b) { return a.seconds > b.seconds; });
+  std::ranges::stable_sort(calls, std::greater{}, &CallChange::seconds);
   return calls;
 }
 
+std::string describe_count(const Profile& base, const Profile& head, const Moved& count) {
+  return count.name + ": " + count_text(base, count.base) + " -> " + count_text(head, count.head);
+}
+
 std::string describe_call(const Profile& base, const Profile& head, const Moved& count) {
-  if (std::abs(count.head - count.base) > 0.03 * std::max(count.base, count.head)) {
-    return fmt::format("{}: {} -> {}", count.name, count_text(base, count.base),
-                       count_text(head, count.head));
+  if (count.distance() > count_jitter * std::max(count.base, count.head)) {
+    return describe_count(base, head, count);
   }
-  return fmt::format("{} ({} times): {} -> {}", count.name, count_text(head, count.head),
-                     format_seconds(figure(base.kernel_seconds, count.name)),
-                     format_seconds(figure(head.kernel_seconds, count.name)));
+  return fmt::format("{} ({} times): {}", count.name, count_text(head, count.head),
+                     seconds_text(figure(base.kernel_seconds, count.name),
+                                  figure(head.kernel_seconds, count.name)));
 }
 
 Finding describe_calls(const Profile& base, const Profile& head,
@@ -88,42 +101,43 @@ Finding describe_calls(const Profile& base, const Profile& head,
   std::size_t shown = 0;
   double named_calls = 0;
   for (const auto& [count, seconds] : calls) {
-    if (listed.items().size() == 32) break;
+    if (listed.items().size() == most_listed) break;
     listed.push(
         Value::object().set("name", count.name).set("base", count.base).set("head", count.head));
-    if (shown == most_named || seconds < 0.05 * calls[0].seconds) continue;
+    if (shown == most_named || seconds < least_named_share * calls[0].seconds) continue;
     named += (shown++ ? ", " : "") + describe_call(base, head, count);
-    named_calls += std::abs(count.head - count.base);
+    named_calls += count.distance();
   }
   named += " per call";
-  if (std::abs(total(head.syscalls) - total(base.syscalls)) > 1.3 * named_calls + 10) {
-    named += fmt::format(" (all system calls: {} -> {})", count_text(base, total(base.syscalls)),
-                         count_text(head, total(head.syscalls)));
+  // The total is told only if it is news: well above what the named calls add.
+  constexpr double news_factor = 1.3, news_calls = 10;
+  const Moved all{"all system calls", total(base.syscalls), total(head.syscalls)};
+  if (all.distance() > news_factor * named_calls + news_calls) {
+    named += " (" + describe_count(base, head, all) + ")";
   }
   if (head.syscalls_counted == "reads_and_writes") named += " (only reads and writes counted)";
-  Value evidence = Value::object();
-  const double base_passed = figure(base.totals, "descriptors_passed");
-  const double head_passed = figure(head.totals, "descriptors_passed");
-  if (std::abs(head_passed - base_passed) >= std::max(0.9, 0.005 * total(head.syscalls))) {
-    named = fmt::format("descriptors passed by sendmsg and recvmsg: {} -> {}; {}",
-                        count_text(base, base_passed), count_text(head, head_passed), named);
-    evidence.set("base_descriptors_passed", base_passed)
-        .set("head_descriptors_passed", head_passed);
+  Finding found{FindingKind::syscalls};
+  const Moved passed{"descriptors passed by sendmsg and recvmsg",
+                     figure(base.totals, "descriptors_passed"),
+                     figure(head.totals, "descriptors_passed")};
+  constexpr double least_passed_share = 0.005;  // of all calls: passing one takes dozens of them
+  if (passed.distance() >= std::max(nearly_one, least_passed_share * all.head)) {
+    named = describe_count(base, head, passed) + "; " + named;
+    found.with_sides("descriptors_passed", passed.base, passed.head);
   }
-  evidence.set("syscall", calls[0].count.name).set("base", calls[0].count.base);
-  evidence.set("head", calls[0].count.head).set("calls", std::move(listed));
-  evidence.set("base_total", total(base.syscalls)).set("head_total", total(head.syscalls));
-  return {.kind = "syscalls", .message = named, .evidence = std::move(evidence)};
+  found.message = named;
+  found.with("syscall", calls[0].count.name).with("base", calls[0].count.base);
+  found.with("head", calls[0].count.head).with("calls", std::move(listed));
+  return found.with_sides("total", all.base, all.head);
 }
 
 // Where both sides made too many calls to count, the names are still known.
 std::optional<Finding> uncounted_calls(const TimeChange& change, double part) {
-  const Profile& slow = profile_of(change.sign > 0 ? change.head : change.base);
+  const Profile& slow = profile_of(change.slow());
   const std::vector<Moved> most = grown({}, slow.syscalls, 1);
   if (slow.syscalls_counted != "cut_short" || most.empty()) return std::nullopt;
-  return change.finding("syscalls",
-                        fmt::format("{}: too many calls to count on both sides", most[0].name),
-                        part, Value::object().set("syscall", most[0].name));
+  Finding found{FindingKind::syscalls, most[0].name + ": too many calls to count on both sides"};
+  return change.charge(found.with("syscall", most[0].name), part);
 }
 
 std::optional<Moved> added_faults(const TimeChange& change) {
@@ -131,7 +145,9 @@ std::optional<Moved> added_faults(const TimeChange& change) {
   if (!faults) return std::nullopt;
   const double more = change.growth(faults->base, faults->head);
   const double factor = change.factor(faults->base, faults->head);
-  const bool clear = change.decided ? factor > 1.05 && more >= 0.5 : factor > 2 && more >= 100;
+  constexpr double least_more = 0.5, surely_more = 100;  // an allocator's whims move dozens
+  const bool clear = change.decided ? factor > least_factor && more >= least_more
+                                    : factor > sure_factor && more >= surely_more;
   return clear ? faults : std::nullopt;
 }
 
@@ -139,42 +155,43 @@ bool is_steady_evidence(const TimeChange& change, const CallChange& call) {
   const Moved& count = call.count;
   const double more = change.growth(count.base, count.head);
   return !among(timing_calls, count.name) && more >= 1 &&
-         change.factor(count.base, count.head) >= 2 &&
-         more >= 0.1 * total(profile_of(change.base).syscalls);
+         change.factor(count.base, count.head) >= sure_factor &&
+         more >= least_share * total(profile_of(change.base).syscalls);
 }
 
 // A new process faults its program in, so those faults follow the calls that start it.
 bool starts_processes(const std::vector<CallChange>& calls, double more_faults) {
   static constexpr std::array starting{"execve", "fork", "vfork", "clone", "clone3"};
-  return std::any_of(calls.begin(), calls.end(), [&](const CallChange& call) {
-    const double more = std::abs(call.count.head - call.count.base);
-    return among(starting, call.count.name) && more >= 2 && more_faults < 300 * more;
+  return std::ranges::any_of(calls, [&](const CallChange& call) {
+    const double more = call.count.distance();
+    return among(starting, call.count.name) && more >= 2 && more_faults < faults_per_process * more;
   });
 }
 
 // Interpreters and frameworks spend as long around a call as in it, spread over many functions.
-double time_around_calls(const TimeChange& change, double in_calls, double more_calls) {
+double time_around_calls(const ProbedChange& change, double in_calls, double more_calls) {
+  // The most user time that one call brings with it, by what makes it.
+  constexpr double by_libc = 0.3e-6, by_ticks = 1e-6, by_python = 4e-6, by_framework = 20e-6;
+  constexpr double least_kernel_share = 0.15;  // below that, the calls are a side effect
   if (more_calls <= 0) return 0;
   const double per_call = change.user * change.running_share() / more_calls;
   // Without samples the split comes from timer ticks, which take much kernel time for user time.
-  if (!profile_of(change.head).sample_seconds && per_call <= 1e-6) return change.user;
-  if (in_calls < 0.15 * change.seconds) return 0;
-  if (per_call <= 4e-6 && profile_of(change.head).python_sample_seconds) return change.user;
-  if (per_call <= 20e-6 && !has_separate_hot_function(change)) return change.user;
+  if (!profile_of(change.head).sample_seconds && per_call <= by_ticks) return change.user;
+  if (in_calls < least_kernel_share * change.seconds) return 0;
+  if (per_call <= by_python && profile_of(change.head).python_sample_seconds) return change.user;
+  if (per_call <= by_framework && !has_separate_hot_function(change)) return change.user;
   // Compiled code still pays for the C library's buffers and wrappers.
-  const StackChanges stacks(change, StackChanges::Language::native);
-  const auto libc = stacks.libraries().find("library.libc");
-  if (libc == stacks.libraries().end()) return 0;
-  return std::clamp(stacks.growth(libc->second), 0.0, std::min(change.user, 0.3e-6 * more_calls));
+  if (!change.native.libraries().contains("library.libc")) return 0;
+  const double in_libc = change.native.growth(change.native.libraries().at("library.libc"));
+  return std::clamp(in_libc, 0.0, std::min(change.user, by_libc * more_calls));
 }
 
-std::optional<Finding> syscall_cause(const TimeChange& change, const std::vector<CallChange>& calls,
-                                     double part) {
-  const Profile& base = profile_of(change.base);
-  const Profile& head = profile_of(change.head);
+std::optional<Finding> syscall_cause(const ProbedChange& change,
+                                     const std::vector<CallChange>& calls, double part) {
+  const Profile &base = profile_of(change.base), &head = profile_of(change.head);
   // Past the point where tracing stopped, only reads and writes were still counted.
   const bool is_io = !calls.empty() && among(counted_by_kernel, calls[0].count.name);
-  if (base.syscalls_counted == "cut_short" && head.syscalls_counted == "cut_short" && !is_io) {
+  if (change.both_counted("cut_short") && !is_io) {
     return change.decided ? uncounted_calls(change, part) : std::nullopt;
   }
   if (calls.empty()) return std::nullopt;
@@ -185,13 +202,13 @@ std::optional<Finding> syscall_cause(const TimeChange& change, const std::vector
     measured += call.seconds;
   }
   if (base.syscalls_counted != "cut_short" && head.syscalls_counted != "cut_short") {
-    part = std::min(part, 4 * measured + more_calls * dearest_unmeasured_syscall_seconds);
+    part = std::min(part, most_stretch * measured + more_calls * dearest_untimed_syscall_seconds);
   }
   const double around = time_around_calls(change, part, more_calls);
   Finding found = describe_calls(base, head, calls);
-  found.evidence.set("kernel_seconds", change.sign * part);
+  found.with("kernel_seconds", change.sign * part);
   if (around > least_share * change.seconds) found.message += ", with the code that makes them";
-  return change.finding(found.kind, found.message, part + around, std::move(found.evidence));
+  return change.charge(found, part + around);
 }
 
 }  // namespace
@@ -202,49 +219,53 @@ std::optional<Finding> describe_syscalls(const Case& base, const Case& head, dou
   if (!counts_compare(before, after)) return std::nullopt;
   std::vector<CallChange> calls;
   for (const Moved& count : grown(before.syscalls, after.syscalls, sign)) {
-    calls.push_back({count, std::abs(count.head - count.base)});
+    calls.push_back({count, count.distance()});
   }
   if (calls.empty()) return std::nullopt;
   return describe_calls(before, after, calls);
 }
 
+std::string faulting_function(const Case& base, const Case& head, double sign) {
+  const std::optional<Moved> faults = counter_of(base, head, "page_faults");
+  const auto where = grown(profile_of(base).page_faults, profile_of(head).page_faults, sign);
+  if (!faults || sign * (faults->head - faults->base) <= 0 || where.empty()) return "";
+  return where[0].distance() > majority * faults->distance() ? where[0].name : "";
+}
+
 std::optional<Finding> describe_page_faults(const Case& base, const Case& head, double sign) {
   const std::optional<Moved> faults = counter_of(base, head, "page_faults");
   if (!faults || sign * (faults->head - faults->base) <= 0) return std::nullopt;
-  Finding found{.kind = "page_faults",
-                .message = fmt::format("page faults: {} -> {} per call", format_count(faults->base),
-                                       format_count(faults->head))};
-  found.evidence.set("base", faults->base).set("head", faults->head);
-  const std::vector<Moved> where =
-      grown(profile_of(base).page_faults, profile_of(head).page_faults, sign);
-  if (!where.empty() &&
-      std::abs(where[0].head - where[0].base) > 0.5 * std::abs(faults->head - faults->base)) {
-    found.message += ", most in " + where[0].name;
-    found.evidence.set("function", where[0].name);
+  Finding found{FindingKind::page_faults,
+                "page faults: " + counts_text(faults->base, faults->head) + " per call"};
+  found.with("base", faults->base).with("head", faults->head);
+  if (const std::string function = faulting_function(base, head, sign); !function.empty()) {
+    found.with("function", function).message += ", most in " + function;
   }
   const std::optional<Moved> major = counter_of(base, head, "major_page_faults");
-  if (major && sign * (major->head - major->base) >= 1) {
-    found.message += fmt::format(" ({} -> {} read from disk)", format_count(major->base),
-                                 format_count(major->head));
-    found.evidence.set("base_major", major->base).set("head_major", major->head);
-  }
-  return found;
+  if (!major || sign * (major->head - major->base) < 1) return found;
+  found.message += fmt::format(" ({} read from disk)", counts_text(major->base, major->head));
+  return found.with_sides("major", major->base, major->head);
 }
 
 std::optional<Finding> describe_memory(const Case& base, const Case& head, double sign) {
-  const std::optional<Estimate> before = estimate(base, "memory");
-  const std::optional<Estimate> after = estimate(head, "memory");
+  const std::optional<Estimate> before = estimate(base, "memory"), after = estimate(head, "memory");
   if (!before || !after || sign * (after->median - before->median) <= 0) return std::nullopt;
-  Finding found{.kind = "memory",
-                .message = fmt::format("peak memory: {} -> {}", format_bytes(before->median),
-                                       format_bytes(after->median))};
-  found.evidence.set("base_bytes", before->median).set("head_bytes", after->median);
-  return found;
+  Finding found{FindingKind::memory,
+                fmt::format("peak memory: {} -> {}", format_bytes(before->median),
+                            format_bytes(after->median))};
+  return found.with_sides("bytes", before->median, after->median);
 }
 
-std::vector<Finding> os_causes(const TimeChange& change) {
-  const Profile& base = profile_of(change.base);
-  const Profile& head = profile_of(change.head);
+std::optional<Finding> memory_cause(const TimeChange& change) {
+  constexpr double least_bytes = 8 << 20;  // loading one more library takes less
+  const auto slow = estimate(change.slow(), "memory"), fast = estimate(change.fast(), "memory");
+  if (!slow || !fast || slow->median < clear_factor * fast->median) return std::nullopt;
+  if (slow->median - fast->median < least_bytes) return std::nullopt;
+  return describe_memory(change.base, change.head, change.sign);
+}
+
+std::vector<Finding> os_causes(const ProbedChange& change) {
+  const Profile &base = profile_of(change.base), &head = profile_of(change.head);
   std::vector<CallChange> calls;
   if (counts_compare(base, head)) calls = dearer_calls(base, head, change.sign);
   if (!change.decided) {
@@ -258,24 +279,23 @@ std::vector<Finding> os_causes(const TimeChange& change) {
   double in_faults = more_faults * usual_fault_seconds;
   for (const CallChange& call : calls) {
     const bool frees_pages = among(paging_calls, call.count.name) &&
-                             more_faults > 8 * std::abs(call.count.head - call.count.base);
+                             more_faults > faults_per_release * call.count.distance();
     (frees_pages ? in_faults : in_calls) += call.seconds;
   }
   // Huge pages, and memory that a hypervisor must find, make a fault far dearer than usual.
-  const bool calls_were_timed = base.syscalls_counted == "all" && head.syscalls_counted == "all";
-  if (calls_were_timed && more_faults > 0 && in_calls < 0.2 * change.kernel) {
+  const bool timed = change.both_counted("all");
+  constexpr double minor_share = 0.2;  // of kernel time, which leaves faults as its only cause
+  if (timed && more_faults > 0 && in_calls < minor_share * change.kernel) {
     in_faults = std::max(in_faults, change.kernel - in_calls);
   }
-  const double fault_part =
-      in_faults > 0 ? std::min(change.kernel * in_faults / (in_faults + in_calls),
-                               more_faults * (calls_were_timed ? dearest_fault_seconds : 10e-6))
-                    : 0;
+  const double dearest = timed ? dearest_fault_seconds : dearest_untimed_fault_seconds;
+  const double by_weight = in_faults > 0 ? change.kernel * in_faults / (in_faults + in_calls) : 0;
+  const double fault_part = std::min(by_weight, more_faults * dearest);
 
   std::vector<Finding> findings;
   if (fault_part >= least_share * change.seconds) {
-    Finding found = *describe_page_faults(change.base, change.head, change.sign);
-    findings.push_back(
-        change.finding(found.kind, found.message, fault_part, std::move(found.evidence)));
+    const Finding found = *describe_page_faults(change.base, change.head, change.sign);
+    findings.push_back(change.charge(found, fault_part));
   }
   std::optional<Finding> found = syscall_cause(change, calls, change.kernel - fault_part);
   if (found && *found->share >= least_share) findings.push_back(std::move(*found));

@@ -107,15 +107,14 @@ std::vector<std::string> StackChanges::ranked(const SampledByName& times) const 
   for (const auto& [name, time] : times) {
     if (growth(time) > 0) names.push_back(name);
   }
-  std::stable_sort(names.begin(), names.end(), [&](const std::string& a, const std::string& b) {
-    return growth(times.at(a)) > growth(times.at(b));
-  });
+  const auto growth_of = [&](const std::string& name) { return growth(times.at(name)); };
+  std::ranges::stable_sort(names, std::greater{}, growth_of);
   return names;
 }
 
 std::string StackChanges::main_part(const SampledByName& parts, const SampledTime& whole) const {
   const std::vector<std::string> names = ranked(parts);
-  return !names.empty() && growth(parts.at(names[0])) > 0.5 * growth(whole) ? names[0] : "";
+  return !names.empty() && growth(parts.at(names[0])) > majority * growth(whole) ? names[0] : "";
 }
 
 std::pair<std::string, SampledTime> StackChanges::common_caller() const {
@@ -133,7 +132,7 @@ std::pair<std::string, SampledTime> StackChanges::common_caller() const {
   }
   std::pair<std::string, SampledTime> deepest;
   for (const auto& [name, time] : inclusive) {
-    if (growth(time) < 0.7 * growth(all_) || is_interpreter_loop(name)) continue;
+    if (growth(time) < dominant_share * growth(all_) || is_interpreter_loop(name)) continue;
     if (deepest.first.empty() || depth[name] > depth[deepest.first]) deepest = {name, time};
   }
   return deepest;
@@ -159,9 +158,8 @@ std::vector<StackChange> StackChanges::heaviest(std::size_t most) const {
   std::vector<StackChange> stacks;
   stacks.reserve(stacks_.size());
   for (const auto& [frames, time] : stacks_) stacks.push_back({frames, time.base, time.head});
-  std::stable_sort(stacks.begin(), stacks.end(), [](const auto& a, const auto& b) {
-    return std::max(a.base, a.head) > std::max(b.base, b.head);
-  });
+  const auto weight = [](const StackChange& stack) { return std::max(stack.base, stack.head); };
+  std::ranges::stable_sort(stacks, std::greater{}, weight);
   if (stacks.size() <= most) return stacks;
   StackChange rest{.frames = {omitted_frame}};
   for (; stacks.size() >= most; stacks.pop_back()) {
@@ -181,22 +179,22 @@ bool is_interpreter_loop(const std::string& function) {
          function.starts_with("[libpython");
 }
 
-bool has_separate_hot_function(const TimeChange& change) {
+bool has_separate_hot_function(const ProbedChange& change) {
   const auto largest = [](const StackChanges& stacks) -> std::pair<std::string, double> {
     const SampledByName times = stacks.own_times();
     const std::vector<std::string> names = stacks.ranked(times);
     if (names.empty() || stacks.growth(stacks.all()) <= 0) return {"", 0};
     return {names[0], stacks.growth(times.at(names[0])) / stacks.growth(stacks.all())};
   };
-  if (const StackChanges python(change, StackChanges::Language::python); python) {
+  if (change.python) {
     // Python samples cover kernel time too, so a function that holds them all makes the calls.
-    const double share = largest(python).second;
-    return share > 0.5 && share < 0.85;
+    constexpr double all_samples = 0.85;
+    const double share = largest(change.python).second;
+    return share > majority && share < all_samples;
   }
-  const StackChanges native(change, StackChanges::Language::native);
-  if (!native) return true;
-  const auto [name, share] = largest(native);
-  return share > 0.5 && !is_interpreter_loop(name);
+  if (!change.native) return true;
+  const auto [name, share] = largest(change.native);
+  return share > majority && !is_interpreter_loop(name);
 }
 
 }  // namespace slowdiff

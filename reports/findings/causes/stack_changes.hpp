@@ -67,11 +67,17 @@ class StackChanges {
   SampledByName libraries_;
 };
 
+// A change of time with its stacks, which every cause reads.
+struct ProbedChange : TimeChange {
+  StackChanges native{*this, StackChanges::Language::native};
+  StackChanges python{*this, StackChanges::Language::python};
+};
+
 // "libc" for "library.libc".
 std::string library_name(const std::string& key);
 
 // Whether one function that makes no system calls could hold the added user time by itself.
-bool has_separate_hot_function(const TimeChange& change);
+bool has_separate_hot_function(const ProbedChange& change);
 
 bool is_interpreter_loop(const std::string& function);
 

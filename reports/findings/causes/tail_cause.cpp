@@ -11,6 +11,11 @@
 namespace slowdiff {
 namespace {
 
+constexpr std::size_t fewest_samples = 10;  // for a spread, and for a tail that is no accident
+// A slow sample is beyond both a share of the median and so many standard deviations.
+constexpr double least_slowness = 0.25, least_deviations = 4;
+constexpr double own_tail_factor = 10;  // outliers vary widely between runs of unchanged code
+
 // The samples that lie far above their side's median.
 struct Tail {
   double count = 0;
@@ -22,10 +27,11 @@ struct Tail {
 
 Tail tail_of(const Case& measured, const Metric& metric) {
   const std::vector<double> samples = samples_of(measured, metric);
-  if (samples.size() < 10) return {};
+  if (samples.size() < fewest_samples) return {};
   Tail tail{.typical_seconds = median(samples)};
   const double limit =
-      tail.typical_seconds + std::max(0.25 * tail.typical_seconds, 4 * robust_deviation(samples));
+      tail.typical_seconds +
+      std::max(least_slowness * tail.typical_seconds, least_deviations * robust_deviation(samples));
   double sum = 0;
   for (const double sample : samples) {
     if (sample <= limit) continue;
@@ -41,12 +47,10 @@ Tail tail_of(const Case& measured, const Metric& metric) {
 
 // Other work on the machine gives wall times a tail too, but not CPU times.
 bool is_own_tail(const TimeChange& change) {
-  const Tail base = tail_of(change.base, "cpu");
-  const Tail head = tail_of(change.head, "cpu");
-  const Tail& slow = change.sign > 0 ? head : base;
-  return slow.count >= 10 && slow.slow_seconds > 2 * slow.typical_seconds &&
-         change.factor(base.excess_seconds, head.excess_seconds) > 10 &&
-         slow.excess_seconds > 0.5 * change.seconds;
+  const Tail slow = tail_of(change.slow(), "cpu"), fast = tail_of(change.fast(), "cpu");
+  return slow.count >= fewest_samples && slow.slow_seconds > sure_factor * slow.typical_seconds &&
+         slow.excess_seconds > own_tail_factor * fast.excess_seconds &&
+         slow.excess_seconds > majority * change.seconds;
 }
 
 }  // namespace
@@ -63,14 +67,14 @@ std::optional<Finding> tail_cause(const TimeChange& change, const Metric& metric
       fmt::format("slow samples: {:.1f}% -> {:.1f}% of all, taking {} where a typical one takes {}",
                   100 * base.fraction, 100 * head.fraction, format_seconds(slow.slow_seconds),
                   format_seconds(slow.typical_seconds));
-  Value evidence = Value::object();
-  evidence.set("base_fraction", base.fraction).set("head_fraction", head.fraction);
-  evidence.set("slow_seconds", slow.slow_seconds).set("typical_seconds", slow.typical_seconds);
+  Finding found{FindingKind::tail, text};
+  found.with_sides("fraction", base.fraction, head.fraction);
+  found.with("slow_seconds", slow.slow_seconds).with("typical_seconds", slow.typical_seconds);
   // A tail is no part of a change in the typical time: it comes on top.
-  if (!by_mean) return Finding{.kind = "tail", .message = text, .evidence = std::move(evidence)};
+  if (!by_mean) return found;
   const double part = change.growth(base.excess_seconds, head.excess_seconds);
   if (part < least_share * change.seconds) return std::nullopt;
-  return change.finding("tail", text, part, std::move(evidence));
+  return change.charge(found, part);
 }
 
 }  // namespace slowdiff

@@ -4,14 +4,20 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
+#include "support/strings.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff {
 namespace {
+
+constexpr double fewest_split_samples = 20;  // with fewer, timer ticks split CPU time as well
+constexpr double least_missed_cpu = 0.2;     // of wall time; the probe's own cost adds less
+constexpr double wait_allowance = 2;  // a wait that the tracer saw gets the benefit of the doubt
+constexpr double most_stretch = 4;    // of work by queueing; longer is a wait that went unseen
+constexpr double least_parallel_cpus = 1.15;  // one thread's helpers keep fewer CPUs busy
 
 std::optional<double> centre(const Case& measured, const Metric& metric, bool by_mean) {
   const std::vector<double> samples = samples_of(measured, metric);
@@ -23,7 +29,7 @@ std::optional<double> centre(const Case& measured, const Metric& metric, bool by
 bool has_sampled_split(const Case& measured) {
   const Profile& profile = profile_of(measured);
   const double cpu = figure(profile.totals, "cpu_seconds");
-  return profile.sample_seconds && cpu > 20 * *profile.sample_seconds;
+  return profile.sample_seconds && cpu > fewest_split_samples * *profile.sample_seconds;
 }
 
 // The share of CPU time spent in the kernel. rusage splits by timer ticks, and so gives short
@@ -46,7 +52,7 @@ double with_live_children(const Case& measured, double wall, double cpu) {
   const double probed_wall = figure(totals, "wall_seconds");
   if (probed_wall <= 0) return cpu;
   const double scaled = tree * std::min(1.0, wall / probed_wall);
-  return scaled > cpu + 0.2 * wall ? scaled : cpu;
+  return scaled > cpu + least_missed_cpu * wall ? scaled : cpu;
 }
 
 TimeUse time_use(const Case& measured, double seconds, const Metric& metric, bool by_mean,
@@ -70,14 +76,12 @@ void charge_queueing_to_work(TimeChange& change) {
   const auto traced = [](const Profile& profile) { return !profile.syscalls_counted.empty(); };
   const double work = change.user + change.kernel;
   if (!traced(base) || !traced(head) || change.lost_parallelism() || work <= 0 ||
-      change.factor(*change.base_use.cpu, *change.head_use.cpu) < 1.05) {
+      change.factor(*change.base_use.cpu, *change.head_use.cpu) < least_factor) {
     return;
   }
-  // A wait that the tracer saw at all is given the benefit of the doubt.
   const double blocked =
-      2 * change.growth(total(base.waiting_seconds), total(head.waiting_seconds));
+      wait_allowance * change.growth(total(base.waiting_seconds), total(head.waiting_seconds));
   const double queued = change.waiting - std::max(0.0, blocked);
-  constexpr double most_stretch = 4;
   if (queued <= 0 || queued > most_stretch * work) return;
   change.queued = queued;
   change.waiting -= queued;
@@ -88,28 +92,26 @@ void charge_queueing_to_work(TimeChange& change) {
 }  // namespace
 
 bool TimeChange::lost_parallelism() const {
-  const double before = *base_use.cpu / base_use.wall;
-  const double after = *head_use.cpu / head_use.wall;
-  return std::max(before, after) >= 1.15 && factor(after, before) >= 1.1;
+  const double before = base_use.busy_cpus(), after = head_use.busy_cpus();
+  return std::max(before, after) >= least_parallel_cpus && factor(after, before) >= slight_factor;
 }
 
 double TimeChange::factor(double in_base, double in_head) const {
-  const double slow = sign > 0 ? in_head : in_base;
-  const double fast = sign > 0 ? in_base : in_head;
-  if (fast > 0) return slow / fast;
-  return slow > 0 ? std::numeric_limits<double>::infinity() : 1;
+  const auto [less, more] = sign > 0 ? std::pair(in_base, in_head) : std::pair(in_head, in_base);
+  if (less > 0) return more / less;
+  return more > 0 ? HUGE_VAL : 1;
 }
 
-Finding TimeChange::finding(std::string kind, const std::string& what, double part,
-                            Value evidence) const {
+bool TimeChange::both_counted(const char* how) const {
+  return profile_of(base).syscalls_counted == how && profile_of(head).syscalls_counted == how;
+}
+
+Finding TimeChange::charge(Finding found, double part) const {
   part = std::min(part, seconds);
-  const std::string amount = part > 0.97 * seconds ? "all" : format_seconds(part);
-  evidence.set("added_seconds", sign * part);
-  return {.kind = std::move(kind),
-          .message = fmt::format("{}, about {} of the {} {}", what, amount, format_seconds(seconds),
-                                 verb()),
-          .evidence = std::move(evidence),
-          .share = part / seconds};
+  const std::string amount = part > (1 - negligible_share) * seconds ? "all" : format_seconds(part);
+  found.message += fmt::format(", about {} of the {} {}", amount, format_seconds(seconds), verb());
+  found.share = part / seconds;
+  return found.with("added_seconds", sign * part);
 }
 
 TimeChange split_time(const ComparedCase& compared, const CaseDiff& diff, double base_seconds,
@@ -148,12 +150,24 @@ std::string describe_split(const TimeChange& change) {
       {change.queued, "waiting for a free CPU"},
       {change.waiting, "waiting"}};
   std::stable_sort(parts.begin(), parts.end(), [](auto a, auto b) { return a.first > b.first; });
-  std::string text;
+  std::vector<std::string> told;
   for (const auto& [seconds, where] : parts) {
-    if (seconds < 0.03 * change.seconds) break;
-    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", format_seconds(seconds), where);
+    if (seconds < negligible_share * change.seconds) break;
+    told.push_back(format_seconds(seconds) + " " + where);
   }
-  return text;
+  return join(told, ", ");
+}
+
+std::string seconds_text(double base, double head) {
+  return format_seconds(base) + " -> " + format_seconds(head);
+}
+
+std::string times_text(double base, double head) {
+  return (base > 0 ? format_seconds(base) : "0") + " -> " + (head > 0 ? format_seconds(head) : "0");
+}
+
+std::string counts_text(double base, double head) {
+  return format_count(base) + " -> " + format_count(head);
 }
 
 std::vector<Moved> grown(const Figures& base, const Figures& head, double sign) {
@@ -162,9 +176,7 @@ std::vector<Moved> grown(const Figures& base, const Figures& head, double sign) 
     Moved one{name, figure(base, name), figure(head, name)};
     if (sign * (one.head - one.base) > 0) moved.push_back(std::move(one));
   }
-  std::stable_sort(moved.begin(), moved.end(), [](const Moved& a, const Moved& b) {
-    return std::abs(a.head - a.base) > std::abs(b.head - b.base);
-  });
+  std::ranges::stable_sort(moved, std::greater{}, &Moved::distance);
   return moved;
 }
 

@@ -1,20 +1,20 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "reports/findings/explain.hpp"
+#include "reports/findings/thresholds.hpp"
 
 namespace slowdiff {
-
-// A cause that accounts for less of the change than this is not worth a line.
-inline constexpr double least_share = 0.1;
 
 // One side's time per call.
 struct TimeUse {
   double wall = 0;
   std::optional<double> cpu, kernel;
+  double busy_cpus() const { return *cpu / wall; }
 };
 
 // A change of time, and where it went. Amounts are counted in the direction of the change, so
@@ -39,11 +39,14 @@ struct TimeChange {
   double running_share() const { return queued > 0 ? 1 - queued / (user + kernel) : 1; }
   bool lost_parallelism() const;
   double growth(double in_base, double in_head) const { return sign * (in_head - in_base); }
+  const Case& slow() const { return sign > 0 ? head : base; }
+  const Case& fast() const { return sign > 0 ? base : head; }
+  bool both_counted(const char* how) const;
   // How many times as large it is on the slower side.
   double factor(double in_base, double in_head) const;
   const char* verb() const { return sign > 0 ? "added" : "saved"; }
-  // Ends `what` with ", about 10 us of the 10.3 us added", and notes the same in the evidence.
-  Finding finding(std::string kind, const std::string& what, double part, Value evidence) const;
+  // Ends the message with ", about 10 us of the 10.3 us added", and notes the same in the evidence.
+  Finding charge(Finding found, double part) const;
 };
 
 TimeChange split_time(const ComparedCase& compared, const CaseDiff& diff, double base_seconds,
@@ -52,11 +55,19 @@ TimeChange split_time(const ComparedCase& compared, const CaseDiff& diff, double
 // "9 us in the kernel, 1.3 us in user code"; empty where CPU time is not known.
 std::string describe_split(const TimeChange& change);
 
+// "1.2 ms -> 3.4 ms", and the same with a plain "0" for what never ran.
+std::string seconds_text(double base, double head);
+std::string times_text(double base, double head);
+// "3 -> 1.20 M"
+std::string counts_text(double base, double head);
+
 // One figure on both sides.
 struct Moved {
   std::string name;
   double base = 0;
   double head = 0;
+
+  double distance() const { return std::abs(head - base); }
 };
 
 // Those that grew in the direction of `sign`, the most first. A missing name counts as 0.

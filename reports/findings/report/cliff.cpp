@@ -12,15 +12,22 @@
 namespace slowdiff {
 namespace {
 
-const double least_excess = std::log(1.5);
+const double least_excess = std::log(1.5);  // one cache level after another gives less
 // What is left of the excess when both times are taken at the ends of their intervals.
 const double least_certain_excess = std::log(1.1);
-// Doubt about any time, whatever its interval says.
-constexpr double least_noise = 0.03;
+// Doubt about any time, whatever its interval says: one wild interval must not hide a cliff.
+constexpr double least_noise = 0.03, most_noise = 0.25;
 // The steepest term that may have been hiding under a fixed cost.
 constexpr double steepest_exponent = 3;
+// At this slope little is left of the fixed cost, so no more than a square can hide under it.
+constexpr double emerged_slope = 0.7;
 // How far the slope may fall off towards the end of a sweep, as a logarithm's does.
 constexpr double slope_falloff = 0.5;
+// A step is level if it rises by so many times its noise at most, over a run that would show more.
+constexpr double level_noises = 1.5, least_level_run = 0.4;
+// A cliff is so many times the largest fall among the steps within reach, which may all be noise.
+constexpr double least_falls = 2.5;
+constexpr std::ptrdiff_t reach = 4;
 
 // A move from one point to another, in either direction.
 struct Step {
@@ -31,7 +38,7 @@ struct Step {
   double run() const { return std::abs(std::log(to.value / from.value)); }
   double noise() const {
     const auto doubt = [](const SweepPoint& point) {
-      return std::min(0.25, (point.interval.high - point.interval.low) / point.seconds / 4);
+      return std::min(most_noise, (point.interval.high - point.interval.low) / point.seconds / 4);
     };
     return least_noise + std::hypot(doubt(from), doubt(to));
   }
@@ -40,7 +47,7 @@ struct Step {
 
 // The rise if the time were a fixed cost plus a power, and `before` showed that power's start.
 double emerging_rise(const Step& before, const Step& step) {
-  const double exponent = std::max(before.steepest_slope() > 0.7 ? 2 : steepest_exponent,
+  const double exponent = std::max(before.steepest_slope() > emerged_slope ? 2 : steepest_exponent,
                                    before.steepest_slope() + slope_falloff);
   const double growth = std::expm1(exponent * step.run()) / -std::expm1(-exponent * before.run());
   return std::log1p(growth * -std::expm1(-std::max(0.0, before.rise()) - before.noise()));
@@ -51,7 +58,8 @@ double smooth_rise(const std::optional<Step>& before, const Step& step,
                    const std::optional<Step>& after) {
   if (std::isinf(step.run())) {
     // Zero lies endlessly far away, so only a curve that is level elsewhere can be judged.
-    const bool then_level = after && after->rise() <= 1.5 * after->noise() && after->run() > 0.4;
+    const bool then_level =
+        after && after->rise() <= level_noises * after->noise() && after->run() > least_level_run;
     return then_level ? after->noise() : INFINITY;
   }
   if (before && after) {
@@ -82,8 +90,9 @@ class Ascent {
     if (std::isfinite(step.run())) smooth = std::max(smooth, typical_slope * step.run());
     const double excess = step.rise() - smooth;
     const double certain = std::log(step.to.interval.low / step.from.interval.high) - smooth;
-    const bool is_cliff = excess >= std::max(least_excess + largest_sag / 2, 2.5 * largest_fall) &&
-                          certain >= least_certain_excess;
+    const bool is_cliff =
+        excess >= std::max(least_excess + largest_sag / 2, least_falls * largest_fall) &&
+        certain >= least_certain_excess;
     return is_cliff ? std::optional(excess) : std::nullopt;
   }
 
@@ -112,7 +121,7 @@ class Ascent {
   Surroundings surroundings() const {
     Surroundings found;
     std::vector<double> slopes;
-    for (std::ptrdiff_t index = foot_ - 4; index <= foot_ + 4; ++index) {
+    for (std::ptrdiff_t index = foot_ - reach; index <= foot_ + reach; ++index) {
       const auto step = step_from(index);
       if (!step || index == foot_ || index + direction_ == top_) continue;
       found.largest_fall = std::max(found.largest_fall, -step->rise());
@@ -143,19 +152,17 @@ std::string describe_power(double from, std::optional<int> exponent) {
 
 Finding describe(const Sweep& sweep, const SweepPoint& from, const SweepPoint& to, double excess) {
   const auto exponent = power_of_two_within(from.value, to.value);
-  Value evidence = sweep_evidence(sweep, from, to);
-  evidence.set("from_seconds", from.seconds).set("to_seconds", to.seconds);
-  evidence.set("ratio", to.seconds / from.seconds).set("excess", std::exp(excess));
-  evidence.set("power_of_two", exponent.has_value());
-  if (exponent) evidence.set("boundary", std::ldexp(1, *exponent));
-  return {.kind = "cliff",
-          .message = fmt::format("{} {} from {} to {} between {}={} and {}; {}", sweep.label(),
-                                 to.seconds > from.seconds ? "jumps" : "drops",
-                                 format_seconds(from.seconds), format_seconds(to.seconds),
-                                 sweep.parameter, value_text(from.value), value_text(to.value),
-                                 describe_power(from.value, exponent)),
-          .evidence = std::move(evidence),
-          .cases = {from.measured->id, to.measured->id}};
+  Finding found = sweep_finding(FindingKind::cliff, sweep, from, to);
+  found.message =
+      fmt::format("{} {} from {} to {} between {}={} and {}; {}", sweep.label(),
+                  to.seconds > from.seconds ? "jumps" : "drops", format_seconds(from.seconds),
+                  format_seconds(to.seconds), sweep.parameter, value_text(from.value),
+                  value_text(to.value), describe_power(from.value, exponent));
+  found.cases = {from.measured->id, to.measured->id};
+  found.with("from_seconds", from.seconds).with("to_seconds", to.seconds);
+  found.with("ratio", to.seconds / from.seconds).with("excess", std::exp(excess));
+  found.with("power_of_two", exponent.has_value());
+  return exponent ? found.with("boundary", std::ldexp(1, *exponent)) : found;
 }
 
 }  // namespace

@@ -12,8 +12,8 @@
 namespace slowdiff {
 namespace {
 
-constexpr double least_lead = 1.1;
-constexpr double least_swing = 1.5;
+constexpr double least_lead = 1.1;   // cases run at different times differ by less
+constexpr double least_swing = 1.5;  // of their ratio; with less, the choice hardly matters
 // A lead that changes more often than this is noise.
 constexpr std::size_t most_changes = 2;
 // Pairs grow with the square of this.
@@ -90,9 +90,7 @@ std::vector<Lead> clear_leads(const Sweep& left, const Sweep& right) {
 
 std::vector<std::string> without(std::vector<std::string> settings,
                                  const std::vector<std::string>& others) {
-  std::erase_if(settings, [&](const std::string& setting) {
-    return std::binary_search(others.begin(), others.end(), setting);
-  });
+  std::erase_if(settings, [&](const auto& one) { return std::ranges::binary_search(others, one); });
   return settings;
 }
 
@@ -109,18 +107,14 @@ Finding describe(const Lead& before, const Lead& after) {
   const std::string faster = label_of("", own);
   const std::string slower = label_of("", without(before.sweep->settings, after.sweep->settings));
   const std::string shared = label_of(winner.scenario, without(after.sweep->settings, own));
-  Finding finding{
-      .kind = "crossover",
-      .message = fmt::format("{}: {} overtakes {} between {}={} ({:.3g}× slower) and {} "
-                             "({:.3g}× faster)",
-                             shared, faster, slower, after.sweep->parameter,
-                             value_text(before.ahead->value), before.ratio(),
-                             value_text(after.ahead->value), after.ratio()),
-      .evidence = sweep_evidence(*after.sweep, *before.ahead, *after.ahead),
-      .cases = {before.ahead->measured->id, before.behind->measured->id, winner.id, loser.id}};
-  finding.evidence.set("at", meeting_value(before, after));
-  finding.evidence.set("faster_below", slower).set("faster_above", faster);
-  return finding;
+  Finding found = sweep_finding(FindingKind::crossover, *after.sweep, *before.ahead, *after.ahead);
+  found.message =
+      fmt::format("{}: {} overtakes {} between {}={} ({:.3g}× slower) and {} ({:.3g}× faster)",
+                  shared, faster, slower, after.sweep->parameter, value_text(before.ahead->value),
+                  before.ratio(), value_text(after.ahead->value), after.ratio());
+  found.cases = {before.ahead->measured->id, before.behind->measured->id, winner.id, loser.id};
+  found.with("at", meeting_value(before, after));
+  return found.with("faster_below", slower).with("faster_above", faster);
 }
 
 void add_crossovers(const Sweep& left, const Sweep& right, std::vector<Finding>& findings) {

@@ -9,10 +9,14 @@
 namespace slowdiff {
 namespace {
 
-constexpr double least_value_span = 3;
-constexpr double least_time_span = 1.5;
-constexpr double most_error = 0.12;
-constexpr double least_exponent = 0.2;
+// Over a narrower span of values, or of times, any exponent fits.
+constexpr double least_value_span = 3, least_time_span = 1.5;
+constexpr double most_error = 0.12;     // a worse fit would describe another curve
+constexpr double least_exponent = 0.2;  // a flatter power cannot be told from the fixed cost
+// The search goes one coarse step beyond these, where a lone jump would fit too.
+constexpr double lowest_exponent = -1.8, highest_exponent = 5;
+constexpr double coarse_step = 0.2, fine_steps[] = {0.05, 0.01};  // to the two digits shown
+constexpr double least_fixed_share = 0.05;  // of the shortest time; less is the fit's own error
 
 // seconds = fixed + last * (value / the last value) ^ exponent
 struct Fit {
@@ -51,43 +55,40 @@ Fit best_fit(std::span<const SweepPoint> points) {
       if (fit.error < best.error) best = fit;
     }
   };
-  try_around(1.6, 18, 0.2);
-  try_around(best.exponent, 4, 0.05);
-  try_around(best.exponent, 4, 0.01);
+  const double reach = (highest_exponent - lowest_exponent) / 2;
+  try_around(lowest_exponent + reach, static_cast<int>(std::lround(reach / coarse_step)) + 1,
+             coarse_step);
+  for (const double step : fine_steps) try_around(best.exponent, 4, step);
   return best;
 }
 
 }  // namespace
 
 std::optional<Finding> find_scaling(const Sweep& sweep) {
-  const auto positive = std::find_if(sweep.points.begin(), sweep.points.end(),
-                                     [](const SweepPoint& point) { return point.value > 0; });
+  const auto positive = std::ranges::upper_bound(sweep.points, 0.0, {}, &SweepPoint::value);
   const std::span<const SweepPoint> points(positive, sweep.points.end());
   if (points.size() < 3) return std::nullopt;
   const SweepPoint &from = points.front(), &to = points.back();
-  const auto [fast, slow] = std::minmax(
-      from, to, [](const auto& left, const auto& right) { return left.seconds < right.seconds; });
+  const auto [fast, slow] = std::ranges::minmax(from, to, {}, &SweepPoint::seconds);
   if (to.value < least_value_span * from.value || slow.seconds < least_time_span * fast.seconds ||
       slow.interval.low <= fast.interval.high) {
     return std::nullopt;
   }
   const Fit fit = best_fit(points);
-  // The steepest exponents are at the edge of the search, where a lone jump would fit too.
-  if (fit.error > most_error || fit.exponent > 5 || fit.exponent < -1.8) return std::nullopt;
+  if (fit.error > most_error || fit.exponent > highest_exponent || fit.exponent < lowest_exponent)
+    return std::nullopt;
 
-  const std::string fixed = fit.fixed < 0.05 * fast.seconds
+  const std::string fixed = fit.fixed < least_fixed_share * fast.seconds
                                 ? "no fixed cost to speak of"
                                 : "a fixed cost of about " + format_seconds(fit.fixed);
-  Finding finding{.kind = "scaling",
-                  .message = fmt::format("{} scales as {}^{:.2f} from {} to {}, with {}",
-                                         sweep.label(), sweep.parameter, fit.exponent,
-                                         value_text(from.value), value_text(to.value), fixed),
-                  .evidence = sweep_evidence(sweep, from, to)};
-  finding.evidence.set("exponent", fit.exponent).set("fixed_seconds", fit.fixed);
-  finding.evidence.set("coefficient", fit.last / std::pow(to.value, fit.exponent));
-  finding.evidence.set("error", fit.error);
+  Finding finding = sweep_finding(FindingKind::scaling, sweep, from, to);
+  finding.message =
+      fmt::format("{} scales as {}^{:.2f} from {} to {}, with {}", sweep.label(), sweep.parameter,
+                  fit.exponent, value_text(from.value), value_text(to.value), fixed);
+  finding.with("exponent", fit.exponent).with("fixed_seconds", fit.fixed);
+  finding.with("coefficient", fit.last / std::pow(to.value, fit.exponent));
   for (const SweepPoint& point : points) finding.cases.push_back(point.measured->id);
-  return finding;
+  return finding.with("error", fit.error);
 }
 
 }  // namespace slowdiff

@@ -9,19 +9,11 @@
 #include <unordered_map>
 
 #include "reports/stats/metric.hpp"
+#include "support/strings.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff {
 namespace {
-
-// Leaves one point for each value, in order. "1e3" and "1000" are one value.
-void order_points(Sweep& sweep) {
-  auto& points = sweep.points;
-  std::stable_sort(points.begin(), points.end(),
-                   [](const auto& left, const auto& right) { return left.value < right.value; });
-  const auto same = [](const auto& left, const auto& right) { return left.value == right.value; };
-  points.erase(std::unique(points.begin(), points.end(), same), points.end());
-}
 
 void add_settings(const Report& report, std::vector<Sweep>& sweeps) {
   std::map<std::string_view, std::size_t> scenario_size;
@@ -39,7 +31,7 @@ void add_settings(const Report& report, std::vector<Sweep>& sweeps) {
           cases_with[{first.scenario, name, param.text}] < scenario_size[first.scenario];
       if (varies && name != sweep.parameter) sweep.settings.push_back(name + "=" + param.text);
     }
-    std::sort(sweep.settings.begin(), sweep.settings.end());
+    std::ranges::sort(sweep.settings);
   }
 }
 
@@ -52,9 +44,7 @@ std::optional<Estimate> positive_time(const Case& measured) {
 }
 
 std::string label_of(const std::string& scenario, const std::vector<std::string>& settings) {
-  std::string list;
-  for (const std::string& setting : settings) list += (list.empty() ? "" : ",") + setting;
-  return scenario + (scenario.empty() || list.empty() ? "" : "/") + list;
+  return join({scenario, join(settings, ",")}, "/");
 }
 
 std::string value_text(double value) {
@@ -87,16 +77,21 @@ std::vector<Sweep> find_sweeps(const Report& report) {
            time->interval.value_or(Interval{time->median, time->median})});
     }
   }
-  for (Sweep& sweep : sweeps) order_points(sweep);
+  for (Sweep& sweep : sweeps) {
+    // One point for each value, in order. "1e3" and "1000" are one value.
+    std::ranges::stable_sort(sweep.points, {}, &SweepPoint::value);
+    const auto doubles = std::ranges::unique(sweep.points, {}, &SweepPoint::value);
+    sweep.points.erase(doubles.begin(), doubles.end());
+  }
   std::erase_if(sweeps, [](const Sweep& sweep) { return sweep.points.size() < 2; });
   if (!sweeps.empty()) add_settings(report, sweeps);
   return sweeps;
 }
 
-Value sweep_evidence(const Sweep& sweep, const SweepPoint& from, const SweepPoint& to) {
-  Value evidence = Value::object();
-  evidence.set("parameter", sweep.parameter).set("from", from.value).set("to", to.value);
-  return evidence;
+Finding sweep_finding(FindingKind kind, const Sweep& sweep, const SweepPoint& from,
+                      const SweepPoint& to) {
+  Finding found{.kind = kind, .span = SweepSpan{sweep.parameter, from.value, to.value}};
+  return found.with("parameter", sweep.parameter).with("from", from.value).with("to", to.value);
 }
 
 }  // namespace slowdiff

@@ -41,8 +41,9 @@ std::vector<Sweep> find_sweeps(const Report& report);
 // Text that two sets of parameters share only if they are equal outside `left_out`.
 std::string params_key(const Params& params, std::span<const std::string> left_out);
 
-// Evidence with the keys that every finding about a sweep has.
-Value sweep_evidence(const Sweep& sweep, const SweepPoint& from, const SweepPoint& to);
+// The start of a finding about the stretch between two points.
+Finding sweep_finding(FindingKind kind, const Sweep& sweep, const SweepPoint& from,
+                      const SweepPoint& to);
 
 std::vector<Finding> find_cliffs(const Sweep& sweep);
 std::optional<Finding> find_scaling(const Sweep& sweep);

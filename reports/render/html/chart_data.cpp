@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "reports/model/names.hpp"
 #include "reports/render/outline/variants.hpp"
 #include "support/text.hpp"
 
@@ -45,9 +46,8 @@ using MarksByCase = std::unordered_map<std::string, std::vector<const Finding*>>
 MarksByCase marks_by_case(const Report& report) {
   MarksByCase marks;
   for (const Finding& finding : report.findings) {
-    if (finding.kind != "cliff" && finding.kind != "crossover") continue;
-    const Value& evidence = finding.evidence;
-    if (!evidence.find("parameter") || !evidence.find("from") || !evidence.find("to")) continue;
+    if (finding.kind != FindingKind::cliff && finding.kind != FindingKind::crossover) continue;
+    if (!finding.span) continue;
     for (const std::string& id : finding.cases) marks[id].push_back(&finding);
   }
   return marks;
@@ -73,7 +73,7 @@ void add_sweeps(std::vector<Sweep>& sweeps, const Cases& cases, const std::strin
     const auto found = marks.find(measured->id);
     if (found == marks.end()) continue;
     for (const Finding* finding : found->second) {
-      if (finding->evidence.find("parameter")->text() == parameter) sweep.marks.insert(finding);
+      if (finding->span->parameter == parameter) sweep.marks.insert(finding);
     }
   }
   for (auto& [work, sweep] : by_work) {
@@ -100,9 +100,9 @@ Value sweep_data(const Sweep& sweep) {
   for (const auto& [name, points] : sweep.curves) curves.push(curve_data(name, points));
   for (const Finding* finding : sweep.marks) {
     marks.push(Value::object()
-                   .append("kind", finding->kind)
-                   .append("from", finding->evidence.find("from")->number())
-                   .append("to", finding->evidence.find("to")->number())
+                   .append("kind", kind_of(*finding))
+                   .append("from", finding->span->from)
+                   .append("to", finding->span->to)
                    .append("message", printable(finding->message)));
   }
   return std::move(Value::object()

@@ -209,7 +209,7 @@ std::string data_of(const Report& report) {
 
 Value cause_data(const Finding& finding) {
   return std::move(Value::object()
-                       .append("kind", printable(finding.kind))
+                       .append("kind", printable(kind_of(finding)))
                        .append("message", shorten(printable(finding.message), longest_text))
                        .append("share", rounded(finding.share)));
 }

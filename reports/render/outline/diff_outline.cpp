@@ -105,7 +105,7 @@ std::string what_would_decide(const CaseDiff& compared) {
 
 Line cause_line(const Finding& finding) {
   const std::string share = finding.share ? fmt::format("{:.0f}%", *finding.share * 100) : "-";
-  return {finding.kind + ": " + finding.message, Tone::strong, fmt::format("{:>4}", share)};
+  return {kind_of(finding) + ": " + finding.message, Tone::strong, fmt::format("{:>4}", share)};
 }
 
 std::vector<Line> details(const CaseDiff& compared, bool with_params) {

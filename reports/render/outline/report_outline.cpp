@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "reports/model/names.hpp"
 #include "reports/render/outline/case_tables.hpp"
 #include "reports/render/outline/outline.hpp"
 #include "reports/render/outline/wording.hpp"
@@ -217,7 +218,7 @@ Outline opening_of(const Report& report) {
 Section findings_section(const Report& report) {
   Section section{"Findings"};
   for (const Finding& finding : report.findings) {
-    section.lines.push_back({finding.message, Tone::warning, finding.kind});
+    section.lines.push_back({finding.message, Tone::warning, kind_of(finding)});
   }
   return section;
 }

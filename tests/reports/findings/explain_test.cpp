@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "reports/model/names.hpp"
 #include "reports/stats/metric.hpp"
 
 using namespace slowdiff;
@@ -65,8 +66,8 @@ struct Comparison {
 };
 
 bool says(const Finding& finding, const char* kind, const char* words) {
-  INFO(finding.kind, ": ", finding.message);
-  const bool right = finding.kind == kind && finding.message.find(words) != std::string::npos;
+  INFO(kind_of(finding), ": ", finding.message);
+  const bool right = kind_of(finding) == kind && finding.message.find(words) != std::string::npos;
   WARN(right);
   return right;
 }
@@ -164,19 +165,19 @@ TEST_CASE_FIXTURE(Comparison, "kernel time goes to the calls or the faults that 
   }
   SUBCASE("neither") {
     head.profile->syscalls["getpid"] = 2;
-    CHECK(first().kind == "unexplained");
+    CHECK(kind_of(first()) == "unexplained");
   }
 }
 
 TEST_CASE_FIXTURE(Comparison, "waiting is named by its call, and only a measured wait is") {
   head = side({in("work", 10)}, 0, 5 * ms);
-  CHECK(first().kind == "unexplained");
+  CHECK(kind_of(first()) == "unexplained");
   head.profile->waiting_seconds["fsync"] = 6 * ms;
   CHECK(says(first(), "waiting", "fsync"));
   metric = "cpu";
   head = side({in("work", 12)}, 0, 50 * ms);
   diff = {.verdict = Verdict::slower};
-  CHECK(first().kind == "hot_function");
+  CHECK(kind_of(first()) == "hot_function");
 }
 
 TEST_CASE_FIXTURE(Comparison, "on a busy machine, the wait for a CPU is charged to the work") {
@@ -193,7 +194,7 @@ TEST_CASE_FIXTURE(Comparison, "a change of environment is promoted only where th
                  {"library.libz", "1.2", "1.3"}};
   head = side({in("work", 20)});
   CHECK(findings().size() == 1);
-  CHECK(first().kind == "hot_function");
+  CHECK(kind_of(first()) == "hot_function");
 
   diff = {.verdict = Verdict::slower};
   base = side({in("gemm_ZEN", 10, "library.libopenblas")});
@@ -208,7 +209,7 @@ TEST_CASE_FIXTURE(Comparison, "a change of environment is promoted only where th
 TEST_CASE_FIXTURE(Comparison, "a locale is blamed for strcoll, but not for memcpy") {
   environment = {{"env.LC_ALL", "C", "en_US.UTF-8"}};
   head = side({in("work", 10), in("memcpy", 10, "library.libc")});
-  CHECK(first().kind == "hot_function");
+  CHECK(kind_of(first()) == "hot_function");
   head = side({in("work", 10), in("strcoll_l", 10, "library.libc")});
   CHECK(says(first(), "environment", "LC_ALL"));
 }

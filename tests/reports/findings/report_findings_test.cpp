@@ -8,6 +8,8 @@
 
 #include "support/units.hpp"
 
+#include "reports/model/names.hpp"
+
 using namespace slowdiff;
 
 namespace {
@@ -40,7 +42,7 @@ void add_sweep(Report& report, const Values& values, const Curve& microseconds,
 
 std::vector<Finding> of_kind(const std::string& kind, const Report& report) {
   std::vector<Finding> findings = report_findings(report);
-  std::erase_if(findings, [&](const Finding& finding) { return finding.kind != kind; });
+  std::erase_if(findings, [&](const Finding& finding) { return kind_of(finding) != kind; });
   return findings;
 }
 
