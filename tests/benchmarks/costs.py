@@ -4,7 +4,7 @@ import subprocess
 import sys
 from statistics import mean, median
 
-from harness import SLOWDIFF, print_table
+from harness import print_table
 
 # Spawned from a small process, since Linux counts the parent's memory in a child's peak.
 MEASURE = """
@@ -22,7 +22,7 @@ def cost(argv):
     wrapped = [sys.executable, "-S", "-c", MEASURE, *map(str, argv)]
     result = subprocess.run(wrapped, capture_output=True, text=True, check=True)
     seconds, mebibytes, code = map(float, result.stdout.split())
-    gates = argv[0] == SLOWDIFF and argv[1] in ("diff", "history")
+    gates = argv[1] in ("diff", "history")
     if code not in ((0, 1) if gates else (0,)) or "Traceback" in result.stderr:
         raise RuntimeError(f"{argv[:3]} exited with {code}: {result.stderr}")
     return seconds, mebibytes

@@ -116,6 +116,25 @@ def test_version_1_files_open_and_lose_nothing(slowdiff, kind):
     slowdiff("show", path, "-o", "out.md", "-o", "out.xml", "-o", "out.html")
 
 
+WRITTEN = FIXTURES / "version_1" / "written"
+
+
+@pytest.mark.parametrize("name", ["base.json", "head.json", "diff.json", "history.json"])
+def test_a_file_that_version_1_wrote_is_written_again_byte_for_byte(slowdiff, name):
+    assert slowdiff("show", WRITTEN / name, "--format=json").stdout == (WRITTEN / name).read_text()
+
+
+@pytest.mark.parametrize(("form", "end"), [("table", "txt"), ("markdown", "md"), ("junit", "xml")])
+def test_a_report_is_shown_as_version_1_showed_it(slowdiff, form, end):
+    shown = slowdiff("show", WRITTEN / "base.json", "--format", form, env={"COLUMNS": "80"})
+    assert shown.stdout == (WRITTEN / f"base.{end}").read_text()
+
+
+def test_reports_that_version_1_wrote_are_compared(slowdiff):
+    diff = slowdiff.json("diff", WRITTEN / "base.json", WRITTEN / "head.json", exits=1)
+    assert (diff["cases"][1]["id"], diff["cases"][1]["verdict"]) == ("count/n=100000", "slower")
+
+
 def test_version_1_scenario_runs_and_real_output_fits_the_schemas(slowdiff):
     def validate(document, kind):
         schema = json.loads((ROOT / "reports" / "json" / f"{kind}.schema.json").read_text())
