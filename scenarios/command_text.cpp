@@ -6,6 +6,7 @@
 
 #include "scenarios/limits.hpp"
 #include "support/error.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -29,11 +30,7 @@ void append_value(std::string& text, const std::string& value, std::size_t& adde
 }
 
 std::string single_quoted(std::string_view text) {
-  std::string quoted = "'";
-  for (const char letter : text) {
-    quoted += letter == '\'' ? "'\\''" : std::string_view(&letter, 1);
-  }
-  return quoted + "'";
+  return "'" + replaced(text, "'", "'\\''") + "'";
 }
 
 // Whether the first word is an assignment, or a command that no program stands behind.
@@ -134,13 +131,9 @@ class ScriptWriter {
     const std::size_t start = rest.find_first_not_of(" \t", document.strips_tabs ? 3 : 2);
     if (start == npos) return rest.size();
     const std::size_t end = std::min(rest.find_first_of(" \t\n;&|<>()", start), rest.size());
-    for (const char letter : rest.substr(start, end - start)) {
-      if (is_one_of(letter, "'\"\\")) {
-        document.quoted = true;
-      } else {
-        document.delimiter += letter;
-      }
-    }
+    document.delimiter = rest.substr(start, end - start);
+    document.quoted =
+        std::erase_if(document.delimiter, [](char c) { return is_one_of(c, "'\"\\"); }) > 0;
     if (end > start) pending_.push_back(document);
     return end;
   }

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "scenarios/case_builder.hpp"
 #include "scenarios/command_text.hpp"
 #include "scenarios/limits.hpp"

@@ -8,6 +8,7 @@
 #include "scenarios/limits.hpp"
 #include "scenarios/plan.hpp"
 #include "support/error.hpp"
+#include "support/strings.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff {
@@ -19,10 +20,6 @@ const char* kind_name(const Value& value) {
   static constexpr std::array names{"null",     "true or false", "a number",
                                     "a string", "a list",        "an object"};
   return names[static_cast<std::size_t>(value.kind())];
-}
-
-bool is_blank(const std::string& text) {
-  return text.find_first_not_of(" \t\r\n") == std::string::npos;
 }
 
 class ScenarioReader {
@@ -89,7 +86,8 @@ class ScenarioReader {
 
   Template required_text(const Value& value, std::string_view key) const {
     Template result = text(value, key);
-    if (is_blank(result.text)) refuse(value, fmt::format("\"{}\" is empty; give it a value", key));
+    if (trim(result.text).empty())
+      refuse(value, fmt::format("\"{}\" is empty; give it a value", key));
     return result;
   }
 
@@ -108,7 +106,7 @@ class ScenarioReader {
 
   CommandTemplate command(const Value& value, std::string_view key) const {
     if (value.is(Kind::string)) {
-      if (is_blank(value.text())) return {};
+      if (trim(value.text()).empty()) return {};
       return {.words = {text(value, key)}, .is_string = true};
     }
     if (!value.is(Kind::array)) wrong_type(value, key, "a string or a list of words");
@@ -136,7 +134,8 @@ class ScenarioReader {
     }
     if (const Value* found = value.find("setup")) result.setup = code(*found, "setup");
     if (const Value* found = value.find("stmt")) result.stmt = code(*found, "stmt");
-    if (is_blank(result.stmt.text)) refuse(value, "\"python\" needs \"stmt\", the code to time");
+    if (trim(result.stmt.text).empty())
+      refuse(value, "\"python\" needs \"stmt\", the code to time");
     return result;
   }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "scenarios/limits.hpp"
-#include "support/error.hpp"
 
 namespace slowdiff {
 namespace {
@@ -66,8 +65,7 @@ void check_size(const ScenarioFile& scenario, double cases, std::size_t room) {
   const std::string count = cases < 1e15 ? fmt::format("{:.0f}", cases) : "over 10^15";
   throw InputError(
       fmt::format("{}: the sweep reaches {} cases, and one run is limited to {} in all; shorten "
-                  "its lists, or pin "
-                  "some with --set",
+                  "its lists, or pin some with --set",
                   scenario.source, count, most_cases));
 }
 

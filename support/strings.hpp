@@ -10,6 +10,14 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+// "c.so" for "a/b/c.so".
+inline std::string file_name(const std::string& path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+// With `to` in place of each `from`, which is not empty.
+std::string replaced(std::string_view text, std::string_view from, std::string_view to);
+
 // Without spaces, tabs and line ends at either end.
 std::string_view trim(std::string_view text);
 

@@ -13,8 +13,7 @@ namespace {
 constexpr double unlimited_bytes = 0x1p62;
 
 bool lists(std::string_view list, std::string_view controller) {
-  const auto names = split_nonempty(list, ',');
-  return std::find(names.begin(), names.end(), controller) != names.end();
+  return std::ranges::count(split_nonempty(list, ','), controller) > 0;
 }
 
 // Our group in the hierarchy of a version 1 controller; "" asks for version 2.

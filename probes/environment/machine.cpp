@@ -121,9 +121,8 @@ void add_cpu(Environment& facts, const std::string& root) {
   if (const auto cores = of_each_cpu(folder, online, "topology/thread_siblings_list").size()) {
     facts["cpu.cores"] = std::to_string(cores);
   }
-  for (const std::string& governor : of_each_cpu(folder, allowed, "cpufreq/scaling_governor")) {
-    facts["cpu.governor"] += (facts["cpu.governor"].empty() ? "" : ", ") + governor;
-  }
+  const auto governors = of_each_cpu(folder, allowed, "cpufreq/scaling_governor");
+  facts["cpu.governor"] = join({governors.begin(), governors.end()}, ", ");
   facts["cpu.smt"] = switch_state(folder + "smt/active");
   const std::string intel_turbo = switch_state(folder + "intel_pstate/no_turbo", true);
   facts["cpu.turbo"] = intel_turbo.empty() ? switch_state(folder + "cpufreq/boost") : intel_turbo;

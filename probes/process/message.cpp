@@ -3,17 +3,15 @@
 #include <array>
 #include <charconv>
 
+#include "support/strings.hpp"
+
 namespace slowdiff {
 
 std::string encode_message(const Message& message) {
-  constexpr std::array escapes{"%25", "%20", "%0A"};
   std::string line;
   for (const std::string& word : message) {
     if (&word != message.data()) line += ' ';
-    for (const char letter : word) {
-      const std::size_t special = std::string_view("% \n").find(letter);
-      line += special < escapes.size() ? escapes[special] : std::string_view(&letter, 1);
-    }
+    line += replaced(replaced(replaced(word, "%", "%25"), " ", "%20"), "\n", "%0A");
   }
   return line + '\n';
 }

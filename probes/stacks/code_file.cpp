@@ -3,7 +3,6 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <unordered_map>
 

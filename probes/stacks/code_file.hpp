@@ -30,8 +30,6 @@ struct CodePlace {
 class CodeFile {
  public:
   explicit CodeFile(const std::string& path);
-  CodeFile(const CodeFile&) = delete;
-  CodeFile& operator=(const CodeFile&) = delete;
   ~CodeFile();
 
   // "library.libc"; empty for a program.

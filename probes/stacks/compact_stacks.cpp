@@ -22,19 +22,14 @@ void merge_equal(std::vector<SampledStack>& stacks) {
   }
   stacks.clear();
   for (const auto& [key, sum] : seconds) stacks.push_back({key.first, key.second, sum});
-  std::stable_sort(stacks.begin(), stacks.end(), [](const SampledStack& a, const SampledStack& b) {
-    return a.seconds > b.seconds;
-  });
+  std::ranges::stable_sort(stacks, std::greater{}, &SampledStack::seconds);
 }
 
 }  // namespace
 
 std::vector<SampledStack> compact_stacks(std::vector<SampledStack> stacks) {
-  struct Cut {
-    std::size_t after, depth;
-  };
-  for (const Cut cut : {Cut{0, 24}, Cut{40, 4}, Cut{70, 1}, Cut{100, 0}}) {
-    for (std::size_t i = cut.after; i < stacks.size(); ++i) keep_innermost(stacks[i], cut.depth);
+  for (const auto& [after, depth] : {std::pair{0U, 24U}, {40, 4}, {70, 1}, {100, 0}}) {
+    for (std::size_t i = after; i < stacks.size(); ++i) keep_innermost(stacks[i], depth);
     merge_equal(stacks);
   }
   return stacks;

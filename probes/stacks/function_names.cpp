@@ -3,17 +3,12 @@
 #include <string_view>
 
 #include "support/demangle.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
 
 constexpr std::size_t longest_template_arguments = 20;
-
-void erase_all(std::string& text, std::string_view part) {
-  for (std::size_t place = 0; (place = text.find(part, place)) != std::string::npos;) {
-    text.erase(place, part.size());
-  }
-}
 
 // The length of the bracketed group that `text` starts with.
 std::size_t group_size(std::string_view text) {
@@ -73,11 +68,7 @@ bool tidy_rust(std::string& name) {
   static constexpr std::pair<std::string_view, std::string_view> escapes[] = {
       {"_$LT$", "<"}, {"$LT$", "<"},  {"$GT$", ">"}, {"$u20$", " "}, {"$RF$", "&"},
       {"$u7b$", "{"}, {"$u7d$", "}"}, {"$C$", ","},  {"..", "::"}};
-  for (const auto& [escape, plain] : escapes) {
-    for (std::size_t place = 0; (place = name.find(escape, place)) != std::string::npos;) {
-      name.replace(place, escape.size(), plain);
-    }
-  }
+  for (const auto& [escape, plain] : escapes) name = replaced(name, escape, plain);
   return true;
 }
 
@@ -93,9 +84,9 @@ std::string function_name(const std::string& symbol) {
   name = demangled(name);
   if (tidy_rust(name)) return name;
   name = name.substr(0, name.find(" [clone "));
-  erase_all(name, "(anonymous namespace)::");
-  erase_all(name, "[abi:cxx11]");
-  erase_all(name, "__cxx11::");
+  for (const char* noise : {"(anonymous namespace)::", "[abi:cxx11]", "__cxx11::"}) {
+    name = replaced(name, noise, "");
+  }
   const std::string plain = without_signature(name);
   return plain.empty() ? name : plain;
 }

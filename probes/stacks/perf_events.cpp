@@ -114,8 +114,7 @@ class Fields {
 struct Ring {
   int cpu = 0;
   std::vector<Descriptor> events;
-  void* memory = MAP_FAILED;
-  std::size_t bytes = 0;
+  std::shared_ptr<void> memory;
   std::optional<Slice> running;
 };
 
@@ -140,15 +139,6 @@ struct PerfEvents::State {
   std::vector<Ring> rings;
   std::string unread;
 
-  ~State() { unmap(); }
-
-  void unmap() {
-    for (Ring& ring : rings) {
-      if (ring.memory != MAP_FAILED) munmap(ring.memory, ring.bytes);
-      ring.memory = MAP_FAILED;
-    }
-  }
-
   void add_event(Ring& ring, const Counter& counter, Descriptor event) {
     std::uint64_t id = 0;
     ioctl(event.get(), PERF_EVENT_IOC_ID, &id);
@@ -161,14 +151,14 @@ struct PerfEvents::State {
     const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
     for (std::size_t bytes = rings.size() <= 16 ? 2 << 20 : 512 << 10;; bytes /= 2) {
       const bool mapped = std::all_of(rings.begin(), rings.end(), [&](Ring& ring) {
-        ring.bytes = page + bytes;
-        ring.memory =
-            mmap(nullptr, ring.bytes, PROT_READ | PROT_WRITE, MAP_SHARED, ring.events[0].get(), 0);
-        return ring.memory != MAP_FAILED;
+        const std::size_t size = page + bytes;
+        void* at = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, ring.events[0].get(), 0);
+        if (at != MAP_FAILED) ring.memory.reset(at, [size](void* start) { munmap(start, size); });
+        return at != MAP_FAILED;
       });
       if (mapped) return;
       if (bytes <= 64 << 10) throw std::system_error(ENOMEM, std::generic_category());
-      unmap();
+      for (Ring& ring : rings) ring.memory.reset();
     }
   }
 
@@ -239,8 +229,8 @@ struct PerfEvents::State {
   }
 
   std::string_view take_unread(const Ring& ring) {
-    auto* control = static_cast<perf_event_mmap_page*>(ring.memory);
-    const char* data = static_cast<const char*>(ring.memory) + control->data_offset;
+    auto* control = static_cast<perf_event_mmap_page*>(ring.memory.get());
+    const char* data = static_cast<const char*>(ring.memory.get()) + control->data_offset;
     const std::uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
     const std::size_t start = control->data_tail % control->data_size;
     const std::size_t size = head - control->data_tail;

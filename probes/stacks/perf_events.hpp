@@ -11,8 +11,6 @@ class PerfEvents {
  public:
   // Throws std::system_error where perf events are forbidden.
   PerfEvents(pid_t process, double period_seconds);
-  PerfEvents(const PerfEvents&) = delete;
-  PerfEvents& operator=(const PerfEvents&) = delete;
   ~PerfEvents();
 
   // Moves what the kernel has gathered to `recording`. Call it every few milliseconds.

@@ -38,8 +38,7 @@ std::string why_forbidden(const std::error_code& error) {
 // The nanoseconds of [begin, end] that lie in regions.
 std::uint64_t overlap_ns(const std::vector<Region>& regions, std::uint64_t begin,
                          std::uint64_t end) {
-  auto region = std::partition_point(regions.begin(), regions.end(),
-                                     [&](const Region& one) { return one.end_ns <= begin; });
+  auto region = std::ranges::upper_bound(regions, begin, {}, &Region::end_ns);
   std::uint64_t inside = 0;
   for (; region != regions.end() && region->begin_ns < end; ++region) {
     inside += std::min(end, region->end_ns) - std::max(begin, region->begin_ns);
@@ -64,9 +63,8 @@ class Summary {
       : recipe_(recipe), worker_(worker), regions_(regions), calls_(calls) {}
 
   std::set<std::string> add(Recording& recording, Profile& profile) {
-    const auto by_time = [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; };
-    std::stable_sort(recording.changes.begin(), recording.changes.end(), by_time);
-    std::stable_sort(recording.samples.begin(), recording.samples.end(), by_time);
+    std::ranges::stable_sort(recording.changes, {}, &AddressChange::time_ns);
+    std::ranges::stable_sort(recording.samples, {}, &CounterSample::time_ns);
     auto change = recording.changes.begin();
     for (const CounterSample& sample : recording.samples) {
       for (; change != recording.changes.end() && change->time_ns <= sample.time_ns; ++change) {
@@ -151,8 +149,7 @@ class Summary {
       }
     }
     while (!faults_.empty() && profile.page_faults.size() < most_faulting_functions) {
-      const auto most = std::max_element(faults_.begin(), faults_.end(),
-                                         [](auto& a, auto& b) { return a.second < b.second; });
+      const auto most = std::ranges::max_element(faults_, {}, &Figures::value_type::second);
       profile.page_faults.insert(faults_.extract(most));
     }
   }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
 #include <tuple>
 
 #include "probes/stacks/elf_sections.hpp"
@@ -35,30 +36,13 @@ std::vector<std::uint64_t> function_starts(Elf* elf) {
 }
 
 // glibc picks its memcpy, strlen or exp for the CPU at run time, and exports only the picker. If we
-// have the same file loaded, we have made the same choice.
-class OwnChoices {
- public:
-  explicit OwnChoices(const std::string& path)
-      : handle_(dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD)) {
-    if (handle_ != nullptr) dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded_));
-  }
-  OwnChoices(const OwnChoices&) = delete;
-  OwnChoices& operator=(const OwnChoices&) = delete;
-  ~OwnChoices() {
-    if (handle_ != nullptr) dlclose(handle_);
-  }
-
-  // 0 if it is not known.
-  std::uint64_t address_of(std::string_view name) const {
-    const std::string plain(name);
-    const void* chosen = loaded_ != nullptr ? dlsym(handle_, plain.c_str()) : nullptr;
-    return chosen != nullptr ? reinterpret_cast<std::uintptr_t>(chosen) - loaded_->l_addr : 0;
-  }
-
- private:
-  void* handle_;
-  link_map* loaded_ = nullptr;
-};
+// have the same file `loaded`, we have made the same choice. 0 if it is not known.
+std::uint64_t own_choice(void* loaded, const std::string& name) {
+  link_map* map = nullptr;
+  if (loaded == nullptr || dlinfo(loaded, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) return 0;
+  const void* chosen = dlsym(loaded, name.c_str());
+  return chosen != nullptr ? reinterpret_cast<std::uintptr_t>(chosen) - map->l_addr : 0;
+}
 
 // "malloc" before "__libc_malloc", and "memcmp" before its old alias "bcmp".
 int rank_of(std::string_view name, const GElf_Sym& symbol) {
@@ -74,7 +58,8 @@ SymbolTable::SymbolTable(Dwfl_Module* module, const std::string& path) {
   GElf_Addr bias = 0;
   Elf* elf = dwfl_module_getelf(module, &bias);
   const std::vector<std::uint64_t> starts = function_starts(elf);
-  const OwnChoices choices(path);
+  const std::unique_ptr<void, int (*)(void*)> loaded(dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD),
+                                                     dlclose);
   const int count = dwfl_module_getsymtab(module);
   for (int i = 1; i < count; ++i) {
     GElf_Sym symbol;
@@ -88,7 +73,7 @@ SymbolTable::SymbolTable(Dwfl_Module* module, const std::string& path) {
     const std::string_view name(text, std::strcspn(text, "@"));  // without its version
     address -= bias;
     if (type == STT_GNU_IFUNC) {
-      address = choices.address_of(name);
+      address = own_choice(loaded.get(), std::string(name));
       symbol.st_size = 0;
     }
     if (symbol.st_size == 0) {
@@ -110,14 +95,11 @@ SymbolTable::SymbolTable(Dwfl_Module* module, const std::string& path) {
     return std::tuple(a.start, a.rank, a.name.size(), a.name) <
            std::tuple(b.start, b.rank, b.name.size(), b.name);
   });
-  const auto same_start = [](const Symbol& a, const Symbol& b) { return a.start == b.start; };
-  symbols_.erase(std::unique(symbols_.begin(), symbols_.end(), same_start), symbols_.end());
+  symbols_.erase(std::ranges::unique(symbols_, {}, &Symbol::start).begin(), symbols_.end());
 }
 
 std::string_view SymbolTable::at(std::uint64_t address) const {
-  const auto after =
-      std::partition_point(symbols_.begin(), symbols_.end(),
-                           [&](const Symbol& symbol) { return symbol.start <= address; });
+  const auto after = std::ranges::upper_bound(symbols_, address, {}, &Symbol::start);
   if (after == symbols_.begin() || address - after[-1].start >= after[-1].size) return {};
   return after[-1].name;
 }

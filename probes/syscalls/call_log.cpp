@@ -14,41 +14,35 @@ namespace {
 constexpr std::uint64_t least_wait_ns = 100'000;
 constexpr std::uint64_t longest_wake_ns = 1'000'000;
 
-class Kinds {
- public:
-  const SyscallKind& of(const LoggedCall& call) {
-    const auto [place, is_new] = kinds_.try_emplace(call.number);
-    if (is_new) place->second = syscall_kind(call.number);
-    return place->second;
-  }
+const SyscallKind& kind_of(const LoggedCall& call) {
+  thread_local std::map<std::uint64_t, SyscallKind> kinds;
+  const auto [place, is_new] = kinds.try_emplace(call.number);
+  if (is_new) place->second = syscall_kind(call.number);
+  return place->second;
+}
 
-  bool blocked(const LoggedCall& call) {
-    const Waits waits = of(call).waits;
-    const bool usually_waits = waits != Waits::by_itself && waits != Waits::for_room;
-    return !call.only_wakes && call.blocked_ns > (usually_waits ? 0 : least_wait_ns / 2);
-  }
+bool blocked(const LoggedCall& call) {
+  const Waits waits = kind_of(call).waits;
+  const bool usually_waits = waits != Waits::by_itself && waits != Waits::for_room;
+  return !call.only_wakes && call.blocked_ns > (usually_waits ? 0 : least_wait_ns / 2);
+}
 
-  bool wakes(const LoggedCall& call) {
-    return of(call).wakes && (call.number != __NR_futex || call.only_wakes);
-  }
-
- private:
-  std::map<std::uint64_t, SyscallKind> kinds_;
-};
+bool wakes(const LoggedCall& call) {
+  return kind_of(call).wakes && (call.number != __NR_futex || call.only_wakes);
+}
 
 // Follows the chain of threads that a region waited for, backwards from its end. A wait that
 // another thread ended leads on to that thread; only one that nobody ended held the work up. So
 // neither an idle helper nor a parent that waits for a busy child is blamed.
 class CriticalPath {
  public:
-  CriticalPath(const CallLog& log, Kinds& kinds) : log_(log), kinds_(kinds) {
+  explicit CriticalPath(const CallLog& log) : log_(log) {
     for (std::size_t thread = 0; thread < log.threads.size(); ++thread) {
       for (const LoggedCall& call : log.threads[thread].calls) {
-        if (kinds.wakes(call)) wakers_.push_back({thread, &call});
+        if (wakes(call)) wakers_.push_back({thread, &call});
       }
     }
-    std::sort(wakers_.begin(), wakers_.end(),
-              [](const Waker& a, const Waker& b) { return a.call->entry_ns < b.call->entry_ns; });
+    std::ranges::sort(wakers_, {}, entry_ns);
   }
 
   void add_waits(const Region& region, std::map<std::string, double>& seconds) {
@@ -62,7 +56,7 @@ class CriticalPath {
         continue;
       }
       if (call->exit_ns <= region.begin_ns) return;
-      const bool waited = call->exit_ns <= now && kinds_.blocked(*call);
+      const bool waited = call->exit_ns <= now && blocked(*call);
       now = call->entry_ns;
       if (!waited) continue;
       if (const Waker* waker = waker_of(thread, *call)) {
@@ -70,7 +64,7 @@ class CriticalPath {
         now = waker->call->entry_ns;
       } else if (call->counted) {
         const auto inside = std::min(call->blocked_ns, call->exit_ns - region.begin_ns);
-        seconds[kinds_.of(*call).name] += static_cast<double>(inside) * 1e-9;
+        seconds[kind_of(*call).name] += static_cast<double>(inside) * 1e-9;
       }
     }
   }
@@ -81,38 +75,34 @@ class CriticalPath {
     const LoggedCall* call;
   };
 
+  static std::uint64_t entry_ns(const Waker& waker) { return waker.call->entry_ns; }
+
   const LoggedCall* last_call_before(std::size_t thread, std::uint64_t time_ns) const {
     const std::vector<LoggedCall>& calls = log_.threads[thread].calls;
-    const auto after =
-        std::partition_point(calls.begin(), calls.end(),
-                             [&](const LoggedCall& call) { return call.entry_ns < time_ns; });
+    const auto after = std::ranges::lower_bound(calls, time_ns, {}, &LoggedCall::entry_ns);
     return after == calls.begin() ? nullptr : &after[-1];
   }
 
   const Waker* waker_of(std::size_t thread, const LoggedCall& wait) {
-    const Waits waits = kinds_.of(wait).waits;
+    const Waits waits = kind_of(wait).waits;
     if (waits == Waits::by_itself || wait.timed_out) return nullptr;
     const bool always_woken = waits == Waits::for_thread || waits == Waits::for_process;
     const std::uint64_t slack_ns = std::max(longest_wake_ns, wait.blocked_ns / 20);
     const std::uint64_t woken_ns = wait.entry_ns + wait.blocked_ns;
-    auto waker = std::partition_point(wakers_.begin(), wakers_.end(), [&](const Waker& one) {
-      return one.call->entry_ns < wait.exit_ns;
-    });
+    auto waker = std::ranges::lower_bound(wakers_, wait.exit_ns, {}, entry_ns);
     for (int tries = 0; waker != wakers_.begin() && tries < 1000; ++tries) {
       const LoggedCall& call = *(--waker)->call;
       const bool is_exit = call.number == __NR_exit_group || call.number == __NR_exit;
       if (waker->thread == thread || (waits == Waits::for_process && !is_exit)) continue;
       // A read that is itself still waiting has woken nobody.
-      if (call.exit_ns > wait.exit_ns && kinds_.of(call).waits == Waits::for_data) continue;
-      if (always_woken) return call.exit_ns >= wait.entry_ns ? &*waker : nullptr;
-      return call.exit_ns >= wait.entry_ns && call.exit_ns + slack_ns >= woken_ns ? &*waker
-                                                                                  : nullptr;
+      if (call.exit_ns > wait.exit_ns && kind_of(call).waits == Waits::for_data) continue;
+      const bool in_time = always_woken || call.exit_ns + slack_ns >= woken_ns;
+      return call.exit_ns >= wait.entry_ns && in_time ? &*waker : nullptr;
     }
     return nullptr;
   }
 
   const CallLog& log_;
-  Kinds& kinds_;
   std::vector<Waker> wakers_;
 };
 
@@ -140,8 +130,7 @@ void add_untraced(double count, std::initializer_list<std::string> names, Profil
   const auto traced = [&](const std::string& name) {
     return profile.syscalls.contains(name) ? profile.syscalls[name] : 0;
   };
-  const std::string& name = *std::max_element(
-      names.begin(), names.end(), [&](auto& a, auto& b) { return traced(a) < traced(b); });
+  const std::string& name = *std::ranges::max_element(names, {}, traced);
   if (traced(name) > 0) profile.kernel_seconds[name] *= 1 + count / traced(name);
   profile.syscalls[name] += count;
 }
@@ -153,26 +142,25 @@ void summarise_calls(const CallLog& log, std::vector<Region> regions, Profile& p
   while (regions.size() > 1 && regions.back().end_ns > log.stop_ns) regions.pop_back();
   const bool cut_short = regions.back().end_ns > log.stop_ns;
 
-  Kinds kinds;
   double descriptors = 0;
   const std::uint64_t cost_ns = tracing_cost_ns(log);
   for (const ThreadLog& thread : log.threads) {
     for (const LoggedCall& call : thread.calls) {
       if (!call.counted || call.entry_ns > regions.back().end_ns) continue;
-      const std::string& name = kinds.of(call).name;
+      const std::string& name = kind_of(call).name;
       ++profile.syscalls[name];
       descriptors += call.descriptors_passed;
       if (call.cpu_ns > cost_ns) {
         profile.kernel_seconds[name] += static_cast<double>(call.cpu_ns - cost_ns) * 1e-9;
       }
-      if (kinds.blocked(call)) ++profile.blocks[name];
+      if (blocked(call)) ++profile.blocks[name];
     }
   }
   if (cut_short && log.untraced) {
     add_untraced(log.untraced->reads, {"read", "pread64", "readv", "preadv"}, profile);
     add_untraced(log.untraced->writes, {"write", "pwrite64", "writev", "pwritev"}, profile);
   }
-  CriticalPath path(log, kinds);
+  CriticalPath path(log);
   double calls = 0;
   for (const Region& region : regions) {
     if (!cut_short) path.add_waits(region, profile.waiting_seconds);

@@ -37,49 +37,36 @@ std::optional<SyscallKind> blocking_call(pid_t thread) {
   return SyscallKind{function, function == "do_wait" ? Waits::for_process : Waits::for_data};
 }
 
-class TreeWatcher {
- public:
-  TreeWatcher(pid_t worker, Scope scope) : worker_(worker), scope_(scope) {}
-
-  Look look() {
-    Look seen{.time_ns = monotonic_ns()};
-    std::vector<pid_t> processes = descendants_of(worker_);
-    seen.io = io_of(processes);
-    if (scope_ == Scope::whole_tree) processes.insert(processes.begin(), worker_);
-    std::optional<SyscallKind> best;
-    for (const pid_t process : processes) {
-      for (const pid_t thread : threads_of(process)) {
-        std::optional<SyscallKind> call = blocking_call(thread);
-        if (!call) return seen;
-        // The first thread that waits for no other of the tree is the likeliest to hold it up.
-        if (!best || (is_join(*best) && call->waits < best->waits)) best = std::move(call);
-      }
-    }
-    if (best) seen.waiting_in = best->name;
-    return seen;
+// A process's counts include those of the children that it has reaped.
+std::optional<IoCounts> io_of(pid_t worker, const std::vector<pid_t>& descendants) {
+  const auto read = [](pid_t id) { return read_io_counts("/proc/" + std::to_string(id) + "/io"); };
+  std::optional<IoCounts> sum = read(worker);
+  for (const pid_t process : descendants) {
+    const std::optional<IoCounts> own = read(process);
+    if (!sum || !own) return std::nullopt;
+    sum->reads += own->reads;
+    sum->writes += own->writes;
   }
+  return sum;
+}
 
- private:
-  static bool is_join(const SyscallKind& call) { return call.waits >= Waits::for_thread; }
-
-  // A process's counts include those of the children that it has reaped.
-  std::optional<IoCounts> io_of(const std::vector<pid_t>& descendants) const {
-    const auto read = [](pid_t id) {
-      return read_io_counts("/proc/" + std::to_string(id) + "/io");
-    };
-    std::optional<IoCounts> sum = read(worker_);
-    for (const pid_t process : descendants) {
-      const std::optional<IoCounts> own = read(process);
-      if (!sum || !own) return std::nullopt;
-      sum->reads += own->reads;
-      sum->writes += own->writes;
+Look look_at(pid_t worker, Scope scope) {
+  Look seen{.time_ns = monotonic_ns()};
+  std::vector<pid_t> processes = descendants_of(worker);
+  seen.io = io_of(worker, processes);
+  if (scope == Scope::whole_tree) processes.insert(processes.begin(), worker);
+  std::optional<SyscallKind> best;
+  for (const pid_t process : processes) {
+    for (const pid_t thread : threads_of(process)) {
+      const std::optional<SyscallKind> call = blocking_call(thread);
+      if (!call) return seen;
+      // The first thread that waits for no other of the tree is the likeliest to hold it up.
+      if (!best || (best->waits >= Waits::for_thread && call->waits < best->waits)) best = call;
     }
-    return sum;
   }
-
-  pid_t worker_;
-  Scope scope_;
-};
+  if (best) seen.waiting_in = best->name;
+  return seen;
+}
 
 // How many calls were made by then, counting a region's in proportion.
 double calls_until(const std::vector<Region>& regions, std::uint64_t time_ns) {
@@ -124,13 +111,14 @@ void add_waits(const std::vector<Look>& looks, const std::vector<Region>& region
 
 void watch_proc(const ProbeTarget& target, double seconds, Profile& profile) {
   ProbedProcess process(target, {.seconds = seconds});
-  TreeWatcher watcher(process.child().pid(), target.worker.scope);
+  const pid_t worker = process.child().pid();
   process.child().release();
   const double deadline = monotonic_seconds() + target.timeout_seconds + seconds;
   std::vector<Look> looks;
   while (wait_readable({process.child().exit_descriptor()}, look_seconds) < 0) {
     if (monotonic_seconds() > deadline) return;
-    if (!looks.empty() || process.has_begun()) looks.push_back(watcher.look());
+    if (!looks.empty() || process.has_begun())
+      looks.push_back(look_at(worker, target.worker.scope));
   }
   const ProbeOutcome outcome = process.finish();
   if (!outcome.failure.empty() || outcome.regions.empty()) return;

@@ -7,12 +7,7 @@
 namespace slowdiff {
 namespace {
 
-struct NamedNumber {
-  std::uint64_t number;
-  const char* name;
-};
-
-constexpr NamedNumber known[] = {
+constexpr std::pair<std::uint64_t, const char*> known[] = {
 #include "syscall_names.inc"
 };
 
@@ -33,8 +28,8 @@ constexpr std::string_view waking =
 
 SyscallKind syscall_kind(std::uint64_t number) {
   SyscallKind kind{.name = "syscall_" + std::to_string(number)};
-  for (const NamedNumber& entry : known) {
-    if (entry.number == number) kind.name = entry.name;
+  for (const auto& [its_number, name] : known) {
+    if (its_number == number) kind.name = name;
   }
   const std::string word = " " + kind.name + " ";
   const auto in = [&](std::string_view list) { return list.find(word) != std::string_view::npos; };

@@ -3,11 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <filesystem>
-#include <memory>
+#include <fstream>
 
 #include "probes/tracing/spool/record.hpp"
 #include "support/demangle.hpp"
@@ -235,11 +233,10 @@ Recorded read_spools(const std::string& folder, ProcessEnd root) {
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
     chunk.resize(spool_chunk_bytes);
-    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(
-        std::fopen(entry.path().c_str(), "rbe"), std::fclose);
+    std::ifstream file(entry.path(), std::ios::binary);
     SpoolReader reader(recorded, last_correlation);
     bool has_chunk = false;
-    while (file && std::fread(chunk.data(), chunk.size(), 1, file.get()) == 1) {
+    while (file.read(chunk.data(), std::ssize(chunk))) {
       reader.read_chunk(chunk);
       has_chunk = true;
     }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "reports/model/names.hpp"
@@ -137,14 +138,12 @@ std::string result_of(const Test& test) {
 }
 
 std::string totals_of(const Suite& suite) {
-  std::size_t failures = 0, errors = 0, skipped = 0;
-  for (const Test& test : suite.tests) {
-    failures += test.outcome == Outcome::failure;
-    errors += test.outcome == Outcome::error;
-    skipped += test.outcome == Outcome::skipped;
-  }
+  const auto count = [&](Outcome one) {
+    return std::ranges::count(suite.tests, one, &Test::outcome);
+  };
   return fmt::format(R"(name="{}" tests="{}" failures="{}" errors="{}" skipped="{}")", suite.name,
-                     suite.tests.size(), failures, errors, skipped);
+                     suite.tests.size(), count(Outcome::failure), count(Outcome::error),
+                     count(Outcome::skipped));
 }
 
 std::vector<Line> lines_of(const Outline& outline) {

@@ -15,19 +15,17 @@ bool takes_path(const OptionSpec& option) {
 // The words to offer as operands, beside files.
 std::string operand_words(const Command& command) {
   for (const std::string_view form : command.forms) {
-    if (form.find("SCENARIO") != std::string_view::npos) return join(builtin_names(), " ");
+    if (contains(form, "SCENARIO")) return join(builtin_names(), " ");
   }
   return "";
 }
 
 // For use inside single quotes, in zsh and fish alike. `special` letters get a backslash.
 std::string escaped(std::string_view text, std::string_view special = "") {
-  std::string result;
-  for (const char letter : text) {
-    if (special.find(letter) != std::string_view::npos) result += '\\';
-    result += letter == '\'' ? "'\\''" : std::string_view(&letter, 1);
-  }
-  return result;
+  std::string result(text);
+  for (const char letter : special)
+    result = replaced(result, {&letter, 1}, std::string{'\\', letter});
+  return replaced(result, "'", "'\\''");
 }
 
 std::string bash_value_cases(const Command& command) {

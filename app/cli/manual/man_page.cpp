@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <set>
 
 #include "app/cli/help.hpp"
 #include "app/cli/manual/manual.hpp"
@@ -11,14 +11,7 @@ namespace {
 
 // Keeps dashes and quotes as they are typed, so that examples can be pasted.
 std::string roff(std::string_view text) {
-  std::string escaped = "\\&";
-  for (const char letter : text) {
-    escaped += letter == '\\'   ? "\\e"
-               : letter == '-'  ? "\\-"
-               : letter == '\'' ? "\\(aq"
-                                : std::string_view(&letter, 1);
-  }
-  return escaped;
+  return "\\&" + replaced(replaced(replaced(text, "\\", "\\e"), "-", "\\-"), "'", "\\(aq");
 }
 
 std::string command_section(const Command& command) {
@@ -37,12 +30,11 @@ std::string command_section(const Command& command) {
 }
 
 std::string option_entries() {
-  std::vector<std::string_view> seen;
+  std::set<std::string_view> seen;
   std::string text;
   for (const Command& command : commands()) {
     for (const std::string_view name : command.options) {
-      if (std::find(seen.begin(), seen.end(), name) != seen.end()) continue;
-      seen.push_back(name);
+      if (!seen.insert(name).second) continue;
       const OptionSpec& option = option_named(name);
       text += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(option.name),
                           roff(option.value_name), roff(option.help));

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "reports/findings/causes/causes.hpp"
-#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
+#include <numeric>
 
 #include "reports/findings/causes/causes.hpp"
 #include "reports/stats/descriptive.hpp"
@@ -26,21 +26,18 @@ struct Tail {
 };
 
 Tail tail_of(const Case& measured, const Metric& metric) {
-  const std::vector<double> samples = samples_of(measured, metric);
+  std::vector<double> samples = samples_of(measured, metric);
   if (samples.size() < fewest_samples) return {};
+  const auto all = static_cast<double>(samples.size());
   Tail tail{.typical_seconds = median(samples)};
   const double limit =
       tail.typical_seconds +
       std::max(least_slowness * tail.typical_seconds, least_deviations * robust_deviation(samples));
-  double sum = 0;
-  for (const double sample : samples) {
-    if (sample <= limit) continue;
-    ++tail.count;
-    sum += sample;
-  }
-  if (tail.count == 0) return tail;
-  tail.fraction = tail.count / static_cast<double>(samples.size());
-  tail.slow_seconds = sum / tail.count;
+  std::erase_if(samples, [&](double sample) { return sample <= limit; });
+  if (samples.empty()) return tail;
+  tail.count = static_cast<double>(samples.size());
+  tail.fraction = tail.count / all;
+  tail.slow_seconds = std::accumulate(samples.begin(), samples.end(), 0.0) / tail.count;
   tail.excess_seconds = tail.fraction * (tail.slow_seconds - tail.typical_seconds);
   return tail;
 }

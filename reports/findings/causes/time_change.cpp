@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
@@ -71,11 +70,10 @@ TimeUse time_use(const Case& measured, double seconds, const Metric& metric, boo
 
 // Time off the CPU in which the tracer found nothing blocked was spent ready to run.
 void charge_queueing_to_work(TimeChange& change) {
-  const Profile& base = profile_of(change.base);
-  const Profile& head = profile_of(change.head);
-  const auto traced = [](const Profile& profile) { return !profile.syscalls_counted.empty(); };
+  const Profile &base = profile_of(change.base), &head = profile_of(change.head);
+  const bool traced = !base.syscalls_counted.empty() && !head.syscalls_counted.empty();
   const double work = change.user + change.kernel;
-  if (!traced(base) || !traced(head) || change.lost_parallelism() || work <= 0 ||
+  if (!traced || change.lost_parallelism() || work <= 0 ||
       change.factor(*change.base_use.cpu, *change.head_use.cpu) < least_factor) {
     return;
   }

@@ -18,11 +18,9 @@ std::vector<Moved> longer_waits(const TimeChange& change, double part) {
   std::vector<Moved> waits = grown(profile_of(change.base).waiting_seconds,
                                    profile_of(change.head).waiting_seconds, change.sign);
   if (waits.empty() || !change.base.profile || !change.head.profile) return {};
-  const double most = change.growth(waits[0].base, waits[0].head);
+  const double most = waits[0].distance();
   if (most < least_wait_share * part) return {};
-  std::erase_if(waits, [&](const Moved& wait) {
-    return change.growth(wait.base, wait.head) < notable_wait * most;
-  });
+  std::erase_if(waits, [&](const Moved& wait) { return wait.distance() < notable_wait * most; });
   waits.resize(std::min<std::size_t>(waits.size(), most_named));
   return waits;
 }

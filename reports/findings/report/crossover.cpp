@@ -52,17 +52,15 @@ void keep_contenders(Sweeps& rivals) {
       seconds = std::min(seconds, point.seconds);
     }
   }
-  std::multimap<double, const Sweep*> by_gap;
+  std::map<const Sweep*, double> gaps;
   for (const Sweep* sweep : rivals) {
-    double gap = INFINITY;
+    double& gap = gaps[sweep] = INFINITY;
     for (const SweepPoint& point : sweep->points) {
       gap = std::min(gap, point.seconds / fastest[point.value]);
     }
-    by_gap.emplace(gap, sweep);
   }
+  std::ranges::stable_sort(rivals, {}, [&](const Sweep* sweep) { return gaps[sweep]; });
   rivals.resize(most_rivals);
-  auto next = by_gap.begin();
-  for (const Sweep*& rival : rivals) rival = (next++)->second;
 }
 
 // A value at which one of two rivals is clearly ahead.

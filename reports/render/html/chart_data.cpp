@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <span>
 #include <unordered_map>
 
 #include "reports/model/names.hpp"
@@ -22,11 +23,7 @@ std::string label(const std::string& name) {
 }
 
 Value stack_data(const std::vector<std::string>& frames, double base, double head) {
-  Value names = Value::array();
-  for (const std::string& frame : frames) names.push(label(frame));
-  Value stack = Value::array();
-  stack.push(std::move(names)).push(rounded(base)).push(rounded(head));
-  return stack;
+  return Value::array().push(list_of(frames, label)).push(rounded(base)).push(rounded(head));
 }
 
 struct Sweep {
@@ -123,26 +120,17 @@ Value rounded(std::optional<double> number) {
 }
 
 Value rounded(const std::vector<double>& numbers) {
-  Value list = Value::array();
-  for (const double number : numbers) list.push(rounded(number));
-  return list;
+  return list_of(numbers, [](double number) { return rounded(number); });
 }
 
 Value stacks_data(const std::vector<StackChange>& stacks) {
-  Value list = Value::array();
-  for (const StackChange& stack : stacks)
-    list.push(stack_data(stack.frames, stack.base, stack.head));
-  return list;
+  return list_of(stacks, [](auto& one) { return stack_data(one.frames, one.base, one.head); });
 }
 
 Value stacks_data(const Profile& profile) {
-  Value list = Value::array();
-  for (const SampledStack& stack :
-       profile.python_stacks.empty() ? profile.stacks : profile.python_stacks) {
-    if (list.items().size() == most_stacks) break;
-    list.push(stack_data(stack.frames, stack.seconds, stack.seconds));
-  }
-  return list;
+  const std::span stacks = profile.python_stacks.empty() ? profile.stacks : profile.python_stacks;
+  return list_of(stacks.first(std::min(stacks.size(), most_stacks)),
+                 [](auto& one) { return stack_data(one.frames, one.seconds, one.seconds); });
 }
 
 Value timeline_data(const std::vector<TimelineSpan>& timeline) {
@@ -172,10 +160,8 @@ Value sweeps_data(const Report& report) {
   std::stable_sort(sweeps.begin(), sweeps.end(), [](const Sweep& a, const Sweep& b) {
     return std::pair(!a.marks.empty(), a.length()) > std::pair(!b.marks.empty(), b.length());
   });
-  Value list = Value::array();
-  for (std::size_t i = 0; i < std::min(sweeps.size(), most_sweeps); ++i)
-    list.push(sweep_data(sweeps[i]));
-  return list;
+  sweeps.resize(std::min(sweeps.size(), most_sweeps));
+  return list_of(sweeps, sweep_data);
 }
 
 }  // namespace slowdiff

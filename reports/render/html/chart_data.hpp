@@ -7,6 +7,13 @@
 
 namespace slowdiff {
 
+template <typename Items, typename Convert>
+Value list_of(const Items& items, Convert convert) {
+  Value list = Value::array();
+  for (const auto& item : items) list.push(convert(item));
+  return list;
+}
+
 // To the precision that a chart can show; null if absent.
 Value rounded(std::optional<double> number);
 Value rounded(const std::vector<double>& numbers);

@@ -31,28 +31,15 @@ constexpr std::string_view frame =
 #include "render/html/assets/page.html.inc"
     ;
 
-// With no "<" in it, nothing can end the script element early.
-std::string script_safe(const std::string& json) {
-  std::string safe;
-  safe.reserve(json.size());
-  for (const char character : json) {
-    if (character == '<') {
-      safe += "\\u003c";
-    } else {
-      safe += character;
-    }
-  }
-  return safe;
-}
-
 }  // namespace
 
 std::string to_html(const Document& document, const std::string& plain_text) {
   const std::string_view headline = std::string_view(plain_text).substr(0, plain_text.find('\n'));
+  // With no "<" in it, nothing can end the script element early.
+  const std::string data = replaced(page_data(document), "<", "\\u003c");
   return fmt::format(fmt::runtime(frame), fmt::arg("title", markup_escaped(headline)),
                      fmt::arg("styles", styles), fmt::arg("plain_text", markup_escaped(plain_text)),
-                     fmt::arg("data", script_safe(page_data(document))),
-                     fmt::arg("scripts", scripts));
+                     fmt::arg("data", data), fmt::arg("scripts", scripts));
 }
 
 }  // namespace slowdiff

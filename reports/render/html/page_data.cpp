@@ -23,13 +23,6 @@ const char* name_of(Tone tone) {
   return names[static_cast<std::size_t>(tone)];
 }
 
-template <typename Items, typename Convert>
-Value list_of(const Items& items, Convert convert) {
-  Value list = Value::array();
-  for (const auto& item : items) list.push(convert(item));
-  return list;
-}
-
 // [text, tone, lead, verbatim], as far as needed: there are dozens for each case.
 Value line_data(const Line& line) {
   Value data = Value::array();

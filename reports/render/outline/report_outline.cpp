@@ -30,8 +30,7 @@ std::string gpu_name(const Report& report) {
 }
 
 std::size_t count_of(const Report& report, Status status) {
-  return std::count_if(report.cases.begin(), report.cases.end(),
-                       [&](const Case& measured) { return measured.status == status; });
+  return std::ranges::count(report.cases, status, &Case::status);
 }
 
 // "bytes=50000000, device=cpu": what all of a scenario's cases share.
@@ -165,9 +164,7 @@ void add_remarks(Outline& outline, const Report& report) {
 bool has_column(const Outline& outline, std::string_view title) {
   for (const Section& section : outline.sections) {
     for (const Table& table : section.tables) {
-      for (const Column& column : table.columns) {
-        if (column.title == title) return true;
-      }
+      if (std::ranges::count(table.columns, title, &Column::title) > 0) return true;
     }
   }
   return false;

@@ -73,9 +73,8 @@ std::size_t width_of(const std::vector<Strip>& strips, bool with_spares = true) 
 void fit(std::vector<Strip>& strips, std::size_t room, bool cuts_names) {
   if (width_of(strips, false) <= room) {
     while (width_of(strips) > room) {
-      strips.erase(std::max_element(strips.begin(), strips.end(), [](auto& a, auto& b) {
-        return a.column.spare < b.column.spare;
-      }));
+      strips.erase(
+          std::ranges::max_element(strips, {}, [](auto& one) { return one.column.spare; }));
     }
     return;
   }

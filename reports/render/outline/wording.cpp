@@ -104,17 +104,9 @@ std::vector<Line> reason_lines(std::string_view reason) {
 }
 
 Tone tone_of(Verdict verdict) {
-  switch (verdict) {
-    case Verdict::slower:
-    case Verdict::failed:
-      return Tone::bad;
-    case Verdict::faster:
-      return Tone::good;
-    case Verdict::inconclusive:
-      return Tone::warning;
-    default:
-      return Tone::plain;
-  }
+  if (verdict == Verdict::slower || verdict == Verdict::failed) return Tone::bad;
+  if (verdict == Verdict::faster) return Tone::good;
+  return verdict == Verdict::inconclusive ? Tone::warning : Tone::plain;
 }
 
 std::optional<Line> stand_in_warning(const std::string& gpu_name) {
