@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "scenarios/places.hpp"
 #include "scenarios/scenario_file.hpp"
 #include "scenarios/settings.hpp"

@@ -8,13 +8,14 @@
 #include "scenarios/limits.hpp"
 #include "support/error.hpp"
 #include "support/json_text.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
 
 // "sort" for "bench/sort.json". A pipe's name, such as /dev/fd/63, says nothing.
 std::string default_name(const std::string& path) {
-  const std::string file = path.substr(path.rfind('/') + 1);
+  const std::string file = file_name(path);
   const std::size_t extension = file.find(".json");
   return extension == std::string::npos || extension == 0 ? "scenario" : file.substr(0, extension);
 }

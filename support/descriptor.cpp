@@ -53,11 +53,8 @@ std::string read_to_end(int descriptor) {
   std::array<char, 16384> block;
   for (;;) {
     const ssize_t count = read(descriptor, block.data(), block.size());
-    if (count > 0) {
-      content.append(block.data(), static_cast<std::size_t>(count));
-    } else if (count == 0 || errno != EINTR) {
-      return content;
-    }
+    if (count == 0 || (count < 0 && errno != EINTR)) return content;
+    if (count > 0) content.append(block.data(), static_cast<std::size_t>(count));
   }
 }
 

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <clocale>
-#include <cstdint>
 #include <cwchar>
 
 namespace slowdiff {
@@ -76,31 +75,16 @@ std::string printable(std::string_view text) {
 std::string printable_lines(std::string_view text) {
   std::string shown;
   for (const std::string_view line : split(text, '\n')) {
-    std::string untabbed(line);
-    std::replace(untabbed.begin(), untabbed.end(), '\t', ' ');
-    shown += printable(untabbed) + '\n';
+    shown += printable(replaced(line, "\t", " ")) + '\n';
   }
   shown.pop_back();
   return shown;
 }
 
 std::string markup_escaped(std::string_view text) {
-  std::string out;
-  out.reserve(text.size());
-  for (const char character : text) {
-    if (character == '&') {
-      out += "&amp;";
-    } else if (character == '<') {
-      out += "&lt;";
-    } else if (character == '>') {
-      out += "&gt;";
-    } else if (character == '"') {
-      out += "&quot;";
-    } else {
-      out += character;
-    }
-  }
-  return out;
+  std::string out = replaced(text, "&", "&amp;");
+  out = replaced(replaced(out, "<", "&lt;"), ">", "&gt;");
+  return replaced(out, "\"", "&quot;");
 }
 
 std::size_t display_width(std::string_view text) {

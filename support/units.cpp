@@ -79,8 +79,7 @@ std::optional<Quantity> parse_quantity(std::string_view text) {
   const std::optional<double> number = take_power(text);
   if (!number) return std::nullopt;
   if (text.size() > 1 && text.front() == ' ') text.remove_prefix(1);
-  const auto* suffix = std::find_if(suffixes.begin(), suffixes.end(),
-                                    [&](const Suffix& known) { return known.text == text; });
+  const auto* suffix = std::ranges::find(suffixes, text, &Suffix::text);
   if (suffix == suffixes.end()) return std::nullopt;
   const double value = *number * suffix->times / suffix->over;
   if (!std::isfinite(value)) return std::nullopt;

@@ -3,7 +3,6 @@
 #include <fmt/chrono.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>

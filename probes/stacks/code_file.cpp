@@ -10,6 +10,7 @@
 #include "probes/stacks/elf_sections.hpp"
 #include "probes/stacks/function_names.hpp"
 #include "probes/stacks/symbol_table.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -61,8 +62,8 @@ std::string inlined_name(Dwarf_Die* scope) {
   if (name == nullptr) name = dwarf_diename(scope);
   if (name == nullptr || file == nullptr) return "";
   const std::string_view path = file;
-  const bool is_system = path.starts_with("/usr/") || path.starts_with("/rustc/") ||
-                         path.find("/include/c++/") != std::string_view::npos;
+  const bool is_system =
+      path.starts_with("/usr/") || path.starts_with("/rustc/") || contains(path, "/include/c++/");
   return is_system || std::string_view(name) == "operator()" ? "" : function_name(name);
 }
 
@@ -152,10 +153,10 @@ struct CodeFile::State {
 
 CodeFile::CodeFile(const std::string& path) : state_(std::make_unique<State>()) {
   State& state = *state_;
-  const std::string file = path.substr(path.rfind('/') + 1);
+  const std::string file = file_name(path);
   if (path == "[vdso]") {
     state.library = "library.vdso";
-  } else if (file.ends_with(".so") || file.find(".so.") != std::string::npos) {
+  } else if (file.ends_with(".so") || contains(file, ".so.")) {
     state.library = library_key(path);
   }
   const bool is_file = path.starts_with('/') && !path.starts_with("//");

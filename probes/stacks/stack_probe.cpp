@@ -149,7 +149,7 @@ class Summary {
       }
     }
     while (!faults_.empty() && profile.page_faults.size() < most_faulting_functions) {
-      const auto most = std::ranges::max_element(faults_, {}, &Figures::value_type::second);
+      const auto most = std::ranges::max_element(faults_, {}, [](auto& one) { return one.second; });
       profile.page_faults.insert(faults_.extract(most));
     }
   }

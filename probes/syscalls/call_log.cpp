@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <map>
 
 #include "probes/syscalls/syscall_kinds.hpp"
 

@@ -91,9 +91,11 @@ class SpoolReader {
         if (record.start_ns != 0) waits_.emplace_back(record, trace_.names.id(text));
         return;
       case RecordKind::runtime_call:
-        return add_call(EventKind::runtime_call, record, text);
+        return add_timed(EventKind::runtime_call, record, trace_.names.id(text),
+                         thread_track(record));
       case RecordKind::driver_call:
-        return add_call(EventKind::driver_call, record, text);
+        return add_timed(EventKind::driver_call, record, trace_.names.id(text),
+                         thread_track(record));
       case RecordKind::device_name:
         trace_.device_names[std::to_string(record.device)] = text;
         return;
@@ -177,10 +179,6 @@ class SpoolReader {
       event.track = trace_.track_id(process_, fmt::format("{} async", thread));
     }
     close(event, record.start_ns);
-  }
-
-  void add_call(EventKind kind, const SpoolRecord& record, std::string_view name) {
-    add_timed(kind, record, trace_.names.id(name), thread_track(record));
   }
 
   void add_work(EventKind kind, const SpoolRecord& record, std::uint32_t name) {

@@ -1,6 +1,5 @@
 #include "reports/findings/report_findings.hpp"
 
-#include "reports/findings/report/case_findings.hpp"
 #include "reports/findings/report/sweeps.hpp"
 
 namespace slowdiff {

@@ -1,12 +1,10 @@
-#include "reports/render/junit.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "reports/model/names.hpp"
-#include "reports/render/outline/outline.hpp"
+#include "reports/render/formats.hpp"
 #include "reports/render/outline/variants.hpp"
 #include "reports/render/outline/wording.hpp"
 #include "support/text.hpp"

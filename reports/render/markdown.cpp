@@ -1,10 +1,9 @@
-#include "reports/render/markdown.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
 
+#include "reports/render/formats.hpp"
 #include "support/text.hpp"
 
 namespace slowdiff {
@@ -144,11 +143,9 @@ std::string table_text(const Table& table, std::size_t most) {
 }
 
 std::string html_escaped(std::string_view text) {
-  std::string out;
-  for (const char character : markup_escaped(shorten(printable(text), longest_cell))) {
-    out += character;
-    if (character == '@' || character == '#' || character == ':') out += "&#8203;";
-  }
+  std::string out = markup_escaped(shorten(printable(text), longest_cell));
+  // The entity holds a # itself, so that mark goes first.
+  for (const std::string mark : {"#", "@", ":"}) out = replaced(out, mark, mark + "&#8203;");
   return out;
 }
 

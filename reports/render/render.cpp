@@ -4,10 +4,7 @@
 #include <stdexcept>
 
 #include "reports/json/document_json.hpp"
-#include "reports/render/html/page.hpp"
-#include "reports/render/junit.hpp"
-#include "reports/render/markdown.hpp"
-#include "reports/render/outline/outline.hpp"
+#include "reports/render/formats.hpp"
 
 namespace slowdiff {
 namespace {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "reports/stats/descriptive.hpp"
+#include "support/strings.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff::gpu_check {
@@ -13,7 +14,7 @@ namespace {
 // An event takes a few microseconds to record, and is read on another clock.
 constexpr double slack_seconds = 10e-6;
 
-std::optional<double> median_of(const Case& measured, std::vector<double> ProcessRun::* samples) {
+std::optional<double> median_of(const Case& measured, std::vector<double> ProcessRun::*samples) {
   std::vector<double> all;
   for (const ProcessRun& process : measured.processes) {
     all.insert(all.end(), (process.*samples).begin(), (process.*samples).end());
@@ -75,8 +76,7 @@ Times times_of(const Case& measured) {
 
 Faults judge_outcome(const Case& measured, const Expectation& expected) {
   if (expected.status != Status::ok) {
-    if (measured.status == expected.status &&
-        measured.reason.find(expected.reason) != std::string::npos) {
+    if (measured.status == expected.status && contains(measured.reason, expected.reason)) {
       return {};
     }
     return {fmt::format("should have been refused with \"{}\", but {}", expected.reason,

@@ -1,11 +1,10 @@
-#include "reports/findings/report/case_findings.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 
 #include "reports/findings/report/sweeps.hpp"
+#include "reports/findings/report_findings.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/strings.hpp"

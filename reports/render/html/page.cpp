@@ -1,8 +1,6 @@
-#include "reports/render/html/page.hpp"
-
 #include <fmt/core.h>
 
-#include "reports/render/html/page_data.hpp"
+#include "reports/render/formats.hpp"
 #include "support/text.hpp"
 
 namespace slowdiff {

@@ -1,8 +1,7 @@
-#include "reports/render/html/page_data.hpp"
-
 #include <array>
 
 #include "reports/model/names.hpp"
+#include "reports/render/formats.hpp"
 #include "reports/render/html/chart_data.hpp"
 #include "reports/render/outline/case_tables.hpp"
 #include "reports/render/outline/wording.hpp"

@@ -1,17 +1,10 @@
 #include "reports/render/outline/outline.hpp"
 
-#include <algorithm>
-
 namespace slowdiff {
 
-bool Section::empty() const {
-  const auto has_rows = [](const Table& table) { return !table.rows.empty(); };
-  return lines.empty() && std::none_of(tables.begin(), tables.end(), has_rows);
-}
-
 void Outline::add(Section section) {
-  if (section.empty()) return;
   std::erase_if(section.tables, [](const Table& table) { return table.rows.empty(); });
+  if (section.lines.empty() && section.tables.empty()) return;
   for (Table& table : section.tables) drop_empty_columns(table);
   sections.push_back(std::move(section));
 }

@@ -16,8 +16,6 @@ struct Section {
   std::vector<Line> lines;
   std::vector<Table> tables;
   bool minor = false;  // folded where a format can fold
-
-  bool empty() const;
 };
 
 struct Outline {
