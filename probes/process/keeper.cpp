@@ -20,14 +20,17 @@
 namespace slowdiff {
 namespace {
 
-[[noreturn]] void give_up(const std::string& what) {
-  write_all(STDERR_FILENO, what + ": " + std::strerror(errno) + "\n");
+[[noreturn]] void give_up(const std::string& what, int output = STDERR_FILENO) {
+  write_all(output, what + ": " + std::strerror(errno) + "\n");
   _exit(127);
 }
 
-void install_descriptors(std::map<int, int> descriptors) {
+void install_descriptors(std::map<int, int> descriptors, int output) {
   // Moved clear first: one that we give may have the number that another must take.
-  for (auto& [number, ours] : descriptors) ours = fcntl(ours, F_DUPFD_CLOEXEC, 256);
+  for (auto& [number, ours] : descriptors) {
+    ours = fcntl(ours, F_DUPFD_CLOEXEC, descriptors.rbegin()->first + 1);
+    if (ours < 0) give_up("cannot start a process; raise `ulimit -n`", output);
+  }
   for (const auto& [number, ours] : descriptors) dup2(ours, number);
 }
 
@@ -44,7 +47,7 @@ void install_descriptors(std::map<int, int> descriptors) {
                         {STDOUT_FILENO, spec.streams == Streams::keep_both ? output : nothing},
                         {STDERR_FILENO, output}});
   }
-  install_descriptors(descriptors);
+  install_descriptors(descriptors, output);
 
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ}) signal(number, SIG_DFL);
   sigset_t none;
