@@ -7,42 +7,12 @@
 #include <array>
 #include <cmath>
 
+#include "app/workers/tree_usage.hpp"
 #include "probes/process/clock.hpp"
 #include "probes/process/interrupt.hpp"
 #include "probes/process/tree.hpp"
 
 namespace slowdiff {
-namespace {
-
-// A worker's own counts miss the children that are still alive, such as a loader's workers.
-using ChildUsage = std::map<pid_t, Usage>;
-
-ChildUsage usage_of_children(pid_t pid, Scope scope) {
-  ChildUsage usage;
-  if (scope == Scope::children) return usage;  // each has ended, and is in its sample
-  for (const pid_t child : descendants_of(pid)) {
-    if (const auto used = usage_of(child)) usage[child] = *used;
-  }
-  return usage;
-}
-
-Sample used_since(ChildUsage before, const ChildUsage& after) {
-  Sample used;
-  for (const auto& [pid, now] : after) {
-    const Usage& then = before[pid];
-    const double cpu = std::max(0.0, now.cpu_seconds - then.cpu_seconds);
-    const double ticks = now.user_ticks + now.system_ticks;
-    const double system_share = ticks > 0 ? now.system_ticks / ticks : 0;
-    used.cpu += cpu;
-    used.user += cpu * (1 - system_share);
-    used.system += cpu * system_share;
-    used.page_faults += now.page_faults - then.page_faults;
-    used.major_page_faults += now.major_page_faults - then.major_page_faults;
-  }
-  return used;
-}
-
-}  // namespace
 
 Worker::Worker(const WorkerRecipe& recipe, double timeout_seconds)
     : timeout_seconds_(timeout_seconds), scope_(recipe.scope), unsent_(recipe.requests) {
@@ -59,15 +29,21 @@ void Worker::start() {
 }
 
 std::vector<Sample> Worker::sample(std::uint64_t calls, std::uint64_t count, double seconds) {
-  const ChildUsage before = usage_of_children(pid_, scope_);
+  const TreeUsage before = usage_around(pid_, child_->keeper_pid());
   std::vector<Sample> totals =
       ask({"sample", std::to_string(calls), std::to_string(count), number_word(seconds)});
   if (totals.empty()) end({Status::failed, "the worker sent no sample"});
-  const Sample children = used_since(before, usage_of_children(pid_, scope_));
+  const Sample children = used_since(before, usage_around(pid_, child_->keeper_pid()));
 
   std::vector<Sample> samples(totals.size());
   for (std::size_t i = 0; i < totals.size(); ++i) {
+    const double own_cpu = std::min(totals[i].cpu, totals[i].own_cpu);
     add_scaled(totals[i], children, 1 / static_cast<double>(totals.size()));
+    // An ended child is handed to its parent in whole ticks, which can be less than it had used.
+    for (const auto& [name, member] : sample_fields) {
+      totals[i].*member = std::max(0.0, totals[i].*member);
+    }
+    totals[i].cpu = std::max(totals[i].cpu, own_cpu);
     add_scaled(samples[i], totals[i], 1 / static_cast<double>(calls));
     samples[i].reference = totals[i].reference;
   }

@@ -91,6 +91,10 @@ pid_t Child::pid() const {
   return state_->pid;
 }
 
+pid_t Child::keeper_pid() const {
+  return state_->keeper;
+}
+
 void Child::release() {
   if (state_->gate.write) write_all(state_->gate.write.get(), "g");
   state_->gate = {};

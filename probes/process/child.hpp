@@ -46,6 +46,8 @@ class Child {
   ~Child();
 
   pid_t pid() const;
+  // The root of the tree: its parent, and that of its orphans.
+  pid_t keeper_pid() const;
   void release();
 
   // Waits for the child itself; absent on time-out. Throws Interrupted after Ctrl-C.

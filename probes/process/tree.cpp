@@ -37,8 +37,16 @@ std::vector<pid_t> numbered_entries(const std::string& folder) {
   return ids;
 }
 
-// Indices into stat_fields.
-enum : std::size_t { parent = 0, minor_faults = 6, major_faults = 8, user = 10, system = 11 };
+// Indices into stat_fields. The counts of faults are each followed by that of reaped children.
+enum : std::size_t {
+  parent = 0,
+  minor_faults = 6,
+  major_faults = 8,
+  user = 10,
+  system = 11,
+  reaped_user = 12,
+  reaped_system = 13
+};
 
 // The numbers of /proc/PID/stat that follow the name, which may hold anything, and the state.
 std::vector<long long> stat_fields(pid_t pid) {
@@ -85,12 +93,17 @@ std::vector<pid_t> descendants_of(pid_t pid) {
 std::optional<Usage> usage_of(pid_t pid) {
   const auto fields = stat_fields(pid);
   clockid_t clock = 0;
-  if (fields.size() <= system || clock_getcpuclockid(pid, &clock) != 0) return std::nullopt;
+  if (fields.size() <= reaped_system || clock_getcpuclockid(pid, &clock) != 0) return std::nullopt;
+  const auto at = [&](std::size_t index) { return static_cast<double>(fields[index]); };
+  const auto ticks_per_second = static_cast<double>(sysconf(_SC_CLK_TCK));
+  const double major = at(major_faults) + at(major_faults + 1);
   return Usage{.cpu_seconds = clock_seconds(clock),
-               .user_ticks = static_cast<double>(fields[user]),
-               .system_ticks = static_cast<double>(fields[system]),
-               .page_faults = static_cast<double>(fields[minor_faults] + fields[major_faults]),
-               .major_page_faults = static_cast<double>(fields[major_faults])};
+               .user_ticks = at(user),
+               .system_ticks = at(system),
+               .reaped_user_seconds = at(reaped_user) / ticks_per_second,
+               .reaped_system_seconds = at(reaped_system) / ticks_per_second,
+               .page_faults = at(minor_faults) + at(minor_faults + 1) + major,
+               .major_page_faults = major};
 }
 
 std::optional<std::uint64_t> peak_memory_bytes_of(pid_t pid) {

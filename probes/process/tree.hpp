@@ -16,7 +16,9 @@ std::vector<pid_t> descendants_of(pid_t pid);
 struct Usage {
   double cpu_seconds = 0;
   double user_ticks = 0, system_ticks = 0;  // coarse: good only for splitting cpu_seconds
-  double page_faults = 0, major_page_faults = 0;
+  // Of the children that it has reaped. The kernel rounds these down to 10 ms.
+  double reaped_user_seconds = 0, reaped_system_seconds = 0;
+  double page_faults = 0, major_page_faults = 0;  // with those children's
 };
 
 std::optional<Usage> usage_of(pid_t pid);
