@@ -6,6 +6,7 @@
 #include <cstring>
 #include <set>
 
+#include "reports/compare/first_call.hpp"
 #include "reports/compare/match.hpp"
 #include "reports/compare/stored_verdict.hpp"
 #include "reports/compare/verdict.hpp"
@@ -155,6 +156,7 @@ class Comparison {
     if (head.gpu && !head.gpu->incomplete.empty()) doubt_trace(head, Verdict::faster, "head", diff);
     if (base.gpu && !base.gpu->incomplete.empty()) doubt_trace(base, Verdict::slower, "base", diff);
 
+    if (const auto note = first_call_note(base, head)) diff.notes.push_back(*note);
     diff.params = changed_params(base.params, head.params);
     diff.base_quantiles = spread_quantiles(samples_of(base, metric), quantiles_drawn);
     diff.head_quantiles = spread_quantiles(samples_of(head, metric), quantiles_drawn);

@@ -93,6 +93,14 @@ std::optional<Estimate> estimate(const Case& measured, const Metric& metric) {
   return std::nullopt;
 }
 
+std::optional<double> first_call(const Case& measured) {
+  std::vector<double> values;
+  for (const ProcessRun& process : measured.processes) {
+    if (process.first_call) values.push_back(*process.first_call);
+  }
+  return values.empty() ? std::nullopt : std::optional(median(values));
+}
+
 std::vector<std::string> metrics_of(const Case& measured) {
   std::set<std::string> names;
   for (std::string& name : named_metrics()) names.insert(std::move(name));

@@ -20,6 +20,9 @@ std::vector<double> undisturbed_samples_of(const ProcessRun& process, const Metr
 // The median with a 95% interval, from samples or else from a summary; absent if not measured.
 std::optional<Estimate> estimate(const Case& measured, const Metric& metric);
 
+// The median over the processes.
+std::optional<double> first_call(const Case& measured);
+
 // The metrics that `estimate` can give for this case.
 std::vector<std::string> metrics_of(const Case& measured);
 

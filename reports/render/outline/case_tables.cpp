@@ -8,6 +8,7 @@
 
 #include "reports/model/trace_names.hpp"
 #include "reports/render/outline/wording.hpp"
+#include "reports/stats/metric.hpp"
 #include "support/text.hpp"
 
 namespace slowdiff {

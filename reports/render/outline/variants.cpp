@@ -134,14 +134,6 @@ std::optional<Estimate> wall_time(const Case& measured) {
   return measured.seconds ? measured.seconds : estimate(measured, "wall");
 }
 
-std::optional<double> first_call(const Case& measured) {
-  std::vector<double> values;
-  for (const ProcessRun& process : measured.processes) {
-    if (process.first_call) values.push_back(*process.first_call);
-  }
-  return median_if_any(values);
-}
-
 std::optional<double> cold_cost(const Case& measured, const std::string& name) {
   std::vector<double> values;
   for (const ProcessRun& process : measured.processes) {

@@ -41,7 +41,6 @@ Rate main_rate(const Cases& cases);
 std::optional<double> figure_of(const Case& measured, const Metric& metric);
 std::optional<Estimate> wall_time(const Case& measured);
 // The median over its processes of the first call, or of a one-off cost such as "context".
-std::optional<double> first_call(const Case& measured);
 std::optional<double> cold_cost(const Case& measured, const std::string& name);
 // The first call with the one-off costs before it: what timing a lone call would show.
 std::optional<double> cold_total(const Case& measured);
