@@ -123,7 +123,7 @@ def test_a_python_traceback_reaches_the_user(slowdiff):
     case = python_case(slowdiff, "def f():\n    return 1 / 0", "f()", exits=3)
     assert case["reason"] == "ZeroDivisionError: division by zero"
     assert "return 1 / 0" in case["stderr_tail"]
-    assert "worker.py" not in case["stderr_tail"]
+    assert "/python/" not in case["stderr_tail"]
     assert "SyntaxError" in python_case(slowdiff, "", "f(", exits=3)["reason"]
 
 

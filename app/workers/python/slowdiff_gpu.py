@@ -11,6 +11,7 @@ class Gpu:
     def __init__(self) -> None:
         self.cupy_works: bool | None = None
         self.events: list[Any] = []
+        self.stream: tuple[Any, ...] = ()  # where events are recorded, unless on the current one
         self.started = False
 
     def torch_cuda(self) -> Any:
@@ -20,6 +21,16 @@ class Gpu:
             return None
         in_use = getattr(cuda, "is_initialized", None) or cuda.is_available
         return cuda if in_use() else None
+
+    def torch_devices(self, cuda: Any) -> list[tuple[int, ...]]:
+        """The arguments that name each device in use. Touching another would make it a context."""
+        count = cuda.device_count() if hasattr(cuda, "device_count") else 1
+        if count <= 1:
+            return [()]
+        # PyTorch has no public way to ask.
+        native = getattr(sys.modules["torch"], "_C", None)
+        has_context = getattr(native, "_cuda_hasPrimaryContext", lambda _: True)
+        return [(index,) for index in range(count) if has_context(index)]
 
     def cupy_cuda(self) -> Any:
         cuda = getattr(sys.modules.get("cupy"), "cuda", None)
@@ -35,29 +46,34 @@ class Gpu:
 
     def synchronize(self) -> None:
         if cuda := self.torch_cuda():
-            cuda.synchronize()
+            for device in self.torch_devices(cuda):
+                cuda.synchronize(*device)
         if cuda := self.cupy_cuda():
             cuda.runtime.deviceSynchronize()
 
     def record_start(self) -> None:
         if not self.events:
             if hasattr(cuda := self.torch_cuda(), "Event"):
-                self.events = [cuda.Event(enable_timing=True) for _ in range(2)]
+                for device in self.torch_devices(cuda)[:1]:
+                    self.events = [cuda.Event(enable_timing=True) for _ in range(2)]
+                    self.stream = tuple(map(cuda.default_stream, device)) if device else ()
             elif hasattr(cuda := self.cupy_cuda(), "Event"):
                 self.events = [cuda.Event() for _ in range(2)]
         self.started = bool(self.events)
         if self.started:
-            self.events[0].record()
+            self.events[0].record(*self.stream)
 
     def record_stop(self) -> None:
+        """Call it after `synchronize`: an event waits only for the work of its own stream."""
         if self.started:
-            self.events[1].record()
+            self.events[1].record(*self.stream)
 
     def elapsed(self) -> float:
         """Seconds between the two events; 0 if there were none."""
         if not self.started:
             return 0
         start, stop = self.events
+        self.synchronize()  # for the last event itself
         if hasattr(start, "elapsed_time"):
             return float(start.elapsed_time(stop)) * 1e-3
         return float(self.cupy_cuda().get_elapsed_time(start, stop)) * 1e-3
@@ -65,7 +81,7 @@ class Gpu:
     def describe(self) -> dict[str, str]:
         with contextlib.suppress(Exception):
             if cuda := self.torch_cuda():
-                return {"gpu.name": cuda.get_device_name()}
+                return {"gpu.name": cuda.get_device_name(*self.torch_devices(cuda)[0])}
             if cuda := self.cupy_cuda():
                 properties = cuda.runtime.getDeviceProperties(cuda.runtime.getDevice())
                 return {"gpu.name": properties["name"].decode()}
