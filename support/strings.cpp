@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <cctype>
+
 namespace slowdiff {
 
 std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
@@ -33,6 +35,21 @@ std::vector<std::string_view> split_nonempty(std::string_view text, char separat
   std::vector<std::string_view> parts = split(text, separator);
   std::erase(parts, "");
   return parts;
+}
+
+std::vector<std::string> words_of(std::string_view name) {
+  std::vector<std::string> words;
+  unsigned char previous = ' ';
+  for (const unsigned char letter : name) {
+    if (std::isalpha(letter)) {
+      if (!std::isalpha(previous) || (std::islower(previous) && std::isupper(letter))) {
+        words.emplace_back();
+      }
+      words.back() += static_cast<char>(std::tolower(letter));
+    }
+    previous = letter;
+  }
+  return words;
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {

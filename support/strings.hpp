@@ -25,6 +25,9 @@ std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::vector<std::string_view> split_nonempty(std::string_view text, char separator);
 
+// The runs of letters in a name, in lower case: "frameRate_2x" has "frame", "rate" and "x".
+std::vector<std::string> words_of(std::string_view name);
+
 // Leaves out empty parts.
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 

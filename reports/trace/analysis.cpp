@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <set>
 
+#include "reports/model/trace_names.hpp"
 #include "reports/stats/metric.hpp"
 #include "reports/trace/host_time.hpp"
+#include "reports/trace/invalid_work.hpp"
 #include "reports/trace/launches.hpp"
+#include "reports/trace/steps.hpp"
 #include "reports/trace/tally.hpp"
 
 namespace slowdiff {
@@ -16,37 +19,16 @@ namespace {
 constexpr std::size_t most_drawn_spans = 400;
 constexpr std::size_t longest_drawn_name = 160;
 
-TimeInterval interval_of(const TraceEvent& event) {
-  return {event.start_ns, event.end_ns};
-}
-
-// One step can appear on several threads or streams at once.
-std::vector<TimeInterval> steps_of(const Trace& trace) {
-  std::vector<TimeInterval> steps;
-  for (const TraceEvent& event : trace.events) {
-    if (event.kind != EventKind::step) continue;
-    const bool repeats =
-        !steps.empty() && event.start_ns + event.duration_ns() / 2 < steps.back().end_ns;
-    if (!repeats) steps.push_back(interval_of(event));
-  }
-  return steps;
-}
-
-TimeInterval whole_span(const Trace& trace) {
-  TimeInterval span = interval_of(trace.events.front());
-  for (const TraceEvent& event : trace.events) span.end_ns = std::max(span.end_ns, event.end_ns);
-  return span;
-}
-
 // Returns the times at which the GPU was busy.
 IntervalSet add_device_totals(const Trace& trace, GpuActivity& activity) {
   Tally kernels, copies, memsets;
-  IntervalSet busy, computing;
+  IntervalSet busy;
+  Coverage computing;
   for (const TraceEvent& event : trace.events) {
     if (!is_device_work(event.kind)) continue;
-    busy.add(interval_of(event));
+    busy.add(event.interval());
     if (event.kind == EventKind::kernel) {
-      computing.add(interval_of(event));
+      computing.add(event.interval());
       kernels.add(event);
     } else {
       (event.kind == EventKind::copy ? copies : memsets).add(event);
@@ -86,7 +68,7 @@ void add_api_totals(const Trace& trace, GpuActivity& activity) {
   activity.apis = others.ranked(trace.names);
 }
 
-void add_losses(const Trace& trace, const Launches& launches, GpuActivity& activity) {
+void add_losses(const Trace& trace, std::uint64_t lone_launches, GpuActivity& activity) {
   activity.dropped_count = trace.dropped_count;
   activity.invalid_count = trace.invalid_count;
   activity.incomplete = trace.incomplete;
@@ -94,8 +76,9 @@ void add_losses(const Trace& trace, const Launches& launches, GpuActivity& activ
     if (count == 0) return;
     activity.incomplete.push_back(fmt::format("{} {}", count, count == 1 ? one : many));
   };
-  note(launches.count_without_work(), "launch has no kernel in the trace",
-       "launches have no kernel in the trace");
+  // Work that was left out as invalid leaves its launch behind.
+  note(lone_launches - std::min(lone_launches, trace.invalid_count),
+       "launch has no kernel in the trace", "launches have no kernel in the trace");
   note(trace.dropped_count, "record was dropped", "records were dropped");
   note(trace.invalid_count, "event has an invalid time and was left out",
        "events have invalid times and were left out");
@@ -148,18 +131,21 @@ std::vector<TimelineSpan> excerpt(const Trace& trace, TimeInterval window) {
   return spans;
 }
 
-TimeInterval median_step(std::vector<TimeInterval> steps) {
+TimeInterval median_step(std::vector<Step> steps) {
   const auto middle = steps.begin() + static_cast<std::ptrdiff_t>((steps.size() - 1) / 2);
-  std::ranges::nth_element(steps, middle, {}, &TimeInterval::duration_ns);
-  return *middle;
+  std::ranges::nth_element(steps, middle, {},
+                           [](const Step& step) { return step.own_time().duration_ns(); });
+  return middle->own_time();
 }
 
 // The models that did the work, without their indices, which say nothing about speed.
 void add_devices(const Trace& trace, Environment& environment) {
-  std::set<std::string_view> used;
+  std::set<std::uint32_t> streams;
   for (const TraceEvent& event : trace.events) {
-    if (is_device_work(event.kind)) used.insert(trace.track(event.track).process);
+    if (is_device_work(event.kind)) streams.insert(event.track);
   }
+  std::set<std::string_view> used;
+  for (const std::uint32_t stream : streams) used.insert(trace.track(stream).process);
   std::set<std::string> in_use, present;
   for (const auto& [id, name] : trace.device_names) {
     if (name.empty()) continue;
@@ -173,23 +159,21 @@ void add_devices(const Trace& trace, Environment& environment) {
 }
 
 void measure(Trace& trace, Case& measured) {
-  std::vector<TimeInterval> steps = steps_of(trace);
-  if (steps.empty()) {
-    steps.push_back(whole_span(trace));
-    measured.notes.emplace_back("the trace has no profiler steps, so its time is its whole span");
-  }
+  const Launches launches(trace);
+  Steps steps = find_steps(trace, launches);
+  measured.notes = std::move(steps.notes);
   IntervalSet windows;
-  for (const TimeInterval& step : steps) windows.add(step);
+  for (const Step& step : steps.all) windows.add({step.host.start_ns, step.own_time().end_ns});
 
   GpuActivity& activity = *measured.gpu;
-  activity.calls = steps.size() * trace.calls_per_step;
+  activity.calls = steps.all.size() * steps.turns * trace.calls_per_step;
   const IntervalSet busy = add_device_totals(trace, activity);
   ProcessRun& run = measured.processes.emplace_back();
-  const auto calls = static_cast<double>(trace.calls_per_step);
-  for (const TimeInterval& step : steps) {
-    run.samples.push_back(to_seconds(step.duration_ns()) / calls);
+  const auto calls = static_cast<double>(steps.turns * trace.calls_per_step);
+  for (const Step& step : steps.all) {
+    run.samples.push_back(to_seconds(step.own_time().duration_ns()) / calls);
     if (!activity.has_device_events) continue;
-    run.gpu_samples.push_back(to_seconds(busy.overlap_ns(step)) / calls);
+    run.gpu_samples.push_back(to_seconds(step.work.duration_ns()) / calls);
   }
   measured.seconds = estimate(measured, "wall");
 
@@ -198,11 +182,10 @@ void measure(Trace& trace, Case& measured) {
   activity.span_seconds = to_seconds(idle_ns + busy.duration_ns());
   if (activity.has_device_events) activity.idle_seconds = to_seconds(idle_ns);
 
-  const Launches launches(trace);
   add_api_totals(trace, activity);
   add_host_time(trace, launches, windows, activity);
-  add_losses(trace, launches, activity);
-  activity.timeline = excerpt(trace, median_step(steps));
+  add_losses(trace, launches.count_without_work(steps.kept), activity);
+  activity.timeline = excerpt(trace, median_step(std::move(steps.all)));
 }
 
 }  // namespace
@@ -231,6 +214,7 @@ void keep_regions(Trace& trace, const std::vector<TimeInterval>& regions) {
   trace.events = std::move(kept);
   if (trace.events.empty()) return;
 
+  trace.step_source = StepSource::timed_regions;
   const std::uint32_t track = trace.track_id("slowdiff", "timed regions");
   std::size_t number = 0;
   for (const TimeInterval& region : regions) {
@@ -247,14 +231,15 @@ Report trace_report(Trace& trace) {
     return event.kind == EventKind::mark || event.kind == EventKind::device_wait;
   });
   sort_events(trace);
+  drop_invalid_work(trace);
   Report report{.environment = trace.environment};
   add_devices(trace, report.environment);
 
   Case& measured = report.cases.emplace_back();
-  measured.id = measured.scenario = "trace";
+  measured.id = measured.scenario = trace_scenario;
   GpuActivity& activity = measured.gpu.emplace();
   if (trace.events.empty()) {
-    add_losses(trace, Launches(trace), activity);
+    add_losses(trace, 0, activity);
   } else {
     measure(trace, measured);
   }

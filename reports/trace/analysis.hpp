@@ -14,7 +14,7 @@ void sort_events(Trace& trace);
 void keep_regions(Trace& trace, const std::vector<TimeInterval>& regions);
 
 // A report of one case, whose samples are the steps, or else the whole span. Sorts the events, and
-// drops those that are only for drawing.
+// drops those that are invalid or only for drawing.
 Report trace_report(Trace& trace);
 
 }  // namespace slowdiff

@@ -11,6 +11,24 @@ struct TimeInterval {
   std::int64_t end_ns = 0;
 
   std::int64_t duration_ns() const { return end_ns - start_ns; }
+  bool contains(std::int64_t time_ns) const { return time_ns >= start_ns && time_ns < end_ns; }
+};
+
+// The time that intervals cover, counting overlaps once. They must come in order of their starts.
+class Coverage {
+ public:
+  void add(TimeInterval next) {
+    if (next.end_ns <= end_ns_) return;
+    duration_ns_ += next.end_ns - std::max(next.start_ns, end_ns_);
+    end_ns_ = next.end_ns;
+  }
+
+  std::int64_t duration_ns() const { return duration_ns_; }
+  std::int64_t end_ns() const { return end_ns_; }
+
+ private:
+  std::int64_t duration_ns_ = 0;
+  std::int64_t end_ns_ = INT64_MIN;
 };
 
 // A set of times, as disjoint intervals in order.

@@ -10,18 +10,26 @@ bool has(std::string_view text, std::string_view part) {
   return text.find(part) != text.npos;
 }
 
-bool launches_kernels(std::string_view call) {
-  return has(call, "Launch") && !has(call, "HostFunc") && !has(call, "LaunchConfig");
-}
-
 }  // namespace
 
 bool waits_for_device(std::string_view call) {
   if (has(call, "Synchronize")) return true;
-  return has(call, "Memcpy") && !has(call, "Async") && !has(call, "Graph");
+  // XLA calls every copy "MemcpyH2D" or the like, whether or not it waits.
+  return has(call, "Memcpy") && !call.starts_with("Memcpy") && !has(call, "Async") &&
+         !has(call, "Graph");
+}
+
+Launches::Role Launches::role_of(std::string_view call) {
+  if (has(call, "StreamBeginCapture")) return Role::begin_capture;
+  if (has(call, "StreamEndCapture")) return Role::end_capture;
+  const bool launches = has(call, "Launch") && !has(call, "HostFunc") && !has(call, "LaunchConfig");
+  return launches ? Role::launch : Role::other;
 }
 
 Launches::Launches(const Trace& trace) : trace_(trace) {
+  for (std::uint32_t name = 0; name < trace.names.size(); ++name) {
+    roles_.push_back(role_of(trace.names[name]));
+  }
   std::uint32_t index = 0;
   for (const TraceEvent& event : trace.events) {
     if (event.correlation != 0) {
@@ -30,9 +38,14 @@ Launches::Launches(const Trace& trace) : trace_(trace) {
     }
     ++index;
   }
-  std::stable_sort(calls_.begin(), calls_.end(),
-                   [](Call left, Call right) { return left.correlation < right.correlation; });
-  std::sort(work_.begin(), work_.end());
+  if (!std::ranges::is_sorted(calls_)) std::ranges::sort(calls_);
+  if (!std::ranges::is_sorted(work_)) std::ranges::sort(work_);
+  joins_any_ = std::ranges::any_of(
+      calls_, [&](Call call) { return std::ranges::binary_search(work_, call.correlation); });
+}
+
+bool Launches::is_launch(const TraceEvent& event) const {
+  return is_api_call(event.kind) && roles_[event.name] == Role::launch;
 }
 
 const TraceEvent* Launches::of(const TraceEvent& work) const {
@@ -41,7 +54,22 @@ const TraceEvent* Launches::of(const TraceEvent& work) const {
   return &trace_.events[call->index];
 }
 
-std::uint64_t Launches::count_without_work() const {
+// Calls are numbered as they are made, so one that was not recorded, such as Triton's launch under
+// an older PyTorch, came soon after the call with the next lower number.
+std::optional<std::int64_t> Launches::time_ns(const TraceEvent& work) const {
+  if (work.correlation == 0 || !joins_any_) return work.start_ns;
+  const auto call = std::ranges::lower_bound(calls_, work.correlation, {}, &Call::correlation);
+  if (call != calls_.end() && call->correlation == work.correlation) {
+    return trace_.events[call->index].start_ns;
+  }
+  if (call == calls_.begin()) return std::nullopt;
+  const std::int64_t next_ns =
+      call == calls_.end() ? INT64_MAX : trace_.events[call->index].start_ns;
+  // Work that began before the next call did not wait in a queue, and is its own best witness.
+  return work.start_ns < next_ns ? work.start_ns : trace_.events[std::prev(call)->index].start_ns;
+}
+
+std::uint64_t Launches::count_without_work(TimeInterval window) const {
   struct Thread {
     std::int64_t launch_end_ns = INT64_MIN;
     bool launch_lacks_work = false;
@@ -54,11 +82,12 @@ std::uint64_t Launches::count_without_work() const {
   for (const TraceEvent& event : trace_.events) {
     unjoined_kernels += event.kind == EventKind::kernel && event.correlation == 0;
     if (!is_api_call(event.kind)) continue;
-    const std::string& name = trace_.names[event.name];
+    const Role role = roles_[event.name];
+    if (role == Role::other) continue;
     int& captures = captures_by_process[trace_.track(event.track).process];
-    if (has(name, "StreamBeginCapture")) ++captures;
-    if (has(name, "StreamEndCapture") && captures > 0) --captures;
-    if (captures > 0 || !launches_kernels(name)) continue;
+    if (role == Role::begin_capture) ++captures;
+    if (role == Role::end_capture && captures > 0) --captures;
+    if (captures > 0 || role != Role::launch || !window.contains(event.start_ns)) continue;
     if (event.correlation == 0) {
       ++unjoined_launches;
       continue;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "reports/model/environment.hpp"
+#include "reports/trace/intervals.hpp"
 
 namespace slowdiff {
 
@@ -52,6 +53,7 @@ struct TraceEvent {
   EventKind kind : 4 = EventKind::annotation;
 
   std::int64_t duration_ns() const { return end_ns - start_ns; }
+  TimeInterval interval() const { return {start_ns, end_ns}; }
 };
 
 // Numbers distinct texts. Past its limits, new texts share the number `overflow`.
@@ -78,6 +80,13 @@ struct Track {
   std::string_view process, thread;
 };
 
+// What a trace's events of the kind `step` stand for.
+enum class StepSource : std::uint8_t {
+  host,           // the program's loop, which the profiler may have cut anywhere
+  device,         // the same as the GPU saw it, so they hold the work and not its launches
+  timed_regions,  // our own, which are always whole
+};
+
 // What our tracers and imported files have in common.
 struct Trace {
   std::deque<TraceEvent> events;
@@ -85,6 +94,7 @@ struct Trace {
   Environment environment;
   std::map<std::uint32_t, std::string> thread_names;               // by track
   std::map<std::string, std::string> process_names, device_names;  // by Track::process
+  StepSource step_source = StepSource::host;
   std::uint64_t calls_per_step = 1;
   std::uint64_t dropped_count = 0;
   std::uint64_t invalid_count = 0;

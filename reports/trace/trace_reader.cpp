@@ -9,11 +9,14 @@
 #include <limits>
 
 #include "reports/trace/analysis.hpp"
+#include "reports/trace/xla_events.hpp"
 #include "support/error.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff {
 namespace {
+
+constexpr std::size_t longest_track_name = 200;
 
 const Value& member(const Value& object, std::string_view key) {
   static const Value absent;
@@ -108,6 +111,8 @@ std::optional<TraceEvent> started(const Value& source, EventKind kind, NameTable
     const Value& args = member(source, "args");
     event.correlation = static_cast<std::uint32_t>(count_of(member(args, "correlation")));
     if (kind != EventKind::kernel) event.bytes = count_of(member(args, "bytes"));
+  } else if (kind == EventKind::annotation) {
+    read_xla_arguments(member(source, "args"), event);
   }
   return event;
 }
@@ -147,6 +152,7 @@ void TraceReader::add(const Value& event) {
   const std::string_view phase = member(event, "ph").text();
   if (phase == "B") return begin_range(event);
   if (phase == "E") return end_range(event);
+  if (phase == "M") return name_track(event);
   if (phase != "X") return;
 
   const std::string_view category = member(event, "cat").text();
@@ -164,6 +170,16 @@ void TraceReader::add(const Value& event) {
   parsed->end_ns = parsed->start_ns + *duration_ns;
   if (is_device_step) return device_steps_.push_back(*parsed);
   keep(*parsed, event);
+}
+
+void TraceReader::name_track(const Value& event) {
+  const std::string& what = member(event, "name").text();
+  if (what != "thread_name" && what != "process_name") return;
+  const std::uint32_t track = track_of(event);
+  if (track == NameTable::overflow) return;
+  std::string name = member(member(event, "args"), "name").text().substr(0, longest_track_name);
+  (what == "thread_name" ? trace_.thread_names[track]
+                         : trace_.process_names[text_of(member(event, "pid"))]) = std::move(name);
 }
 
 void TraceReader::begin_range(const Value& event) {
@@ -191,7 +207,6 @@ void TraceReader::end_range(const Value& event) {
 
 void TraceReader::keep(TraceEvent event, const Value& source) {
   event.track = track_of(source);
-  has_host_steps_ = has_host_steps_ || event.kind == EventKind::step;
   trace_.events.push_back(event);
 }
 
@@ -216,7 +231,10 @@ void TraceReader::drop_unset_times() {
 
 Report TraceReader::finish(const Value& top, const std::string& file) {
   read_header(top, trace_);
-  if (!has_host_steps_) {
+  classify_xla_events(trace_, device_steps_);
+  const auto is_step = [](const TraceEvent& event) { return event.kind == EventKind::step; };
+  if (!device_steps_.empty() && std::ranges::none_of(trace_.events, is_step)) {
+    trace_.step_source = StepSource::device;
     trace_.events.insert(trace_.events.end(), device_steps_.begin(), device_steps_.end());
   }
   drop_unset_times();

@@ -11,7 +11,7 @@
 
 namespace slowdiff {
 
-// Reads a Chrome trace, as Kineto and we write it, one event at a time.
+// Reads a Chrome trace, as Kineto, XLA and we write it, one event at a time.
 class TraceReader {
  public:
   void add(const Value& event);
@@ -20,6 +20,7 @@ class TraceReader {
   Report finish(const Value& top, const std::string& file);
 
  private:
+  void name_track(const Value& event);
   void begin_range(const Value& event);
   void end_range(const Value& event);
   void keep(TraceEvent event, const Value& source);
@@ -31,7 +32,6 @@ class TraceReader {
   std::unordered_map<std::uint32_t, std::vector<std::optional<TraceEvent>>> open_;
   // Steps as the device saw them, for a trace that has none on the host.
   std::vector<TraceEvent> device_steps_;
-  bool has_host_steps_ = false;
 };
 
 }  // namespace slowdiff
