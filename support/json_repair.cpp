@@ -65,8 +65,12 @@ void JsonRepair::fail(std::string_view message) const {
 }
 
 void JsonRepair::fail_expecting(std::string_view expected) const {
-  fail(fmt::format("not valid JSON: expected {}, but found {}", expected,
-                   write_json(word.substr(0, 30), false)));
+  const bool is_numeric = !word.empty() && is_among(word.front(), "0123456789");
+  fail(fmt::format("not valid JSON: expected {}, but found {}{}", expected,
+                   write_json(word.substr(0, 30), false),
+                   is_numeric ? "; if a locale grouped a number's digits (1,000) or gave it a "
+                                "decimal comma, run the program again with LC_ALL=C"
+                              : ""));
 }
 
 int JsonRepair::peek(std::size_t offset) {

@@ -93,7 +93,7 @@ void TextSource::read_piece() {
 void TextSource::decode_from(std::size_t start) {
   constexpr std::size_t telling_bytes = 32;
   const bool is_first = start == 0 && position() == 0;
-  if (is_first) decoder_ = decoder_for(std::string_view(text_).substr(0, telling_bytes));
+  if (is_first) decoder_ = decoder_for(first_bytes_ = text_.substr(0, telling_bytes));
   if (decoder_) {
     undecoded_.append(text_, start);
     std::size_t in_left = undecoded_.size(), out_left = 2 * in_left;

@@ -16,6 +16,8 @@ class TextSource {
   TextSource(std::string text, std::string name);
 
   const std::string& name() const { return name_; }
+  // As they were before decoding, once any text was read. A binary file can pass for UTF-16.
+  const std::string& first_bytes() const { return first_bytes_; }
   std::uint64_t position() const { return dropped_bytes_ + at_; }
   // What comes next: at least `bytes` of it, unless the text ends first. Valid until the next call.
   std::string_view ahead(std::size_t bytes) {
@@ -28,7 +30,7 @@ class TextSource {
   void read_piece();
   void decode_from(std::size_t start);
 
-  std::string name_, text_;
+  std::string name_, text_, first_bytes_;
   std::size_t at_ = 0;
   std::uint64_t dropped_bytes_ = 0;
   std::shared_ptr<void> file_;     // until its end

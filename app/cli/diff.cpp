@@ -45,15 +45,16 @@ ExitCode diff(const Options& options) {
 }  // namespace
 
 Command diff_command() {
-  return {.name = "diff",
-          .summary = "compare two stored files, ours or imported",
-          .forms = {"BASE HEAD"},
-          .options = {"--format", "-o", "--filter", "--threshold", "--metric", "--fail-on"},
-          .examples = {{"Compare two reports; exits 1 if the second is slower",
-                        "slowdiff diff base.json head.json"},
-                       {"Gate a Google Benchmark rate, and write a pull-request comment",
-                        "slowdiff diff a.json b.json --metric items_per_second -o comment.md"}},
-          .run = diff};
+  return {
+      .name = "diff",
+      .summary = "compare two stored files, ours or imported",
+      .forms = {"BASE HEAD"},
+      .options = {"--format", "-o", "--filter", "--threshold", "--metric", "--better", "--fail-on"},
+      .examples = {{"Compare two reports; exits 1 if the second is slower",
+                    "slowdiff diff base.json head.json"},
+                   {"Gate a Google Benchmark rate, and write a pull-request comment",
+                    "slowdiff diff a.json b.json --metric items_per_second -o comment.md"}},
+      .run = diff};
 }
 
 }  // namespace slowdiff

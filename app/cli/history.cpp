@@ -43,7 +43,7 @@ Command history_command() {
   return {.name = "history",
           .summary = "find the steps and slow creep in stored files, oldest first",
           .forms = {"FILE..."},
-          .options = {"--format", "-o", "--filter", "--threshold", "--metric"},
+          .options = {"--format", "-o", "--filter", "--threshold", "--metric", "--better"},
           .examples = {{"Exits 1 for a slowdown that began in the last five runs and held for two",
                         "slowdiff history nightly/*.json"},
                        {"Draw the history of peak memory",

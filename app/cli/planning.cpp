@@ -17,6 +17,18 @@ void apply_overrides(const Options& options, std::vector<CasePlan>& plans) {
   }
 }
 
+void set_direction(Metric& metric, const std::string& better) {
+  if (better != "higher" && better != "lower") {
+    throw InputError(fmt::format("--better {}: {}", better, suggest(better, {"higher", "lower"})));
+  }
+  if (better == "higher" && !metric.is(Metric::Kind::other)) {
+    throw InputError(fmt::format(
+        "--better higher: {} is better when lower; name a counter with --metric", metric.name));
+  }
+  metric.lower_is_better = better == "lower";
+  metric.direction = Metric::Direction::certain;
+}
+
 }  // namespace
 
 SelectedCases plan_cases(const Options& options, PairSide side,
@@ -49,6 +61,7 @@ PassOptions pass_options(const Options& options) {
 
 CompareOptions compare_options(const Options& options) {
   CompareOptions compare{.metric = options.metric.value_or("wall")};
+  if (options.better) set_direction(compare.metric, *options.better);
   if (options.threshold) compare.threshold = parse_threshold(*options.threshold, "--threshold");
   return compare;
 }

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <set>
 
+#include "reports/compare/alike_cases.hpp"
+#include "reports/compare/direction.hpp"
 #include "reports/compare/first_call.hpp"
 #include "reports/compare/match.hpp"
 #include "reports/compare/stored_verdict.hpp"
@@ -46,7 +48,8 @@ class Comparison {
         options_(options),
         judged_(judged),
         matches_(match_cases(base, head)) {
-    rule_.metric = options.metric;
+    if (judged == nullptr) find_direction();
+    rule_.metric = options_.metric;
     if (base.source != "slowdiff" || head.source != "slowdiff") {
       rule_.imported_drift = imported_drift(matches_, options.metric);
     }
@@ -85,6 +88,17 @@ class Comparison {
   }
 
  private:
+  void find_direction() {
+    Metric& metric = options_.metric;
+    if (!RateEvidence::is_wanted(metric)) return;
+    RateEvidence evidence;
+    for (const auto [base, head] : matches_) {
+      if (!ran(base) || !ran(head)) continue;
+      evidence.add(RateEvidence::read(*base, metric), RateEvidence::read(*head, metric));
+    }
+    evidence.apply_to(metric);
+  }
+
   // A report's environment holds what any of its cases loaded. A key that only one report has for
   // that reason is a difference between the suites, not between the machines.
   void find_machine_changes() {
@@ -118,7 +132,8 @@ class Comparison {
 
   CaseDiff compare(const Match& match) {
     const auto [base, head] = match;
-    if (head != nullptr && head->status == Status::failed) {
+    if (head != nullptr &&
+        (head->status == Status::failed || (ran(base) && was_stopped_by_error(head_, *head)))) {
       return {.verdict = Verdict::failed, .reason = failure_text("head", *head)};
     }
     // In a stored base, a failure is what the head has mended.
@@ -141,20 +156,18 @@ class Comparison {
     return compare_measured(*base, *head);
   }
 
-  CaseDiff compare_measured(const Case& base, const Case& head) {
+  CaseDiff compare_measured(const Case& stored_base, const Case& stored_head) {
     const Metric& metric = options_.metric;
-    CaseDiff diff;
-    if (judged_ != nullptr && judged_->contains(head.id)) {
-      diff = judged_->at(head.id);
-    } else if (const bool in_base = estimate(base, metric).has_value();
-               !in_base || !estimate(head, metric)) {
-      return without_metric(in_base ? head : base, in_base);
-    } else {
-      rule_.threshold = threshold_for(options_, base, head);
-      diff = judge_stored(base, head, rule_);
+    const bool is_judged = judged_ != nullptr && judged_->contains(stored_head.id);
+    if (const bool in_base = is_judged || estimate(stored_base, metric);
+        !in_base || !(is_judged || estimate(stored_head, metric))) {
+      return without_metric(in_base ? stored_head : stored_base, in_base);
     }
-    if (head.gpu && !head.gpu->incomplete.empty()) doubt_trace(head, Verdict::faster, "head", diff);
-    if (base.gpu && !base.gpu->incomplete.empty()) doubt_trace(base, Verdict::slower, "base", diff);
+    const AlikeCases alike({base_, stored_base}, {head_, stored_head}, metric);
+    const Case &base = alike.base(), &head = alike.head();
+    rule_.threshold = threshold_for(options_, base, head);
+    CaseDiff diff = is_judged ? judged_->at(head.id) : judge_stored(base, head, rule_);
+    alike.qualify(diff);
 
     if (const auto note = first_call_note(base, head)) diff.notes.push_back(*note);
     diff.params = changed_params(base.params, head.params);
@@ -170,6 +183,11 @@ class Comparison {
   }
 
   CaseDiff without_metric(const Case& lacking, bool lost) const {
+    if (const auto why = why_unknown(lost ? head_ : base_, lacking, options_.metric)) {
+      return {.verdict = Verdict::inconclusive,
+              .reason = fmt::format("the {}'s {} is unknown: {}", lost ? "head" : "base",
+                                    options_.metric.name, *why)};
+    }
     const auto known = metrics_of(lacking);
     if (known.empty() && head_.partial) {
       return {.verdict = Verdict::skipped, .reason = "interrupted before it ran", .lost = true};
@@ -179,21 +197,6 @@ class Comparison {
                                   options_.metric.name,
                                   known.empty() ? "" : "; " + suggest(options_.metric.name, known)),
             .lost = lost};
-  }
-
-  // Lost records make a side look faster than it was, where the figure comes from the trace.
-  void doubt_trace(const Case& measured, Verdict suspect, const char* side, CaseDiff& diff) const {
-    const std::string doubt =
-        fmt::format("the {}'s trace is incomplete: {}", side, measured.gpu->incomplete.front());
-    const bool is_from_trace =
-        rule_.imported_drift ||
-        (options_.metric.is(Metric::Kind::gpu) && samples_of(measured, options_.metric).empty());
-    if (is_from_trace && (diff.verdict == suspect || diff.verdict == Verdict::same)) {
-      diff.verdict = Verdict::inconclusive;
-      diff.reason = doubt;
-    } else {
-      diff.notes.push_back(doubt);
-    }
   }
 
   void fail_if_the_base_left_nothing(Diff& diff) const {
@@ -215,6 +218,7 @@ class Comparison {
     if (ran_on_stand_in(base_) || ran_on_stand_in(head_)) {
       diff.notes.emplace_back("The GPU was a stand-in: its figures say nothing about a real one.");
     }
+    note_guessed_direction(diff.metric, diff.notes);
     if (base_.partial) diff.notes.emplace_back("The base is partial: its run was interrupted.");
     if (rule_.imported_drift && !diff.metric.is(Metric::Kind::memory)) {
       diff.notes.push_back(fmt::format(
@@ -238,7 +242,7 @@ class Comparison {
 
   const Report& base_;
   const Report& head_;
-  const CompareOptions& options_;
+  CompareOptions options_;
   const std::map<std::string, CaseDiff>* judged_;
   std::vector<Match> matches_;
   StoredRule rule_;

@@ -67,6 +67,7 @@ void HistoryBuilder::add(const Report& report, const std::string& file) {
     auto& values = history_.cases[series_for(measured)].values;
     values.resize(history_.files.size());
     values.emplace_back(figure->median);
+    alike_.add(report, measured, history_.metric, history_.files.size());
   }
   one_case_per_file_ = one_case_per_file_ && report.cases.size() <= 1;
   environment_changes_.push_back(
@@ -106,6 +107,7 @@ History HistoryBuilder::finish() && {
     throw InputError("nothing to compare: " +
                      (why_no_value_.empty() ? "the files hold no case" : why_no_value_));
   }
+  alike_.restate(history_);
   join_lone_cases();
   const double error_rate = suite_error / static_cast<double>(history_.cases.size());
   for (std::size_t i = 0; i < history_.cases.size(); ++i) {

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "reports/compare/alike_series.hpp"
 #include "reports/model/diff.hpp"
 #include "reports/model/history.hpp"
 
@@ -26,6 +27,7 @@ class HistoryBuilder {
   void add_notes();
 
   History history_;
+  AlikeSeries alike_;
   std::optional<double> threshold_;
   std::unordered_map<std::string, std::size_t> places_;
   std::vector<double> thresholds_;  // per case

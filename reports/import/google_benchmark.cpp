@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -35,8 +36,12 @@ constexpr std::string_view row_fields[] = {
     "aggregate_name", "aggregate_unit", "skip_message", "repetition_index",
     "error_message",  "error_occurred", "skipped"};
 
+// Which registration a row comes from: its family, and its arguments' place in that.
+using Origin = std::pair<std::uint64_t, std::uint64_t>;
+
 struct Row {
   std::string name;
+  Origin origin;
   std::string statistic;  // empty for one repetition
   std::optional<double> real_seconds, cpu_seconds;
   std::optional<std::uint64_t> iterations, repetitions;
@@ -65,6 +70,7 @@ Row read_row(const Field& field) {
     const double number = value ? number_in(*value).value_or(0) : 0;
     return number >= 1 && number < 1e18 ? std::optional<std::uint64_t>(number) : std::nullopt;
   };
+  row.origin = {count("family_index").value_or(0), count("per_family_instance_index").value_or(0)};
   row.real_seconds = seconds("real_time");
   row.cpu_seconds = seconds("cpu_time");
   row.iterations = count("iterations");
@@ -145,9 +151,9 @@ class GoogleBenchmarkImporter : public Importer {
       row.name = field["run_name"] ? field["run_name"].text() : stem;
     }
     if (const Field error = field["error_occurred"]; error && error.boolean()) {
-      stop(row.name, Status::failed, field["error_message"], "the benchmark reported an error");
+      stop(row, Status::failed, field["error_message"], "the benchmark reported an error");
     } else if (const Field skipped = field["skipped"]; skipped.value().boolean()) {
-      stop(row.name, Status::skipped, field["skip_message"], "the benchmark skipped itself");
+      stop(row, Status::skipped, field["skip_message"], "the benchmark skipped itself");
     } else if (!run_type && !statistic && ends_in_statistic(row.name)) {
       unlabelled_.push_back(std::move(row));
     } else {
@@ -157,6 +163,7 @@ class GoogleBenchmarkImporter : public Importer {
 
   Report finish(const Field& top) override {
     add_unlabelled_rows();
+    order_namesakes();
     for (Case& measured : report_.cases) finish_case(measured);
     report_.source = "Google Benchmark";
     const Field context = top["context"];
@@ -169,14 +176,31 @@ class GoogleBenchmarkImporter : public Importer {
   }
 
  private:
-  Case& case_named(const std::string& name) {
-    const auto [place, is_new] = places_.try_emplace(name, report_.cases.size());
-    if (is_new) report_.cases.push_back({.id = name});
+  Case& case_of(const Row& row) {
+    const auto [place, is_new] = places_[row.name].try_emplace(row.origin, report_.cases.size());
+    if (is_new) report_.cases.push_back({.id = row.name});
     return report_.cases[place->second];
   }
 
-  void stop(const std::string& name, Status status, const Field& message, const char* otherwise) {
-    Case& measured = case_named(name);
+  // Namesakes are numbered in their order, which --benchmark_enable_random_interleaving shuffles.
+  void order_namesakes() {
+    for (const auto& [name, by_origin] : places_) {
+      if (by_origin.size() == 1) continue;
+      std::vector<Case> namesakes;
+      std::vector<std::size_t> places;
+      for (const auto& [origin, place] : by_origin) {
+        namesakes.push_back(std::move(report_.cases[place]));
+        places.push_back(place);
+      }
+      std::ranges::sort(places);
+      for (std::size_t i = 0; i < places.size(); ++i) {
+        report_.cases[places[i]] = std::move(namesakes[i]);
+      }
+    }
+  }
+
+  void stop(const Row& row, Status status, const Field& message, const char* otherwise) {
+    Case& measured = case_of(row);
     if (measured.status == Status::failed) return;
     measured.status = status;
     measured.reason = message.value().text().empty() ? otherwise : message.text();
@@ -184,7 +208,7 @@ class GoogleBenchmarkImporter : public Importer {
 
   void add_row(const Row& row) {
     if (row.statistic == "BigO" || row.statistic == "RMS") return;
-    Case& measured = case_named(row.name);
+    Case& measured = case_of(row);
     row.statistic.empty() ? add_repetition(row, measured) : add_statistic(row, measured);
   }
 
@@ -251,7 +275,7 @@ class GoogleBenchmarkImporter : public Importer {
   }
 
   Report report_;
-  std::unordered_map<std::string, std::size_t> places_;
+  std::unordered_map<std::string, std::map<Origin, std::size_t>> places_;
   std::vector<Row> unlabelled_;
 };
 

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "reports/import/importer.hpp"
 #include "reports/stats/descriptive.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {
@@ -30,11 +32,26 @@ void fail_if_any_failed(Case& measured, const std::vector<Field>& exit_codes) {
       *first ? "with exit code " + text_of(first->value()) : "by a signal");
 }
 
-void read_version_1(const Field& result, Case& measured) {
-  ProcessRun process{.samples = result["times"].amounts()};
-  if (auto memory = result["memory_usage_byte"].amounts(); !memory.empty() && median(memory) > 0) {
-    process.counter_samples["memory"] = std::move(memory);
+// hyperfine 1 reports the greatest peak of all that it has run so far, so a figure is a command's
+// own only where it exceeds those of the commands before.
+void read_memory(std::vector<double> peaks, double& earlier_peak, ProcessRun& process,
+                 Case& measured) {
+  if (peaks.empty() || median(peaks) <= 0) return;
+  const double floor = std::exchange(earlier_peak, std::max(earlier_peak, std::ranges::max(peaks)));
+  std::erase_if(peaks, [&](double peak) { return peak <= floor; });
+  if (!peaks.empty()) {
+    process.counter_samples["memory"] = std::move(peaks);
+    return;
   }
+  measured.unavailable["memory"] = fmt::format(
+      "hyperfine keeps a running maximum, and an earlier command reached {}; measure this one "
+      "alone",
+      format_bytes(floor));
+}
+
+void read_version_1(const Field& result, double& earlier_peak, Case& measured) {
+  ProcessRun process{.samples = result["times"].amounts()};
+  read_memory(result["memory_usage_byte"].amounts(), earlier_peak, process, measured);
   if (process.samples.empty()) {
     measured.summaries["wall"] = imported_summary(result);
   } else {
@@ -96,7 +113,7 @@ class HyperfineImporter : public Importer {
       measured.params["parameter"] = imported_param(text_of(only.value()));
     }
     const Field runs = result["measurements"];
-    runs ? read_version_2(runs, measured) : read_version_1(result, measured);
+    runs ? read_version_2(runs, measured) : read_version_1(result, peak_bytes_, measured);
   }
 
   Report finish(const Field& top) override {
@@ -115,6 +132,7 @@ class HyperfineImporter : public Importer {
 
  private:
   Report report_;
+  double peak_bytes_ = 0;
   std::unordered_map<std::string, std::size_t> uses_;
 };
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "reports/import/importer.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -119,6 +120,12 @@ void read_summaries(const Field& summaries, Case& measured) {
   }
 }
 
+// nvbench records an exception as a skip. Sweeps often reach past the GPU's memory on purpose, so
+// that is a failure only in a diff whose base ran the state.
+bool is_failure(std::string_view reason) {
+  return reason.starts_with("Unexpected error") && !contains(reason, "cudaErrorMemoryAllocation");
+}
+
 class NvbenchImporter : public Importer {
  public:
   void add(const Field& benchmark) override {
@@ -164,8 +171,8 @@ class NvbenchImporter : public Importer {
       used_devices_.insert(text_of(device.value()));
     }
     if (const Field skipped = state["is_skipped"]; skipped && skipped.boolean()) {
-      measured.status = Status::skipped;
       measured.reason = state["skip_reason"] ? state["skip_reason"].text() : "nvbench skipped it";
+      measured.status = is_failure(measured.reason) ? Status::failed : Status::skipped;
     } else {
       read_summaries(state["summaries"], measured);
     }

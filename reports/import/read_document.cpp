@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "reports/import/foreign_files.hpp"
 #include "reports/import/importer.hpp"
 #include "reports/json/document_json.hpp"
 #include "reports/stats/metric.hpp"
@@ -24,6 +25,7 @@ using Formats = std::span<const ImportFormat* const>;
         .fail(fmt::format(
             "\"{}\" is empty, so the file holds no timing; check that the benchmarks ran", key));
   }
+  if (const auto what = describe_foreign_json(top)) throw InputError(path + ": " + *what);
   if (top.find("kernel") || top.find("command") || top.find("python") || top.find("plugin")) {
     throw InputError(path + ": looks like a scenario, not results; measure it with `slowdiff run`");
   }
@@ -47,7 +49,13 @@ class AnyFormatReader {
       if (format->read && format->sniff({path_, start_, {}, {}, {}}))
         return format->read(path_, text);
     }
-    return finish(stream_json(text, std::bind_front(&AnyFormatReader::take, this)));
+    try {
+      return finish(stream_json(text, std::bind_front(&AnyFormatReader::take, this)));
+    } catch (const InputError&) {
+      const auto what = describe_foreign_bytes(text.first_bytes(), start_);
+      if (!what || importer_) throw;
+      throw InputError(text.name() + ": " + *what);
+    }
   }
 
  private:

@@ -1,6 +1,9 @@
 #include "reports/model/metric.hpp"
 
-#include <cctype>
+#include <algorithm>
+#include <span>
+
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -20,15 +23,42 @@ constexpr std::pair<std::string_view, Metric::Traits> table[] = {
     {"*_seconds", {other, Unit::seconds}},
     {"*_bytes", {other, Unit::bytes}}};
 
-bool looks_like_a_rate(std::string name) {
-  for (char& letter : name) letter = static_cast<char>(std::tolower(letter & 0xff));
-  for (const char* ending : {"/s", "/sec", "_per_s", "flops", "ops", "qps", "fps"}) {
-    if (name.ends_with(ending) && !name.ends_with("loops") && !name.ends_with("drops")) return true;
+// Our own counters and those of the tools that we import.
+constexpr std::string_view known_rates[] = {"items_per_second", "bytes_per_second",
+                                            "flop_per_second", "ops"};
+
+// A cost stays one in a rate, as in "miss_rate".
+constexpr std::string_view cost_words[] = {
+    "latency",  "error",   "errors", "miss",   "misses",  "drop",     "drops",   "fail",  "failure",
+    "failures", "loss",    "fault",  "faults", "timeout", "timeouts", "retries", "stall", "stalls",
+    "inv",      "inverse", "cost",   "loops",  "hops",    "stops",    "pops",    "allocs"};
+constexpr std::string_view gain_words[] = {
+    "rate",  "framerate", "bitrate", "throughput", "goodput",    "bandwidth",   "bw",
+    "speed", "speedup",   "score",   "accuracy",   "efficiency", "utilization", "utilisation",
+    "ipc",   "hz",        "khz",     "mhz",        "ghz",        "tps",         "rps",
+    "ips",   "mips",      "hit",     "hits",       "occupancy",  "recall"};
+constexpr std::string_view gain_endings[] = {"ops",    "qps",       "fps",        "bps",
+                                             "persec", "persecond", "throughput", "bandwidth"};
+constexpr std::string_view time_units[] = {"s",  "sec", "secs", "second", "seconds", "ms",
+                                           "us", "ns",  "min",  "minute", "hour",    "cycle"};
+
+// Absent where the name gives no hint.
+std::optional<bool> is_named_as_a_cost(std::string name) {
+  for (std::size_t at = 0; (at = name.find('/', at)) != name.npos;) name.replace(at, 1, " per ");
+  const std::vector<std::string> words = words_of(name);
+  const auto is_in = [](std::span<const std::string_view> list) {
+    return [list](std::string_view word) { return std::ranges::count(list, word) > 0; };
+  };
+  if (std::ranges::any_of(words, is_in(cost_words))) return true;
+  if (const auto per = std::ranges::find(words, "per"); per != words.end()) {
+    if (std::any_of(per, words.end(), is_in(time_units))) return false;
+    if (std::any_of(words.begin(), per, is_in(time_units))) return true;
   }
-  for (const char* part : {"per_sec", "persec", "throughput", "bandwidth"}) {
-    if (name.find(part) != std::string::npos) return true;
+  for (const std::string& word : words) {
+    const auto ends_it = [&](std::string_view ending) { return word.ends_with(ending); };
+    if (is_in(gain_words)(word) || std::ranges::any_of(gain_endings, ends_it)) return false;
   }
-  return false;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -37,7 +67,15 @@ Metric::Metric(std::string metric_name) : name(std::move(metric_name)) {
   for (const auto& [pattern, row] : table) {
     if (pattern[0] == '*' ? name.ends_with(pattern.substr(1)) : name == pattern) traits = row;
   }
-  lower_is_better = is_clock() || !looks_like_a_rate(name);
+  if (!is(other)) return;
+  if (std::ranges::count(known_rates, name) > 0) {
+    lower_is_better = false;
+    return;
+  }
+  const bool is_amount = traits.unit != Unit::none && !name.ends_with("per_seconds");
+  const std::optional<bool> is_cost = is_amount ? true : is_named_as_a_cost(name);
+  lower_is_better = is_cost.value_or(true);
+  if (!is_amount) direction = is_cost ? Direction::by_name : Direction::assumed;
 }
 
 bool Metric::depends_on_speed() const {

@@ -18,6 +18,9 @@ struct Metric {
     std::vector<double> ProcessRun::* times = nullptr;  // the samples of a clock of ours
   };
 
+  // How it is known which way is better.
+  enum class Direction { certain, assumed, by_name, by_evidence };
+
   Metric(std::string metric_name);
   Metric(const char* metric_name = "wall") : Metric(std::string(metric_name)) {}
 
@@ -30,7 +33,8 @@ struct Metric {
 
   std::string name;
   Traits traits;
-  bool lower_is_better = true;  // guessed from the name: false for rates
+  bool lower_is_better = true;
+  Direction direction = Direction::certain;
 };
 
 // Those that are not counters: "wall", "cpu" and so on.

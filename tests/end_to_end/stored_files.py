@@ -4,6 +4,7 @@ from conftest import ROOT
 
 FIXTURES = ROOT / "tests" / "fixtures"
 IMPORTS = FIXTURES / "imports"
+FAULTS = FIXTURES / "faults"
 
 
 def case(name, *processes, **fields):

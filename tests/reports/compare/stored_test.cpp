@@ -169,10 +169,12 @@ TEST_CASE("the gate gives the lowest code that applies") {
 }
 
 TEST_CASE("rates are better when higher") {
-  for (const char* rate : {"items_per_second", "GB/s", "GFLOPS", "throughput"}) {
+  for (const char* rate : {"items_per_second", "GB/s", "GFLOPS", "throughput", "frame_rate",
+                           "FrameRate", "tokens/sec", "Mbps", "rows_per_ms", "rows_per_seconds"}) {
     CHECK_FALSE(Metric(rate).lower_is_better);
   }
-  for (const char* cost : {"wall", "memory", "page_faults", "user_seconds", "loops"}) {
+  for (const char* cost : {"wall", "memory", "page_faults", "user_seconds", "loops", "miss_rate",
+                           "errors_per_second", "ns/op", "seconds_per_flops", "iterate", "hops"}) {
     CHECK(Metric(cost).lower_is_better);
   }
 }

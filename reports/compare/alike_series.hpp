@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "reports/compare/basis.hpp"
+#include "reports/compare/direction.hpp"
+#include "reports/model/history.hpp"
+
+namespace slowdiff {
+
+// Does for a history what AlikeCases does for a diff: every value comes to mean what the latest
+// does, or is left out.
+class AlikeSeries {
+ public:
+  // Takes each case that has a value, file by file.
+  void add(const Report& report, const Case& measured, const Metric& metric, std::size_t file);
+  // Before changes are sought, and while each series has its case's id.
+  void restate(History& history) const;
+
+ private:
+  struct Reading {
+    std::optional<double> mean;
+    std::uint32_t file = 0;
+    Basis basis;
+    bool lost_records = false, has_gpu_records = false;
+  };
+  struct Series {
+    std::vector<Reading> readings;
+    RateEvidence::Reading latest;
+  };
+
+  static void match_bases(const std::vector<Reading>& readings, CaseHistory& series,
+                          std::vector<std::string>& notes);
+  static void drop_lower_bounds(const std::vector<Reading>& readings, CaseHistory& series,
+                                History& history);
+
+  std::unordered_map<std::string, Series> series_;  // by id
+  RateEvidence rate_evidence_;
+};
+
+}  // namespace slowdiff

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "support/value.hpp"
+
+namespace slowdiff {
+
+// For a file that could not be read: what it is and what to give instead, if that can be told.
+
+// By its unpacked start: a few bytes as they are, and more as decoded text.
+std::optional<std::string> describe_foreign_bytes(std::string_view first_bytes,
+                                                  std::string_view start);
+std::optional<std::string> describe_foreign_json(const Value& top);
+
+}  // namespace slowdiff
