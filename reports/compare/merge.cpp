@@ -199,6 +199,10 @@ Diff merge_diffs(std::vector<Part<Diff>> parts) {
       throw InputError(fmt::format("{} compares {} but {} compares {}; give both the same --metric",
                                    model_file, merged.metric.name, file, diff.metric.name));
     }
+    if (diff.metric.lower_is_better != merged.metric.lower_is_better) {
+      throw InputError(fmt::format("{} and {} differ in which way {} is better; give both --better",
+                                   model_file, file, diff.metric.name));
+    }
     base_names.insert(diff.base_name);
     head_names.insert(diff.head_name);
     for (const Change& change : diff.environment)

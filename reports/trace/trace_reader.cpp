@@ -245,13 +245,14 @@ Report TraceReader::finish(const Value& top, const std::string& file) {
   }
   if (unended > 0) trace_.incomplete.push_back(fmt::format("ranges with no end: {}", unended));
 
+  Report report = trace_report(trace_);
   if (trace_.events.empty()) {
-    const std::string cause = trace_.incomplete.empty()
+    const std::vector<std::string>& reasons = report.cases.front().gpu->incomplete;
+    const std::string cause = reasons.empty()
                                   ? "record it again, with the profiler on while the work runs"
-                                  : trace_.incomplete.front();
+                                  : reasons.front();
     throw InputError(fmt::format("{}: this trace holds no timed events; {}", file, cause));
   }
-  Report report = trace_report(trace_);
   if (!top.find("slowdiff")) report.source = top.find("schemaVersion") ? "kineto" : "chrome-trace";
   return report;
 }

@@ -125,6 +125,15 @@ def test_a_rate_with_any_name_shows_by_moving_against_the_time(slowdiff):
     assert "--better higher" in count["notes"][0]
 
 
+def test_diffs_of_opposite_directions_are_not_merged(slowdiff):
+    for name, better in (("a", "higher"), ("b", "lower")):
+        path = slowdiff.write("in.json", google_benchmark(rows(name, near(9), widgets=5)))
+        slowdiff(
+            "diff", path, path, "--metric", "widgets", "--better", better, "-o", f"{name}.json"
+        )
+    assert "--better" in slowdiff("merge", "a.json", "b.json", exits=2).stderr
+
+
 @pytest.mark.parametrize("command", ["diff", "history"])
 @pytest.mark.parametrize(
     ("word", "message"), [("up", "higher"), ("higher", "wall is better when lower")]

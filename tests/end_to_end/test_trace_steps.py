@@ -260,6 +260,11 @@ def test_a_broken_trace_never_makes_a_side_faster(slowdiff, damage, clock):
             assert (series["values"][4:8], series["changes"]) == ([None] * 4, [])
 
 
+def test_a_trace_of_nothing_but_invalid_work_is_refused(slowdiff):
+    path = slowdiff.write("in.json", [{**event("kernel", "gemm", 0, 0), "ts": 0}])
+    assert "invalid time" in slowdiff("show", path, exits=2).stderr
+
+
 def test_a_broken_trace_can_still_be_slower(slowdiff):
     broken = break_kernels(ts=0, dur=0)(loop(kernel=1600))
     assert compare(slowdiff, loop(), broken)["verdict"] == "slower"
