@@ -8,6 +8,7 @@
 #include "app/cli/help.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/parse.hpp"
+#include "app/runner/known_secrets.hpp"
 #include "probes/process/interrupt.hpp"
 #include "support/error.hpp"
 
@@ -27,6 +28,14 @@ bool is_help_flag(const std::string& word) {
   return word == "--help" || word == "-h";
 }
 
+void learn_typed_secrets(const Options& options) {
+  for (const auto* settings : {&options.settings, &options.base, &options.head}) {
+    for (const std::string& setting : *settings) known_secrets().learn_setting(setting);
+  }
+  known_secrets().learn_from(options.build.value_or(""));
+  learn_secrets(options.command.value_or(Argv()));
+}
+
 ExitCode dispatch(const std::vector<std::string>& words) {
   if (words.empty()) throw InputError("a command is needed\n\n" + general_help());
   if (words[0] == "--version") {
@@ -42,7 +51,9 @@ ExitCode dispatch(const std::vector<std::string>& words) {
     print(help_for(command));
     return ExitCode::fine;
   }
-  return command.run(parse_options(command, {words.begin() + 1, words.end()}));
+  const Options options = parse_options(command, {words.begin() + 1, words.end()});
+  learn_typed_secrets(options);
+  return command.run(options);
 }
 
 void prepare_process() {

@@ -5,6 +5,8 @@
 #include "scenarios/command_text.hpp"
 #include "scenarios/limits.hpp"
 #include "support/error.hpp"
+#include "support/secrets.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -27,7 +29,10 @@ class CaseBuilder {
     plan_.before = command(scenario_.before);
     plan_.before_each = command(scenario_.before_each);
     plan_.after = command(scenario_.after);
-    for (const auto& [name, value] : scenario_.env) plan_.env[name] = places_.argument(text(value));
+    for (const auto& [name, value] : scenario_.env) {
+      plan_.env[name] = places_.argument(text(value));
+      if (is_secret_name("env." + name)) note_secret_keys(value, contains);
+    }
     take_variables();
     return std::move(plan_);
   }
@@ -45,9 +50,17 @@ class CaseBuilder {
                                      placeholder->first,
                                      one_sided ? "with both --base and --head" : "in every grid"));
       }
+      note_secret_keys(source, is_in_secret);
       return fill(source.text, plan_.params);
     } catch (const InputError& error) {
       throw InputError(source.place + ": " + error.what());
+    }
+  }
+
+  void note_secret_keys(const Template& source, bool (*holds)(std::string_view, std::string_view)) {
+    if (!contains(source.text, "{")) return;
+    for (const auto& [key, param] : plan_.params) {
+      if (holds(source.text, "{" + key + "}")) plan_.secret_keys.insert(key);
     }
   }
 
@@ -88,7 +101,8 @@ class CaseBuilder {
   }
 
   Workload workload() {
-    if (const Kernel* kernel = scenario_.kernel) return KernelWorkload{kernel->name, kernel->module};
+    if (const Kernel* kernel = scenario_.kernel)
+      return KernelWorkload{kernel->name, kernel->module};
     if (const auto& plugin = scenario_.plugin) {
       return PluginWorkload{places_.file(text(*plugin), is_typed(*plugin))};
     }

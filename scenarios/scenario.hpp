@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -41,9 +42,10 @@ struct Warmup {
 
 // One point of a scenario's sweep, with every parameter filled in.
 struct CasePlan {
-  std::string id;
+  std::string id;  // with its secrets masked, once the case is selected
   std::string scenario;
-  Params params;  // pinned ones and a kernel's defaults too
+  Params params;                      // pinned ones and a kernel's defaults too
+  std::set<std::string> secret_keys;  // of the parameters that fill a secret variable
   Workload workload;
 
   std::string cwd;  // absolute

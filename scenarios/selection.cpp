@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "reports/model/masking.hpp"
 #include "support/error.hpp"
 
 namespace slowdiff {
@@ -19,6 +20,10 @@ std::uint64_t stable_hash(std::string_view text) {
   for (const char letter : text) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
   hash = (hash ^ (hash >> 32)) * 0x9e3779b97f4a7c15;
   return hash ^ (hash >> 32);
+}
+
+std::string shown_id(const CasePlan& plan) {
+  return masked_id(plan.id, plan.scenario, plan.params, plan.secret_keys);
 }
 
 bool suits_device(const CasePlan& plan, const std::string& device) {
@@ -46,7 +51,9 @@ void keep_device(std::vector<CasePlan>& cases, const std::string& device) {
 }
 
 void keep_matches(std::vector<CasePlan>& cases, const std::vector<std::string>& filters) {
-  const auto misses = [&](const CasePlan& plan) { return !matches_filters(plan.id, filters); };
+  const auto misses = [&](const CasePlan& plan) {
+    return !matches_filters(plan.id, filters) && !matches_filters(shown_id(plan), filters);
+  };
   if (!cases.empty() && std::all_of(cases.begin(), cases.end(), misses)) {
     const std::string wider = "*" + filters[0] + "*";
     const bool wider_helps = std::any_of(cases.begin(), cases.end(), [&](const CasePlan& plan) {
@@ -56,7 +63,7 @@ void keep_matches(std::vector<CasePlan>& cases, const std::vector<std::string>& 
         "--filter '{}' matches no case; {}", filters[0],
         wider_helps ? fmt::format("a glob must match a whole id, so did you mean '{}'?", wider)
                     : fmt::format("ids look like \"{}\", and `slowdiff list` shows them all",
-                                  cases[0].id)));
+                                  shown_id(cases[0]))));
   }
   std::erase_if(cases, misses);
 }
@@ -97,7 +104,7 @@ void keep_shard(std::vector<CasePlan>& cases, Shard& shard) {
     while (room[chosen] == 0) chosen = (chosen + 1) % count;
     --room[chosen];
     ours[position] = chosen + 1 == static_cast<std::size_t>(shard.index);
-    suite += hash;
+    suite += stable_hash(shown_id(cases[position]));  // this one is published
   }
   shard.suite = fmt::format("{:016x}", suite);
 
@@ -113,7 +120,8 @@ void keep_shard(std::vector<CasePlan>& cases, Shard& shard) {
 bool matches_filters(const std::string& id, const std::vector<std::string>& filters) {
   // An id may hold brackets or backslashes, and pasting it must still choose it.
   return filters.empty() || std::any_of(filters.begin(), filters.end(), [&](const auto& glob) {
-           return glob == id || fnmatch(glob.c_str(), id.c_str(), 0) == 0;
+           return glob == id || Secrets().masked(glob) == id ||
+                  fnmatch(glob.c_str(), id.c_str(), 0) == 0;
          });
 }
 
@@ -123,6 +131,7 @@ SelectedCases select_cases(std::vector<CasePlan> cases, const Selection& selecti
   keep_matches(selected.cases, selection.filters);
   keep_device(selected.cases, selection.device);
   if (selected.shard) keep_shard(selected.cases, *selected.shard);
+  for (CasePlan& plan : selected.cases) plan.id = shown_id(plan);
   return selected;
 }
 

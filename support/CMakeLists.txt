@@ -5,7 +5,7 @@ find_package(ZLIB REQUIRED)
 find_library(ICU_I18N NAMES libicui18n.a icui18n REQUIRED)
 find_library(ICU_COMMON NAMES libicuuc.a icuuc REQUIRED)
 
-slowdiff_part(support . USES fmt::fmt)
+slowdiff_part(support . USES crypt fmt::fmt)
 target_link_libraries(support PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB
                       ${ICU_I18N} ${ICU_COMMON} ${CMAKE_DL_LIBS})
 target_link_options(support INTERFACE LINKER:--gc-sections)

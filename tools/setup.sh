@@ -2,7 +2,7 @@
 
 build_packages=(
   g++ cmake ninja-build ccache pkg-config libcli11-dev libfmt-dev zlib1g-dev
-  libopenblas-dev liblapacke-dev libhwy-dev libboost-math-dev libdw-dev doctest-dev
+  libopenblas-dev liblapacke-dev libhwy-dev libboost-math-dev libdw-dev libcrypt-dev doctest-dev
   nlohmann-json3-dev libsimdjson-dev libicu-dev
 )
 test_packages=(chromium git gzip python3 hyperfine libbenchmark-dev)

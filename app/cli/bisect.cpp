@@ -1,5 +1,7 @@
 #include "app/git/bisect.hpp"
 
+#include <algorithm>
+
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
@@ -13,7 +15,9 @@ ExitCode exit_code_of(const Bisection& result) {
   if (result.commit) return ExitCode::fine;
   const bool hidden_by_failures =
       result.diff.verdict == Verdict::failed || result.candidates.size() > 1;
-  return hidden_by_failures ? ExitCode::case_failed : ExitCode::bad_input;
+  if (hidden_by_failures) return ExitCode::case_failed;
+  const bool is_suspect = std::ranges::any_of(result.diff.cases, &CaseDiff::suspect);
+  return is_suspect ? ExitCode::gate_condition : ExitCode::bad_input;
 }
 
 ExitCode run_bisect(const Options& options) {

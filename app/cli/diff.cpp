@@ -5,6 +5,7 @@
 #include "app/cli/planning.hpp"
 #include "reports/import/gpu_numbering.hpp"
 #include "reports/import/read_document.hpp"
+#include "reports/model/masking.hpp"
 #include "support/error.hpp"
 
 namespace slowdiff {
@@ -18,6 +19,8 @@ Diff compare_files(const Options& options) {
 
   Report base = read_report(compare.base_name);
   Report head = read_report(compare.head_name);
+  mask_like(head, base);
+  mask_like(base, head);
   number_gpus_like(head.environment, base);
   for (Report* report : {&base, &head}) {
     std::erase_if(report->cases,

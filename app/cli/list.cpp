@@ -1,6 +1,7 @@
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
+#include "reports/model/masking.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"
 
@@ -11,11 +12,13 @@ Value cases_json(const std::vector<CasePlan>& plans) {
   Value cases = Value::array();
   for (const CasePlan& plan : plans) {
     Value params = Value::object();
-    for (const auto& [key, param] : plan.params) {
+    for (const auto& [key, param] : masked_params(plan.params, plan.secret_keys)) {
       params.set(key, param.number ? Value(*param.number) : Value(param.text));
     }
     Value one = Value::object();
-    one.set("id", plan.id).set("scenario", plan.scenario).set("params", std::move(params));
+    one.set("id", plan.id)
+        .set("scenario", Secrets().masked(plan.scenario))
+        .set("params", std::move(params));
     cases.push(std::move(one));
   }
   Value list = Value::object();

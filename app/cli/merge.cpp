@@ -16,9 +16,10 @@ ExitCode merge(const Options& options) {
   const FailOn fail_on = parse_fail_on(options.fail_on);
   std::vector<MergeInput> inputs;
   for (const std::string& file : options.operands) inputs.push_back({file, read_document(file)});
-  const Document merged = merge_documents(std::move(inputs));
+  Document merged = merge_documents(std::move(inputs));
   const auto* diff = std::get_if<Diff>(&merged);
-  return output.emit(merged, diff ? gate(*diff, fail_on) : gate(std::get<Report>(merged)));
+  const GateResult verdict = diff ? gate(*diff, fail_on) : gate(std::get<Report>(merged));
+  return output.emit(std::move(merged), verdict);
 }
 
 }  // namespace

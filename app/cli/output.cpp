@@ -8,7 +8,9 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "app/runner/known_secrets.hpp"
 #include "app/runner/progress.hpp"
+#include "reports/model/masking.hpp"
 #include "support/descriptor.hpp"
 #include "support/error.hpp"
 #include "support/output_file.hpp"
@@ -77,7 +79,8 @@ Output::Output(const Options& options) : format_(format_named(options.format.val
   }
 }
 
-ExitCode Output::emit(const Document& document, const GateResult& gate) const {
+ExitCode Output::emit(Document document, const GateResult& gate) const {
+  mask_secrets(document, known_secrets());
   std::vector<std::string> failures;
   for (const File& file : files_) {
     try {
@@ -132,7 +135,7 @@ void print(const std::string& text) {
 }
 
 void complain(const std::string& message) {
-  write_all(STDERR_FILENO, "slowdiff: " + printable_lines(message) + "\n");
+  write_all(STDERR_FILENO, "slowdiff: " + printable_lines(known_secrets().masked(message)) + "\n");
 }
 
 }  // namespace slowdiff

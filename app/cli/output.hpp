@@ -19,7 +19,7 @@ class Output {
 
   // If a file cannot be written after all, the rest still goes out, a copy is kept elsewhere, and
   // the result is bad_input unless the gate's code is lower. Says the gate's reason on stderr.
-  ExitCode emit(const Document& document, const GateResult& gate = {}) const;
+  ExitCode emit(Document document, const GateResult& gate = {}) const;
 
  private:
   struct File {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "app/runner/known_secrets.hpp"
 #include "support/error.hpp"
 #include "support/output_file.hpp"
 
@@ -48,6 +49,7 @@ SelectedCases plan_cases(const Options& options, PairSide side,
   }
   auto plans = options.command ? plan_command(*options.command, options.name, planning)
                                : plan_scenarios(options.operands, planning);
+  for (const CasePlan& plan : plans) learn_secrets(plan);
   apply_overrides(options, plans);
   return select_cases(std::move(plans),
                       {options.filters, options.device.value_or("all"), options.shard});

@@ -33,7 +33,7 @@ ExitCode show(const Options& options) {
       report->findings = report_findings(*report);
     }
   }
-  return output.emit(document);
+  return output.emit(std::move(document));
 }
 
 }  // namespace

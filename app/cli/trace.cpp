@@ -4,6 +4,7 @@
 
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
+#include "app/runner/known_secrets.hpp"
 #include "app/runner/trace_program.hpp"
 #include "probes/process/interrupt.hpp"
 #include "probes/tracing/recording.hpp"
@@ -50,11 +51,11 @@ ExitCode trace(const Options& given) {
   GateResult gate;
   if (!traced.failure.empty()) gate = {ExitCode::case_failed, traced.failure};
   try {
-    save_chrome_trace(traced.recorded.trace, path);
+    save_chrome_trace(traced.recorded.trace, path, known_secrets());
   } catch (const InputError& error) {
     gate = {ExitCode::bad_input, error.what()};  // the summary still goes out
   }
-  const std::string id = options.name.value_or(join(process.argv, " "));
+  const std::string id = options.name.value_or(known_secrets().masked(join(process.argv, " ")));
   return output.emit(summarise(std::move(traced), id), gate);
 }
 

@@ -91,7 +91,7 @@ class Bisector {
     result_.diff = ends.diff;
     const CaseDiff* slowest = slowest_case(ends);
     if (slowest == nullptr) {
-      result_.reason = why_ends_do_not_differ(ends.diff.verdict);
+      result_.reason = why_ends_do_not_differ(ends.diff);
       return false;
     }
     record({.commit = range_.head, .outcome = "slow", .ratio = slowest->ratio});
@@ -103,12 +103,17 @@ class Bisector {
       std::erase_if(plans, [&](const CasePlan& plan) { return plan.id != id; });
       return plans;
     };
+    step_job_.checks_files = false;  // the ends have shown that it measures the checkouts
     threshold_ = slowest->threshold;
     step_job_.compare.threshold = std::min(std::sqrt(worsening(*slowest, ends)) - 1, 0.5);
     return true;
   }
 
-  static std::string why_ends_do_not_differ(Verdict verdict) {
+  static std::string why_ends_do_not_differ(const Diff& diff) {
+    const Verdict verdict = diff.verdict;
+    if (verdict != Verdict::failed && std::ranges::any_of(diff.cases, &CaseDiff::suspect)) {
+      return "the comparison of the ends is suspect, so it cannot show whether they differ";
+    }
     if (verdict == Verdict::failed)
       return "an end of the range fails, so the ends cannot be compared";
     if (verdict == Verdict::faster) return "the bad end is faster than the good end, not slower";
@@ -215,6 +220,9 @@ Bisection bisect(const Repository& repository, const CommitRange& range, const G
     throw InputError("--git: both ends are the same commit; give GOOD..BAD, the older first");
   }
   if (!repository.is_ancestor(range.base, range.head)) {
+    if (repository.is_shallow() && !repository.is_ancestor(range.head, range.base)) {
+      throw InputError(std::string("--git: no history joins the two ends: ") + shallow_mend);
+    }
     throw InputError(
         "--git: the good end is not an ancestor of the bad end; give the older first, or write "
         "GOOD...BAD to start from their merge base");

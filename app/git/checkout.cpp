@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "app/git/suspect.hpp"
 #include "probes/process/child.hpp"
 #include "probes/process/interrupt.hpp"
 #include "support/error.hpp"
@@ -83,6 +84,7 @@ PairedResult compare_checkouts(const Repository& repository, const Checkout& bas
   compare.base_name = repository.describe(base.commit());
   compare.head_name = repository.describe(head.commit());
   PairedResult result = run_pairs(plans, compare, job.passes, gpu, progress);
+  if (job.checks_files) mark_shadowed_cases(repository, base, head, plans, progress, result.diff);
   if (!job.build.empty() && result.diff.threshold < 0.03) {
     result.diff.notes.emplace_back(
         "Where the linker puts code can alone move a rebuilt program by 2%, which pairing cannot "

@@ -42,6 +42,7 @@ struct GitJob {
   std::function<std::vector<CasePlan>(const Checkout& checkout, bool is_head)> plan;
   CompareOptions compare;
   PassOptions passes;
+  bool checks_files = true;  // whether each side uses those of its own checkout
 };
 
 // Compares two built checkouts in pairs.

@@ -51,16 +51,48 @@ std::string Repository::git(std::vector<std::string> arguments) const {
   return *output;
 }
 
-std::string Repository::resolve(const std::string& name) const {
+std::optional<std::string> Repository::find_commit(const std::string& name) const {
   const std::string commit = (name.empty() ? "HEAD" : name) + "^{commit}";
-  if (auto hash = try_git({"rev-parse", "--verify", "--quiet", "--end-of-options", commit})) {
-    return *hash;
-  }
-  const bool is_shallow = git({"rev-parse", "--is-shallow-repository"}) == "true";
+  return try_git({"rev-parse", "--verify", "--quiet", "--end-of-options", commit});
+}
+
+std::string Repository::resolve(const std::string& name) const {
+  if (auto hash = find_commit(name)) return *hash;
   throw InputError(
-      fmt::format("--git: {} has no commit \"{}\"; {}", root_, name,
-                  is_shallow ? "the clone is shallow, so fetch more with git fetch --unshallow"
-                             : "give a branch, tag or hash that git log shows"));
+      fmt::format("--git: {} has no commit \"{}\"; {}", root_, name, how_to_get(name)));
+}
+
+std::string Repository::how_to_get(const std::string& name) const {
+  const std::string start = name.substr(0, name.find_first_of("~^@"));
+  const std::string remotes = git({"remote"});
+  const bool is_hash =
+      start.size() >= 7 && start.find_first_not_of("0123456789abcdef") == std::string::npos;
+  if (remotes.empty() || start.empty() || is_hash || find_commit(start)) {
+    return is_shallow() ? shallow_mend : "give a branch, tag or hash that git log shows";
+  }
+  std::string_view remote = split(remotes, '
+').front(), branch = start;
+  for (const std::string_view known : split(remotes, '
+')) {
+    if (find_commit(fmt::format("{}/{}", known, start))) {
+    return fmt::format("did you mean {}/{}?", known, name);
+    }
+    if (known == "origin" && branch == start) remote = known;
+    if (start.starts_with(fmt::format("{}/", known))) {
+    remote = known;
+    branch = std::string_view(start).substr(known.size() + 1);
+    }
+}
+// A clone of one branch fetches no other, not even with --unshallow.
+return fmt::format(
+    "if it is a branch that was not fetched, run `git fetch {} {}:{}{}`; for a tag, git fetch "
+    "--tags{}",
+    remote, branch, branch == start ? "" : "refs/remotes/", start,
+    is_shallow() ? std::string(". Also, ") + shallow_mend : "");
+}
+
+bool Repository::is_shallow() const {
+  return git({"rev-parse", "--is-shallow-repository"}) == "true";
 }
 
 CommitRange Repository::resolve_range(const std::string& range) const {
@@ -71,8 +103,14 @@ CommitRange Repository::resolve_range(const std::string& range) const {
   const bool from_merge_base = range.compare(dots, 3, "...") == 0;
   CommitRange commits{resolve(range.substr(0, dots)),
                       resolve(range.substr(dots + (from_merge_base ? 3 : 2)))};
-  if (from_merge_base) commits.base = git({"merge-base", commits.base, commits.head});
-  return commits;
+  if (!from_merge_base) return commits;
+  if (const auto base = try_git({"merge-base", commits.base, commits.head})) {
+    return {*base, commits.head};
+  }
+  throw InputError(
+      fmt::format("--git {}: there is no merge base: {}. To compare the two as they are, write {}",
+                  range, is_shallow() ? shallow_mend : "they have no commit in common",
+                  std::string(range).erase(dots, 1)));
 }
 
 std::string Repository::subject(const std::string& commit) const {

@@ -10,6 +10,10 @@ struct CommitRange {
   std::string base, head;  // full hashes
 };
 
+inline constexpr const char* shallow_mend =
+    "the clone is shallow, so fetch its history with `git fetch --unshallow` (fetch-depth: 0 in "
+    "GitHub Actions, GIT_DEPTH: 0 in GitLab CI)";
+
 // The git repository around the current folder. Methods throw InputError if git refuses.
 class Repository {
  public:
@@ -25,6 +29,7 @@ class Repository {
   // "1a2b3c4d Subject"
   std::string describe(const std::string& commit) const;
   bool is_ancestor(const std::string& older, const std::string& newer) const;
+  bool is_shallow() const;
   bool has_uncommitted_changes() const;
 
   // The commits that `bad` has and no good one has, those that split them most evenly first.
@@ -37,7 +42,9 @@ class Repository {
  private:
   std::optional<std::string> try_git(std::vector<std::string> arguments,
                                      std::string* complaint = nullptr) const;
+  std::optional<std::string> find_commit(const std::string& name) const;
   std::string resolve(const std::string& name) const;
+  std::string how_to_get(const std::string& name) const;
 
   std::string root_, prefix_;
 };

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "app/runner/known_secrets.hpp"
 #include "probes/process/clock.hpp"
 #include "support/descriptor.hpp"
 #include "support/text.hpp"
@@ -18,6 +19,10 @@ namespace {
 std::string time_left_text(double seconds) {
   if (seconds < 90) return fmt::format("{:.0f} s left", std::ceil(seconds));
   return fmt::format("{:.0f} min left", std::ceil(seconds / 60));
+}
+
+std::string shown(const std::string& text) {
+  return printable(known_secrets().masked(text));
 }
 
 std::string bar(double share) {
@@ -47,19 +52,19 @@ void Progress::show(const std::string& activity, std::optional<double> seconds_l
 
   std::string line = seconds_left ? time_left_text(*seconds_left) + "  " : "";
   if (!on_terminal_) {
-    write_all(STDERR_FILENO, line + printable(activity) + "\n");
+    write_all(STDERR_FILENO, line + shown(activity) + "\n");
     return;
   }
   if (seconds_left) line = bar((now - start_) / (now - start_ + *seconds_left + 1e-3)) + " " + line;
   const int room = terminal_columns(STDERR_FILENO) - 1 - static_cast<int>(display_width(line));
-  if (room >= 10) line += shorten(printable(activity), static_cast<std::size_t>(room));
+  if (room >= 10) line += shorten(shown(activity), static_cast<std::size_t>(room));
   write_all(STDERR_FILENO, "\r" + line + "\x1b[K");
   drawn_ = true;
 }
 
 void Progress::say(const std::string& line) {
   clear();
-  write_all(STDERR_FILENO, printable(line) + "\n");
+  write_all(STDERR_FILENO, shown(line) + "\n");
 }
 
 void Progress::clear() {

@@ -6,6 +6,7 @@
 #include "probes/environment/libraries.hpp"
 #include "probes/environment/machine.hpp"
 #include "probes/process/clock.hpp"
+#include "reports/model/masking.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
 
@@ -59,7 +60,7 @@ SampleSource source_of(Worker& worker, const CasePlan& plan) {
 Case new_case(const CasePlan& plan) {
   return {.id = plan.id,
           .scenario = plan.scenario,
-          .params = plan.params,
+          .params = masked_params(plan.params, plan.secret_keys),
           .threshold = plan.threshold,
           .environment = speed_variables(plan.env)};
 }

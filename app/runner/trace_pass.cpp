@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "app/runner/known_secrets.hpp"
 #include "probes/process/clock.hpp"
 #include "probes/tracing/recording.hpp"
 #include "reports/trace/analysis.hpp"
@@ -38,7 +39,7 @@ void save_timeline(Trace& trace, const std::string& path, Case& measured) {
     return;
   }
   try {
-    save_chrome_trace(trace, path);
+    save_chrome_trace(trace, path, known_secrets());
   } catch (const InputError& error) {
     measured.notes.push_back(std::string("no timeline was saved: ") + error.what());
   }

@@ -44,16 +44,19 @@ FailOn parse_fail_on(const std::vector<std::string>& lists) {
       std::string word(typed);
       std::erase(word, ' ');
       if (word == "none") {
-        fail_on = {.lost = false};
+        fail_on = {.lost = false, .suspect = false};
       } else if (word == "lost") {
         fail_on.lost = true;
+      } else if (word == "suspect") {
+        fail_on.suspect = true;
       } else if (word == "removed") {
         fail_on.removed = true;
       } else if (word == "inconclusive") {
         fail_on.inconclusive = true;
       } else {
-        throw InputError(fmt::format("--fail-on: unknown condition \"{}\"; {}", word,
-                                     suggest(word, {"lost", "removed", "inconclusive", "none"})));
+        throw InputError(
+            fmt::format("--fail-on: unknown condition \"{}\"; {}", word,
+                        suggest(word, {"lost", "suspect", "removed", "inconclusive", "none"})));
       }
     }
   }
@@ -78,6 +81,12 @@ GateResult gate(const Diff& diff, const FailOn& fail_on) {
   }
   if (fail_on.lost && diff.partial) {
     return {ExitCode::gate_condition, "the head is partial; --fail-on none lets that pass"};
+  }
+  const CaseDiff* suspect = first_case(diff, [](const CaseDiff& c) { return c.suspect; });
+  if (fail_on.suspect && suspect != nullptr) {
+    return {
+        ExitCode::gate_condition,
+        fmt::format("the comparison of {} is suspect; --fail-on none lets that pass", suspect->id)};
   }
   if (const auto* removed = first_case(diff, Verdict::removed); removed && fail_on.removed) {
     return {ExitCode::gate_condition, fmt::format("--fail-on removed: {}", removed->id)};

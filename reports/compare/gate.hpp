@@ -13,6 +13,7 @@ enum class ExitCode { fine = 0, slower = 1, bad_input = 2, case_failed = 3, gate
 // What fails a gate besides a slowdown.
 struct FailOn {
   bool lost = true;
+  bool suspect = true;
   bool removed = false;
   bool inconclusive = false;
 };

@@ -7,6 +7,7 @@
 #include "reports/import/foreign_files.hpp"
 #include "reports/import/importer.hpp"
 #include "reports/json/document_json.hpp"
+#include "reports/model/masking.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/error.hpp"
 #include "support/json_text.hpp"
@@ -116,6 +117,7 @@ Document read_document(const std::string& path, Formats formats) {
       measured.seconds = estimate(measured, "wall");
     }
   }
+  mask_secrets(document);
   return document;
 }
 

@@ -28,6 +28,7 @@ void describe(Codec& codec, CaseDiff& compared) {
   codec.required("verdict", compared.verdict);
   codec.field("reason", compared.reason);
   codec.field("lost", compared.lost);
+  codec.field("suspect", compared.suspect);
   codec.field("base", compared.base);
   codec.field("head", compared.head);
   codec.field("ratio", compared.ratio);

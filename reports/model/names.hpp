@@ -33,4 +33,16 @@ inline const char* name_of(Verdict verdict) {
   return verdict_names[static_cast<std::size_t>(verdict)];
 }
 
+// A suspect case stands apart, unless its verdict is worse news.
+inline bool stands_as_suspect(const CaseDiff& compared) {
+  return compared.suspect && !compared.lost && compared.verdict != Verdict::slower &&
+         compared.verdict != Verdict::failed;
+}
+
+// The one word for what became of a case.
+inline std::string state_of(const CaseDiff& compared) {
+  if (compared.lost) return "lost";
+  return stands_as_suspect(compared) ? "suspect" : name_of(compared.verdict);
+}
+
 }  // namespace slowdiff

@@ -54,6 +54,7 @@ Suite suite_of(const Report& report) {
 Outcome outcome_of(const CaseDiff& compared) {
   if (compared.lost || compared.verdict == Verdict::slower) return Outcome::failure;
   if (compared.verdict == Verdict::failed) return Outcome::error;
+  if (compared.suspect) return Outcome::failure;
   const bool passed = compared.verdict == Verdict::same || compared.verdict == Verdict::faster ||
                       compared.verdict == Verdict::added;
   return passed ? Outcome::passed : Outcome::skipped;
@@ -64,7 +65,7 @@ Suite suite_of(const Diff& diff) {
   suite.outline.add(environment_section(diff.environment));
   suite.outline.add(notes_section(diff.notes));
   for (const CaseDiff& compared : diff.cases) {
-    const std::string type = compared.lost ? "lost" : name_of(compared.verdict);
+    const std::string type = state_of(compared);
     const std::string why = join({describe_figures(compared, diff.metric), compared.reason}, "; ");
     Test test{compared.id, outcome_of(compared), type, join({type, why}, ": "),
               details_of(compared)};

@@ -66,8 +66,12 @@ class Lanes {
 
 class ChromeWriter {
  public:
-  ChromeWriter(const Trace& trace, const WritePiece& write)
-      : trace_(trace), write_(write), launches_(trace), quoted_names_(trace.names.size()) {}
+  ChromeWriter(const Trace& trace, const Secrets& secrets, const WritePiece& write)
+      : trace_(trace),
+        secrets_(secrets),
+        write_(write),
+        launches_(trace),
+        quoted_names_(trace.names.size()) {}
 
   void write_all() {
     write_header();
@@ -117,7 +121,7 @@ class ChromeWriter {
 
   void write_event(const TraceEvent& event) {
     std::string& name = quoted_names_[event.name];
-    if (name.empty()) name = quoted(trace_.names[event.name]);
+    if (name.empty()) name = quoted(secrets_.masked(trace_.names[event.name]));
     const bool instant = event.kind == EventKind::mark;
     const std::string place = place_of(event.track, instant ? 0 : lanes_[event.track].place(event));
 
@@ -156,7 +160,7 @@ class ChromeWriter {
 
   void write_name(const char* of, const std::string& place, std::string_view name) {
     begin_event('M', place);
-    append(R"("name":"{}_name","args":{{"name":{}}}}})", of, quoted(name));
+    append(R"("name":"{}_name","args":{{"name":{}}}}})", of, quoted(secrets_.masked(name)));
   }
 
   void write_names() {
@@ -173,6 +177,7 @@ class ChromeWriter {
   }
 
   const Trace& trace_;
+  const Secrets& secrets_;
   const WritePiece& write_;
   const Launches launches_;
   std::vector<std::string> quoted_names_;
@@ -185,10 +190,10 @@ class ChromeWriter {
 
 }  // namespace
 
-void save_chrome_trace(Trace& trace, const std::string& path) {
+void save_chrome_trace(Trace& trace, const std::string& path, const Secrets& secrets) {
   sort_events(trace);
-  replace_file_in_pieces(path,
-                         [&](const WritePiece& write) { ChromeWriter(trace, write).write_all(); });
+  replace_file_in_pieces(
+      path, [&](const WritePiece& write) { ChromeWriter(trace, secrets, write).write_all(); });
 }
 
 }  // namespace slowdiff

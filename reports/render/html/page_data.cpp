@@ -210,7 +210,7 @@ Value entry_of(const CaseDiff& compared, const Metric& metric) {
   std::vector<Line> details = details_of(compared);
   // The causes, which are the lines with a lead, are drawn instead.
   std::erase_if(details, [](const Line& line) { return !line.lead.empty(); });
-  Entry entry(compared.id, compared.lost ? "lost" : slowdiff::name_of(compared.verdict), details);
+  Entry entry(compared.id, state_of(compared), details);
   entry.figure(compared.base, metric)
       .figure(compared.head, metric)
       .cell(describe_ratio(compared), compared.ratio)

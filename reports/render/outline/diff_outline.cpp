@@ -19,21 +19,17 @@ constexpr std::size_t most_named_skips = 3;
 
 using Compared = std::vector<const CaseDiff*>;
 
-// A lost case stands apart, whatever its verdict.
-Compared with_verdict(const Diff& diff, Verdict verdict) {
+Compared in_state(const Diff& diff, std::string_view state) {
   Compared cases;
   for (const CaseDiff& compared : diff.cases) {
-    if (!compared.lost && compared.verdict == verdict) cases.push_back(&compared);
+    if (state_of(compared) == state) cases.push_back(&compared);
   }
   return cases;
 }
 
-Compared lost_cases(const Diff& diff) {
-  Compared cases;
-  for (const CaseDiff& compared : diff.cases) {
-    if (compared.lost) cases.push_back(&compared);
-  }
-  return cases;
+// Lost and suspect cases stand apart from the others of their verdict.
+Compared with_verdict(const Diff& diff, Verdict verdict) {
+  return in_state(diff, name_of(verdict));
 }
 
 Compared largest_first(Compared cases) {
@@ -122,7 +118,10 @@ std::vector<Line> details(const CaseDiff& compared, bool with_params) {
     add("set differently: " + describe_params(compared.params), Tone::quiet);
   }
   if (!compared.base_id.empty()) add("compared with " + compared.base_id, Tone::quiet);
-  for (const std::string& note : compared.notes) add(note, Tone::quiet);
+  if (compared.suspect && !stands_as_suspect(compared))
+    add("this comparison is suspect", Tone::warning);
+  for (const std::string& note : compared.notes)
+    add(note, compared.suspect ? Tone::plain : Tone::quiet);
   return lines;
 }
 
@@ -214,8 +213,10 @@ void add_cases(Outline& outline, const Diff& diff) {
   const CaseSections sections(diff);
   outline.add(sections.changed("Slower", Verdict::slower));
   outline.add(sections.listed("Failed", with_verdict(diff, Verdict::failed), Tone::bad));
-  outline.add(
-      sections.listed("Lost: the base ran these, the head did not", lost_cases(diff), Tone::bad));
+  outline.add(sections.listed("Lost: the base ran these, the head did not", in_state(diff, "lost"),
+                              Tone::bad));
+  outline.add(sections.listed("Suspect: probably not what was meant", in_state(diff, "suspect"),
+                              Tone::bad));
   outline.add(sections.changed("Inconclusive", Verdict::inconclusive));
   outline.add(sections.changed("Faster", Verdict::faster));
   outline.add(environment_section(diff.environment));
@@ -235,11 +236,12 @@ Outline opening_of(const Diff& diff) {
         Verdict::added, Verdict::removed, Verdict::skipped}) {
     counts.emplace_back(with_verdict(diff, verdict).size(), name_of(verdict));
   }
-  const std::size_t lost = lost_cases(diff).size();
-  counts.insert(counts.begin() + 2, {lost, "lost"});
-  const Tone tone = lost > 0 ? Tone::bad : tone_of(diff.verdict);
+  const std::size_t lost = in_state(diff, "lost").size(),
+                    suspect = in_state(diff, "suspect").size();
+  counts.insert(counts.begin() + 2, {{lost, "lost"}, {suspect, "suspect"}});
+  const Tone tone = lost + suspect > 0 ? Tone::bad : tone_of(diff.verdict);
   const bool says_it_all =
-      diff.cases.size() == 1 && lost == 0 && diff.cases[0].verdict == diff.verdict;
+      diff.cases.size() == 1 && lost + suspect == 0 && diff.cases[0].verdict == diff.verdict;
   const std::string tally = says_it_all ? "" : " (" + describe_counts(counts) + ")";
   Outline outline{{fmt::format("Verdict: {}{}", name_of(diff.verdict), tally),
                    tone == Tone::plain ? Tone::good : tone}};
