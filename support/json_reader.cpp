@@ -14,9 +14,10 @@ namespace slowdiff {
 // Builds Values from the events of nlohmann/json's SAX parser.
 class JsonReader {
  public:
-  JsonReader(TextSource& source, const ItemConsumer* consume)
+  JsonReader(TextSource& source, const ItemConsumer* consume, std::string_view sloppy_list = {})
       : repair_(source),
         consume_(consume),
+        sloppy_list_(sloppy_list),
         fast_(source, repair_.line, [this](Value& item, JsonSize size) { offer(item, size); }) {}
 
   Value read() {
@@ -42,6 +43,7 @@ class JsonReader {
   bool key(std::string& text) {
     repair_.restore_bytes(text);
     hold({.text_bytes = text.size()});
+    if (open_.size() == 1) repair_.allows_bare_quotes = !text.empty() && text == sloppy_list_;
     open_.back()->append(text, Value());
     return true;
   }
@@ -178,6 +180,7 @@ class JsonReader {
 
   JsonRepair repair_;
   const ItemConsumer* consume_;
+  std::string_view sloppy_list_;
   FastItemReader fast_;
   std::string_view pending_;
   bool stands_in_ = false;  // the next null is for items that the library did not see
@@ -197,8 +200,8 @@ Value read_json_file(const std::string& path) {
   return JsonReader(source, nullptr).read();
 }
 
-Value stream_json(TextSource& source, const ItemConsumer& consume) {
-  return JsonReader(source, &consume).read();
+Value stream_json(TextSource& source, const ItemConsumer& consume, std::string_view sloppy_list) {
+  return JsonReader(source, &consume, sloppy_list).read();
 }
 
 }  // namespace slowdiff

@@ -11,6 +11,7 @@
 #include "support/error.hpp"
 #include "support/json_among_logs.hpp"
 #include "support/json_text.hpp"
+#include "support/strings.hpp"
 #include "support/text.hpp"
 
 namespace slowdiff {
@@ -31,6 +32,22 @@ int escaped_unit(std::string_view text) {
   if (text.size() < 6 || !text.starts_with("\\u")) return -1;
   std::uint16_t unit = 0;
   return std::from_chars(&text[2], text.data() + 6, unit, 16).ptr == text.data() + 6 ? unit : -1;
+}
+
+bool starts_with_key(std::string_view text) {
+  const std::size_t end = text.starts_with('"') ? text.find_first_of("\"\n", 1) : text.npos;
+  return end != text.npos && text[end] == '"' && trim(text.substr(end + 1)).starts_with(':');
+}
+
+// Whether what follows a quote is what follows a member. A key with no comma before it counts, so
+// that the missing comma is reported.
+bool ends_member(std::string_view after) {
+  const std::string_view rest = trim(after);
+  if (rest.empty() || after.find('\n') < after.find(rest[0]) || starts_with_key(rest)) return true;
+  const std::string_view next = trim(rest.substr(1));
+  if (rest[0] == ',') return next.empty() || is_among(next[0], "}/#") || starts_with_key(next);
+  return rest.starts_with("//") || rest.starts_with("/*") ||
+         (rest[0] == '}' && (next.empty() || is_among(next[0], ",]}/#")));
 }
 
 }  // namespace
@@ -112,12 +129,12 @@ int JsonRepair::skip_blanks_and_comments() {
 }
 
 std::string_view JsonRepair::next_token() {
-  const bool after_opening = word == "[" || word == "{";
+  const bool after_opening = word == "[" || word == "{", after_colon = word == ":";
   const int byte = skip_blanks_and_comments();
   word.assign(byte == end_of_text ? 0 : 1, static_cast<char>(byte));
   token_ = word;
   if (byte == '"') {
-    repair_string();
+    repair_string(allows_bare_quotes && after_colon);
   } else if (is_among(byte, word_ends)) {
     source_.skip(1);
   } else if (byte != end_of_text) {
@@ -135,10 +152,15 @@ void JsonRepair::repair_word() {
   token_ = is_literal ? word : parse_number(word, number) ? "0 " : "?";
 }
 
-void JsonRepair::repair_string() {
+void JsonRepair::repair_string(bool may_hold_quotes) {
+  constexpr std::size_t lookahead_bytes = 4096;
   hidden_bytes_.clear();
   source_.skip(1);
-  for (int byte = 0; (byte = peek()) != '"';) {
+  for (;;) {
+    const int byte = peek();
+    if (byte == '"' && (!may_hold_quotes || ends_member(source_.ahead(lookahead_bytes).substr(1))))
+      break;
+    if (byte == '"') token_ += '\\';
     if (byte == end_of_text) return word.clear();
     if (byte == '\n') fail("not valid JSON: a string has no closing quote on its line");
     if (byte == '\\') {

@@ -32,13 +32,14 @@ class JsonRepair {
   std::string word;  // the last token as the file has it, or the quote that opens it
   double number = 0;
   std::uint32_t line = 1;
+  bool allows_bare_quotes = false;  // inside a member's value, as in "name": "load "a" now"
 
  private:
   int peek(std::size_t offset = 0);
   std::string take_until(std::string_view stops);
   int skip_blanks_and_comments();
   void repair_word();
-  void repair_string();
+  void repair_string(bool may_hold_quotes);
   void repair_escape();
   void hide_bytes(std::string_view bytes);
 

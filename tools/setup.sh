@@ -7,7 +7,7 @@ build_packages=(
 )
 test_packages=(chromium git gzip python3 hyperfine libbenchmark-dev)
 lint_packages=(clang-format-19 clang-tidy-19)
-bench_packages=(hyperfine libbenchmark-dev)
+bench_packages=(hyperfine libbenchmark-dev python3-numpy xz-utils)
 
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/slowdiff/venv
 

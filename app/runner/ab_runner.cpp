@@ -7,23 +7,23 @@
 
 #include "app/runner/pairing.hpp"
 #include "app/runner/record.hpp"
+#include "app/runner/references.hpp"
 #include "probes/process/interrupt.hpp"
-#include "reports/compare/paired_verdict.hpp"
-#include "reports/stats/metric.hpp"
+#include "reports/compare/load.hpp"
+#include "reports/stats/descriptive.hpp"
 
 namespace slowdiff {
 namespace {
 
-constexpr double default_budget_seconds = 10;
 constexpr double turn_seconds = 0.5;
 
 struct CaseState {
   PairedCase paired;
+  std::optional<PairReferee> referee;
   std::optional<CaseDiff> judged;
-  std::size_t next_look = 0;
+  std::vector<double> loads;  // after each turn
+  const char* said_doubt = nullptr;
   bool done = false;
-
-  double budget() const { return paired.plans[1]->budget_seconds.value_or(default_budget_seconds); }
 };
 
 class AbRunner {
@@ -45,6 +45,9 @@ class AbRunner {
     bool partial = false;
     try {
       skip_cases_without_their_gpu();
+      for (CaseState& state : cases_) {
+        state.referee.emplace(rule_for(state), state.paired.plans[1]->budget_seconds);
+      }
       while (take_turns()) {
       }
       for (CaseState& state : cases_) probe(state);
@@ -83,17 +86,19 @@ class AbRunner {
       if (state.done) continue;
       any = true;
       show(state);
-      const double turn_end = state.paired.spent_seconds + turn_seconds;
+      const double turn_end = state.paired.data.spent_seconds + turn_seconds;
       take_turn(state.paired, {.metric = compare_.metric,
-                               .budget_seconds = state.budget(),
+                               .budget_seconds = state.referee->budget_seconds(),
                                .hooks = hooks_,
                                .coin = [this] { return (random_() & 1) != 0; },
                                .wants_more =
                                    [&] {
                                      look_at(state);
-                                     return !state.done && state.paired.spent_seconds < turn_end;
+                                     return !state.done &&
+                                            state.paired.data.spent_seconds < turn_end;
                                    }});
       if (!state.paired.is_running()) state.done = true;
+      watch_load(state);
     }
     return any;
   }
@@ -105,16 +110,19 @@ class AbRunner {
       state.done = paired.sides[0].processes.size() >= 4;
       return;
     }
-    const PairedRule rule = rule_for(state);
-    const std::size_t count = paired.pairs.size();
-    if (paired.spent_seconds >= state.budget() && count >= fewest_pairs(rule)) {
-      state.judged = judge_finally(paired.pairs, rule, paired.spent_seconds);
-    } else if (count >= state.next_look) {
-      // Any number of looks is valid; spacing them only saves sorting.
-      state.next_look = count + count / 50;
-      state.judged = judge_early(paired.pairs, paired.samples_per_side, rule);
-    }
+    state.judged = state.referee->look(paired.data);
     state.done = state.judged.has_value();
+  }
+
+  // Only sides that hand work over unequally often suffer unequally from it.
+  void watch_load(CaseState& state) const {
+    const auto& [base, head] = state.paired.sides;
+    if (!compare_.metric.is(Metric::Kind::wall) || state.paired.data.works_on_one_thread ||
+        std::abs(hand_overs(head) - hand_overs(base)) < 0.5) {
+      return;
+    }
+    state.loads.push_back(measure_load());
+    if (state.judged) doubt_hand_overs(base, head, mean(state.loads), *state.judged);
   }
 
   void probe(CaseState& state) {
@@ -134,14 +142,20 @@ class AbRunner {
     }
   }
 
-  void show(const CaseState& current) {
+  void show(CaseState& current) {
+    const std::string& id = current.paired.plans[0]->id;
+    const char* doubt = current.referee->doubt();
+    if (doubt != std::exchange(current.said_doubt, doubt)) {
+      progress_.say(fmt::format("{} {}: measuring for up to {:.0f} s in all; --budget sets a limit",
+                                id, doubt, current.referee->limit_seconds()));
+    }
     double seconds_left = 0;
     for (const CaseState& state : cases_) {
-      if (!state.done) seconds_left += std::max(0.0, state.budget() - state.paired.spent_seconds);
+      const double left = state.referee->limit_seconds() - state.paired.data.spent_seconds;
+      if (!state.done) seconds_left += std::max(0.0, left);
     }
-    progress_.show(
-        fmt::format("pair {} of {}", current.paired.pairs.size() + 1, current.paired.plans[0]->id),
-        seconds_left > 0 ? std::optional(seconds_left) : std::nullopt);
+    progress_.show(fmt::format("pair {} of {}", current.paired.data.pairs.size() + 1, id),
+                   seconds_left > 0 ? std::optional(seconds_left) : std::nullopt);
   }
 
   PairedResult collect(bool partial) {
@@ -151,9 +165,8 @@ class AbRunner {
     for (CaseState& state : cases_) {
       PairedCase& paired = state.paired;
       result.head_timed_out |= paired.head_timed_out;
-      if (!state.done && !paired.pairs.empty()) {
-        state.judged = judge_finally(paired.pairs, rule_for(state), paired.spent_seconds);
-      }
+      if (!state.done && !paired.data.pairs.empty())
+        state.judged = state.referee->close(paired.data);
       if (state.judged) judged[paired.plans[0]->id] = *state.judged;
       for (int side = 0; side < 2; ++side) {
         summarize(paired.sides[side]);

@@ -12,6 +12,34 @@
 namespace slowdiff {
 namespace {
 
+// Clocks disagree a little about one thread's CPU time.
+constexpr double most_cpu_of_other_threads = 0.05;
+
+// What the two sides gave in the rounds of one pair.
+class PairDraft {
+ public:
+  void add_round(const std::array<std::vector<double>, 2>& values) {
+    if (are_positive(values)) ratios_.push_back(median(values[1]) / median(values[0]));
+  }
+
+  std::optional<Pair> finish(const std::array<std::vector<double>, 2>& values) const {
+    if (!are_positive(values)) return std::nullopt;
+    const double base = median(values[0]);
+    return Pair{.base = base,
+                .head = ratios_.empty() ? median(values[1]) : base * median(ratios_),
+                .base_mean = mean(values[0]),
+                .head_mean = mean(values[1])};
+  }
+
+ private:
+  static bool are_positive(const std::array<std::vector<double>, 2>& values) {
+    return std::ranges::all_of(values,
+                               [](auto& side) { return !side.empty() && median(side) > 0; });
+  }
+
+  std::vector<double> ratios_;  // of head to base, for a metric that single samples hold
+};
+
 class TurnTaker {
  public:
   TurnTaker(PairedCase& paired, const Turn& turn) : paired_(paired), turn_(turn) {}
@@ -44,27 +72,46 @@ class TurnTaker {
 
   void charge_time() {
     const double now = monotonic_seconds();
-    paired_.spent_seconds += now - std::exchange(charged_until_, now);
+    paired_.data.spent_seconds += now - std::exchange(charged_until_, now);
   }
 
-  std::vector<double> values_of(const ProcessRun& run) const {
-    return undisturbed_samples_of(run, turn_.metric);
+  using Runs = std::array<ProcessRun, 2>;
+
+  std::array<std::vector<double>, 2> values_of(const Runs& runs, bool undisturbed) const {
+    const auto of = [&](const ProcessRun& run) {
+      return undisturbed ? undisturbed_samples_of(run, turn_.metric)
+                         : samples_of(run, turn_.metric);
+    };
+    return {of(runs[0]), of(runs[1])};
+  }
+
+  // Samples the side that was entered, and adds the samples to `all`.
+  ProcessRun take(Worker& worker, Sampled& all, std::uint64_t count, double seconds) {
+    const Sampled taken{.samples = worker.sample(all.calls_per_sample, count, seconds)};
+    all.samples.insert(all.samples.end(), taken.samples.begin(), taken.samples.end());
+    for (const Sample& sample : taken.samples) add_scaled(paired_.totals[side_], sample, 1);
+    ProcessRun run = process_run(taken, {.peak_memory_bytes = worker.facts().peak_memory_bytes});
+    if (const auto before = std::exchange(paired_.last_side, side_)) {
+      RunsInTurn& runs = paired_.data.in_turn[side_];
+      (*before == side_ ? runs.after_itself : runs.after_other).push_back(median(run.samples));
+    }
+    return run;
   }
 
   // Returns whether to go on.
-  bool add_pair(const std::array<std::vector<double>, 2>& values, std::optional<double> ratio) {
+  bool add_pair(const Runs& runs, const PairDraft& raw = {}, const PairDraft& undisturbed = {}) {
     charge_time();
-    const auto is_positive = [](const auto& side) { return !side.empty() && median(side) > 0; };
-    if (is_positive(values[0]) && is_positive(values[1])) {
-      const double base = median(values[0]);
-      paired_.pairs.push_back({.base = base,
-                               .head = ratio ? base * *ratio : median(values[1]),
-                               .base_mean = mean(values[0]),
-                               .head_mean = mean(values[1])});
-      paired_.samples_per_side += std::min(values[0].size(), values[1].size());
-    } else {
-      paired_.metric_is_paired = false;
-    }
+    PairedData& data = paired_.data;
+    const auto values = values_of(runs, false);
+    const std::optional<Pair> pair = raw.finish(values);
+    paired_.metric_is_paired &= pair.has_value();
+    if (!pair) return turn_.wants_more();
+    data.pairs.push_back(*pair);
+    data.samples_per_side += std::min(values[0].size(), values[1].size());
+    data.undisturbed_pairs.push_back(undisturbed.finish(values_of(runs, true)).value_or(*pair));
+    data.works_on_one_thread = std::ranges::all_of(paired_.totals, [](const Sample& total) {
+      return total.cpu - total.own_cpu <= most_cpu_of_other_threads * total.cpu;
+    });
     return turn_.wants_more();
   }
 
@@ -83,20 +130,19 @@ class TurnTaker {
       sampled[side] = warm_up(source_of(launcher, plan), plan.warmup, 0.02);
       sampled[side].samples.clear();
       record_libraries(paired_.sides[side], plan, launcher);
+      paired_.last_side = side;
     }
 
-    std::array<std::vector<double>, 2> values;
+    Runs runs;
     do {
       for (const int side : random_order()) {
         enter(side);
         launcher.choose_slot(side);
-        const Sampled one{.samples = launcher.sample(1, 1, 0)};
-        values[side] = values_of(process_run(one, launcher.facts()));
-        sampled[side].samples.push_back(one.samples.front());
+        runs[side] = take(launcher, sampled[side], 1, 0);
         facts[side].peak_memory_bytes =
             std::max(facts[side].peak_memory_bytes, launcher.facts().peak_memory_bytes);
       }
-    } while (add_pair(values, std::nullopt));
+    } while (add_pair(runs));
 
     for (int side = 0; side < 2; ++side) {
       ProcessRun run = process_run(sampled[side], facts[side]);
@@ -121,49 +167,37 @@ class TurnTaker {
       Worker& worker = workers[side].emplace(executor_for(plan)->recipe(), timeout_of(plan));
       worker.start();
       sampled[side] = warm_up(source_of(worker, plan), plan.warmup, seconds);
+      paired_.last_side = side;
       sampled[side].samples.clear();
     }
 
     // Where starting is costly, each pair is made to count.
     const double starting_seconds = monotonic_seconds() - start;
-    const auto ratios = alternate(workers, sampled, std::max(seconds, starting_seconds / 8));
+    PairDraft raw, undisturbed;
+    const double end = monotonic_seconds() + std::max(seconds, starting_seconds / 8);
+    Runs runs;
+    do {
+      const int cpu = sched_getcpu();
+      for (const int side : random_order()) {
+        enter(side);
+        if (cpu >= 0) workers[side]->move_to_cpu(cpu);
+        runs[side] = take(*workers[side], sampled[side], 3, seconds / 16);
+        runs[side].peak_memory_bytes.reset();  // it is the process's, not the round's
+      }
+      raw.add_round(values_of(runs, false));
+      undisturbed.add_round(values_of(runs, true));
+    } while (monotonic_seconds() < end);
 
-    std::array<std::vector<double>, 2> values;
     for (int side = 0; side < 2; ++side) {
       const CasePlan& plan = enter(side);
       Case& measured = paired_.sides[side];
       if (is_first_pair) record_libraries(measured, plan, *workers[side]);
       workers[side]->finish();
       record_facts(measured, workers[side]->facts());
-      measured.processes.push_back(process_run(sampled[side], workers[side]->facts()));
-      values[side] = values_of(measured.processes.back());
+      runs[side] = process_run(sampled[side], workers[side]->facts());
+      measured.processes.push_back(runs[side]);
     }
-    return add_pair(values, ratios.empty() ? std::nullopt : std::optional(median(ratios)));
-  }
-
-  // Returns each round's ratio of head to base, for a metric that single samples hold.
-  std::vector<double> alternate(std::array<std::optional<Worker>, 2>& workers,
-                                std::array<Sampled, 2>& sampled, double seconds) {
-    std::vector<double> ratios;
-    const double end = monotonic_seconds() + seconds;
-    do {
-      const int cpu = sched_getcpu();
-      std::array<std::vector<double>, 2> values;
-      for (const int side : random_order()) {
-        enter(side);
-        if (cpu >= 0) workers[side]->move_to_cpu(cpu);
-        const Sampled round{
-            .samples = workers[side]->sample(sampled[side].calls_per_sample, 3, seconds / 16)};
-        auto& samples = sampled[side].samples;
-        samples.insert(samples.end(), round.samples.begin(), round.samples.end());
-        values[side] = values_of(process_run(round, {}));
-      }
-      if (values[0].empty() || values[1].empty()) continue;
-      const double base = median(values[0]);
-      const double head = median(values[1]);
-      if (base > 0 && head > 0) ratios.push_back(head / base);
-    } while (monotonic_seconds() < end);
-    return ratios;
+    return add_pair(runs, raw, undisturbed);
   }
 
   PairedCase& paired_;

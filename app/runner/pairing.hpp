@@ -7,8 +7,8 @@
 
 #include "app/runner/hooks.hpp"
 #include "app/workers/worker.hpp"
+#include "reports/compare/pair_referee.hpp"
 #include "reports/model/metric.hpp"
-#include "reports/stats/paired.hpp"
 
 namespace slowdiff {
 
@@ -16,9 +16,9 @@ namespace slowdiff {
 struct PairedCase {
   std::array<const CasePlan*, 2> plans{};
   std::array<Case, 2> sides;
-  std::vector<Pair> pairs;
-  std::uint64_t samples_per_side = 0;
-  double spent_seconds = 0;
+  PairedData data;
+  std::array<Sample, 2> totals;  // of the samples in the pairs
+  std::optional<int> last_side;  // the one that ran last
   bool head_timed_out = false;
   // False for a metric that pairs cannot give: one from the probe pass, or a count of zero.
   bool metric_is_paired = true;

@@ -16,12 +16,17 @@ class References {
   References& operator=(const References&) = delete;
   ~References();
 
-  // "compute" and "memory", in seconds. Takes about 1 ms.
+  // "compute" and "memory", in seconds, and "load". Takes about 1 ms, and now and then 13.
   Figures measure();
 
  private:
   std::uint64_t* words_ = nullptr;
   std::size_t next_word_ = 0;
+  double load_ = 1, load_expires_ = 0;
 };
+
+// Wall time over CPU time, for threads that compute for 12 ms: 1 on an idle machine, and 2 with one
+// other program on each CPU. It does not depend on the workload, so it treats both sides alike.
+double measure_load();
 
 }  // namespace slowdiff

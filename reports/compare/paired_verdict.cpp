@@ -15,10 +15,6 @@ constexpr double typical_early_error = 0.012;
 constexpr double mean_final_error = 0.006;
 constexpr double mean_early_error = 0.006;
 
-// No statistic sees a slow run that has not happened yet. In this many, one run in ten has shown
-// itself with a chance of 99.5%.
-constexpr std::uint64_t samples_before_same = 50;
-
 double per_case(double error, const PairedRule& rule) {
   return error / static_cast<double>(std::max<std::size_t>(rule.cases_in_suite, 1));
 }
@@ -52,6 +48,17 @@ bool is_worse_than_threshold(const CaseDiff& diff, const PairedRule& rule) {
   return (rule.lower_is_better ? *diff.ratio : 1 / *diff.ratio) > 1 + rule.threshold;
 }
 
+// The mean draws lopsided pairs in, as stalls of the machine. Until there are hundreds of pairs,
+// that would hide slow runs too.
+bool may_hide_slow_runs(std::span<const Pair> pairs, const PairedRule& rule) {
+  double base = 0, head = 0;
+  for (const Pair& pair : pairs) {
+    base += pair.base_mean;
+    head += pair.head_mean;
+  }
+  return is_worse_than_threshold({.ratio = head / base}, rule);
+}
+
 bool is_change(const CaseDiff& diff) {
   return diff.verdict == Verdict::slower || diff.verdict == Verdict::faster;
 }
@@ -70,16 +77,25 @@ double budget_to_decide(const CaseDiff& diff, double spent_seconds) {
 }  // namespace
 
 std::optional<CaseDiff> judge_early(std::span<const Pair> pairs, std::uint64_t samples_per_side,
-                                    const PairedRule& rule) {
+                                    const PairedRule& rule, bool past_budget) {
   if (pairs.size() < fewest_pairs(rule)) return std::nullopt;
-  CaseDiff typical = judged(pairs, rule, false, false);
+  const auto judged_now = [&](bool by_mean) {
+    CaseDiff diff = judged(pairs, rule, by_mean, false);
+    const VerdictRule lenient{rule.threshold, rule.lower_is_better, past_budget};
+    if (verdict_of(*diff.ratio, diff.interval, lenient) == Verdict::slower) {
+      diff.verdict = Verdict::slower;
+    }
+    return diff;
+  };
+  CaseDiff typical = judged_now(false);
   if (typical.verdict == Verdict::slower) return typical;
 
-  CaseDiff by_mean = judged(pairs, rule, true, false);
+  CaseDiff by_mean = judged_now(true);
   if (by_mean.verdict == Verdict::slower && !is_worse_than_threshold(typical, rule)) return by_mean;
   // Good news waits until the mean cannot be hiding bad news.
   const bool mean_is_harmless =
       by_mean.interval && samples_per_side >= samples_before_same &&
+      !may_hide_slow_runs(pairs, rule) &&
       (rule.lower_is_better ? by_mean.interval->high : 1 / by_mean.interval->low) <=
           1 + rule.threshold;
   if (typical.verdict == Verdict::inconclusive || !mean_is_harmless) return std::nullopt;
@@ -100,7 +116,7 @@ CaseDiff judge_finally(std::span<const Pair> pairs, const PairedRule& rule, doub
     }
   }
   if (diff.verdict == Verdict::inconclusive) {
-    diff.reason = inconclusive_reason(diff);
+    diff.reason = inconclusive_reason(diff, rule.lower_is_better);
     diff.budget_needed = std::ceil(budget_to_decide(diff, spent_seconds));
   }
   return diff;

@@ -14,13 +14,18 @@ struct PairedRule {
   std::size_t cases_in_suite = 1;  // they share the chance of error
 };
 
+// No statistic sees a slow run that has not happened yet. In this many, one run in twenty has shown
+// itself with a chance of 99%.
+inline constexpr std::uint64_t samples_before_same = 90;
+
 // These fill in a CaseDiff's verdict and figures.
 
-// Absent while more pairs are needed. May be asked after every pair.
+// Absent while more pairs are needed. May be asked after every pair. Once the budget is spent,
+// "slower" needs only an interval that excludes 1, as it does in judge_finally.
 std::optional<CaseDiff> judge_early(std::span<const Pair> pairs, std::uint64_t samples_per_side,
-                                    const PairedRule& rule);
+                                    const PairedRule& rule, bool past_budget = false);
 
-// For when no more can be measured; ask once. There must be a pair.
+// For when no more can be measured. There must be a pair.
 CaseDiff judge_finally(std::span<const Pair> pairs, const PairedRule& rule, double spent_seconds);
 
 // With fewer than this, judge_finally can only say "inconclusive".

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "reports/compare/load.hpp"
 #include "reports/compare/verdict.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
@@ -16,12 +17,28 @@ namespace slowdiff {
 namespace {
 
 constexpr double suite_error = 0.05;
+constexpr double least_noted_widening = 0.02;
 
 // What is assumed where the data cannot tell: standard deviations, on a log scale.
 constexpr double least_imported_drift = 0.005;
 constexpr double most_imported_drift = 0.035;
 constexpr double summary_doubt = 0.0075;
 constexpr double lone_sample_doubt = 0.07;
+
+// Samples in one process are correlated, so thousands say little more than tens.
+constexpr std::size_t most_units_of_one_process = 30;
+constexpr std::size_t stretches_of_one_process = 10;
+// Slow samples rarer than this are taken for stalls of the machine, as they are in pairs.
+constexpr double stall_share = 0.02;
+
+// A machine that stalls a process also shares its core, which moves the median by up to 2x.
+// `stretch` is the mean of the samples over that of the unstalled ones.
+double doubt_from_stalls(double stretch) {
+  constexpr double usual_stretch = 1.1, most_doubt = 0.25;
+  return std::min(most_doubt, std::log(std::max(1.0, stretch / usual_stretch)));
+}
+
+constexpr const char* stalled_reason = "a side is one process on a busy machine";
 
 // A reference shows only part of what slows a workload, and the more a workload follows it, the
 // more it misses. So the interval also reaches a share of each one's shift, in that shift's
@@ -58,12 +75,21 @@ Side side_from_summary(const Case& measured, const Metric& metric) {
     deviation = (*summary.upper_quartile - *summary.lower_quartile) / 1.349;
   }
   if (!deviation || summary.count == 1 || side.centre <= 0) return side;
-  // Samples in one process are correlated, so thousands say little more than tens.
-  const double count = std::clamp(static_cast<double>(summary.count.value_or(3)), 2.0, 30.0);
+  const auto count = static_cast<double>(
+      std::clamp<std::size_t>(summary.count.value_or(3), 2, most_units_of_one_process));
   side.level = {
       .error = 1.25 * std::min(std::abs(*deviation) / side.centre, 2.0) / std::sqrt(count),
       .freedom = std::max(count - 1, 4.0)};
   side.doubt = summary_doubt;
+  // Stalls are far slower than any usual sample; a spread of the work itself is not.
+  const bool has_stalls = summary.mean && summary.upper_quartile && summary.max &&
+                          *summary.upper_quartile > 0 &&
+                          *summary.max > 20 * *summary.upper_quartile;
+  const double stalled = has_stalls ? doubt_from_stalls(*summary.mean / side.centre) : 0;
+  if (stalled > side.doubt) {
+    side.doubt = stalled;
+    side.doubt_reason = stalled_reason;
+  }
   return side;
 }
 
@@ -72,13 +98,38 @@ double reference_of(const ProcessRun& process, const char* kind) {
   return found != process.references.end() ? found->second : 0;
 }
 
-Side side_of(const Case& measured, const Metric& metric, bool by_mean) {
+// A long run of samples from one process is judged by its stretches, which show how it drifted.
+std::vector<double> stretches_of(std::vector<double> samples, bool by_mean, Side& side) {
+  const double with_stalls = mean(samples), longest = quantile(samples, 1 - stall_share);
+  for (double& sample : samples) sample = std::min(sample, longest);
+  side.doubt = doubt_from_stalls(with_stalls / mean(samples));
+  if (side.doubt > 0) side.doubt_reason = stalled_reason;
+  if (by_mean) side.centre = mean(samples);
+  std::vector<double> centres;
+  for (std::size_t i = 0; i < stretches_of_one_process; ++i) {
+    const auto edge = [&](std::size_t at) {
+      return at * samples.size() / stretches_of_one_process;
+    };
+    const auto stretch = std::span(samples).subspan(edge(i), edge(i + 1) - edge(i));
+    centres.push_back(by_mean ? mean(stretch) : median(stretch));
+  }
+  return centres;
+}
+
+struct Statistic {
+  bool by_mean = false;
+  bool undisturbed = false;  // less the time that other programs took
+};
+
+Side side_of(const Case& measured, const Metric& metric, Statistic statistic) {
+  const bool by_mean = statistic.by_mean;
   const auto centre_of = by_mean ? mean : median;
   const bool follows_cpu = metric.depends_on_speed() && !metric.is(Metric::Kind::gpu);
   Side side;
   std::vector<double> all, units;
   for (const ProcessRun& process : measured.processes) {
-    const auto samples = undisturbed_samples_of(process, metric);
+    const auto samples = statistic.undisturbed ? undisturbed_samples_of(process, metric)
+                                               : samples_of(process, metric);
     if (samples.empty()) continue;
     all.insert(all.end(), samples.begin(), samples.end());
     const double unit = units.emplace_back(centre_of(samples));
@@ -97,6 +148,9 @@ Side side_of(const Case& measured, const Metric& metric, bool by_mean) {
   // Processes are the unit of replication; with too few, only the samples are left to go by.
   const bool by_process = units.size() >= 3;
   if (!by_process) units = std::move(all);
+  if (!by_process && units.size() > most_units_of_one_process && side.centre > 0) {
+    units = stretches_of(std::move(units), by_mean, side);
+  }
   if (units.size() == 1 || side.centre <= 0) {
     side.doubt = lone_sample_doubt;
     side.doubt_reason = "only one sample was stored";
@@ -178,13 +232,70 @@ bool is_one_run(const Case& base, const Case& head, const Metric& metric) {
                     head.processes.end(), is_copy);
 }
 
-// Whoever sets the two reports side by side must be able to see why the diff differs from them.
-void note_adjustment(const Case& base, const Case& head, const Metric& metric, CaseDiff& diff) {
-  const auto base_samples = samples_of(base, metric);
-  const auto head_samples = samples_of(head, metric);
-  if (base_samples.empty() || head_samples.empty() || median(base_samples) <= 0) return;
-  const double raw = median(head_samples) / median(base_samples);
-  if (std::abs(std::log(raw / *diff.ratio)) < 0.1) return;
+void reach(CaseDiff& diff, double low, double high, const StoredRule& rule) {
+  diff.interval = {std::min(diff.interval->low, low), std::max(diff.interval->high, high)};
+  diff.resolution = resolution_of(*diff.interval);
+  diff.verdict =
+      verdict_of(*diff.ratio, diff.interval, {rule.threshold, rule.metric.lower_is_better});
+}
+
+// What other programs took is subtracted from both sides or from neither. Where it is, the interval
+// still reaches the stopwatch's ratio; where it is not, it reaches as far as they could explain.
+CaseDiff allow_for_load(CaseDiff raw, const Case& base, const Case& head, const StoredRule& rule,
+                        bool by_mean) {
+  const Metric& metric = rule.metric;
+  const bool follows_load =
+      metric.is(Metric::Kind::wall) || metric.is(Metric::Kind::launch) || !metric.lower_is_better;
+  if (!follows_load || base.processes.empty() || head.processes.empty() ||
+      base.processes.front().references.empty() || head.processes.front().references.empty()) {
+    return raw;
+  }
+  const Load base_load(base), head_load(head);
+  const bool corrects =
+      metric.is(Metric::Kind::wall) && base_load.is_accounted_for() && head_load.is_accounted_for();
+  CaseDiff diff = corrects ? judge_sides(side_of(base, metric, {by_mean, true}),
+                                         side_of(head, metric, {by_mean, true}), rule)
+                           : raw;
+  const double unwidened = *diff.resolution;
+  if (corrects) {
+    reach(diff, *raw.ratio, *raw.ratio, rule);
+  } else {
+    const auto base_cpu = estimate(base, "cpu"), head_cpu = estimate(head, "cpu");
+    const bool has_cpu = base_cpu && head_cpu && base_cpu->median > 0 && head_cpu->median > 0;
+    const double sign = metric.lower_is_better ? 1 : -1;
+    const double beyond_cpu =
+        sign * std::log(*raw.ratio) - (has_cpu ? std::log(head_cpu->median / base_cpu->median) : 0);
+    double down = head_load.most_stretch_over(base_load, beyond_cpu);
+    double up = base_load.most_stretch_over(head_load, -beyond_cpu);
+    if (sign < 0) std::swap(down, up);
+    reach(diff, raw.interval->low / std::exp(down), raw.interval->high * std::exp(up), rule);
+    if (has_cpu && *diff.resolution > unwidened + least_noted_widening) {
+      diff.notes.push_back(
+          fmt::format("CPU time, which load moves far less, is {}; --metric cpu gates it",
+                      format_change(head_cpu->median / base_cpu->median)));
+    }
+  }
+  if (*diff.resolution > unwidened + least_noted_widening) {
+    diff.notes.insert(
+        diff.notes.begin(),
+        "the runs may have met different load from other programs, so the interval is wider");
+  }
+  return diff;
+}
+
+// Whoever sets the two reports side by side must be able to see why the diff differs from them, and
+// must never find it pointing the other way.
+void answer_to_stopwatch(const Case& base, const Case& head, const StoredRule& rule,
+                         CaseDiff& diff) {
+  const auto centre_of = diff.statistic == "mean" ? mean : median;
+  const auto base_samples = samples_of(base, rule.metric);
+  const auto head_samples = samples_of(head, rule.metric);
+  if (base_samples.empty() || head_samples.empty() || centre_of(base_samples) <= 0) return;
+  const double raw = centre_of(head_samples) / centre_of(base_samples);
+  const bool is_change = diff.verdict == Verdict::slower || diff.verdict == Verdict::faster;
+  const bool is_turned = is_change && (raw - 1) * (*diff.ratio - 1) <= 0;
+  if (is_turned) reach(diff, raw, raw, rule);
+  if (!is_turned && std::abs(std::log(raw / *diff.ratio)) < 0.1) return;
   diff.notes.push_back(fmt::format("{} before allowing for the machine's speed and other programs",
                                    format_change(raw)));
 }
@@ -192,8 +303,8 @@ void note_adjustment(const Case& base, const Case& head, const Metric& metric, C
 }  // namespace
 
 CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule) {
-  const Side base_side = side_of(base, rule.metric, false);
-  const Side head_side = side_of(head, rule.metric, false);
+  const Side base_side = side_of(base, rule.metric, {});
+  const Side head_side = side_of(head, rule.metric, {});
   if (base_side.centre <= 0 || head_side.centre <= 0) {
     return judge_with_zero(base_side.centre, head_side.centre, rule);
   }
@@ -205,13 +316,13 @@ CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule
             .interval = Interval{1, 1},
             .notes = {"both sides hold the same measurements"}};
   }
-  CaseDiff diff = judge_sides(base_side, head_side, rule);
-  if (!base_side.observations.empty()) note_adjustment(base, head, rule.metric, diff);
+  CaseDiff diff = allow_for_load(judge_sides(base_side, head_side, rule), base, head, rule, false);
 
   const bool can_show_a_tail = std::min(base_side.sample_count, head_side.sample_count) >= 40;
   if (diff.verdict != Verdict::slower && can_show_a_tail) {
-    CaseDiff by_mean =
-        judge_sides(side_of(base, rule.metric, true), side_of(head, rule.metric, true), rule);
+    CaseDiff by_mean = judge_sides(side_of(base, rule.metric, {.by_mean = true}),
+                                   side_of(head, rule.metric, {.by_mean = true}), rule);
+    by_mean = allow_for_load(std::move(by_mean), base, head, rule, true);
     // A stored mean also moves with bursts of noise, so it must clear the threshold wholly.
     const VerdictRule strictly{rule.threshold, rule.metric.lower_is_better, false};
     if (verdict_of(*by_mean.ratio, by_mean.interval, strictly) == Verdict::slower) {
@@ -219,7 +330,10 @@ CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule
       diff.statistic = "mean";
     }
   }
-  if (diff.verdict == Verdict::inconclusive) diff.reason = inconclusive_reason(diff);
+  if (!base_side.observations.empty()) answer_to_stopwatch(base, head, rule, diff);
+  if (diff.verdict == Verdict::inconclusive) {
+    diff.reason = inconclusive_reason(diff, rule.metric.lower_is_better);
+  }
   return diff;
 }
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/units.hpp"
+
 namespace slowdiff {
 
 Verdict verdict_of(double ratio, const std::optional<Interval>& interval, const VerdictRule& rule) {
@@ -23,11 +25,16 @@ double resolution_of(const Interval& interval) {
   return std::sqrt(interval.high / interval.low) - 1;
 }
 
-std::string inconclusive_reason(const CaseDiff& diff) {
+std::string inconclusive_reason(const CaseDiff& diff, bool lower_is_better) {
   if (!diff.resolution) return "too few runs for an interval";
-  if (*diff.resolution < diff.threshold) return "the interval reaches past the threshold";
-  return fmt::format("only a change of {:.{}f}% or more could be resolved", 100 * *diff.resolution,
-                     *diff.resolution < 0.1 ? 1 : 0);
+  const double worst = lower_is_better ? diff.interval->high : 1 / diff.interval->low;
+  const std::string unseen =
+      worst > 1 + diff.threshold
+          ? fmt::format("; a slowdown of up to {} is not ruled out", format_change(worst))
+          : "";
+  if (*diff.resolution < diff.threshold) return "the interval reaches past the threshold" + unseen;
+  return fmt::format("only a change of {:.{}f}% or more could be resolved{}",
+                     100 * *diff.resolution, *diff.resolution < 0.1 ? 1 : 0, unseen);
 }
 
 Verdict overall_verdict(const std::vector<CaseDiff>& cases) {

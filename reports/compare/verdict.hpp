@@ -20,8 +20,8 @@ Verdict verdict_of(double ratio, const std::optional<Interval>& interval, const 
 // The smallest change that an interval of this width would tell from none.
 double resolution_of(const Interval& interval);
 
-// Says what an inconclusive case could resolve.
-std::string inconclusive_reason(const CaseDiff& diff);
+// Says what an inconclusive case could resolve, and what slowdown it could have missed.
+std::string inconclusive_reason(const CaseDiff& diff, bool lower_is_better);
 
 // The worst of the cases' verdicts.
 Verdict overall_verdict(const std::vector<CaseDiff>& cases);

@@ -51,7 +51,9 @@ class AnyFormatReader {
         return format->read(path_, text);
     }
     try {
-      return finish(stream_json(text, std::bind_front(&AnyFormatReader::take, this)));
+      // Some versions of PyTorch do not escape the quotes in a name.
+      const auto consume = std::bind_front(&AnyFormatReader::take, this);
+      return finish(stream_json(text, consume, "traceEvents"));
     } catch (const InputError&) {
       const auto what = describe_foreign_bytes(text.first_bytes(), start_);
       if (!what || importer_) throw;

@@ -30,8 +30,8 @@ struct CaseDiff {
   // Why it failed, was skipped, has no ratio or is inconclusive.
   std::string reason;
   bool lost = false;  // the base ran it, and the head skipped it or stopped short of it
-  bool suspect =
-      false;  // it probably did not measure what was meant; `notes` say why, and the mend
+  // It probably did not measure what was meant; `notes` say why, and the mend.
+  bool suspect = false;
 
   std::optional<double> base, head;
   std::optional<double> ratio;  // head over base

@@ -28,11 +28,9 @@ def calibrate(seconds):
 
 @contextlib.contextmanager
 def condition(name):
-    """Under "noisy", a bursty memory hog runs on each core."""
-    hogs = [
-        subprocess.Popen(["taskset", "-c", str(cpu), PROGRAMS / "neighbour"])
-        for cpu in (CPUS if name == "noisy" else [])
-    ]
+    """On each core, "noisy" runs a bursty memory hog, and "busy" a process that never rests."""
+    hog = {"noisy": [PROGRAMS / "neighbour"], "busy": [SPIN, str(2**63)]}.get(name)
+    hogs = [subprocess.Popen(["taskset", "-c", str(cpu), *hog]) for cpu in (CPUS if hog else [])]
     try:
         yield
     finally:
@@ -41,8 +39,9 @@ def condition(name):
             hog.wait()
 
 
-def trials(count, trial):
-    """Runs trial() `count` times, one at a time on each core, and bound to it."""
+def trials(count, trial, at_once=None):
+    """Runs trial() `count` times: one on each core and bound to it, unless `at_once` differs."""
+    at_once = at_once or len(CPUS)
     free = queue.SimpleQueue()
     for cpu in CPUS:
         free.put(cpu)
@@ -50,5 +49,5 @@ def trials(count, trial):
     def bind():
         os.sched_setaffinity(0, {free.get()})
 
-    with ThreadPoolExecutor(len(CPUS), initializer=bind) as pool:
+    with ThreadPoolExecutor(at_once, initializer=bind if at_once == len(CPUS) else None) as pool:
         return list(pool.map(lambda _: trial(), range(count)))

@@ -130,6 +130,22 @@ TEST_CASE("a fault deep in a long list is named with its line") {
   }
 }
 
+TEST_CASE("quotes with no backslash are text in a sloppy list, and an error elsewhere") {
+  const auto name_in = [](const std::string& list, const std::string& item) {
+    TextSource source("{\"" + list + "\": [{\"n\": 0}, " + item + ", {\"n\": 2}]}\n", "in.json");
+    const Value top = stream_json(source, [](const auto&...) { return false; }, "events");
+    return top.find(list)->items().at(1).find("name")->text();
+  };
+  for (const std::string name :
+       {R"(load "train" split)", R"(f("a", "b"))", R"(5" disk)", R"({"k": "v"} x)", R"("all")"}) {
+    CHECK(name_in("events", R"({"name": ")" + name + R"(", "n": 1})") == name);
+    CHECK(name_in("events", R"({"name": ")" + name + R"("})") == name);
+    CHECK_THROWS_AS(name_in("other", R"({"name": ")" + name + R"("})"), InputError);
+  }
+  CHECK_THROWS_WITH_AS(name_in("events", R"({"name": "a" "n": "b"})"),
+                       doctest::Contains("expected a comma"), InputError);
+}
+
 TEST_CASE("bytes that are no UTF-8 come through, since they may name a file") {
   CHECK(parse_json("\"caf\xe9\"", "in.json").text() == "caf\xe9");
 }

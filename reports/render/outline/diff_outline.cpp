@@ -82,6 +82,19 @@ std::string describe_resolution(const Diff& diff) {
                      worst);
 }
 
+// A pass that is inconclusive is no proof, and the summary is all that many will read.
+std::string describe_blind_spot(const Diff& diff) {
+  double worst = 0;
+  for (const CaseDiff& compared : diff.cases) {
+    if (compared.verdict != Verdict::inconclusive || !compared.interval) continue;
+    const auto [low, high] = *compared.interval;
+    const double unseen = diff.metric.lower_is_better ? high : 1 / low;
+    if (unseen > 1 + compared.threshold && std::isfinite(unseen)) worst = std::max(worst, unseen);
+  }
+  if (worst == 0) return "";
+  return fmt::format("A slowdown of up to {} could have gone unseen.", format_change(worst));
+}
+
 // Unless the reason has said it already.
 std::string what_would_decide(const CaseDiff& compared) {
   std::vector<std::string> parts;
@@ -257,6 +270,7 @@ Outline opening_of(const Diff& diff) {
            ", "),
       Tone::quiet, "gate");
   add(describe_resolution(diff), Tone::quiet);
+  add(describe_blind_spot(diff), Tone::warning);
   if (diff.partial) add("Measuring was interrupted, so this is partial.", Tone::warning);
   for (const Change& change : diff.environment) {
     if (change.key != "gpu.name") continue;

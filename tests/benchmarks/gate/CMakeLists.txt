@@ -1,8 +1,10 @@
 add_executable(spin spin.c)
+add_executable(shapes shapes.c)
+target_link_libraries(shapes PRIVATE Threads::Threads)
 add_executable(neighbour neighbour.c)
 add_library(empty_plugin MODULE empty_plugin.c)
 target_link_libraries(empty_plugin PRIVATE slowdiff_plugin)
-add_dependencies(benchmarks spin neighbour empty_plugin)
+add_dependencies(benchmarks spin shapes neighbour empty_plugin)
 
 find_package(benchmark QUIET)
 if(benchmark_FOUND)

@@ -69,15 +69,21 @@ TEST_CASE("a case that follows the machine's speed is compared at equal speed") 
   const CaseDiff unchanged = compare({run(1, 3)}, {run(1, 6)}).cases[0];
   CHECK(*unchanged.ratio == doctest::Approx(1).epsilon(0.02));
   CHECK(unchanged.notes.size() == 1);
-  CHECK(compare({run(1, 6)}, {run(1.3, 3)}).verdict == Verdict::slower);
+  CHECK(compare({run(1, 6)}, {run(1.8, 3)}).verdict == Verdict::slower);
+
+  // Here the stopwatch says -19%, and a correction may not turn that around.
+  const CaseDiff turned = compare({run(1, 6)}, {run(1.3, 3)}).cases[0];
+  CHECK(*turned.ratio == doctest::Approx(1.3).epsilon(0.02));
+  CHECK(turned.verdict == Verdict::inconclusive);
 }
 
-TEST_CASE("time that other programs took is left out") {
+TEST_CASE("time that other programs took is left out, but stays within the interval") {
   Case head = timed("a", 2);
   for (ProcessRun& process : head.processes) process.counter_samples[preempted_counter] = {1, 1, 1};
-  const Diff diff = compare({timed("a", 1)}, {head});
-  CHECK(diff.verdict == Verdict::same);
-  CHECK(diff.cases[0].notes.size() == 1);
+  const CaseDiff diff = compare({timed("a", 1)}, {head}).cases[0];
+  CHECK(*diff.ratio == doctest::Approx(1).epsilon(0.01));
+  CHECK(diff.interval->high == doctest::Approx(2).epsilon(0.01));
+  CHECK(diff.verdict == Verdict::inconclusive);
 }
 
 TEST_CASE("one odd process neither raises an alarm nor hides a change") {

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "reports/model/report.hpp"
+
+namespace slowdiff {
+
+// What other programs on the machine may have done to a stored run's wall time.
+class Load {
+ public:
+  explicit Load(const Case& measured);
+
+  // Whether `preempted_seconds` is all that they took. It counts the main thread's waits alone, so
+  // it is not for work in threads or children.
+  bool is_accounted_for() const { return accounted_; }
+
+  // How much more they may have stretched this run than `other`, on a log scale. `beyond_cpu` is
+  // how much more its wall time differs from the other's than its CPU time does.
+  double most_stretch_over(const Load& other, double beyond_cpu) const;
+
+ private:
+  std::optional<double> crowding_;  // the log of the load reference, which older reports lack
+  bool often_preempted_ = false;
+  bool accounted_ = true;
+  double most_stretch_ = 0;
+};
+
+// The longest that a thread waits for its turn on a busy CPU, for each rival: a tick at 250 Hz.
+inline constexpr double time_slice_seconds = 0.004;
+
+// How often a call gave up the CPU by itself, as when it hands work to another thread.
+double hand_overs(const Case& measured);
+
+}  // namespace slowdiff
