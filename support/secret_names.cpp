@@ -10,21 +10,21 @@ namespace {
 using Words = std::initializer_list<std::string_view>;
 
 // These count at the end of a word too, as in PGPASSWORD.
-constexpr Words plain_secrets{"password", "passwd", "passphrase", "secret", "token", "apikey"};
+const Words plain_secrets{"password", "passwd", "passphrase", "secret", "token", "apikey"};
 // In a parameter or a flag these mostly mean something else, as in `sort --key=2`.
-constexpr Words secret_variables{"key",  "pass",   "sshpass", "pwd",        "pw",         "pat",
-                                 "auth", "cookie", "dsn",     "credential", "credentials"};
-constexpr Words before_secret_key{"api",     "access",  "secret", "private",
-                                  "license", "signing", "auth",   "encryption"};
+const Words secret_variables{"key",  "pass",   "sshpass", "pwd",        "pw",         "pat",
+                             "auth", "cookie", "dsn",     "credential", "credentials"};
+const Words before_secret_key{"api",     "access",  "secret", "private",
+                              "license", "signing", "auth",   "encryption"};
 // PAD_TOKEN, SORT_KEY and USE_AUTH.
-constexpr Words harmless_before{
-    "max",    "min",       "num",  "n",      "per",     "first",   "last", "next",  "start",
-    "end",    "stop",      "pad",  "eos",    "bos",     "unk",     "sep",  "cls",   "mask",
-    "sort",   "cache",     "hash", "group",  "join",    "foreign", "row",  "index", "primary",
-    "public", "partition", "use",  "enable", "no",      "skip",    "one",  "two",   "single",
-    "multi",  "forward",   "llvm", "render", "backward"};
+const Words harmless_before{"max",       "min",   "num",     "n",    "per",    "first",   "last",
+                            "next",      "start", "end",     "stop", "pad",    "eos",     "bos",
+                            "unk",       "sep",   "cls",     "mask", "sort",   "cache",   "hash",
+                            "group",     "join",  "foreign", "row",  "index",  "primary", "public",
+                            "partition", "use",   "enable",  "no",   "skip",   "one",     "two",
+                            "single",    "multi", "forward", "llvm", "render", "backward"};
 // TOKEN_FILE, PASSWORD_LENGTH and SSH_AUTH_SOCK say something about a secret, and are none.
-constexpr Words harmless_after{
+const Words harmless_after{
     "file",  "path",   "dir",     "sock",   "url",       "name",  "type",   "kind",    "mode",
     "size",  "len",    "length",  "bits",   "bytes",     "count", "limit",  "budget",  "rate",
     "max",   "min",    "dim",     "ids",    "rounds",    "cost",  "ttl",    "timeout", "cache",

@@ -70,25 +70,23 @@ std::string Repository::how_to_get(const std::string& name) const {
   if (remotes.empty() || start.empty() || is_hash || find_commit(start)) {
     return is_shallow() ? shallow_mend : "give a branch, tag or hash that git log shows";
   }
-  std::string_view remote = split(remotes, '
-').front(), branch = start;
-  for (const std::string_view known : split(remotes, '
-')) {
+  std::string_view remote = split(remotes, '\n').front(), branch = start;
+  for (const std::string_view known : split(remotes, '\n')) {
     if (find_commit(fmt::format("{}/{}", known, start))) {
-    return fmt::format("did you mean {}/{}?", known, name);
+      return fmt::format("did you mean {}/{}?", known, name);
     }
     if (known == "origin" && branch == start) remote = known;
     if (start.starts_with(fmt::format("{}/", known))) {
-    remote = known;
-    branch = std::string_view(start).substr(known.size() + 1);
+      remote = known;
+      branch = std::string_view(start).substr(known.size() + 1);
     }
-}
-// A clone of one branch fetches no other, not even with --unshallow.
-return fmt::format(
-    "if it is a branch that was not fetched, run `git fetch {} {}:{}{}`; for a tag, git fetch "
-    "--tags{}",
-    remote, branch, branch == start ? "" : "refs/remotes/", start,
-    is_shallow() ? std::string(". Also, ") + shallow_mend : "");
+  }
+  // A clone of one branch fetches no other, not even with --unshallow.
+  return fmt::format(
+      "if it is a branch that was not fetched, run `git fetch {} {}:{}{}`; for a tag, git fetch "
+      "--tags{}",
+      remote, branch, branch == start ? "" : "refs/remotes/", start,
+      is_shallow() ? std::string(". Also, ") + shallow_mend : "");
 }
 
 bool Repository::is_shallow() const {

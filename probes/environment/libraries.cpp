@@ -70,7 +70,7 @@ std::string build_of(const std::string& path) {
 // Every process of a run loads much the same libraries, and a checksum reads megabytes.
 std::string cached_build_of(const std::string& path) {
   thread_local Variables builds;
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0) return "";
   const auto [entry, is_new] =
       builds.try_emplace(fmt::format("{} {} {} {}.{}", status.st_dev, status.st_ino, status.st_size,

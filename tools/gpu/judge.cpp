@@ -14,7 +14,7 @@ namespace {
 // An event takes a few microseconds to record, and is read on another clock.
 constexpr double slack_seconds = 10e-6;
 
-std::optional<double> median_of(const Case& measured, std::vector<double> ProcessRun::*samples) {
+std::optional<double> median_of(const Case& measured, std::vector<double> ProcessRun::* samples) {
   std::vector<double> all;
   for (const ProcessRun& process : measured.processes) {
     all.insert(all.end(), (process.*samples).begin(), (process.*samples).end());

@@ -77,7 +77,7 @@ Section facts_section(const Environment& environment) {
 // A case's row in the page's one sortable table. A cell is its text and what it sorts by.
 class Entry {
  public:
-  Entry(const std::string& id, const char* state, const std::vector<Line>& details) {
+  Entry(const std::string& id, const std::string& state, const std::vector<Line>& details) {
     data_.append("id", printable(id)).append("state", state).append("details", lines_data(details));
   }
 
