@@ -43,7 +43,7 @@ bool leans_slower(const PairedData& data, const PairedRule& rule) {
   // A few pairs can easily understate a real change by half.
   const double margin = 1 + rule.threshold / (pairs.size() < 20 ? 2 : 1);
   return worsening(typical_ratio(pairs, 1, Looks::once).ratio, rule) > margin ||
-         worsening(mean_ratio(pairs, 1, Looks::once).ratio, rule) > margin;
+         worsening(total_ratio(pairs), rule) > margin;
 }
 
 CaseDiff with_doubts(CaseDiff diff, const PairedData& data) {

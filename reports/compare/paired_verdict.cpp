@@ -1,10 +1,13 @@
 #include "reports/compare/paired_verdict.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
 #include "reports/compare/verdict.hpp"
 #include "reports/stats/descriptive.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {
@@ -51,12 +54,7 @@ bool is_worse_than_threshold(const CaseDiff& diff, const PairedRule& rule) {
 // The mean draws lopsided pairs in, as stalls of the machine. Until there are hundreds of pairs,
 // that would hide slow runs too.
 bool may_hide_slow_runs(std::span<const Pair> pairs, const PairedRule& rule) {
-  double base = 0, head = 0;
-  for (const Pair& pair : pairs) {
-    base += pair.base_mean;
-    head += pair.head_mean;
-  }
-  return is_worse_than_threshold({.ratio = head / base}, rule);
+  return is_worse_than_threshold({.ratio = total_ratio(pairs)}, rule);
 }
 
 bool is_change(const CaseDiff& diff) {
@@ -118,6 +116,12 @@ CaseDiff judge_finally(std::span<const Pair> pairs, const PairedRule& rule, doub
   if (diff.verdict == Verdict::inconclusive) {
     diff.reason = inconclusive_reason(diff, rule.lower_is_better);
     diff.budget_needed = std::ceil(budget_to_decide(diff, spent_seconds));
+  } else if (diff.verdict != Verdict::slower && may_hide_slow_runs(pairs, rule)) {
+    diff.verdict = Verdict::inconclusive;
+    diff.reason = fmt::format(
+        "all runs together are {}, from too few slow ones to tell them from stalls of the machine",
+        format_change(total_ratio(pairs)));
+    diff.budget_needed = std::ceil(3 * spent_seconds);
   }
   return diff;
 }

@@ -34,7 +34,7 @@ constexpr double stall_share = 0.02;
 // A machine that stalls a process also shares its core, which moves the median by up to 2x.
 // `stretch` is the mean of the samples over that of the unstalled ones.
 double doubt_from_stalls(double stretch) {
-  constexpr double usual_stretch = 1.1, most_doubt = 0.25;
+  constexpr double usual_stretch = 1.1, most_doubt = 0.35;
   return std::min(most_doubt, std::log(std::max(1.0, stretch / usual_stretch)));
 }
 

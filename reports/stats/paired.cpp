@@ -113,6 +113,15 @@ RatioEstimate mean_ratio(std::span<const Pair> pairs, double error, Looks looks)
   return estimate;
 }
 
+double total_ratio(std::span<const Pair> pairs) {
+  double base = 0, head = 0;
+  for (const Pair& pair : pairs) {
+    base += pair.base_mean;
+    head += pair.head_mean;
+  }
+  return head / base;
+}
+
 std::size_t pairs_for_interval(double error) {
   return static_cast<std::size_t>(std::ceil(std::log2(2 / error)));
 }

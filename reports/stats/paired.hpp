@@ -33,6 +33,9 @@ RatioEstimate typical_ratio(std::span<const Pair> pairs, double error, Looks loo
 // squares, so that heavy tails widen the interval instead of breaking it.
 RatioEstimate mean_ratio(std::span<const Pair> pairs, double error, Looks looks);
 
+// All of the head's time over all of the base's, with no pair drawn in.
+double total_ratio(std::span<const Pair> pairs);
+
 // The fewest pairs for which typical_ratio, looked at once, has an interval.
 std::size_t pairs_for_interval(double error);
 

@@ -92,7 +92,7 @@ def test_an_inherited_secret_that_a_build_prints(slowdiff):
 
 def test_errors(slowdiff):
     for args in [
-        ("run", "--set", f"DB_PASSWORD={TWO}", "--", "true"),
+        ("ab", "--base", f"DB_PASSWORD={TWO}", "--", "true"),
         ("run", "--", f"env TOKEN={ONE} echo 'open"),
         ("run", "--filter", "none", "--", f"TOKEN={ONE} true"),
         ("run", f"--token={ONE}"),
