@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -96,6 +97,16 @@ void tell(int link, int number) {
   send(link, &number, sizeof number, MSG_NOSIGNAL);
 }
 
+// Ctrl-C then reaches slowdiff alone, and nothing can stop to read the terminal. setsid would do
+// that too, but Linux gives each session its own share of the CPU, which a user's stopwatch lacks.
+void leave_terminal() {
+  setpgid(0, 0);
+  const int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (terminal < 0) return;
+  ioctl(terminal, TIOCNOTTY);
+  close(terminal);
+}
+
 void kill_descendants() {
   // Each death hands us its orphans, so this goes on until there is no child left.
   do {
@@ -112,8 +123,7 @@ void keep_child(const ProcessSpec& spec, int link, int gate, OutputRing& output)
   sigfillset(&signals);
   sigprocmask(SIG_SETMASK, &signals, nullptr);
   signal(SIGCHLD, SIG_DFL);
-  // Away from the terminal, Ctrl-C reaches slowdiff alone, and nothing can stop to read it.
-  if (spec.streams != Streams::inherit) setsid();
+  if (spec.streams != Streams::inherit) leave_terminal();
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   prctl(PR_SET_NAME, "keeper");
 

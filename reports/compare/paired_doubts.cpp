@@ -20,7 +20,9 @@ constexpr double least_separation = 0.9;  // of all couples of runs; noise may s
 constexpr double least_sure_z = 3.3;      // a chance of 1 in 2,000
 
 constexpr double least_busy_load = 1.15;
-// Each one more may cost a slice too, but past these the cost is the program's own design.
+// The thread that gets the work waits for a CPU, and so does the one that gets the result.
+constexpr double slices_per_hand_over = 2;
+// Past this many, their cost is the program's own design.
 constexpr double most_forgiven_hand_overs = 3;
 
 // Mann and Whitney's z, or 0 where the difference is slight. The coin decides what runs before, so
@@ -74,8 +76,8 @@ void doubt_hand_overs(const Case& base, const Case& head, double load, CaseDiff&
   if (!is_change || load < least_busy_load || !base_cpu || !head_cpu) return;
   const double sign = diff.verdict == Verdict::slower ? 1 : -1;
   const double extra = std::round(sign * (hand_overs(head) - hand_overs(base)));
-  const double explained =
-      std::min(extra, most_forgiven_hand_overs) * time_slice_seconds * std::max(1.0, load - 1);
+  const double explained = std::min(extra, most_forgiven_hand_overs) * slices_per_hand_over *
+                           time_slice_seconds * std::max(1.0, load - 1);
   const double unexplained = std::abs(*diff.head - *diff.base) - explained;
   const bool cpu_agrees =
       sign * std::log(head_cpu->median / base_cpu->median) > std::log1p(diff.threshold);

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import resource
 import signal
 
@@ -96,3 +97,16 @@ def test_killing_a_worker_fails_only_its_case(slowdiff):
     assert good["status"] == "ok"
     assert "SIGKILL" in hang["reason"]
     assert not any(map(is_alive, pids))
+
+
+def test_a_command_shares_our_session_but_not_our_terminal(slowdiff):
+    # Linux schedules by session, so one of its own would shield it from a busy machine.
+    script = 'cut -d" " -f6,7 /proc/$$/stat > where'
+    argv = [str(slowdiff.path), "run", "--budget=0.1s", "--no-explain", "--", "sh", "-c", script]
+    pid, terminal = pty.fork()
+    if pid == 0:
+        os.chdir(slowdiff.folder)
+        os.execv(argv[0], argv)
+    assert os.waitpid(pid, 0)[1] == 0
+    os.close(terminal)
+    assert (slowdiff.folder / "where").read_text().split() == [str(pid), "0"]

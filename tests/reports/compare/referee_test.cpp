@@ -178,6 +178,7 @@ TEST_CASE("on a busy machine, a hand-over to a thread is no slowdown, and no spe
   };
   const Case alone = side(0.020, 1), threaded = side(0.020, 2);
   CHECK(verdict(alone, threaded, 2, 0.042) == Verdict::inconclusive);
+  CHECK(verdict(alone, threaded, 2, 0.046) == Verdict::inconclusive);
   CHECK(verdict(threaded, alone, 2, 0.036) == Verdict::inconclusive);
   CHECK(verdict(alone, threaded, 1, 0.042) == Verdict::slower);
   CHECK(verdict(alone, threaded, 2, 0.052) == Verdict::slower);
