@@ -74,19 +74,6 @@ int whole_number(std::string_view text) {
   return error == std::errc() && end == text.data() + text.size() ? number : 0;
 }
 
-Shard parse_shard(std::string_view text) {
-  const std::size_t slash = text.find('/');
-  Shard shard{.index = whole_number(text.substr(0, slash)),
-              .count = slash == text.npos ? 0 : whole_number(text.substr(slash + 1))};
-  if (shard.index < 1 || shard.index > shard.count || shard.count > most_shards) {
-    throw InputError(
-        fmt::format("--shard must be I/N, such as 2/4, with I from 1 to N and N up "
-                    "to {}, not \"{}\"",
-                    most_shards, text));
-  }
-  return shard;
-}
-
 // Each case goes to the shard that its id hashes to, or the next one with room. So sizes differ by
 // one at most, the order of scenarios is irrelevant, and adding a case moves few others.
 void keep_shard(std::vector<CasePlan>& cases, Shard& shard) {
@@ -116,6 +103,19 @@ void keep_shard(std::vector<CasePlan>& cases, Shard& shard) {
 }
 
 }  // namespace
+
+Shard parse_shard(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  Shard shard{.index = whole_number(text.substr(0, slash)),
+              .count = slash == text.npos ? 0 : whole_number(text.substr(slash + 1))};
+  if (shard.index < 1 || shard.index > shard.count || shard.count > most_shards) {
+    throw InputError(
+        fmt::format("--shard must be I/N, such as 2/4, with I from 1 to N and N up "
+                    "to {}, not \"{}\"",
+                    most_shards, text));
+  }
+  return shard;
+}
 
 bool matches_filters(const std::string& id, const std::vector<std::string>& filters) {
   // An id may hold brackets or backslashes, and pasting it must still choose it.

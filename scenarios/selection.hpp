@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "reports/model/report.hpp"
@@ -20,6 +21,9 @@ struct SelectedCases {
   std::vector<CasePlan> cases;
   std::optional<Shard> shard;
 };
+
+// "2/4", as typed after --shard. Throws InputError.
+Shard parse_shard(std::string_view text);
 
 // Keeps order and ids. Throws InputError if filters or the device leave nothing; a shard may be
 // empty. A user's workload with no `device` parameter suits every device.

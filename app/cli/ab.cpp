@@ -1,6 +1,7 @@
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
+#include "app/cli/shard_settings.hpp"
 #include "probes/environment/machine.hpp"
 #include "probes/process/interrupt.hpp"
 #include "support/error.hpp"
@@ -64,8 +65,12 @@ Diff measure_sides(const Options& options, GpuStatus& gpu) {
 Diff measure_commits(const Options& options, GpuStatus& gpu) {
   const Repository repository;
   const GitJob job = git_job(options, repository);
-  Diff diff = compare_commits(repository, repository.resolve_range(*options.git), job, gpu);
+  const CommitRange range = repository.resolve_range(*options.git);
+  Diff diff = compare_commits(repository, range, job, gpu);
   if (options.shard) diff.shards = {*plan_cases(options, PairSide::head).shard};
+  for (Shard& shard : diff.shards) {
+    shard.settings = {{"base commit", range.base}, {"head commit", range.head}};
+  }
   return diff;
 }
 
@@ -74,9 +79,13 @@ ExitCode ab(const Options& options) {
   const FailOn fail_on = parse_fail_on(options.fail_on);
   GpuStatus gpu;
   require_chosen_device(options, gpu);
+  const ShardSettings settings = shard_settings(options);
   catch_interrupts();
   Diff diff = options.git ? measure_commits(options, gpu) : measure_sides(options, gpu);
-  for (Shard& shard : diff.shards) shard.environment = machine_environment();
+  for (Shard& shard : diff.shards) {
+    shard.settings.insert(settings.begin(), settings.end());
+    shard.environment = machine_environment();
+  }
   const GateResult verdict = diff.partial ? GateResult() : gate(diff, fail_on);
   return output.emit(std::move(diff), verdict);
 }

@@ -33,8 +33,8 @@ ExitCode history(const Options& options) {
                      ": no case matches; leave it out to see them");
   }
   History result = std::move(builder).finish();
-  const ExitCode code = fails_gate(result) ? ExitCode::slower : ExitCode::fine;
-  return output.emit(std::move(result), {code});
+  const GateResult verdict = gate(result);
+  return output.emit(std::move(result), verdict);
 }
 
 }  // namespace

@@ -65,6 +65,7 @@ CompareOptions compare_options(const Options& options) {
   CompareOptions compare{.metric = options.metric.value_or("wall")};
   if (options.better) set_direction(compare.metric, *options.better);
   if (options.threshold) compare.threshold = parse_threshold(*options.threshold, "--threshold");
+  if (options.shard) compare.shard_count = parse_shard(*options.shard).count;
   return compare;
 }
 

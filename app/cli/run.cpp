@@ -5,6 +5,7 @@
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
+#include "app/cli/shard_settings.hpp"
 #include "app/runner/suite_runner.hpp"
 #include "probes/process/interrupt.hpp"
 
@@ -17,6 +18,7 @@ ExitCode run(const Options& options) {
   GpuStatus gpu;
   require_chosen_device(options, gpu);
   const PassOptions passes = pass_options(options);
+  const ShardSettings settings = shard_settings(options);
 
   catch_interrupts();
   Report report = run_suite(selected.cases, passes, gpu);
@@ -28,6 +30,7 @@ ExitCode run(const Options& options) {
     throw Interrupted();
   }
   if (selected.shard) report.shards = {*selected.shard};
+  for (Shard& shard : report.shards) shard.settings = settings;
   const GateResult result = gate(report);
   return output.emit(std::move(report), result);
 }

@@ -101,7 +101,7 @@ Diff unbuilt_diff(const Repository& repository, const CommitRange& range, const 
             .threshold = job.compare.threshold.value_or(default_threshold),
             .metric = job.compare.metric};
   diff.cases.push_back(
-      {.id = "build",
+      {.id = build_case_id,
        .verdict = Verdict::failed,
        .reason = fmt::format("{} does not build: {}", broken.commit().substr(0, 8), failure)});
   return diff;

@@ -76,7 +76,7 @@ class AbRunner {
   PairedRule rule_for(const CaseState& state) const {
     return {.threshold = threshold_for(compare_, state.paired.sides[0], state.paired.sides[1]),
             .lower_is_better = compare_.metric.lower_is_better,
-            .cases_in_suite = cases_in_suite_};
+            .cases_in_suite = cases_in_suite_ * compare_.shard_count};
   }
 
   // Returns whether any case needed one.

@@ -26,6 +26,11 @@ bool ran(const Case* measured) {
   return measured != nullptr && measured->status == Status::ok;
 }
 
+// A merged report lists all of its shards, and is the whole suite again.
+std::size_t parts_of_suite(const Report& report) {
+  return report.shards.size() == 1 ? report.shards.front().count : 1;
+}
+
 bool ran_on_stand_in(const Report& report) {
   return std::any_of(report.cases.begin(), report.cases.end(), [](const Case& measured) {
     const auto name = measured.environment.find("gpu.name");
@@ -55,7 +60,8 @@ class Comparison {
     }
     const auto both_ran = [](const Match& match) { return ran(match.base) && ran(match.head); };
     rule_.cases_in_suite =
-        std::max<std::size_t>(1, std::count_if(matches_.begin(), matches_.end(), both_ran));
+        std::max<std::size_t>(1, std::count_if(matches_.begin(), matches_.end(), both_ran)) *
+        std::max({options.shard_count, parts_of_suite(base), parts_of_suite(head)});
     find_machine_changes();
   }
 
@@ -237,6 +243,9 @@ class Comparison {
         base_.shards.front().index == head_.shards.front().index) {
       diff.shards = head_.shards;
       diff.shards.front().environment = head_.environment;
+      for (const auto& [name, value] : base_.shards.front().settings) {
+        diff.shards.front().settings["base's " + name] = value;
+      }
     }
   }
 

@@ -15,6 +15,8 @@ struct CompareOptions {
   // Overrides the scenarios' own.
   std::optional<double> threshold;
   std::string base_name = "base", head_name = "head";
+  // The parts into which --shard split the suite. Each gets that share of the chance of error.
+  std::size_t shard_count = 1;
 };
 
 double threshold_for(const CompareOptions& options, const Case& base, const Case& head);

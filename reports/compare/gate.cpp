@@ -103,4 +103,11 @@ GateResult gate(const Report& report) {
   return {};
 }
 
+GateResult gate(const History& history) {
+  if (std::ranges::any_of(history.cases, &CaseHistory::recent_slowdown)) return {ExitCode::slower};
+  const auto failed = [](const CaseHistory& series) { return series.failure.has_value(); };
+  if (std::ranges::any_of(history.cases, failed)) return {ExitCode::case_failed};
+  return {};
+}
+
 }  // namespace slowdiff

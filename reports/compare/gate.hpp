@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "reports/model/diff.hpp"
+#include "reports/model/history.hpp"
 
 namespace slowdiff {
 
@@ -28,5 +29,6 @@ struct GateResult {
 
 GateResult gate(const Diff& diff, const FailOn& fail_on);
 GateResult gate(const Report& report);
+GateResult gate(const History& history);
 
 }  // namespace slowdiff

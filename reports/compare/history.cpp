@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "reports/compare/alike_cases.hpp"
 #include "reports/compare/compare.hpp"
 #include "reports/compare/history_changes.hpp"
 #include "reports/compare/match.hpp"
@@ -14,22 +15,10 @@
 namespace slowdiff {
 namespace {
 
-constexpr double suite_error = 0.05;
-constexpr std::size_t recent_runs = 5;
 constexpr std::size_t most_changes_named = 4;
 
-// No change is found before it has held for two runs.
-bool ends_in_recent_slowdown(const CaseHistory& series, bool lower_is_better) {
-  if (series.changes.empty()) return false;
-  const auto is_recent = [&](const LevelChange& change) {
-    return change.index + recent_runs >= series.values.size();
-  };
-  // A step and the slope that it leads into are one change.
-  double ratio = 1;
-  for (const LevelChange& change : series.changes) {
-    if (change.index == series.changes.back().index) ratio *= change.ratio;
-  }
-  return is_recent(series.changes.back()) && (ratio > 1) == lower_is_better;
+bool has_values(const CaseHistory& series) {
+  return std::ranges::any_of(series.values, [](auto value) { return value.has_value(); });
 }
 
 std::string describe(const std::vector<Change>& changes) {
@@ -60,14 +49,17 @@ void HistoryBuilder::add(const Report& report, const std::string& file) {
   for (const Case& measured : report.cases) {
     const auto figure =
         measured.status == Status::ok ? estimate(measured, history_.metric) : std::nullopt;
-    if (!figure) {
-      if (why_no_value_.empty()) why_no_value_ = why_no_value(measured, history_.metric);
-      continue;
+    if (figure) {
+      CaseHistory& series = series_for(measured);
+      series.values.back() = figure->median;
+      series.failure.reset();
+      alike_.add(report, measured, history_.metric, history_.files.size());
+    } else if (has_failed(report, measured)) {
+      std::optional<LatestFailure>& failure = series_for(measured).failure;
+      failure = {failure ? failure->index : history_.files.size(), measured.reason};
+    } else {
+      pass_over(measured);
     }
-    auto& values = history_.cases[series_for(measured)].values;
-    values.resize(history_.files.size());
-    values.emplace_back(figure->median);
-    alike_.add(report, measured, history_.metric, history_.files.size());
   }
   one_case_per_file_ = one_case_per_file_ && report.cases.size() <= 1;
   environment_changes_.push_back(
@@ -77,12 +69,29 @@ void HistoryBuilder::add(const Report& report, const std::string& file) {
   history_.files.push_back(file);
 }
 
-std::size_t HistoryBuilder::series_for(const Case& measured) {
+// As in a diff, a harness's error is a failure where the case ran before.
+bool HistoryBuilder::has_failed(const Report& report, const Case& measured) const {
+  return measured.status == Status::failed ||
+         (places_.contains(measured.id) && was_stopped_by_error(report, measured));
+}
+
+void HistoryBuilder::pass_over(const Case& measured) {
+  if (why_no_value_.empty()) why_no_value_ = why_no_value(measured, history_.metric);
+  if (measured.status != Status::ok) return;
+  lacks_metric_ = true;
+  const auto place = places_.find(measured.id);
+  if (place != places_.end()) history_.cases[place->second].failure.reset();
+}
+
+// Its values then reach to the file that is being added.
+CaseHistory& HistoryBuilder::series_for(const Case& measured) {
   const auto [place, is_new] = places_.try_emplace(measured.id, history_.cases.size());
   if (is_new) history_.cases.push_back({.id = measured.id});
   thresholds_.resize(history_.cases.size());
   thresholds_[place->second] = threshold_.value_or(measured.threshold.value_or(default_threshold));
-  return place->second;
+  CaseHistory& series = history_.cases[place->second];
+  series.values.resize(history_.files.size() + 1);
+  return series;
 }
 
 // As in a diff, files of one case each are compared whatever their ids, such as commands that name
@@ -94,7 +103,13 @@ void HistoryBuilder::join_lone_cases() {
     const auto own = series.values.begin() + std::min(joined.values.size(), series.values.size());
     if (std::any_of(series.values.begin(), own, [](auto value) { return value.has_value(); }))
       return;
+    if (series.failure && series.failure->index < joined.values.size()) return;
     joined.values.insert(joined.values.end(), own, series.values.end());
+    if (joined.failure && series.failure && !has_values(series)) {
+      joined.failure->reason = series.failure->reason;
+    } else {
+      joined.failure = series.failure;
+    }
   }
   history_.cases = {std::move(joined)};
   thresholds_ = {thresholds_.back()};
@@ -103,19 +118,24 @@ void HistoryBuilder::join_lone_cases() {
 }
 
 History HistoryBuilder::finish() && {
-  if (history_.cases.empty()) {
+  const bool is_wrong_metric = lacks_metric_ && std::ranges::none_of(history_.cases, has_values);
+  if (history_.cases.empty() || is_wrong_metric) {
     throw InputError("nothing to compare: " +
                      (why_no_value_.empty() ? "the files hold no case" : why_no_value_));
   }
   alike_.restate(history_);
   join_lone_cases();
-  const double error_rate = suite_error / static_cast<double>(history_.cases.size());
+  const std::size_t measured_cases = std::ranges::count_if(history_.cases, has_values);
   for (std::size_t i = 0; i < history_.cases.size(); ++i) {
     CaseHistory& series = history_.cases[i];
+    const bool has_left_the_suite = series.values.size() + recent_runs <= history_.files.size();
+    if (has_left_the_suite) series.failure.reset();
     series.values.resize(history_.files.size());
-    series.changes = find_level_changes(series.values, thresholds_[i], error_rate);
-    series.recent_slowdown = ends_in_recent_slowdown(series, history_.metric.lower_is_better);
+    find_changes(series, {thresholds_[i], history_.metric.lower_is_better, measured_cases});
   }
+  std::erase_if(history_.cases, [&](const CaseHistory& series) {
+    return measured_cases > 0 && !series.failure && !has_values(series);
+  });
   add_notes();
   return std::move(history_);
 }
@@ -137,11 +157,6 @@ void HistoryBuilder::add_notes() {
                                          history_.files[file],
                                          describe(environment_changes_[file])));
   }
-}
-
-bool fails_gate(const History& history) {
-  return std::any_of(history.cases.begin(), history.cases.end(),
-                     [](const CaseHistory& series) { return series.recent_slowdown; });
 }
 
 }  // namespace slowdiff

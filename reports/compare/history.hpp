@@ -22,7 +22,9 @@ class HistoryBuilder {
   History finish() &&;
 
  private:
-  std::size_t series_for(const Case& measured);
+  bool has_failed(const Report& report, const Case& measured) const;
+  void pass_over(const Case& measured);
+  CaseHistory& series_for(const Case& measured);
   void join_lone_cases();
   void add_notes();
 
@@ -32,12 +34,10 @@ class HistoryBuilder {
   std::unordered_map<std::string, std::size_t> places_;
   std::vector<double> thresholds_;  // per case
   bool one_case_per_file_ = true;
+  bool lacks_metric_ = false;  // in some case that ran
   std::string why_no_value_;
   Environment latest_environment_;
   std::vector<std::vector<Change>> environment_changes_;  // per file
 };
-
-// Whether the last change of some case is a slowdown that began within the last five runs.
-bool fails_gate(const History& history);
 
 }  // namespace slowdiff

@@ -8,73 +8,19 @@
 #include <cmath>
 #include <span>
 
-#include "reports/compare/history_fit.hpp"
+#include "reports/compare/history_choice.hpp"
+#include "reports/compare/history_noise.hpp"
+#include "reports/compare/history_outliers.hpp"
 #include "reports/stats/descriptive.hpp"
 
 namespace slowdiff {
 namespace {
 
-constexpr std::size_t fewest_values = 4;  // two on each side of a step
-
-struct Series {
-  std::vector<std::size_t> files;
-  std::vector<double> logs;
-
-  std::size_t size() const { return logs.size(); }
-  void add(std::size_t file, double log) {
-    files.push_back(file);
-    logs.push_back(log);
-  }
-};
-
-// From the differences of values `lag` apart, few of which a step, an outlier or a slope disturbs.
-double noise_at_lag(const std::vector<double>& logs, std::size_t lag) {
-  std::vector<double> differences;
-  for (std::size_t i = lag; i < logs.size(); ++i) differences.push_back(logs[i] - logs[i - lag]);
-  const double rough = robust_deviation(differences), centre = median(differences);
-  std::erase_if(differences, [&](double each) { return std::abs(each - centre) > 4 * rough; });
-  return std::max(rough, standard_deviation(differences)) / std::sqrt(2.0);
-}
-
-// Neighbouring runs often share a busy spell. They then differ less than distant ones do, and
-// their mean is less certain than `noise`, which is of neighbours, would have it.
-double noise_of_means(const std::vector<double>& logs, double noise) {
-  const std::size_t lag = std::min<std::size_t>(logs.size() / 8, 4);
-  if (lag < 2) return noise;
-  const double distant = std::max(noise_at_lag(logs, lag), noise);
-  const double by_chance = 1 / std::sqrt(logs.size());
-  const double correlation = std::clamp(1 - std::pow(noise / distant, 2) - by_chance, 0.0, 0.6);
-  return noise * std::sqrt(1 + correlation) / (1 - correlation);
-}
-
-// A running median follows steps and slopes, but no excursion of `reach` values or fewer.
-Series without_excursions(const Series& series, std::size_t reach, double tolerance) {
-  Series kept;
-  for (std::size_t i = 0; i < series.size(); ++i) {
-    const std::size_t side = std::min({reach, i, series.size() - 1 - i});
-    const double centre = median(std::span(series.logs).subspan(i - side, 2 * side + 1));
-    if (std::abs(series.logs[i] - centre) <= tolerance) kept.add(series.files[i], series.logs[i]);
-  }
-  return kept;
-}
-
-Series without_outliers(const Series& series, double tolerance) {
-  // The more single outliers there are, the more of them fall side by side by chance.
-  const auto count = static_cast<double>(series.size());
-  const double rate =
-      1 - static_cast<double>(without_excursions(series, 1, tolerance).size()) / count;
-  std::size_t reach = 2;
-  while (reach < 5 && count >= 20 && count * std::pow(rate, reach + 1) > 0.002) ++reach;
-  Series kept = without_excursions(without_excursions(series, reach, tolerance), 1, tolerance);
-  if (kept.size() < 3) return kept;
-  // An end is pulled in, not dropped, so that two slow runs count even if they are unlike.
-  const auto pull_in = [&](double& end, std::span<const double> three) {
-    if (std::abs(end - median(three)) > tolerance) end = median(three);
-  };
-  pull_in(kept.logs.front(), std::span(kept.logs).first(3));
-  pull_in(kept.logs.back(), std::span(kept.logs).last(3));
-  return kept;
-}
+constexpr std::size_t fewest_values = 4;    // two on each side of a step
+constexpr double outlier_deviations = 3.5;  // Iglewicz and Hoaglin's limit
+constexpr std::size_t drift_reach = 200;    // so many values to each side of a move show the drift
+// Identical values, as of a count, must not make every small difference look certain.
+constexpr double least_noise_per_threshold = 0.02, least_noise_of_all = 1e-6;
 
 // One end of a fitted piece.
 struct Knot {
@@ -85,54 +31,133 @@ struct Knot {
 
 class ChangeFinder {
  public:
-  ChangeFinder(const Series& all, Series kept, double threshold, double noise, double error_rate)
-      : all_(all), kept_(std::move(kept)), smallest_move_(std::log1p(threshold)) {
-    const std::vector<FittedPiece> pieces = fit_pieces(kept_.logs, noise);
-    for (const FittedPiece& piece : pieces) {
+  ChangeFinder(const LogSeries& all, LogSeries kept, const HistoryRule& rule, SeriesNoise noise)
+      : all_(all),
+        kept_(std::move(kept)),
+        rule_(rule),
+        noise_(noise),
+        pieces_(fit_beyond_drift(kept_.logs, noise, rule.cases_in_suite)),
+        residuals_(residuals_of(kept_.logs, pieces_)),
+        skewness_(skewness(residuals_)),
+        jump_skewness_(skewness(differences_of(residuals_))) {
+    const auto count = static_cast<double>(kept_.size());
+    freedom_ = count;
+    for (const FittedPiece& piece : pieces_) {
       knots_.push_back({piece.begin, piece.first_level, piece.end_variance()});
       knots_.push_back({piece.end - 1, piece.last_level, piece.end_variance()});
+      freedom_ -= piece.sloped ? 2 : 1;
     }
-    if (pieces.size() > 1 || pieces[0].sloped) margin_ = noise_margin(pieces, noise, error_rate);
+    deviation_ = std::max(standard_deviation(residuals_) * std::sqrt((count - 1) / freedom_),
+                          noise.measured);
   }
 
-  std::vector<LevelChange> find() {
+  void find(CaseHistory& series) {
     std::size_t stretch = 0;
     for (std::size_t knot = 2; knot < knots_.size(); knot += 2) {
       if (!matters(knot - 1, knot)) continue;
       add_creep(stretch, knot);
-      changes_.push_back({first_file_at(knot), ratio(knot - 1, knot)});
+      add(knot - 1, knot, first_file_at(knot));
       stretch = knot;
     }
     add_creep(stretch, knots_.size());
-    return std::move(changes_);
+    series.recent_slowdown = std::ranges::any_of(moves_, [&](const Move& move) {
+      return move.change.index + recent_runs >= series.values.size() && is_lasting_slowdown(move);
+    });
+    for (const Move& move : moves_) series.changes.push_back(move.change);
+    series.unconfirmed = last_jump();
   }
 
  private:
-  // How far noise can move a difference of unit variance, anywhere in the series.
-  double noise_margin(const std::vector<FittedPiece>& pieces, double noise,
-                      double error_rate) const {
-    const auto count = static_cast<double>(kept_.size());
-    double freedom = count, squares = 0;
-    for (const FittedPiece& piece : pieces) {
-      freedom -= piece.sloped ? 2 : 1;
-      for (std::size_t i = piece.begin; i < piece.end; ++i) {
-        squares += std::pow(kept_.logs[i] - piece.level_at(i), 2);
-      }
-    }
-    // The larger of two estimates is seldom too small, which is worth two degrees of freedom.
-    const double deviation = std::max(std::sqrt(squares / freedom), noise);
-    const double places = count - 3;
-    return deviation * student_quantile(1 - error_rate / (2 * places), freedom + 2);
+  struct Move {
+    std::size_t from, to;  // knots
+    LevelChange change;
+  };
+
+  void add(std::size_t from, std::size_t to, std::size_t file,
+           std::optional<std::size_t> until = {}) {
+    moves_.push_back({from, to, {file, std::exp(rise(from, to)), until}});
   }
 
-  double ratio(std::size_t from, std::size_t to) const {
-    return std::exp(knots_[to].level - knots_[from].level);
+  double rise(std::size_t from, std::size_t to) const {
+    return knots_[to].level - knots_[from].level;
+  }
+
+  // One that was partly mended still counts.
+  bool is_lasting_slowdown(const Move& move) const {
+    const auto is_slower = [&](std::size_t to) {
+      return (rise(move.from, to) > 0) == rule_.lower_is_better;
+    };
+    const std::size_t last = knots_.size() - 1;
+    return is_slower(move.to) &&
+           (&move == &moves_.back() || (is_slower(last) && stands_out(move.from, last)));
+  }
+
+  std::optional<LevelChange> last_jump() const {
+    const double jump = all_.logs.back() - knots_.back().level;
+    // Drift may have carried it so far, but not in one run.
+    const double least = std::min(std::abs(jump), std::abs(all_.logs.back() - all_.logs.end()[-2]));
+    const bool is_clear =
+        least > std::log1p(rule_.threshold) &&
+        least > margin(1, jump, 1) * deviation_ * std::sqrt(1 + knots_.back().variance);
+    return is_clear ? std::optional(LevelChange{all_.files.back(), std::exp(jump)}) : std::nullopt;
+  }
+
+  // How many standard errors noise can make of a move with this variance, at any of so many places.
+  double margin(double variance, double direction, std::size_t places) const {
+    const double error = error_per_place(rule_.cases_in_suite, places);
+    // Cornish and Fisher's term: in skewed noise, the mean of a few values strays far to one side.
+    const double lean =
+        std::max({0.0, (direction > 0 ? skewness_ : -skewness_) * std::sqrt(variance),
+                  worsening_skewness()});
+    const double normal = normal_quantile(1 - error);
+    return std::max(student_quantile(1 - error, freedom_),
+                    normal + lean * (normal * normal - 1) / 6);
+  }
+
+  // Positive where runs get worse suddenly, and recover slowly.
+  double worsening_skewness() const {
+    return rule_.lower_is_better ? jump_skewness_ : -jump_skewness_;
+  }
+
+  double margin_between(std::size_t from, std::size_t to) const {
+    const Knot &before = knots_[from], &after = knots_[to];
+    const double direction = after.variance >= before.variance ? rise(from, to) : -rise(from, to);
+    return margin(std::max(before.variance, after.variance), direction,
+                  places_for_a_step(kept_.size()));
+  }
+
+  bool stands_out(std::size_t from, std::size_t to) const {
+    const double move = std::abs(rise(from, to));
+    return move > std::log1p(rule_.threshold) &&
+           move > margin_between(from, to) * deviation_ *
+                      std::sqrt(knots_[from].variance + knots_[to].variance);
+  }
+
+  // A test of likelihoods: the fit as it is, against one that leaves this move to drift.
+  bool exceeds_drift(std::size_t from, std::size_t to) const {
+    const std::size_t first = pieces_[from / 2].begin, last = pieces_[to / 2].end;
+    std::vector<double> move;
+    for (std::size_t i = first; i < last; ++i) {
+      const std::size_t place = std::clamp(i, knots_[from].place, knots_[to].place);
+      move.push_back(kept_.logs[place] - residuals_[place]);
+    }
+    const std::size_t begin = first - std::min(first, drift_reach);
+    const std::size_t end = std::min(last + drift_reach, kept_.size());
+    std::vector<double> around(residuals_.data() + begin, residuals_.data() + end);
+    const double with_move = variance_beyond_drift(around) + noise_.least * noise_.least;
+    const double centre = mean(move);
+    for (std::size_t i = first; i < last; ++i) around[i - begin] += move[i - first] - centre;
+
+    const double freedom =
+        freedom_ * static_cast<double>(end - begin) / static_cast<double>(kept_.size());
+    const double error = error_per_place(rule_.cases_in_suite, places_for_a_step(kept_.size()));
+    return freedom * std::log(variance_beyond_drift(around) / with_move) >
+           std::pow(normal_quantile(1 - error), 2);
   }
 
   bool matters(std::size_t from, std::size_t to) const {
-    const double move = std::abs(knots_[to].level - knots_[from].level);
-    return move > smallest_move_ &&
-           move > margin_ * std::sqrt(knots_[from].variance + knots_[to].variance);
+    return stands_out(from, to) &&
+           (std::abs(rise(from, to)) > noise_.most_drift() || exceeds_drift(from, to));
   }
 
   // Dropped values just before a step belong to it if they are nearer its new level.
@@ -164,39 +189,47 @@ class ChangeFinder {
       }
       const std::size_t from = rises ? low : high;
       const bool starts_slope = from % 2 == 0 && from > 0;
-      changes_.push_back({kept_.files[knots_[from].place + (starts_slope ? 0 : 1)],
-                          ratio(from, peak), kept_.files[knots_[peak].place]});
+      add(from, peak, kept_.files[knots_[from].place + (starts_slope ? 0 : 1)],
+          kept_.files[knots_[peak].place]);
       low = high = knot = peak;
     }
   }
 
-  const Series& all_;
-  Series kept_;
-  double smallest_move_;
-  double margin_ = 0;
-  std::vector<Knot> knots_;  // two per piece
-  std::vector<LevelChange> changes_;
+  const LogSeries& all_;
+  LogSeries kept_;
+  const HistoryRule& rule_;
+  SeriesNoise noise_;
+  std::vector<FittedPiece> pieces_;
+  std::vector<double> residuals_;
+  double skewness_, jump_skewness_, freedom_ = 0, deviation_ = 0;  // of the residuals
+  std::vector<Knot> knots_;                                        // two per piece
+  std::vector<Move> moves_;
 };
 
 }  // namespace
 
-std::vector<LevelChange> find_level_changes(const std::vector<std::optional<double>>& values,
-                                            double threshold, double error_rate) {
-  Series all;
-  for (std::size_t file = 0; file < values.size(); ++file) {
-    const double value = values[file].value_or(0);
+void find_changes(CaseHistory& series, const HistoryRule& rule) {
+  LogSeries all;
+  for (std::size_t file = 0; file < series.values.size(); ++file) {
+    const double value = series.values[file].value_or(0);
     if (value > 0 && std::isfinite(value)) all.add(file, std::log(value));
   }
-  if (all.size() < fewest_values) return {};
-  // Identical values, as of a count, must not make every small difference look certain.
-  const double least_noise = std::max(threshold / 50, 1e-6);
-  const double noise = std::max(noise_at_lag(all.logs, 1), least_noise);
-  Series kept = without_outliers(all, std::max(3.5 * noise, threshold / 2));
-  if (kept.size() < fewest_values) return {};
-  // Half of the error is set aside for noise that is skewed or has heavy tails.
-  return ChangeFinder(all, std::move(kept), threshold, noise_of_means(all.logs, noise),
-                      error_rate / 2)
-      .find();
+  if (all.size() < 2) return;
+  const double least_noise =
+      std::max(least_noise_per_threshold * rule.threshold, least_noise_of_all);
+  const SeriesNoise noise{std::max(noise_of_neighbours(all.logs), least_noise), least_noise};
+  LogSeries kept =
+      without_outliers(all, std::max(outlier_deviations * noise.measured, rule.threshold / 2));
+  if (kept.size() >= fewest_values) {
+    ChangeFinder(all, std::move(kept), rule, noise).find(series);
+    return;
+  }
+  // So few values do not show their noise.
+  const double ratio =
+      std::exp(all.logs.back() - median(std::span(all.logs).first(all.size() - 1)));
+  if (std::max(ratio, 1 / ratio) > std::max(most_usual_drift, 1 + rule.threshold)) {
+    series.unconfirmed = {all.files.back(), ratio};
+  }
 }
 
 }  // namespace slowdiff

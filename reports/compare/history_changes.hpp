@@ -1,16 +1,18 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "reports/model/history.hpp"
 
 namespace slowdiff {
 
-// The steps and slow creep in a series that exceed `threshold` and that noise does not explain.
-// A flat series shows one with a chance of about `error_rate` at most. Values that are absent or
-// not positive are passed over. Takes near-linear time.
-std::vector<LevelChange> find_level_changes(const std::vector<std::optional<double>>& values,
-                                            double threshold, double error_rate);
+struct HistoryRule {
+  double threshold = 0.05;
+  bool lower_is_better = true;
+  std::size_t cases_in_suite = 1;  // they share a 5% chance of a false change
+};
+
+// Fills in `changes`, `recent_slowdown` and `unconfirmed` from `values`: the moves that exceed the
+// threshold, and that neither noise nor drift explains. Values that are absent or not positive are
+// passed over. Takes near-linear time.
+void find_changes(CaseHistory& series, const HistoryRule& rule);
 
 }  // namespace slowdiff

@@ -12,6 +12,12 @@ constexpr std::size_t shortest_piece = 2;
 constexpr std::size_t shortest_slope = 5;
 constexpr std::size_t most_starts = 64;
 
+// What a piece must take off the sum of squared errors, in variances of one value: Schwarz's
+// criterion for a place and a level, and a little more for short series.
+double piece_price(std::size_t value_count) {
+  return 4 + 2 * std::log(value_count);
+}
+
 // A least-squares line through values at 0, 1, 2 and so on, updated as each arrives.
 class RunningLine {
  public:
@@ -64,8 +70,8 @@ double FittedPiece::end_variance() const {
 
 std::vector<FittedPiece> fit_pieces(const std::vector<double>& values, double noise) {
   // A slope costs nearly what a step does, so that the better fit decides between them.
-  const double piece_price = (4 + 2 * std::log(values.size())) * noise * noise;
-  const double slope_price = 0.9 * piece_price;
+  const double step_price = piece_price(values.size()) * noise * noise;
+  const double slope_price = 0.9 * step_price;
   const auto cheaper = [](const Start& a, const Start& b) { return a.cost < b.cost; };
 
   std::vector<FittedPiece> best_ending_at(values.size() + 1);
@@ -86,7 +92,7 @@ std::vector<FittedPiece> fit_pieces(const std::vector<double>& values, double no
     if (starts.size() >= most_starts) {
       starts.erase(std::max_element(starts.begin(), long_enough, cheaper));
     }
-    starts.push_back({.begin = end, .cost_before = best.cost + piece_price});
+    starts.push_back({.begin = end, .cost_before = best.cost + step_price});
   }
 
   std::vector<FittedPiece> pieces;
@@ -95,6 +101,14 @@ std::vector<FittedPiece> fit_pieces(const std::vector<double>& values, double no
   }
   std::reverse(pieces.begin(), pieces.end());
   return pieces;
+}
+
+std::vector<double> residuals_of(std::vector<double> values,
+                                 const std::vector<FittedPiece>& pieces) {
+  for (const FittedPiece& piece : pieces) {
+    for (std::size_t i = piece.begin; i < piece.end; ++i) values[i] -= piece.level_at(i);
+  }
+  return values;
 }
 
 }  // namespace slowdiff

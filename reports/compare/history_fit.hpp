@@ -20,4 +20,7 @@ struct FittedPiece {
 // `noise` is the standard deviation of one value.
 std::vector<FittedPiece> fit_pieces(const std::vector<double>& values, double noise);
 
+std::vector<double> residuals_of(std::vector<double> values,
+                                 const std::vector<FittedPiece>& pieces);
+
 }  // namespace slowdiff

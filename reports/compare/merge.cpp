@@ -7,9 +7,12 @@
 #include <set>
 #include <unordered_map>
 
+#include "reports/compare/shard_check.hpp"
 #include "reports/compare/verdict.hpp"
 #include "reports/findings/report_findings.hpp"
 #include "support/error.hpp"
+#include "support/secrets.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -37,55 +40,6 @@ std::vector<Part<Content>> parts_of(std::vector<MergeInput>& inputs, const char*
 bool is_whole(const std::vector<Shard>& shards) {
   return shards.empty() || shards.size() == static_cast<std::size_t>(shards.front().count);
 }
-
-class ShardCheck {
- public:
-  ShardCheck(const Shard& first, const std::string& file) : first_(first), first_file_(file) {}
-
-  void add(const std::vector<Shard>& shards, const std::string& file) {
-    if (shards.empty()) {
-      throw InputError(fmt::format(
-          "{} is a shard but {} is not; leave it out, or run it with --shard", first_file_, file));
-    }
-    for (const Shard& shard : shards) add(shard, file);
-  }
-
-  void refuse_missing() const {
-    const std::size_t missing = first_.count - files_.size();
-    if (missing == 0) return;
-    std::string named;
-    for (int index = 1, count = 0; index <= first_.count && count < 10; ++index) {
-      if (!files_.contains(index))
-        named += fmt::format("{}{}/{}", count++ ? ", " : "", index, first_.count);
-    }
-    throw InputError(fmt::format("missing shard{} {}{}; run or add {} and merge again",
-                                 missing == 1 ? "" : "s", named, missing > 10 ? " and more" : "",
-                                 missing == 1 ? "it" : "them"));
-  }
-
- private:
-  void add(const Shard& shard, const std::string& file) {
-    if (shard.count != first_.count) {
-      throw InputError(
-          fmt::format("{} is one of {} shards but {} is one of {}; merge one run's shards",
-                      first_file_, first_.count, file, shard.count));
-    }
-    if (shard.suite != first_.suite) {
-      throw InputError(
-          fmt::format("{} and {} are shards of different suites; give every shard the same "
-                      "scenarios and options",
-                      first_file_, file));
-    }
-    if (const auto [other, is_new] = files_.emplace(shard.index, file); !is_new) {
-      throw InputError(fmt::format("shard {}/{} is given twice, in {} and {}; leave one out",
-                                   shard.index, shard.count, other->second, file));
-    }
-  }
-
-  const Shard& first_;
-  const std::string& first_file_;
-  std::map<int, std::string> files_;
-};
 
 // Whole runs become the shards of the result, so that it keeps their environments too.
 template <class Content>
@@ -120,8 +74,7 @@ bool check_shards(std::vector<Part<Content>>& parts) {
 
 // Moves over what reports and diffs both have.
 template <class Content>
-void gather(std::vector<Part<Content>>& parts, Content& merged) {
-  const bool is_sharded = check_shards(parts);
+void gather(std::vector<Part<Content>>& parts, bool is_sharded, Content& merged) {
   std::unordered_map<std::string, const std::string*> owners;
   std::set<std::string> notes;
   for (auto& [file, content] : parts) {
@@ -179,13 +132,56 @@ Report merge_reports(std::vector<Part<Report>> parts) {
     // Any imported part makes the whole imported, whose intervals are the wider.
     if (merged.source == Report().source) merged.source = report.source;
   }
-  gather(parts, merged);
+  gather(parts, check_shards(parts), merged);
   merge_environments(merged);
   merged.findings = report_findings(merged);
   return merged;
 }
 
+bool failed_to_build(const Diff& diff) {
+  return diff.cases.size() == 1 && diff.cases.front().id == build_case_id &&
+         diff.cases.front().verdict == Verdict::failed;
+}
+
+// Every shard builds the same commits, so the first failure speaks for all.
+std::optional<CaseDiff> take_build_failures(std::vector<Part<Diff>>& parts,
+                                            std::vector<std::string>& notes) {
+  std::optional<CaseDiff> first;
+  std::vector<std::string> files;
+  for (auto& [file, diff] : parts) {
+    if (!failed_to_build(diff)) continue;
+    if (!first) first = std::move(diff.cases.front());
+    diff.cases.clear();
+    files.push_back(file);
+  }
+  if (first && files.size() < parts.size()) {
+    notes.push_back(fmt::format("The build failed only in {}.", join(files, ", ")));
+  }
+  return first;
+}
+
+// `ab` names its sides by their commits, settings or commands, also in shards without `settings`.
+// `diff` names them by their files, which differ from shard to shard.
+void refuse_other_sides(const std::vector<Part<Diff>>& parts) {
+  const auto sides_of = [](const Diff& diff) {
+    return Secrets().masked(diff.base_name) + " against " + Secrets().masked(diff.head_name);
+  };
+  const auto was_paired = [](const CaseDiff& compared) { return compared.pairs.has_value(); };
+  const Part<Diff>* first = nullptr;
+  for (const Part<Diff>& part : parts) {
+    if (std::ranges::none_of(part.content.cases, was_paired)) continue;
+    if (first == nullptr) first = &part;
+    if (sides_of(part.content) == sides_of(first->content)) continue;
+    throw InputError(
+        fmt::format("{} compares {}, but {} compares {}; give every shard the same commits, "
+                    "commands, --base and --head",
+                    first->file, sides_of(first->content), part.file, sides_of(part.content)));
+  }
+}
+
 Diff merge_diffs(std::vector<Part<Diff>> parts) {
+  const bool is_sharded = check_shards(parts);
+  if (is_sharded) refuse_other_sides(parts);
   // An empty shard has only the default threshold.
   const auto most_cases = [](const auto& a, const auto& b) {
     return a.content.cases.size() < b.content.cases.size();
@@ -211,7 +207,9 @@ Diff merge_diffs(std::vector<Part<Diff>> parts) {
   merged.base_name = base_names.size() == 1 ? *base_names.begin() : "base";
   merged.head_name = head_names.size() == 1 ? *head_names.begin() : "head";
   for (const auto& [key, base, head] : changes) merged.environment.push_back({key, base, head});
-  gather(parts, merged);
+  const std::optional<CaseDiff> build_failure = take_build_failures(parts, merged.notes);
+  gather(parts, is_sharded, merged);
+  if (build_failure) merged.cases.insert(merged.cases.begin(), *build_failure);
   merged.verdict = overall_verdict(merged.cases);
   return merged;
 }

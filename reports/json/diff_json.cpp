@@ -87,10 +87,17 @@ void describe(Codec& codec, LevelChange& change) {
   codec.field("until", change.until);
 }
 
+void describe(Codec& codec, LatestFailure& failure) {
+  codec.required("index", failure.index);
+  codec.always("reason", failure.reason);
+}
+
 void describe(Codec& codec, CaseHistory& series) {
   codec.required("id", series.id);
   codec.always("changes", series.changes);
   codec.always("recent_slowdown", series.recent_slowdown);
+  codec.field("unconfirmed", series.unconfirmed);
+  codec.field("failed", series.failure);
   codec.always("values", series.values);
 }
 

@@ -35,6 +35,7 @@ void describe(Codec& codec, Shard& shard) {
   codec.required("index", shard.index);
   codec.required("count", shard.count);
   codec.field("suite", shard.suite);
+  codec.field("settings", shard.settings);
   codec.field("environment", shard.environment);
   if (codec.input() && (shard.index < 1 || shard.index > shard.count)) {
     (*codec.input())["index"].must_be("from 1 to the count of shards");

@@ -52,6 +52,9 @@ struct CaseDiff {
   std::optional<GpuActivity> base_gpu, head_gpu;
 };
 
+// The id of the only case of a diff whose commits did not build.
+inline constexpr const char* build_case_id = "build";
+
 struct Diff {
   Verdict verdict = Verdict::same;
   std::string base_name, head_name;  // files, commands, settings or commits

@@ -9,6 +9,9 @@
 
 namespace slowdiff {
 
+// A slowdown or a failure fails the gate for so many runs: a working week of nightly ones.
+inline constexpr std::size_t recent_runs = 5;
+
 struct LevelChange {
   std::size_t index = 0;  // the first file at the new level, from 0
   double ratio = 1;
@@ -16,11 +19,20 @@ struct LevelChange {
   std::optional<std::size_t> until;
 };
 
+// A case that failed in its latest runs.
+struct LatestFailure {
+  std::size_t index = 0;  // the first file of those in a row
+  std::string reason;     // of the latest
+};
+
 struct CaseHistory {
   std::string id;
   std::vector<std::optional<double>> values;  // one per file
   std::vector<LevelChange> changes;
   bool recent_slowdown = false;  // fails the gate
+  // The last run over the level before it, where it stands out. It may yet prove an outlier.
+  std::optional<LevelChange> unconfirmed;
+  std::optional<LatestFailure> failure;
 };
 
 struct History {

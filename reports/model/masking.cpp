@@ -56,6 +56,9 @@ class Masker {
 
   void operator()(History& history) {
     for (CaseHistory& series : history.cases) mask_id(series.id);
+    for (CaseHistory& series : history.cases) {
+      if (series.failure) mask(series.failure->reason);
+    }
     mask(history.files, history.notes);
   }
 

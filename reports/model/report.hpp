@@ -79,11 +79,15 @@ struct Case {
   std::vector<std::string> notes;
 };
 
+// By name: commits, and digests of options such as "--set".
+using ShardSettings = std::map<std::string, std::string>;
+
 struct Shard {
   int index = 1;  // from 1
   int count = 1;
   // The same in every shard of one suite, so that shards of different suites are not merged.
   std::string suite;
+  ShardSettings settings;   // they must agree on these too
   Environment environment;  // set by merge
 };
 

@@ -93,9 +93,13 @@ Suite suite_of(const History& history) {
   Suite suite{"slowdiff.history", opening_of(history)};
   suite.outline.add(notes_section(history.notes));
   for (const CaseHistory& series : history.cases) {
-    suite.tests.push_back({series.id, series.recent_slowdown ? Outcome::failure : Outcome::passed,
-                           "slower", series.recent_slowdown ? "recently slower" : "",
-                           details_of(series, history)});
+    Test test{.name = series.id, .details = details_of(series, history)};
+    if (series.recent_slowdown) {
+      test = {series.id, Outcome::failure, "slower", trend_of(series), test.details};
+    } else if (series.failure) {
+      test = {series.id, Outcome::error, "failed", series.failure->reason, test.details};
+    }
+    suite.tests.push_back(std::move(test));
   }
   return suite;
 }

@@ -28,6 +28,7 @@ def changes(history):
         ([2] * 6, 0),  # it is no longer news
         ([2, 1, 2], 0),
         ([2, 2, 2, 1, 1], 0),  # it was mended
+        ([3, 3, 3, 2, 2], 1),  # but only in part
         ([0.5, 0.5], 0),
     ],
 )
@@ -61,6 +62,66 @@ def test_a_falling_rate_is_a_slowdown_and_the_new_machine_is_named(slowdiff):
     assert any("4.json: cpu.model: old -> new" in note for note in history["notes"])
     error = slowdiff("history", *files, "--metric", "item_per_second", exits=2).stderr
     assert 'did you mean "items_per_second"' in error
+
+
+def write_runs(slowdiff, *runs):
+    """A run is the time of `sort`, "failed", or None where the suite lacks it."""
+    files = []
+    for index, run in enumerate(runs):
+        cases = [case("steady", [1])]
+        if run == "failed":
+            cases.insert(
+                0, case("sort", status="failed", reason=f"crash {index}: API_KEY=hunter22")
+            )
+        elif run:
+            cases.insert(0, case("sort", [run]))
+        files.append(slowdiff.write(f"{index}.json", report(*cases)).name)
+    return files
+
+
+@pytest.mark.parametrize(
+    ("runs", "since", "exits"),
+    [
+        ([1] * 6 + ["failed"] * 4, 6, 3),
+        ([1, "failed", 1, "failed"], 3, 3),
+        (["failed"] * 8, 0, 3),
+        ([1, 1, "failed", None, "failed", None], 2, 3),
+        ([1, 1, "failed", "failed", 1], None, 0),  # it was mended
+        ([1, 1, "failed"] + [None] * 5, None, 0),  # it was removed
+        ([1] * 6 + [2, 2, "failed"], 8, 1),
+    ],
+)
+def test_a_case_that_still_fails_exits_3(slowdiff, runs, since, exits):
+    history = slowdiff.json("history", *write_runs(slowdiff, *runs), exits=exits)
+    assert history["cases"][0].get("failed", {}).get("index") == since
+    assert "failed" not in history["cases"][1]
+
+
+def test_a_failure_ends_a_series_of_lone_cases_and_hides_no_wrong_metric(slowdiff):
+    runs = [case("v1/sort", [1]), case("v2/sort", [1])]
+    runs += [case(f"v{n}/sort", status="failed", reason=f"crash {n}") for n in (3, 4)]
+    files = [slowdiff.write(f"{i}.json", report(run)) for i, run in enumerate(runs)]
+    (series,) = slowdiff.json("history", *files, exits=3)["cases"]
+    assert series["failed"] == {"index": 2, "reason": "crash 4"}
+    assert "no metric" in slowdiff("history", *files, "--metric", "bytes", exits=2).stderr
+
+
+@pytest.mark.parametrize("output", ["table", "markdown", "junit", "html"])
+def test_every_format_shows_a_failure_and_a_last_jump(slowdiff, output):
+    files = write_runs(slowdiff, *[1] * 8, 10, "failed", "failed")
+    slowdiff("history", *files, "-o", "history.json", exits=3)
+    stored = (slowdiff.folder / "history.json").read_text()
+    assert json.loads(stored)["cases"][0]["unconfirmed"] == {"index": 8, "ratio": approx(10)}
+    assert "hunter22" not in stored
+    shown = slowdiff("show", "history.json", "--format", output).stdout
+    for words in "failed since run 9", "crash 10", "unconfirmed until":
+        assert words in shown
+    assert ("<error " in shown) == (output == "junit")
+
+
+def test_a_last_jump_is_not_called_steady(slowdiff):
+    shown = slowdiff("history", *write_runs(slowdiff, *[1] * 8, 10)).stdout
+    assert "1 unconfirmed, 1 steady" in shown
 
 
 def test_a_real_series(slowdiff, public_data):

@@ -14,6 +14,8 @@ namespace {
 
 constexpr std::size_t sparkline_width = 24;
 constexpr const char* recently_slower = "recently slower";
+constexpr const char* failed = "failed";
+constexpr const char* unconfirmed = "unconfirmed";
 constexpr const char* changed = "changed";
 constexpr const char* steady = "steady";
 
@@ -57,7 +59,7 @@ std::string name_run(const History& history, std::size_t index) {
 
 Row row_of(const CaseHistory& series, const History& history) {
   const auto [first, last] = ends_of(series);
-  return {{{series.id, series.recent_slowdown ? Tone::strong : Tone::plain},
+  return {{{series.id, series.recent_slowdown || series.failure ? Tone::strong : Tone::plain},
            {format_metric(first, history.metric)},
            {sparkline(series, history.threshold)},
            {format_metric(last, history.metric)}},
@@ -75,7 +77,7 @@ Section section_of(const History& history, std::string_view trend, const char* t
     if (trend_of(series) == trend) table.rows.push_back(row_of(series, history));
   }
   return {fmt::format("{} ({})", title, table.rows.size()),
-          trend == recently_slower ? Tone::bad : Tone::strong,
+          trend == recently_slower || trend == failed ? Tone::bad : Tone::strong,
           {},
           {std::move(table)},
           trend == steady};
@@ -85,6 +87,8 @@ Section section_of(const History& history, std::string_view trend, const char* t
 
 const char* trend_of(const CaseHistory& series) {
   if (series.recent_slowdown) return recently_slower;
+  if (series.failure) return failed;
+  if (series.unconfirmed) return unconfirmed;
   return series.changes.empty() ? steady : changed;
 }
 
@@ -99,11 +103,14 @@ std::pair<std::optional<double>, std::optional<double>> ends_of(const CaseHistor
 
 Outline opening_of(const History& history) {
   const std::size_t slower = count_of(history, recently_slower);
+  const std::size_t failures = count_of(history, failed);
   const std::string counts = describe_counts({{slower, recently_slower},
+                                              {failures, failed},
+                                              {count_of(history, unconfirmed), unconfirmed},
                                               {count_of(history, changed), changed},
                                               {count_of(history, steady), steady}});
   Outline outline{{fmt::format("History of {}: {}", counted(history.files.size(), "run"), counts),
-                   slower > 0 ? Tone::bad : Tone::strong}};
+                   slower + failures > 0 ? Tone::bad : Tone::strong}};
   outline.summary.push_back(
       {fmt::format("{}, threshold {}; runs count from 0", history.metric.description(),
                    format_percent(history.threshold)),
@@ -112,15 +119,27 @@ Outline opening_of(const History& history) {
 }
 
 std::vector<Line> details_of(const CaseHistory& series, const History& history) {
+  const auto is_worse = [&](const LevelChange& change) {
+    return (change.ratio > 1) == history.metric.lower_is_better;
+  };
   std::vector<Line> lines;
   for (const LevelChange& change : series.changes) {
-    const bool is_worse = (change.ratio > 1) == history.metric.lower_is_better;
     const std::string start = name_run(history, change.index);
     const std::string when = change.until ? fmt::format("by creep from {} to {}", start,
                                                         name_run(history, *change.until))
                                           : "from " + start;
-    lines.push_back({(is_worse ? "slower " : "faster ") + when, is_worse ? Tone::bad : Tone::good,
-                     format_change(change.ratio)});
+    lines.push_back({(is_worse(change) ? "slower " : "faster ") + when,
+                     is_worse(change) ? Tone::bad : Tone::good, format_change(change.ratio)});
+  }
+  if (const auto& jump = series.unconfirmed) {
+    lines.push_back(
+        {fmt::format("{} in {}; unconfirmed until another run agrees",
+                     is_worse(*jump) ? "slower" : "faster", name_run(history, jump->index)),
+         Tone::warning, format_change(jump->ratio)});
+  }
+  if (const auto& failure = series.failure) {
+    lines.push_back({"failed since " + name_run(history, failure->index), Tone::bad});
+    for (Line& line : reason_lines(failure->reason)) lines.push_back(std::move(line));
   }
   return lines;
 }
@@ -128,6 +147,8 @@ std::vector<Line> details_of(const CaseHistory& series, const History& history) 
 Outline outline_of(const History& history) {
   Outline outline = opening_of(history);
   outline.add(section_of(history, recently_slower, "Recently slower"));
+  outline.add(section_of(history, failed, "Failed"));
+  outline.add(section_of(history, unconfirmed, "Unconfirmed"));
   outline.add(section_of(history, changed, "Changed"));
   outline.add(section_of(history, steady, "Steady"));
   outline.add(notes_section(history.notes));

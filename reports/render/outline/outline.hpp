@@ -53,10 +53,10 @@ Section notes_section(const std::vector<std::string>& notes);
 std::vector<Line> details_of(const Case& measured);
 // Its reason, causes, changed parameters and notes.
 std::vector<Line> details_of(const CaseDiff& compared);
-// Its changes of level.
+// Its changes of level, a jump in its last run, and its failure.
 std::vector<Line> details_of(const CaseHistory& series, const History& history);
 
-// "recently slower", "changed" or "steady"
+// "recently slower", "failed", "unconfirmed", "changed" or "steady"
 const char* trend_of(const CaseHistory& series);
 // The first and the last value that it has.
 std::pair<std::optional<double>, std::optional<double>> ends_of(const CaseHistory& series);

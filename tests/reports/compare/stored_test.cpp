@@ -32,6 +32,23 @@ ExitCode code_of(const Diff& diff, const std::vector<std::string>& fail_on = {})
   return gate(diff, parse_fail_on(fail_on)).code;
 }
 
+TEST_CASE("a shard's intervals are as wide as they would be in the whole suite") {
+  const auto upper_end = [](const Report& report, const CompareOptions& options = {}) {
+    Report head = report;
+    head.cases[0] = timed("a", 1.2);
+    return compare_reports(report, head, options).cases[0].interval.value_or(Interval()).high;
+  };
+  const Report alone{.cases = {timed("a", 1)}};
+  const Report whole{.cases = {timed("a", 1), timed("b", 1), timed("c", 1)}};
+  Report shard = alone, merged = whole;
+  shard.shards = {{.index = 2, .count = 3}};
+  merged.shards = {{1, 3}, {2, 3}, {3, 3}};
+  CHECK(upper_end(whole) > upper_end(alone));
+  CHECK(upper_end(shard) == upper_end(whole));
+  CHECK(upper_end(merged) == upper_end(whole));
+  CHECK(upper_end(alone, {.shard_count = 3}) == upper_end(whole));
+}
+
 TEST_CASE("verdicts follow the ratio and the threshold") {
   CHECK(compare({timed("a", 1)}, {timed("a", 1.2)}).verdict == Verdict::slower);
   CHECK(compare({timed("a", 1.2)}, {timed("a", 1)}).verdict == Verdict::faster);

@@ -1,0 +1,3 @@
+add_executable(history_rates EXCLUDE_FROM_ALL history_rates.cpp)
+target_link_libraries(history_rates PRIVATE reports_compare)
+add_dependencies(benchmarks history_rates)
