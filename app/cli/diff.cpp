@@ -1,10 +1,13 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
 #include "reports/import/gpu_numbering.hpp"
 #include "reports/import/read_document.hpp"
+#include "reports/import/result_folder.hpp"
 #include "reports/model/masking.hpp"
 #include "support/error.hpp"
 
@@ -31,7 +34,11 @@ Diff compare_files(const Options& options) {
                                  options.filters.front(), compare.head_name));
   }
 
-  return compare_reports(base, head, compare);
+  Diff diff = compare_reports(base, head, compare);
+  for (const Report* report : {&base, &head}) {
+    std::ranges::copy_if(report->notes, std::back_inserter(diff.notes), is_left_out_note);
+  }
+  return diff;
 }
 
 ExitCode diff(const Options& options) {
@@ -50,7 +57,7 @@ ExitCode diff(const Options& options) {
 Command diff_command() {
   return {
       .name = "diff",
-      .summary = "compare two stored files, ours or imported",
+      .summary = "compare two stored files or folders, ours or imported",
       .forms = {"BASE HEAD"},
       .options = {"--format", "-o", "--filter", "--threshold", "--metric", "--better", "--fail-on"},
       .examples = {{"Compare two reports; exits 1 if the second is slower",

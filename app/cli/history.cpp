@@ -3,8 +3,9 @@
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
+#include "reports/compare/direction.hpp"
 #include "reports/import/gpu_numbering.hpp"
-#include "reports/import/read_document.hpp"
+#include "reports/import/result_folder.hpp"
 #include "support/error.hpp"
 
 namespace slowdiff {
@@ -19,8 +20,12 @@ ExitCode history(const Options& options) {
   HistoryBuilder builder(compare.metric, compare.threshold);
   Environment previous;
   bool any_case = false;
-  for (const std::string& file : options.operands) {
-    Report report = read_report(file);
+  RunSeries runs(options.operands);
+  while (auto run = runs.next()) {
+    auto& [file, report] = *run;
+    if (needs_stated_direction(report, compare.metric)) {
+      throw InputError(file + ": " + direction_request(compare.metric));
+    }
     number_gpus_like(previous, report);
     std::erase_if(report.cases,
                   [&](const Case& one) { return !matches_filters(one.id, options.filters); });
@@ -33,6 +38,7 @@ ExitCode history(const Options& options) {
                      ": no case matches; leave it out to see them");
   }
   History result = std::move(builder).finish();
+  runs.add_notes(result.notes);
   const GateResult verdict = gate(result);
   return output.emit(std::move(result), verdict);
 }

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "reports/compare/direction.hpp"
 #include "reports/model/trace_names.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/strings.hpp"
@@ -50,6 +51,13 @@ void scale_figure(Case& measured, const Metric& metric, double factor) {
   }
   if (measured.counters.contains(metric.name)) measured.counters[metric.name] *= factor;
   if (metric.is(Metric::Kind::wall)) measured.seconds = estimate(measured, metric);
+}
+
+// A throughput is that of all threads together, and a single shot is cold.
+bool differ_in_jmh_mode(const Case& base, const Case& head) {
+  const auto before = base.params.find("jmh.mode"), after = head.params.find("jmh.mode");
+  return before != base.params.end() && after != head.params.end() &&
+         before->second != after->second;
 }
 
 void note_step_counts(const Case& base, const Case& head, CaseDiff& diff) {
@@ -138,6 +146,12 @@ void AlikeCases::qualify(CaseDiff& diff) const {
   const bool is_one_tool = base_.report.source == head_.report.source;
   if (base_.basis.is_mean != head_.basis.is_mean && is_one_tool) {
     withdraw(diff, "one side keeps only a mean, and the other only a median");
+  }
+  if (diff.verdict != Verdict::same && needs_stated_direction(head_.report, metric_)) {
+    withdraw(diff, direction_request(metric_));
+  }
+  if (differ_in_jmh_mode(base_.original, head_.original)) {
+    withdraw(diff, "JMH ran the two sides in different modes; run both with the same -bm");
   }
   const bool are_traces =
       base_.original.scenario == trace_scenario && head_.original.scenario == trace_scenario;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "reports/stats/metric.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -38,6 +39,21 @@ void RateEvidence::apply_to(Metric& metric) const {
   if (2 * like_a_rate_ <= changes_) return;
   metric.lower_is_better = false;
   metric.direction = Metric::Direction::by_evidence;
+}
+
+bool needs_stated_direction(const Report& report, const Metric& metric) {
+  // "Megabytes" may be free or used, and "ram-hits" and "wakeups/s" only sound like gains.
+  const bool is_plain = metric.direction == Metric::Direction::certain ||
+                        (metric.direction == Metric::Direction::by_name &&
+                         (metric.lower_is_better || metric.name == "throughput"));
+  return !is_plain &&
+         (contains(report.source, "github-action-benchmark") || contains(report.source, "Bencher"));
+}
+
+std::string direction_request(const Metric& metric) {
+  return fmt::format(
+      "the file does not say which way {} is better; give --better lower or --better higher",
+      metric.name);
 }
 
 void note_guessed_direction(const Metric& metric, std::vector<std::string>& notes) {

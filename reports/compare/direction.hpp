@@ -29,6 +29,10 @@ class RateEvidence {
   std::size_t changes_ = 0, like_a_rate_ = 0;
 };
 
+// Whether a verdict needs --better: the file's units are free text, and they tell no direction.
+bool needs_stated_direction(const Report& report, const Metric& metric);
+std::string direction_request(const Metric& metric);
+
 // Where the direction is a guess, says so and how to set it.
 void note_guessed_direction(const Metric& metric, std::vector<std::string>& notes);
 

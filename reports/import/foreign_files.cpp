@@ -24,6 +24,7 @@ constexpr const char* give_json = "give the JSON that the benchmark tool or prof
 constexpr const char* run_it =
     "to compare two programs, use `slowdiff ab`; to measure one, `slowdiff run -- PROGRAM`";
 constexpr const char* record = "record with `slowdiff trace` or PyTorch's profiler";
+constexpr const char* give_folder = "give the folder that holds it, or target/criterion";
 constexpr const char* convert = "write its figures as a slowdiff report (docs/formats.md)";
 
 // By the bytes at an offset.
@@ -57,7 +58,6 @@ constexpr Foreign binaries[] = {
 
 // By what they hold near their start.
 constexpr Foreign markups[] = {
-    {"<Catch", "Catch2's XML", convert},
     {"<testsuite", "JUnit XML", give_json},
     {"<html", "an HTML page", "give the JSON itself; if it was downloaded, fetch the raw file"},
     {"<", "XML", give_json}};
@@ -69,19 +69,19 @@ constexpr Foreign texts[] = {
     {"command,mean,stddev", "hyperfine's CSV", "run it with --export-json FILE"},
     {"Time (mean", "hyperfine's console output", "run it with --export-json FILE"},
     {"Name (time in ", "pytest-benchmark's console output", "run it with --benchmark-json FILE"},
-    {" ns/op", "the output of `go test -bench`", convert}};
+    {"est run time", "Catch2's console output", "run it with --reporter xml --out FILE"},
+    {"# JMH version", "JMH's console output", "run it with -rf json -rff FILE"},
+    {"time:   [", "criterion's console output", "give its folder, target/criterion"}};
 
 // By a member of the top object, or of the first item of a top array.
 constexpr Foreign documents[] = {
-    {"jmhVersion", "JMH's JSON", convert},
-    {"primaryMetric", "JMH's JSON", convert},
-    {"sampling_mode", "criterion's JSON", convert},
-    {"median_abs_dev", "criterion's JSON", convert},
+    {"sampling_mode", "one part of criterion's results", give_folder},
+    {"median_abs_dev", "one part of criterion's results", give_folder},
+    {"full_id", "one part of criterion's results", give_folder},
     {"HostEnvironmentInfo", "BenchmarkDotNet's JSON", convert},
     {"benchmark_dir", "asv's configuration", "give a file from its results folder"},
     {"num_cpu", "asv's description of a machine", "give a result file from the same folder"},
-    {"instrument", "CodSpeed's JSON without times", "run it with --codspeed-mode walltime"},
-    {"unit", "github-action-benchmark's JSON", convert}};
+    {"instrument", "CodSpeed's JSON without times", "run it with --codspeed-mode walltime"}};
 
 std::string describe(const Foreign& file) {
   return fmt::format("is {}, which slowdiff does not read; {}", file.name, file.mend);
@@ -107,6 +107,9 @@ std::optional<std::string> describe_foreign_bytes(std::string_view first_bytes,
   const std::string_view text = trim(start);
   for (const Foreign& file : markups) {
     if (text.starts_with('<') && contains(text, file.sign)) return describe(file);
+  }
+  if (text.starts_with('{') && contains(text, "\"Action\":\"output\"")) {
+    return describe({{}, "the output of `go test -json`", "run it without -json"});
   }
   const std::vector<std::string_view> lines = split_nonempty(text, '\n');
   if (lines.empty() || opens_json(lines[0])) return std::nullopt;

@@ -7,21 +7,13 @@
 
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
+#include "support/strings.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff {
 namespace {
 
-void make_ids_unique(std::vector<Case>& cases) {
-  std::unordered_map<std::string, std::size_t> uses;
-  uses.reserve(cases.size());
-  for (Case& measured : cases) {
-    for (std::size_t use = 0; (use = ++uses[measured.id]) > 1;) {
-      measured.id += fmt::format(" #{}", use);
-      measured.scenario = measured.id;
-    }
-  }
-}
+constexpr std::string_view thin_data_effect = "so intervals are wider or absent";
 
 void summarise_counters(Case& measured) {
   if (measured.processes.size() != 1) return;
@@ -42,8 +34,8 @@ void note_thin_data(Report& report, std::string_view what, std::size_t cases,
   const std::string which = cases == report.cases.size()
                                 ? ""
                                 : fmt::format(" for {} of {} cases", cases, report.cases.size());
-  report.notes.push_back(fmt::format("Only {} stored{}, so intervals are wider or absent.{}{}",
-                                     what, which, more_samples.empty() ? "" : " ", more_samples));
+  report.notes.push_back(fmt::format("Only {} stored{}, {}.{}{}", what, which, thin_data_effect,
+                                     more_samples.empty() ? "" : " ", more_samples));
 }
 
 }  // namespace
@@ -83,7 +75,41 @@ SampleSummary imported_summary(const Field& statistics) {
           .upper_quartile = figure("q3")};
 }
 
-void complete_import(Report& report, std::string_view more_samples) {
+double scaled_amount(const Field& value, double scale) {
+  const double scaled = value.amount() * scale;
+  if (!std::isfinite(scaled)) value.must_be("a smaller number");
+  return scaled;
+}
+
+std::string_view whole_text(TextSource& source) {
+  constexpr std::size_t most_mebibytes = 64;
+  const std::string_view text = source.ahead((most_mebibytes << 20) + 1);
+  if (text.size() <= most_mebibytes << 20) return text;
+  throw InputError(fmt::format(
+      "{}: too large: the limit for text or XML is {} MiB; split it, and give the folder",
+      source.name(), most_mebibytes));
+}
+
+void make_ids_unique(std::vector<Case>& cases) {
+  std::unordered_map<std::string, std::size_t> uses;
+  uses.reserve(cases.size());
+  for (Case& measured : cases) {
+    for (std::size_t use = 0; (use = ++uses[measured.id]) > 1;) {
+      measured.id += fmt::format(" #{}", use);
+      measured.scenario = measured.id;
+    }
+  }
+}
+
+std::string too_many_cases() {
+  return fmt::format("too many cases: the limit is {}; split the suite", most_cases);
+}
+
+bool is_thin_data_note(std::string_view note) {
+  return contains(note, thin_data_effect);
+}
+
+void complete_import(Report& report, std::string_view more_samples, Untimed untimed) {
   make_ids_unique(report.cases);
   std::size_t summarised = 0, sampled_once = 0;
   for (Case& measured : report.cases) {
@@ -91,6 +117,11 @@ void complete_import(Report& report, std::string_view more_samples) {
     measured.seconds = estimate(measured, "wall");
     if (measured.status != Status::ok) continue;
     if (!measured.seconds) {
+      if (const auto metrics = metrics_of(measured); untimed == Untimed::kept && !metrics.empty()) {
+        measured.notes.push_back(
+            fmt::format("It is no time: compare it with --metric '{}'.", metrics.front()));
+        continue;
+      }
       measured.status = Status::skipped;
       if (measured.reason.empty()) measured.reason = "the file holds no time for it";
       continue;

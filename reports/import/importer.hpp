@@ -8,9 +8,16 @@
 
 #include "reports/json/fields.hpp"
 #include "reports/model/report.hpp"
+#include "support/error.hpp"
 #include "support/text_source.hpp"
 
 namespace slowdiff {
+
+// For a file that holds no results, unlike one whose results are damaged. A folder leaves it out.
+class NoResults : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 // What is known of a file when its format is chosen.
 struct Glimpse {
@@ -66,8 +73,26 @@ Param imported_param(const std::string& text);
 // Reads "median", "mean", "stddev", "min", "max", "q1" and "q3".
 SampleSummary imported_summary(const Field& statistics);
 
+// An amount times the size of its unit, which must still be finite.
+double scaled_amount(const Field& value, double scale);
+
+// All of a format that is not read piece by piece. It is valid while `source` is.
+std::string_view whole_text(TextSource& source);
+
+// check_case_limit's limit and message, for a format that has no Field.
+inline constexpr std::size_t most_cases = 250'000;
+std::string too_many_cases();
+
+// A name that repeats gets " #2".
+void make_ids_unique(std::vector<Case>& cases);
+
+// What becomes of a case that has counters and no time.
+enum class Untimed { skipped, kept };
+
 // What every import ends with: ids are made unique, a case with no time is skipped, and notes say
 // where the file keeps too little for a narrow interval. `more_samples` says how to keep more.
-void complete_import(Report& report, std::string_view more_samples);
+void complete_import(Report& report, std::string_view more_samples,
+                     Untimed untimed = Untimed::skipped);
+bool is_thin_data_note(std::string_view note);
 
 }  // namespace slowdiff

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "reports/import/importer.hpp"
+#include "reports/import/nvbench_samples.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
@@ -120,6 +121,23 @@ void read_summaries(const Field& summaries, Case& measured) {
   }
 }
 
+// --jsonbin adds a summary that names a file of the cold or CPU-only times.
+std::optional<SampleFile> sample_file_of(const Field& summaries, const Case& measured) {
+  const auto wall = measured.summaries.find("wall");
+  if (wall == measured.summaries.end() || !wall->second.mean) return std::nullopt;
+  for (const auto& [tag, summary] : entries(summaries, "tag")) {
+    if (!tag.starts_with("nv/json/bin:") || !tag.ends_with("sample_times")) continue;
+    SampleFile file{.mean_seconds = *wall->second.mean};
+    for (const auto& [key, datum] : entries(summary["data"] ? summary["data"] : summary)) {
+      const Value* value = datum.value().find("value");
+      if (value && key == "filename") file.recorded_path = value->text();
+      if (value && key == "size") file.count = number_in(*value).value_or(0);
+    }
+    return file;
+  }
+  return std::nullopt;
+}
+
 // nvbench records an exception as a skip. Sweeps often reach past the GPU's memory on purpose, so
 // that is a failure only in a diff whose base ran the state.
 bool is_failure(std::string_view reason) {
@@ -155,6 +173,12 @@ class NvbenchImporter : public Importer {
     add_facts(report_.environment, "nvbench.commit", version["git_sha"].value());
     add_facts(report_.environment, "run.command", top["meta"]["argv"].value());
     complete_import(report_, "Times are nvbench's cold GPU times.");
+    if (states_without_samples_ > 0) {
+      report_.notes.push_back(fmt::format(
+          "The samples of {} of {} states are missing, damaged or from another run, so their "
+          "summaries are used. Keep the folder {}-bin beside the file.",
+          states_without_samples_, report_.cases.size(), file_name(top.file())));
+    }
     return std::move(report_);
   }
 
@@ -175,11 +199,25 @@ class NvbenchImporter : public Importer {
       measured.status = is_failure(measured.reason) ? Status::failed : Status::skipped;
     } else {
       read_summaries(state["summaries"], measured);
+      read_samples(state["summaries"], measured);
     }
+  }
+
+  void read_samples(const Field& summaries, Case& measured) {
+    const std::optional<SampleFile> file = sample_file_of(summaries, measured);
+    if (!file) return;
+    const std::vector<double> samples = read_nvbench_samples(summaries.file(), *file);
+    if (samples.empty()) {
+      ++states_without_samples_;
+      return;
+    }
+    ProcessRun& process = measured.processes.emplace_back(ProcessRun{.samples = samples});
+    (measured.summaries.contains("gpu") ? process.gpu_samples : process.cpu_samples) = samples;
   }
 
   Report report_;
   std::set<std::string> used_devices_;
+  std::size_t states_without_samples_ = 0;
 };
 
 bool sniff(const Glimpse& file) {

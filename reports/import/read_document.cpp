@@ -6,10 +6,12 @@
 
 #include "reports/import/foreign_files.hpp"
 #include "reports/import/importer.hpp"
+#include "reports/import/result_folder.hpp"
 #include "reports/json/document_json.hpp"
 #include "reports/model/masking.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/error.hpp"
+#include "support/json_among_logs.hpp"
 #include "support/json_text.hpp"
 #include "support/strings.hpp"
 
@@ -17,6 +19,16 @@ namespace slowdiff {
 namespace {
 
 using Formats = std::span<const ImportFormat* const>;
+
+constexpr std::size_t telling_bytes = 4096, most_log_bytes = 16 << 20;
+constexpr std::string_view own_format = "\"slowdiff.report\"";
+
+// Enough to tell the format: little of JSON, and much of what may begin with log lines.
+std::string_view head_of(TextSource& text) {
+  const std::string_view start = trim(text.ahead(telling_bytes));
+  const bool is_json = opens_json(start.substr(0, start.find('\n')));
+  return text.ahead(is_json ? telling_bytes : most_log_bytes);
+}
 
 [[noreturn]] void refuse_unknown(const Value& top, const std::string& path, Formats formats) {
   for (const char* key : {"benchmarks", "results"}) {
@@ -45,23 +57,48 @@ class AnyFormatReader {
   Document read() {
     TextSource text(path_);
     std::error_code ignored;
-    if (!std::filesystem::is_directory(path_, ignored)) start_ = text.ahead(4096).substr(0, 4096);
+    const bool is_folder = path_ != "-" && std::filesystem::is_directory(path_, ignored);
+    const std::string_view head = is_folder ? std::string_view() : head_of(text);
+    start_ = head.substr(0, telling_bytes);
     for (const ImportFormat* format : formats_) {
-      if (format->read && format->sniff({path_, start_, {}, {}, {}}))
+      if (format->read && format->sniff({path_, head, {}, {}, {}}) && !holds_known_json(head))
         return format->read(path_, text);
     }
+    if (is_folder) return read_result_folder(path_);
     try {
-      // Some versions of PyTorch do not escape the quotes in a name.
-      const auto consume = std::bind_front(&AnyFormatReader::take, this);
-      return finish(stream_json(text, consume, "traceEvents"));
-    } catch (const InputError&) {
+      return read_json(text);
+    } catch (const InputError& error) {
+      if (importer_) throw;
       const auto what = describe_foreign_bytes(text.first_bytes(), start_);
-      if (!what || importer_) throw;
-      throw InputError(text.name() + ": " + *what);
+      const std::string message = what ? text.name() + ": " + *what : error.what();
+      if (is_unknown_json_ || !is_meant_as_json()) throw NoResults(message);
+      throw InputError(message);
     }
   }
 
  private:
+  Document read_json(TextSource& text) {
+    // Some versions of PyTorch do not escape the quotes in a name.
+    return finish(stream_json(text, std::bind_front(&AnyFormatReader::take, this), "traceEvents"));
+  }
+
+  // The log lines around a JSON result may look like another format.
+  bool holds_known_json(std::string_view head) const {
+    if (!find_json_start(head, true)) return false;
+    AnyFormatReader trial(path_, formats_);
+    TextSource copy(std::string(head), path_);
+    try {
+      trial.read_json(copy);
+      return true;
+    } catch (const InputError&) {
+      return trial.importer_ || contains(head, own_format);
+    }
+  }
+
+  bool is_meant_as_json() const {
+    return path_.ends_with(".json") || path_.ends_with(".json.gz") || contains(start_, own_format);
+  }
+
   void choose_importer(const Value& top, std::string_view list, const Value& item) {
     for (const ImportFormat* format : formats_) {
       if (!format->read_json || !format->sniff({path_, start_, top, list, item})) continue;
@@ -83,6 +120,7 @@ class AnyFormatReader {
     refuse_repeated_lists(top);
     if (is_slowdiff_document(top)) return ours_.finish(top);
     if (!importer_) choose_importer(top, {}, {});
+    is_unknown_json_ = !importer_;
     if (!importer_) refuse_unknown(top, path_, formats_);
     // Items before the first that showed the format, such as complexity fits.
     if (const Value* rest = top.find(imported_list_)) {
@@ -107,6 +145,7 @@ class AnyFormatReader {
   DocumentReader ours_;
   std::unique_ptr<Importer> importer_;
   std::string imported_list_;
+  bool is_unknown_json_ = false;
 };
 
 }  // namespace
@@ -129,7 +168,7 @@ Report read_report(const std::string& path) {
   const char* kind = std::holds_alternative<Diff>(document)      ? "diff"
                      : std::holds_alternative<History>(document) ? "history"
                                                                  : "bisection";
-  throw InputError(fmt::format(
+  throw NoResults(fmt::format(
       "{}: is a {}, not a report; give a file from `slowdiff run -o`, or view this one with "
       "`slowdiff show`",
       path, kind));

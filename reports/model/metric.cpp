@@ -21,11 +21,14 @@ constexpr std::pair<std::string_view, Metric::Traits> table[] = {
     {"*page_faults", {page_faults}},
     {"*context_switches", {switches}},
     {"*_seconds", {other, Unit::seconds}},
-    {"*_bytes", {other, Unit::bytes}}};
+    {"*_bytes", {other, Unit::bytes}},
+    {"B/op", {other, Unit::bytes}},
+    {"file-size", {other, Unit::bytes}},
+    {"build-time", {other, Unit::seconds}}};
 
 // Our own counters and those of the tools that we import.
 constexpr std::string_view known_rates[] = {"items_per_second", "bytes_per_second",
-                                            "flop_per_second", "ops"};
+                                            "flop_per_second", "ops", "MB/s"};
 
 // A cost stays one in a rate, as in "miss_rate".
 constexpr std::string_view cost_words[] = {

@@ -260,13 +260,12 @@ FOREIGN = {
     "binary": bytes(range(1, 256)) + bytes(9),
     "a binary": bytes(5000),
     "XML": b'<?xml version="1.0"?>\n<runs/>',
-    "Catch2": b'<?xml version="1.0"?>\n<Catch2TestRun/>',
+    "Catch2": b"benchmark name  samples  iterations  est run time\n",
     "HTML": b"<!DOCTYPE html>\n<html><script>\n{}\n</script></html>",
     "CSV": b"case,seconds\nsort,0.1\n",
     "--benchmark_out": b'name,iterations,real_time,cpu_time\n"BM_a",1,2,3\n',
-    "go test": b"goos: linux\nBenchmarkA-8  100  43.6 ns/op\n",
     "git lfs pull": b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n",
-    "JMH": b'[{"jmhVersion": "1.36"}]',
+    "JMH": b"# JMH version: 1.36\n",
     "walltime": b'{"python": {}, "instrument": {"type": "simulation"}}',
 }
 
