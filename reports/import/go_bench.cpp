@@ -53,11 +53,13 @@ class GoReader {
 
   Report read() {
     for (std::string_view text = whole_text(source_); !text.empty();) {
-      const std::size_t end = std::min(text.find('\n'), text.size() - 1) + 1;
+      const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
       ++line_number_;
-      line_ = go::without_colours(text.substr(0, end - (text[end - 1] == '\n')));
+      line_ = go::without_colours(line);
       read_line(go::words_in(line_));
-      text.remove_prefix(end);
+      text.remove_prefix(line.size());
+      if (text.starts_with('\r')) text.remove_prefix(1);
+      if (text.starts_with('\n')) text.remove_prefix(1);
     }
     end_package();
     if (report_.cases.empty()) {
@@ -146,7 +148,7 @@ class GoReader {
   void add_figures(const go::Measurement& figures) {
     Outcome& outcome = outcome_of(running_->name);
     run_.has_figures = true;
-    if (figures.iterations == 0) {
+    if (figures.iterations == 0) {  // it skipped itself after its first call
       set_status(outcome.name, Status::skipped, last_log_.empty() ? "it was skipped" : last_log_);
     } else {
       outcome.process.calls_per_sample = figures.iterations;
@@ -204,7 +206,7 @@ class GoReader {
     } else if (words[0] == "panic:" || text.starts_with("fatal error:") || words[0] == "signal:") {
       if (crash_.empty()) crash_ = text;
     } else if (contains(words[0], ".go:") && words[0].ends_with(':')) {
-      last_log_ = text;
+      if (running_) last_log_ = text;
       if (!unexplained_.empty()) outcome_of(std::exchange(unexplained_, {})).reason = text;
     } else if (const auto at = text.find(".Benchmark"); !crash_.empty() && at != text.npos) {
       // A benchmark's first call comes before its name, which only the panic's stack then gives.

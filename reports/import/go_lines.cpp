@@ -8,7 +8,7 @@
 namespace slowdiff::go {
 namespace {
 
-constexpr std::string_view blanks = " \t\r";
+constexpr std::string_view blanks = " \t";
 constexpr std::size_t npos = std::string_view::npos;
 
 std::string_view last_digits(std::string_view word) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "reports/import/foreign_files.hpp"
@@ -60,9 +61,11 @@ class AnyFormatReader {
     const bool is_folder = path_ != "-" && std::filesystem::is_directory(path_, ignored);
     const std::string_view head = is_folder ? std::string_view() : head_of(text);
     start_ = head.substr(0, telling_bytes);
-    for (const ImportFormat* format : formats_) {
-      if (format->read && format->sniff({path_, head, {}, {}, {}}) && !holds_known_json(head))
-        return format->read(path_, text);
+    const auto other = std::ranges::find_if(formats_, [&](const ImportFormat* format) {
+      return format->read && format->sniff({path_, head, {}, {}, {}});
+    });
+    if (other != formats_.end() && (is_folder || !holds_known_json(text.ahead(most_log_bytes)))) {
+      return (*other)->read(path_, text);
     }
     if (is_folder) return read_result_folder(path_);
     try {
@@ -82,7 +85,7 @@ class AnyFormatReader {
     return finish(stream_json(text, std::bind_front(&AnyFormatReader::take, this), "traceEvents"));
   }
 
-  // The log lines around a JSON result may look like another format.
+  // The log lines around a JSON result, or its own strings, may look like another format.
   bool holds_known_json(std::string_view head) const {
     if (!find_json_start(head, true)) return false;
     AnyFormatReader trial(path_, formats_);

@@ -116,12 +116,17 @@ def test_go_runs_in_one_file_are_processes(slowdiff):
     assert len(by_id(show_text(slowdiff, run * 3))["a.BenchmarkA"]["processes"]) == 3
 
 
+def test_go_cases_share_one_table(slowdiff):
+    assert slowdiff("show", IMPORTS / "go.txt").stdout.count("median  ") == 1
+
+
 def each_line(text, form):
     return "".join(form.format(line) + "\n" for line in text.splitlines())
 
 
 SAVED_AS = {
     "CRLF and a mark": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "CR": lambda text: text.replace("\n", "\r").encode(),
     "UTF-16, gzipped": lambda text: gzip.compress(text.encode("utf-16")),
     "CI log": lambda text: each_line(text, "Benchmarks\tRun\t2025-01-02T03:04:05.6Z {}").encode(),
     "colours": lambda text: each_line(text, "\x1b[1;32m{}\x1b[0m").encode(),
@@ -138,6 +143,8 @@ def test_a_saved_form_reads_like_the_clean_file(slowdiff, text, form):
 
 def test_json_among_go_lines_is_still_the_result(slowdiff):
     assert show_text(slowdiff, GO + (IMPORTS / "pyperf.json").read_text())["source"] == "pyperf"
+    quoted = {"log": GO + "x" * 99_999, **json.loads((IMPORTS / "pyperf.json").read_text())}
+    assert show_text(slowdiff, quoted)["source"] == "pyperf"
 
 
 @pytest.mark.parametrize(
@@ -152,7 +159,10 @@ def test_json_among_go_lines_is_still_the_result(slowdiff):
         (CATCH2.replace('"3">', '"3"hello\n>'), "--out FILE"),
         (CATCH2 * 2, "a second run"),
         ("<Catch2TestRun/>", "holds no benchmark"),
-        ("<Catch><TestCase>" + "<Section>" * 300 + "</Section>" * 300 + "</TestCase></Catch>", "200"),
+        (
+            "<Catch><TestCase>" + "<Section>" * 300 + "</Section>" * 300 + "</TestCase></Catch>",
+            "200",
+        ),
         (JMH.replace("us/op", "apples"), 'in:3: "scoreUnit" must be a time or a throughput'),
         ('[{"name": "a", "unit": "ms", "value": "1,5"}]', '"value" must be a plain number'),
         ('{"a": {"latency": {"value": -1}}}', "must be 0 or more"),
@@ -182,7 +192,13 @@ def test_text_past_the_limit_is_refused(slowdiff, text):
         ("action_benchmark.json", ": 50", ": 500", [], "faster"),
         ("action_benchmark.json", ": 2\n", ": 9\n", ["--metric", "bytes_per_second"], "faster"),
         ("action_benchmark.json", "150", "600", ["--metric", "Megabytes"], "inconclusive"),
-        ("action_benchmark.json", "150", "600", ["--metric=Megabytes", "--better=higher"], "faster"),
+        (
+            "action_benchmark.json",
+            "150",
+            "600",
+            ["--metric=Megabytes", "--better=higher"],
+            "faster",
+        ),
     ],
 )
 def test_a_change_points_the_right_way(slowdiff, name, before, after, options, verdict):

@@ -66,7 +66,8 @@ void add_timings(Outline& outline, const Report& report, std::size_t width) {
   std::vector<std::optional<double>> loose_ratios;
   for (const Cases& cases : measured_by_scenario(report)) {
     const std::vector<std::optional<double>> ratios = ratios_to_fastest(cases);
-    if (cases.front()->params.empty() || cases.front()->scenario.empty()) {
+    // Go's only parameter is the package, which its ids already have.
+    if (cases.front()->params.empty() || cases.front()->scenario.empty() || report.source == "Go") {
       loose.insert(loose.end(), cases.begin(), cases.end());
       loose_ratios.insert(loose_ratios.end(), ratios.begin(), ratios.end());
       continue;
