@@ -70,7 +70,8 @@ inline void repeat(std::uint64_t calls, Call call) {
   }
 }
 
-// Each built-in defines FOLDER::make_cpu and FOLDER::make_cuda, which kernels/builtins.hpp declares.
+// Each built-in defines FOLDER::make_cpu and FOLDER::make_cuda, which kernels/builtins.hpp
+// declares.
 using MakeWorkload = std::unique_ptr<Workload>(Host);
 
 namespace detail {

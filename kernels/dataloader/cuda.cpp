@@ -10,7 +10,8 @@ class ToDevice : public Workload {
  public:
   explicit ToDevice(Host host) : loader_(host), gpu_(host) {
     gpu_.need_memory(static_cast<double>(loader_.batch_bytes()));
-    host_batch_ = gpu_.allocate_on_host(loader_.batch_bytes(), host.text("host_memory") == "pinned");
+    host_batch_ =
+        gpu_.allocate_on_host(loader_.batch_bytes(), host.text("host_memory") == "pinned");
     batch_ = gpu_.allocate<std::uint8_t>(loader_.batch_bytes());
   }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kernels/common/posix.hpp"
 #include "kernels/builtins.hpp"
+#include "kernels/common/posix.hpp"
 #include "kernels/huge_tensor/geometry.hpp"
 
 namespace slowdiff::kernels {

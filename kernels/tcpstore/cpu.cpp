@@ -4,8 +4,8 @@
 #include <cstring>
 #include <thread>
 
-#include "kernels/common/placement.hpp"
 #include "kernels/builtins.hpp"
+#include "kernels/common/placement.hpp"
 #include "kernels/tcpstore/store.hpp"
 
 namespace slowdiff::kernels {

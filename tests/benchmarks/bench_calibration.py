@@ -1,7 +1,7 @@
 """Verdicts on eleven shapes of work, on a quiet, a noisy and a busy machine (45 minutes).
 
 --shape WORD and --condition NAME choose cells, and --part chooses `pairs` or `stored`.
---keep DIR keeps each finished cell and skips those already there, so the table can be filled in parts.
+--keep DIR keeps each finished cell and skips those already there, to fill the table in parts.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Ranges in the clones that CI servers make. Each mend that an error names is run, and must work."""
+"""Ranges in the clones that CI servers make. Each mend that an error names is tried."""
 
 import re
 import subprocess

@@ -1,4 +1,4 @@
-"""--git where both sides run the same files, and where they only seem to. No verdict matters here."""
+"""--git where both sides run the same files, and where they only seem to."""
 
 import json
 import os

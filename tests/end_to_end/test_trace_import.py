@@ -123,6 +123,15 @@ def test_every_way_of_writing_a_trace_gives_the_same_totals(slowdiff):
         assert show(slowdiff, form) == expected
 
 
+def test_quotes_that_pytorch_did_not_escape_are_text(slowdiff):
+    trace = training(steps=2)
+    trace["traceEvents"].append(event("user_annotation", 'load "train" split', 2, 5))
+    one_to_a_line = json.dumps(trace).replace("}, {", "},\n{")
+    case = show(slowdiff, one_to_a_line.replace('\\"', '"'))
+    assert case == show(slowdiff, trace)
+    assert 'load \\"train\\" split' in json.dumps(case)
+
+
 def test_nanoseconds_survive_times_since_1970(slowdiff):
     text = """[{"ph": "B", "name": "r", "pid": 1, "tid": 1, "ts": 1700000000000000.001},
                {"ph": "E", "pid": 1, "tid": 1, "ts": 1700000000000000.04}]"""
