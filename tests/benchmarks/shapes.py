@@ -22,6 +22,7 @@ class Shape:
     command: str  # with {n} for the amount of work, or {file} for that many lines of text
     first_guess: int
     at_once: int = len(CPUS)  # trials; with one for each core, each is bound to its core
+    least_amount: int = 1
 
     def argv(self, amount, folder):
         file = folder / f"{amount}.txt"
@@ -47,16 +48,25 @@ class Shape:
 
         def ratio(base, head):
             def pair():
-                return self.stopwatch(head, folder) / self.stopwatch(base, folder)
+                order = random.sample([base, head], 2)
+                seconds = {amount: self.stopwatch(amount, folder) for amount in order}
+                return seconds[head] / seconds[base]
 
-            return statistics.median(pair() for _ in range(min(41, int(1.5 / self.seconds)) | 1))
+            return statistics.median(pair() for _ in range(max(21, round(1 / self.seconds))))
 
         base = self.first_guess
         for _ in range(2):
             usual = statistics.median(self.stopwatch(base, folder) for _ in range(7))
-            base = round(base * self.seconds / usual)
-        head = round(base + base * 0.2 / (ratio(base, 2 * base) - 1))
-        return base, head, ratio(base, head)
+            base = max(self.least_amount, round(base * self.seconds / usual))
+        # Starting takes a fixed time, and the machine's speed moves, so one try may be far off.
+        extra = 0.25
+        for _ in range(8):
+            head = round(base * (1 + extra))
+            measured = ratio(base, head)
+            if abs(measured - 1.2) < 0.015:
+                break
+            extra *= 0.2 / max(measured - 1, 0.1)
+        return base, head, measured
 
 
 class Sleep(Shape):
@@ -104,10 +114,17 @@ SHAPES = [
     Shape("shell pipeline", 0.015, "sh -c 'seq {n} | tr 0-9 a-j | wc -w'", 300_000, at_once=1),
     Sleep("sleeping", 1, planted("sleep"), 1_000_000, at_once=10),
     Shape("file I/O", 0.01, planted("file"), 3000),
-    Shape("memory-bound", 0.03, planted("memory"), 2_000_000),
+    Shape("memory-bound", 0.05, planted("memory"), 2_000_000),
     Shape("bimodal", 0.01, planted("bimodal"), 4_000_000),
     Shape("xz -T2", 0.03, "xz -T2 -0 --block-size=16KiB -c {file}", 30_000, at_once=1),
     # It starts a second thread from 128 Ki lines on.
-    Shape("sort --parallel", 0.07, "env LC_ALL=C sort --parallel=2 {file}", 200_000, at_once=1),
+    Shape(
+        "sort --parallel",
+        0.07,
+        "env LC_ALL=C sort --parallel=2 {file}",
+        200_000,
+        at_once=1,
+        least_amount=140_000,
+    ),
     NumpyStatement("NumPy statement", 0.005, "", 1_000_000),
 ]
