@@ -9,8 +9,9 @@ namespace slowdiff {
 namespace {
 
 constexpr double default_budget_seconds = 10;
-// In this many pairs, a head that loses four in five is found out nine times in ten.
-constexpr double extended_pairs = 60;
+// In this many pairs, a head that loses seven in ten is found out nine times in ten. Threads that
+// are 20% slower lose no more often than that beside a bursty neighbour.
+constexpr double extended_pairs = 120;
 constexpr double least_cap_seconds = 30;
 constexpr double most_cap_seconds = 600;
 // By then each side has followed itself often enough for a rank test.
@@ -87,7 +88,8 @@ CaseDiff PairReferee::close(const PairedData& data) const {
   };
   if (decided_) return *decided_;
   CaseDiff diff = judged_by(rule_);
-  if (diff.verdict != Verdict::slower || !cap_seconds_) return diff;
+  const bool is_change = diff.verdict == Verdict::slower || diff.verdict == Verdict::faster;
+  if (!is_change || !cap_seconds_) return diff;
   // Each ordinary look is another chance of a false alarm, so later ones get a fifth as much.
   PairedRule stricter = rule_;
   stricter.cases_in_suite *= 5;

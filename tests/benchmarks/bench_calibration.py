@@ -1,4 +1,4 @@
-"""Verdicts on eleven shapes of work, on a quiet, a noisy and a busy machine (45 minutes).
+"""Verdicts on eleven shapes of work, on a quiet, a noisy and a busy machine (70 minutes).
 
 --shape WORD and --condition NAME choose cells, and --part chooses `pairs` or `stored`.
 --keep DIR keeps each finished cell and skips those already there, to fill the table in parts.
@@ -36,6 +36,8 @@ def pairs_cell(shape, amounts, noise, count, folder):
         args = shape.ab_args(amounts[0], head, folder)
         start = time.monotonic()
         (case,) = slowdiff_json("ab", "--no-explain", *args, cwd=folder)["cases"]
+        if case["verdict"] == "failed":
+            raise RuntimeError(case["reason"])
         verdict = "suspect" if case.get("suspect") else case["verdict"]
         return {"verdict": verdict, "ratio": case.get("ratio"), "seconds": time.monotonic() - start}
 

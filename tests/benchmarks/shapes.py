@@ -76,11 +76,7 @@ class Sleep(Shape):
 
 class NumpyStatement(Shape):
     def scenario(self, folder):
-        python = {
-            "interpreter": PYTHON,
-            "setup": NUMPY_SETUP.format(n="n"),
-            "stmt": NUMPY_STATEMENT,
-        }
+        python = {"interpreter": PYTHON, "setup": NUMPY_SETUP, "stmt": NUMPY_STATEMENT}
         path = folder / "numpy.json"
         if not path.exists():
             path.write_text(json.dumps({"name": "work", "python": python, "params": {"n": 1}}))

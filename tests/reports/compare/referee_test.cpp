@@ -105,6 +105,10 @@ TEST_CASE("a slow command that leans towards a regression is measured until it i
     return Run{(side ? 0.96 : 0.8) * jitter(random, 0.1)};
   }};
   CHECK(jittery.count(Verdict::slower, 100) >= 97);
+  Bench beside_a_neighbour{[](int side, bool, std::mt19937& random) {
+    return Run{(side ? 0.24 : 0.2) * jitter(random, 0.2)};
+  }};
+  CHECK(beside_a_neighbour.count(Verdict::slower, 100) >= 92);
 }
 
 TEST_CASE("measuring on raises no false alarms, and stops at its cap") {
@@ -113,10 +117,15 @@ TEST_CASE("measuring on raises no false alarms, and stops at its cap") {
   for (int i = 0; i < 400; ++i) {
     alarms += bench.compare().verdict == Verdict::slower;
     extended += !bench.doubt.empty();
-    CHECK(bench.seconds < 170);
+    CHECK(bench.seconds < 340);
   }
   CHECK(alarms <= 8);
   CHECK(extended > 100);
+}
+
+TEST_CASE("measuring on seldom calls unchanged code faster") {
+  Bench bench{[](int, bool, std::mt19937& random) { return Run{0.08 * jitter(random, 0.2)}; }};
+  CHECK(bench.count(Verdict::faster, 1000) <= 5);
 }
 
 TEST_CASE("a budget that the user gave is kept") {
