@@ -2,7 +2,7 @@
 
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
-#include "reports/findings/report_findings.hpp"
+#include "reports/findings/report/report_findings.hpp"
 #include "reports/import/read_document.hpp"
 #include "scenarios/selection.hpp"
 #include "support/error.hpp"

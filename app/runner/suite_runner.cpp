@@ -13,7 +13,7 @@
 #include "probes/process/clock.hpp"
 #include "probes/process/interrupt.hpp"
 #include "probes/process/tree.hpp"
-#include "reports/findings/report_findings.hpp"
+#include "reports/findings/report/report_findings.hpp"
 
 namespace slowdiff {
 namespace {

@@ -8,7 +8,7 @@
 #include "probes/process/clock.hpp"
 #include "probes/process/interrupt.hpp"
 #include "probes/tracing/recording.hpp"
-#include "reports/findings/report_findings.hpp"
+#include "reports/findings/report/report_findings.hpp"
 #include "reports/trace/analysis.hpp"
 #include "support/strings.hpp"
 

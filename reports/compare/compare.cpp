@@ -12,7 +12,7 @@
 #include "reports/compare/match.hpp"
 #include "reports/compare/stored_verdict.hpp"
 #include "reports/compare/verdict.hpp"
-#include "reports/findings/explain.hpp"
+#include "reports/findings/causes/explain.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/error.hpp"

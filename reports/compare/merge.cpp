@@ -9,7 +9,7 @@
 
 #include "reports/compare/shard_check.hpp"
 #include "reports/compare/verdict.hpp"
-#include "reports/findings/report_findings.hpp"
+#include "reports/findings/report/report_findings.hpp"
 #include "support/error.hpp"
 #include "support/secrets.hpp"
 #include "support/strings.hpp"

@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "reports/compare/compare.hpp"
-#include "reports/findings/report_findings.hpp"
+#include "reports/findings/report/report_findings.hpp"
 #include "reports/import/gpu_numbering.hpp"
 #include "reports/import/read_document.hpp"
 #include "reports/render/render.hpp"

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "reports/findings/explain.hpp"
-#include "reports/findings/thresholds.hpp"
+#include "reports/findings/causes/explain.hpp"
+#include "reports/findings/causes/thresholds.hpp"
 
 namespace slowdiff {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "reports/findings/report/report_findings.hpp"
 #include "reports/findings/report/sweeps.hpp"
-#include "reports/findings/report_findings.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/strings.hpp"

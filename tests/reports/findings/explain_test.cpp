@@ -1,4 +1,4 @@
-#include "reports/findings/explain.hpp"
+#include "reports/findings/causes/explain.hpp"
 
 #include <doctest/doctest.h>
 

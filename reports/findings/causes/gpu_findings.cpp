@@ -1,4 +1,4 @@
-#include "reports/findings/gpu_findings.hpp"
+#include "reports/findings/causes/gpu_findings.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "reports/findings/report_findings.hpp"
+#include "reports/findings/report/report_findings.hpp"
 
 #include "reports/findings/report/sweeps.hpp"
 

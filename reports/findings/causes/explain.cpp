@@ -1,4 +1,4 @@
-#include "reports/findings/explain.hpp"
+#include "reports/findings/causes/explain.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include <set>
 
 #include "reports/findings/causes/causes.hpp"
-#include "reports/findings/gpu_findings.hpp"
+#include "reports/findings/causes/gpu_findings.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/units.hpp"
 
