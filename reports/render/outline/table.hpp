@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/render/render.hpp"
+#include "reports/render/outline/terminal.hpp"
 
 namespace slowdiff {
 
