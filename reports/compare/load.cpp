@@ -14,7 +14,8 @@ constexpr double idle_crowding = 0.05;  // starting the reference's threads take
 constexpr double often_per_cpu_second = 40;
 // Work that sleeps and wakes suffers more than the reference, which only computes.
 constexpr double stretch_per_extra_crowding = 1.6;
-constexpr double stretch_per_crowding = 0.2;  // two runs under one load still differ
+constexpr double stretch_per_crowding = 0.2;               // two runs under one load still differ
+constexpr double cache_stretch_per_extra_crowding = 0.12;  // memory-bound work pays 9% at twice
 
 double mean_of(const Case& measured, const Metric& metric) {
   const std::vector<double> samples = samples_of(measured, metric);
@@ -65,11 +66,19 @@ Load::Load(const Case& measured) : crowding_(crowding_of(measured)) {
   most_stretch_ = most_lost < wall ? std::log(wall / (wall - most_lost)) : HUGE_VAL;
 }
 
+double Load::crowding_over(const Load& other) const {
+  return std::max(0.0, crowding_.value_or(0) - other.crowding_.value_or(0));
+}
+
+double Load::most_cache_stretch_over(const Load& other) const {
+  return std::min(most_stretch_, cache_stretch_per_extra_crowding * crowding_over(other));
+}
+
 double Load::most_stretch_over(const Load& other, double beyond_cpu) const {
-  const double extra = crowding_.value_or(0) - other.crowding_.value_or(0);
+  const double extra = crowding_over(other);
   const bool is_busier = crowding_ ? extra > idle_crowding : often_preempted_;
-  const double by_reference = stretch_per_extra_crowding * std::max(extra, 0.0) +
-                              stretch_per_crowding * crowding_.value_or(0);
+  const double by_reference =
+      stretch_per_extra_crowding * extra + stretch_per_crowding * crowding_.value_or(0);
   return std::min(most_stretch_, std::max(by_reference, is_busier ? beyond_cpu : 0));
 }
 

@@ -17,7 +17,12 @@ class Load {
   // how much more its wall time differs from the other's than its CPU time does.
   double most_stretch_over(const Load& other, double beyond_cpu) const;
 
+  // The same for what remains once the waits are taken off: they also empty its caches.
+  double most_cache_stretch_over(const Load& other) const;
+
  private:
+  double crowding_over(const Load& other) const;
+
   std::optional<double> crowding_;  // the log of the load reference, which older reports lack
   bool often_preempted_ = false;
   bool accounted_ = true;

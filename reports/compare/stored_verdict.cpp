@@ -61,7 +61,16 @@ struct Side {
   // One for each process, or none. Rates are turned over, so that they too rise with a reference.
   std::vector<Observation> observations;
   std::vector<double> memory_references;
+  double likely_sensitivity = 1;
 };
+
+// Work that mostly waits may follow the reference through a server, but a few samples that seem to
+// are more likely chance.
+double likely_sensitivity_of(const Case& measured, double wall) {
+  constexpr double least = 0.2;
+  const std::vector<double> cpu = samples_of(measured, "cpu");
+  return cpu.empty() ? 1 : std::clamp(2 * mean(cpu) / wall, least, 1.0);
+}
 
 Side side_from_summary(const Case& measured, const Metric& metric) {
   const auto found = measured.summaries.find(metric.name);
@@ -144,6 +153,9 @@ Side side_of(const Case& measured, const Metric& metric, Statistic statistic) {
   side.centre = centre_of(all);
   side.sample_count = all.size();
   if (side.observations.size() != units.size() || units.size() < 3) side.observations.clear();
+  if (!side.observations.empty() && metric.is(Metric::Kind::wall)) {
+    side.likely_sensitivity = likely_sensitivity_of(measured, side.centre);
+  }
 
   // Processes are the unit of replication; with too few, only the samples are left to go by.
   const bool by_process = units.size() >= 3;
@@ -173,7 +185,9 @@ CaseDiff judge_sides(Side base, Side head, const StoredRule& rule) {
   double sensitivity = 0;
   if (!base.observations.empty() && !head.observations.empty()) {
     const double sign = lower ? 1 : -1;
-    const AdjustedLevels levels = adjust_for_reference(base.observations, head.observations);
+    const AdjustedLevels levels =
+        adjust_for_reference(base.observations, head.observations,
+                             std::max(base.likely_sensitivity, head.likely_sensitivity));
     sensitivity = levels.sensitivity;
     base.level = levels.base;
     head.level = levels.head;
@@ -246,7 +260,8 @@ CaseDiff allow_for_load(CaseDiff raw, const Case& base, const Case& head, const 
   const Metric& metric = rule.metric;
   const bool follows_load =
       metric.is(Metric::Kind::wall) || metric.is(Metric::Kind::launch) || !metric.lower_is_better;
-  if (!follows_load || base.processes.empty() || head.processes.empty() ||
+  const bool is_cpu = metric.is(Metric::Kind::cpu);
+  if (!(follows_load || is_cpu) || base.processes.empty() || head.processes.empty() ||
       base.processes.front().references.empty() || head.processes.front().references.empty()) {
     return raw;
   }
@@ -257,7 +272,9 @@ CaseDiff allow_for_load(CaseDiff raw, const Case& base, const Case& head, const 
                                          side_of(head, metric, {by_mean, true}), rule)
                            : raw;
   const double unwidened = *diff.resolution;
-  if (corrects) {
+  if (corrects || is_cpu) {
+    reach(diff, diff.interval->low / std::exp(head_load.most_cache_stretch_over(base_load)),
+          diff.interval->high * std::exp(base_load.most_cache_stretch_over(head_load)), rule);
     reach(diff, *raw.ratio, *raw.ratio, rule);
   } else {
     const auto base_cpu = estimate(base, "cpu"), head_cpu = estimate(head, "cpu");

@@ -84,8 +84,8 @@ double welch_radius(const Level& base, const Level& head, double error) {
 }
 
 AdjustedLevels adjust_for_reference(const std::vector<Observation>& base,
-                                    const std::vector<Observation>& head) {
-  // Least squares on winsorised residuals, with a prior slope of 0 ± 1.
+                                    const std::vector<Observation>& head, double likely_slope) {
+  // Least squares on winsorised residuals, with a prior slope of 0 ± `likely_slope`.
   const auto freedom = static_cast<double>(base.size() + head.size() - 3);
   const std::array runs{Run(base), Run(head)};
   double slope = 0;
@@ -105,8 +105,9 @@ AdjustedLevels adjust_for_reference(const std::vector<Observation>& base,
         scatter += residual * residual / freedom;
       }
     }
-    slope = std::max(0.0, products / (squares + scatter));
-    slope_variance = scatter / (squares + scatter);
+    const double weight = squares + scatter / (likely_slope * likely_slope);
+    slope = std::max(0.0, products / weight);
+    slope_variance = scatter / weight;
   }
 
   AdjustedLevels levels{runs[0].level(slope), runs[1].level(slope),

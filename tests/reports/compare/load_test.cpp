@@ -80,6 +80,33 @@ TEST_CASE("a change that load cannot explain is still found") {
   CHECK(Recorder{Work::asleep_in_child}.compare(false, 1.2, true, 1).verdict == Verdict::slower);
 }
 
+TEST_CASE("caches that other programs empty are not a slowdown") {
+  Recorder recorder{Work::main_thread};
+  const Report quiet = recorder.record(0.05, false), busy = recorder.record(0.05 * 1.09, true);
+  for (const char* metric : {"wall", "cpu"}) {
+    const CaseDiff diff = compare_reports(quiet, busy, {.metric = metric}).cases.at(0);
+    CHECK(diff.verdict == Verdict::inconclusive);
+    CHECK(says(diff, "different load"));
+  }
+  CHECK(recorder.compare(false, 1.09, false).verdict == Verdict::slower);
+}
+
+TEST_CASE("a sleep is not corrected for a reference that it follows by chance") {
+  const auto sleeps = [](double reference) {
+    Case measured{.id = "a"};
+    for (const auto& [wall, speed] :
+         {std::pair{0.9, 0.95}, {0.97, 0.9}, {1, 1}, {1.08, 1.1}, {1.1, 1.05}}) {
+      measured.processes.push_back({.samples = {wall},
+                                    .cpu_samples = {0.001},
+                                    .references = {{"compute", reference * speed}, {"load", 1}}});
+    }
+    return Report{.cases = {measured}};
+  };
+  const CaseDiff diff = compare_reports(sleeps(1.5e-5), sleeps(1e-5), {}).cases.at(0);
+  CHECK(*diff.ratio < 1.1);
+  CHECK(diff.verdict == Verdict::inconclusive);
+}
+
 // As pytest-benchmark records 100,000 rounds of 3 microseconds.
 Report one_process(double seconds, bool busy, std::mt19937& random) {
   ProcessRun run;
