@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cctype>
 #include <initializer_list>
+#include <map>
 
 #include "support/secrets.hpp"
 
@@ -49,9 +50,7 @@ std::vector<std::string> words_of(std::string_view name) {
   return words;
 }
 
-}  // namespace
-
-bool is_secret_name(std::string_view name) {
+bool sounds_secret(std::string_view name) {
   const bool is_variable = name.starts_with("env.") || std::ranges::none_of(name, [](char letter) {
                              return letter >= 'a' && letter <= 'z';
                            });
@@ -71,6 +70,17 @@ bool is_secret_name(std::string_view name) {
     if (is_variable && at + 1 == words.size() && is_among(word, secret_variables)) return true;
   }
   return false;
+}
+
+}  // namespace
+
+bool is_secret_name(std::string_view name) {
+  // Every case of a suite asks about the same few names.
+  thread_local std::map<std::string, bool, std::less<>> known;
+  if (const auto found = known.find(name); found != known.end()) return found->second;
+  const bool is_secret = sounds_secret(name);
+  if (known.size() < 1000) known.emplace(name, is_secret);
+  return is_secret;
 }
 
 }  // namespace slowdiff

@@ -52,6 +52,8 @@ Character first_character(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
+  const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~'; };
+  if (std::ranges::all_of(text, is_plain)) return std::string(text);
   std::string shown;
   shown.reserve(text.size());
   while (!text.empty()) {

@@ -76,7 +76,7 @@ Row read_row(const Field& field) {
   row.iterations = count("iterations");
   row.repetitions = count("repetitions");
   for (const auto& [key, value] : field.members()) {
-    if (std::count(std::begin(row_fields), std::end(row_fields), std::string_view(key))) continue;
+    if (std::ranges::find(row_fields, std::string_view(key)) != std::end(row_fields)) continue;
     const std::optional<double> number = number_in(value);
     if (number && std::isfinite(*number)) row.counters.emplace_back(key, *number);
   }
@@ -177,8 +177,14 @@ class GoogleBenchmarkImporter : public Importer {
 
  private:
   Case& case_of(const Row& row) {
+    // Repetitions usually follow each other.
+    if (last_origin_ == row.origin && report_.cases.back().id == row.name)
+      return report_.cases.back();
     const auto [place, is_new] = places_[row.name].try_emplace(row.origin, report_.cases.size());
-    if (is_new) report_.cases.push_back({.id = row.name});
+    if (is_new) {
+      report_.cases.push_back({.id = row.name});
+      last_origin_ = row.origin;
+    }
     return report_.cases[place->second];
   }
 
@@ -276,6 +282,7 @@ class GoogleBenchmarkImporter : public Importer {
 
   Report report_;
   std::unordered_map<std::string, std::map<Origin, std::size_t>> places_;
+  std::optional<Origin> last_origin_;
   std::vector<Row> unlabelled_;
 };
 

@@ -4,6 +4,7 @@
 #include <boost/math/distributions/normal.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 namespace slowdiff {
@@ -78,8 +79,15 @@ double normal_quantile(double probability) {
 }
 
 double student_quantile(double probability, double degrees_of_freedom) {
-  return boost::math::quantile(
+  // It is slow, and the cases of a suite ask for the same few.
+  thread_local std::map<std::pair<double, double>, double> known;
+  const std::pair key{probability, degrees_of_freedom};
+  if (const auto found = known.find(key); found != known.end() && found->first == key)
+    return found->second;
+  const double value = boost::math::quantile(
       boost::math::students_t_distribution<double, Policy>(degrees_of_freedom), probability);
+  if (known.size() < 1000 && std::isfinite(value)) known.emplace(key, value);
+  return value;
 }
 
 }  // namespace slowdiff
