@@ -255,6 +255,7 @@ void reach(CaseDiff& diff, double low, double high, const StoredRule& rule) {
 
 // What other programs took is subtracted from both sides or from neither. Where it is, the interval
 // still reaches the stopwatch's ratio; where it is not, it reaches as far as they could explain.
+// CPU time has no waits to subtract, and pays only for the caches that they emptied.
 CaseDiff allow_for_load(CaseDiff raw, const Case& base, const Case& head, const StoredRule& rule,
                         bool by_mean) {
   const Metric& metric = rule.metric;

@@ -79,7 +79,7 @@ double normal_quantile(double probability) {
 }
 
 double student_quantile(double probability, double degrees_of_freedom) {
-  // It is slow, and the cases of a suite ask for the same few.
+  // It is slow, and the cases of a suite ask for the same few. To a map, NaN equals any key.
   thread_local std::map<std::pair<double, double>, double> known;
   const std::pair key{probability, degrees_of_freedom};
   if (const auto found = known.find(key); found != known.end() && found->first == key)

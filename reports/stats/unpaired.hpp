@@ -34,7 +34,7 @@ struct AdjustedLevels {
 };
 
 // How strongly a workload follows the reference is learnt from how the two vary together within
-// each run: one that sleeps is not adjusted at all. Where the runs say little about that, the
+// each run: one that sleeps is hardly adjusted. Where the runs say little about that, the
 // head's error grows with the shift. The slowest third of each run is set aside. Needs three
 // observations a side. A slope above `likely_slope` needs firm evidence.
 AdjustedLevels adjust_for_reference(const std::vector<Observation>& base,
