@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -9,6 +10,8 @@
 #include <vector>
 
 #include "reports/model/params.hpp"
+#include "scenarios/case_ended.hpp"
+#include "scenarios/suite_choice.hpp"
 
 namespace slowdiff {
 
@@ -32,7 +35,20 @@ struct PluginWorkload {
   std::string path;  // absolute
 };
 
-using Workload = std::variant<KernelWorkload, CommandWorkload, PythonWorkload, PluginWorkload>;
+class Suite;
+
+// One of the benchmarks that listing a suite's command gave.
+struct BenchmarkWorkload {
+  std::shared_ptr<const Suite> suite;  // null if there is nothing to run
+  std::string name;                    // its id in the harness's own results
+  Argv selector;  // chooses it; the same for benchmarks that can only be run together
+  std::optional<CaseEnded> ending;  // if listing has shown that it fails, or is skipped
+  // The start of the names of those that its ending kept from being listed.
+  std::optional<std::string> hides;
+};
+
+using Workload = std::variant<KernelWorkload, CommandWorkload, PythonWorkload, PluginWorkload,
+                              BenchmarkWorkload>;
 
 // With neither set, warm-up goes on until times settle.
 struct Warmup {
@@ -47,6 +63,7 @@ struct CasePlan {
   Params params;                      // pinned ones and a kernel's defaults too
   std::set<std::string> secret_keys;  // of the parameters that fill a secret variable
   Workload workload;
+  std::optional<SuiteChoice> suite;  // of a command; absent is off
 
   std::string cwd;  // absolute
   std::map<std::string, std::string> env;
@@ -56,5 +73,10 @@ struct CasePlan {
   Warmup warmup;
   bool flush_l2 = false;
 };
+
+inline double timeout_of(const CasePlan& plan) {
+  constexpr double default_seconds = 60;
+  return plan.timeout_seconds.value_or(default_seconds);
+}
 
 }  // namespace slowdiff

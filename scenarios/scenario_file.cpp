@@ -71,9 +71,10 @@ class ScenarioReader {
       if (document.find(key) == nullptr) continue;
       refuse(document, "this holds results, not a scenario; read it with `slowdiff show`");
     }
-    check_keys(document, {"name", "kernel", "command", "python", "plugin", "params", "full",
-                          "threshold", "budget", "timeout", "warmup", "cwd", "env", "before",
-                          "before_each", "after", "flush_l2", "description", "$schema"});
+    check_keys(document,
+               {"name",   "kernel",      "command", "suite",    "python",      "plugin", "params",
+                "full",   "threshold",   "budget",  "timeout",  "warmup",      "cwd",    "env",
+                "before", "before_each", "after",   "flush_l2", "description", "$schema"});
     for (const char* key : {"description", "$schema"}) {
       if (const Value* value = document.find(key)) text(*value, key);
     }
@@ -268,6 +269,10 @@ class ScenarioReader {
       if (member.key == "budget") plan.budget_seconds = parsed(parse_duration);
       if (member.key == "timeout") plan.timeout_seconds = parsed(parse_duration);
       if (member.key == "warmup") plan.warmup = parsed(parse_warmup);
+      if (member.key != "suite") continue;
+      if (file_.command.words.empty())
+        refuse(member.value, R"("suite" says how to run a "command"; add one, or remove it)");
+      plan.suite = parsed(parse_suite);
     }
     if (const Value* flush = document.find("flush_l2")) {
       if (!flush->is(Kind::boolean)) wrong_type(*flush, "flush_l2", "true or false");

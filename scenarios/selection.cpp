@@ -68,6 +68,12 @@ void keep_matches(std::vector<CasePlan>& cases, const std::vector<std::string>& 
   std::erase_if(cases, misses);
 }
 
+std::set<std::string> ids_of(const std::vector<CasePlan>& cases) {
+  std::set<std::string> ids;
+  for (const CasePlan& plan : cases) ids.insert(plan.id);
+  return ids;
+}
+
 int whole_number(std::string_view text) {
   int number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
@@ -126,13 +132,29 @@ bool matches_filters(const std::string& id, const std::vector<std::string>& filt
 }
 
 SelectedCases select_cases(std::vector<CasePlan> cases, const Selection& selection) {
-  SelectedCases selected{.cases = std::move(cases)};
-  if (selection.shard) selected.shard = parse_shard(*selection.shard);
-  keep_matches(selected.cases, selection.filters);
-  keep_device(selected.cases, selection.device);
-  if (selected.shard) keep_shard(selected.cases, *selected.shard);
-  for (CasePlan& plan : selected.cases) plan.id = shown_id(plan);
-  return selected;
+  std::vector<CasePlan> none;
+  const std::optional<Shard> shard = select_alike(none, cases, selection);
+  return {std::move(cases), shard};
+}
+
+std::optional<Shard> select_alike(std::vector<CasePlan>& base, std::vector<CasePlan>& head,
+                                  const Selection& selection) {
+  std::optional<Shard> shard;
+  if (selection.shard) shard = parse_shard(*selection.shard);
+  const std::set<std::string> of_head = ids_of(head);
+  std::ranges::copy_if(base, std::back_inserter(head),
+                       [&](const CasePlan& plan) { return !of_head.contains(plan.id); });
+  keep_matches(head, selection.filters);
+  keep_device(head, selection.device);
+  if (shard) keep_shard(head, *shard);
+
+  const std::set<std::string> ids = ids_of(head);
+  std::erase_if(base, [&](const CasePlan& plan) { return !ids.contains(plan.id); });
+  std::erase_if(head, [&](const CasePlan& plan) { return !of_head.contains(plan.id); });
+  for (auto* side : {&base, &head}) {
+    for (CasePlan& plan : *side) plan.id = shown_id(plan);
+  }
+  return shard;
 }
 
 }  // namespace slowdiff

@@ -29,6 +29,11 @@ Shard parse_shard(std::string_view text);
 // empty. A user's workload with no `device` parameter suits every device.
 SelectedCases select_cases(std::vector<CasePlan> cases, const Selection& selection);
 
+// The same for the two sides of a pair, as one list, so that a case which one lacks moves no other
+// to another shard.
+std::optional<Shard> select_alike(std::vector<CasePlan>& base, std::vector<CasePlan>& head,
+                                  const Selection& selection);
+
 // Whether an id matches one of the globs; true if there are none.
 bool matches_filters(const std::string& id, const std::vector<std::string>& filters);
 

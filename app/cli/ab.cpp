@@ -11,7 +11,7 @@ namespace slowdiff {
 namespace {
 
 struct Sides {
-  SelectedCases base, head;
+  PairedPlans plans;
   std::string base_name, head_name;
 };
 
@@ -22,8 +22,9 @@ Sides sides_by_settings(const Options& options) {
   const auto name_of = [](const auto& settings) {
     return settings.empty() ? "the defaults" : join(settings, " ");
   };
-  return {plan_cases(options, PairSide::base), plan_cases(options, PairSide::head),
-          name_of(options.base), name_of(options.head)};
+  return {{plan_side(options, PairSide::base), plan_side(options, PairSide::head)},
+          name_of(options.base),
+          name_of(options.head)};
 }
 
 Sides sides_by_commands(const Options& options) {
@@ -41,9 +42,10 @@ Sides sides_by_commands(const Options& options) {
     one.operands.clear();
     one.command = std::vector{command};
     one.name = options.name.value_or(options.operands[1]);
-    return plan_cases(one);
+    return plan_side(one, PairSide::none);
   };
-  return {plan(options.operands[0]), plan(options.operands[1]), options.operands[0],
+  return {{plan(options.operands[0]), plan(options.operands[1])},
+          options.operands[0],
           options.operands[1]};
 }
 
@@ -54,12 +56,10 @@ Diff measure_sides(const Options& options, GpuStatus& gpu) {
   CompareOptions compare = compare_options(options);
   compare.base_name = sides.base_name;
   compare.head_name = sides.head_name;
+  const PassOptions passes = pass_options(options);
+  const PairedPlans plans = choose_pairs(options, sides.plans);
   Progress progress;
-  Diff diff =
-      run_pairs({sides.base.cases, sides.head.cases}, compare, pass_options(options), gpu, progress)
-          .diff;
-  if (sides.head.shard) diff.shards = {*sides.head.shard};
-  return diff;
+  return run_pairs(plans, compare, passes, gpu, progress).diff;
 }
 
 Diff measure_commits(const Options& options, GpuStatus& gpu) {
@@ -67,14 +67,15 @@ Diff measure_commits(const Options& options, GpuStatus& gpu) {
   const GitJob job = git_job(options, repository);
   const CommitRange range = repository.resolve_range(*options.git);
   Diff diff = compare_commits(repository, range, job, gpu);
-  if (options.shard) diff.shards = {*plan_cases(options, PairSide::head).shard};
+  if (options.shard && diff.shards.empty()) diff.shards = {unbuilt_shard(options)};
   for (Shard& shard : diff.shards) {
     shard.settings = {{"base commit", range.base}, {"head commit", range.head}};
   }
   return diff;
 }
 
-ExitCode ab(const Options& options) {
+ExitCode ab(const Options& typed) {
+  const Options options = with_suite_default(typed);
   const Output output(options);
   const FailOn fail_on = parse_fail_on(options.fail_on);
   GpuStatus gpu;
@@ -101,9 +102,11 @@ Command ab_command() {
       .options = {"--base",      "--head",       "--git",    "--build",   "--format",  "-o",
                   "--threshold", "--metric",     "--better", "--fail-on", "--set",     "--filter",
                   "--shard",     "--device",     "--full",   "--budget",  "--timeout", "--warmup",
-                  "--trace-dir", "--no-explain", "--name"},
+                  "--trace-dir", "--no-explain", "--name",   "--suite"},
       .examples = {{"Is the second command slower, and why?",
                     "slowdiff ab 'gzip -1 -c data.txt' 'gzip -9 -c data.txt'"},
+                   {"Two builds of a Google Benchmark suite",
+                    "slowdiff ab ./old/bench ./new/bench"},
                    {"Two Python installations",
                     "slowdiff ab s.json --base python=old/bin/python --head python=new/bin/python"},
                    {"A branch against main",

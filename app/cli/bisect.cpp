@@ -29,7 +29,8 @@ ExitCode run_bisect(const Options& options) {
   require_chosen_device(options, gpu);
   catch_interrupts();
   const Repository repository;
-  const GitJob job = git_job(options, repository);
+  const Options paired = with_suite_default(options);
+  const GitJob job = git_job(paired, repository);
   Bisection result = bisect(repository, repository.resolve_range(*options.git), job, gpu);
   const ExitCode code = exit_code_of(result);
   return output.emit(std::move(result), {code});
@@ -43,7 +44,7 @@ Command bisect_command() {
           .forms = {"(SCENARIO | -- COMMAND...) --git GOOD..BAD [--build COMMAND]"},
           .options = {"--git", "--build", "--format", "-o", "--threshold", "--metric", "--better",
                       "--set", "--filter", "--device", "--full", "--budget", "--timeout",
-                      "--warmup", "--trace-dir", "--no-explain", "--name"},
+                      "--warmup", "--trace-dir", "--no-explain", "--name", "--suite"},
           .examples = {{"Which commit since v1.0 slowed the benchmark?",
                         "slowdiff bisect --git v1.0..HEAD --build 'make -j' -- ./bench"}},
           .takes_command = true,

@@ -1,8 +1,10 @@
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
+#include "app/runner/record.hpp"
 #include "reports/model/masking.hpp"
 #include "support/json_text.hpp"
+#include "support/strings.hpp"
 #include "support/text.hpp"
 
 namespace slowdiff {
@@ -26,6 +28,18 @@ Value cases_json(const std::vector<CasePlan>& plans) {
   return list;
 }
 
+// Returns whether listing a suite met any.
+bool say_failures(const std::vector<CasePlan>& plans) {
+  bool any = false;
+  for (const CasePlan& plan : plans) {
+    const auto ending = ending_from_listing(plan);
+    if (!ending || ending->status != Status::failed) continue;
+    complain(join({plan.id + ": " + ending->reason, ending->stderr_tail}, "\n"));
+    any = true;
+  }
+  return any;
+}
+
 ExitCode list(const Options& options) {
   const bool needs_json = wants_json(options, "list") || !options.outputs.empty();
   const std::vector<CasePlan> plans = plan_cases(options).cases;
@@ -33,7 +47,7 @@ ExitCode list(const Options& options) {
   std::string ids;
   for (const CasePlan& plan : plans) ids += printable(plan.id) + "\n";
   emit_plain(options, ids, needs_json ? write_json(cases_json(plans)) : "");
-  return ExitCode::fine;
+  return say_failures(plans) ? ExitCode::case_failed : ExitCode::fine;
 }
 
 }  // namespace
@@ -41,11 +55,14 @@ ExitCode list(const Options& options) {
 Command list_command() {
   return {.name = "list",
           .summary = "check scenarios, and list their cases",
-          .forms = {"[SCENARIO...]     built-in names or files; none: every built-in"},
-          .options = {"--format", "-o", "--set", "--filter", "--shard", "--device", "--full"},
+          .forms = {"[SCENARIO...]     built-in names or files; none: every built-in",
+                    "--suite HARNESS -- COMMAND..."},
+          .options = {"--format", "-o", "--set", "--filter", "--shard", "--device", "--full",
+                      "--timeout", "--suite"},
           .examples = {{"Check a scenario of your own", "slowdiff list sort.json"},
                        {"A built-in's cases, with their parameters",
-                        "slowdiff list gesv --full --format json"}},
+                        "slowdiff list gesv --full --format json"},
+                       {"The benchmarks of a suite", "slowdiff list --suite auto -- ./bench"}},
           .run = list};
 }
 

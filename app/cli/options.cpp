@@ -37,6 +37,10 @@ const OptionSpec& option_named(std::string_view name) {
        &Options::fail_on, "lost suspect removed inconclusive none"},
       {"--no-explain", "", "skip the probe pass that finds causes", &Options::no_explain},
       {"--name", "NAME", "the id of a command's case (default: its command line)", &Options::name},
+      {"--suite", "HARNESS",
+       "measure each benchmark of a command: auto, off, gbench, nvbench, pytest, catch2, go, "
+       "criterion or results (default: auto for a command in pairs, else off)",
+       &Options::suite, "auto off gbench nvbench pytest catch2 go criterion results"},
       {"--base", "K=V", "a parameter, or env.NAME, for the base side; repeatable", &Options::base},
       {"--head", "K=V", "a parameter, or env.NAME, for the head side; repeatable", &Options::head},
       {"--git", "A..B", "the commits, each checked out in a worktree of its own", &Options::git},

@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "app/runner/known_secrets.hpp"
+#include "app/runner/suite_plans.hpp"
+#include "probes/process/interrupt.hpp"
 #include "support/error.hpp"
 #include "support/output_file.hpp"
 
@@ -16,6 +20,22 @@ void apply_overrides(const Options& options, std::vector<CasePlan>& plans) {
     if (options.warmup) plan.warmup = parse_warmup(*options.warmup, "--warmup");
     if (options.threshold) plan.threshold = parse_threshold(*options.threshold, "--threshold");
   }
+}
+
+void choose_suite(SuiteChoice choice, std::vector<CasePlan>& plans) {
+  bool has_command = false;
+  for (CasePlan& plan : plans) {
+    if (!std::holds_alternative<CommandWorkload>(plan.workload)) continue;
+    plan.suite = choice;
+    has_command = true;
+  }
+  if (has_command || choice == SuiteChoice::automatic || choice == SuiteChoice::off) return;
+  throw InputError(
+      fmt::format("--suite {0} needs a command, as in: --suite {0} -- ./bench", name_of(choice)));
+}
+
+Selection selection_of(const Options& options) {
+  return {options.filters, options.device.value_or("all"), options.shard};
 }
 
 void set_direction(Metric& metric, const std::string& better) {
@@ -32,8 +52,8 @@ void set_direction(Metric& metric, const std::string& better) {
 
 }  // namespace
 
-SelectedCases plan_cases(const Options& options, PairSide side,
-                         const std::optional<Relocation>& relocation) {
+std::vector<CasePlan> plan_side(const Options& options, PairSide side,
+                                const std::optional<Relocation>& relocation) {
   if (options.command && !options.operands.empty()) {
     throw InputError(fmt::format("give scenarios or a command after \"--\", not both \"{}\" and {}",
                                  options.operands.front(), options.command->front()));
@@ -51,8 +71,37 @@ SelectedCases plan_cases(const Options& options, PairSide side,
                                : plan_scenarios(options.operands, planning);
   for (const CasePlan& plan : plans) learn_secrets(plan);
   apply_overrides(options, plans);
-  return select_cases(std::move(plans),
-                      {options.filters, options.device.value_or("all"), options.shard});
+  if (options.suite) choose_suite(parse_suite(*options.suite, "--suite"), plans);
+  return plans;
+}
+
+SelectedCases plan_cases(const Options& options) {
+  std::vector<CasePlan> plans = plan_side(options, PairSide::none);
+  // Listing starts processes and makes folders, which Ctrl-C must not leave behind.
+  if (std::ranges::any_of(plans, may_be_suite)) catch_interrupts();
+  list_suites(plans);
+  return select_cases(std::move(plans), selection_of(options));
+}
+
+PairedPlans choose_pairs(const Options& options, PairedPlans planned) {
+  list_suites(planned.base, planned.head);
+  planned.shard = select_alike(planned.base, planned.head, selection_of(options));
+  return planned;
+}
+
+Shard unbuilt_shard(const Options& options) {
+  std::vector<CasePlan> plans = plan_side(options, PairSide::head);
+  Selection selection = selection_of(options);
+  if (std::ranges::any_of(plans, may_be_suite)) selection.filters.clear();
+  return *select_cases(std::move(plans), selection).shard;
+}
+
+Options with_suite_default(Options options) {
+  const bool has_scenario =
+      !options.command && (options.git || !options.base.empty() || !options.head.empty());
+  const bool is_timed = Metric(options.metric.value_or("wall")).is_clock();
+  if (!options.suite && !has_scenario && !options.name && is_timed) options.suite = "auto";
+  return options;
 }
 
 PassOptions pass_options(const Options& options) {
@@ -75,10 +124,15 @@ GitJob git_job(const Options& options, const Repository& repository) {
   }
   const auto plan = [&options, &repository](const Checkout& checkout, bool is_head) {
     const PairSide side = is_head ? PairSide::head : PairSide::base;
-    return plan_cases(options, side, Relocation{repository.root(), checkout.root()}).cases;
+    auto plans = plan_side(options, side, Relocation{repository.root(), checkout.root()});
+    // So that a wrong filter is told before the builds, where that can be.
+    if (std::ranges::none_of(plans, may_be_suite)) select_cases(plans, selection_of(options));
+    return plans;
   };
   return {.build = options.build ? command_argv(*options.build) : Argv(),
           .plan = plan,
+          .choose =
+              [&options](PairedPlans planned) { return choose_pairs(options, std::move(planned)); },
           .compare = compare_options(options),
           .passes = pass_options(options)};
 }

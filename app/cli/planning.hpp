@@ -15,9 +15,18 @@ namespace slowdiff {
 enum class PairSide { none, base, head };
 
 // The scenarios among the operands, or the command after "--", with --set, --budget and the like
-// applied, and then chosen by --filter, --device and --shard.
-SelectedCases plan_cases(const Options& options, PairSide side = PairSide::none,
-                         const std::optional<Relocation>& relocation = std::nullopt);
+// applied. Nothing is run.
+std::vector<CasePlan> plan_side(const Options& options, PairSide side,
+                                const std::optional<Relocation>& relocation = std::nullopt);
+
+// These list the benchmarks of suites, and then choose by --filter, --device and --shard.
+SelectedCases plan_cases(const Options& options);
+PairedPlans choose_pairs(const Options& options, PairedPlans planned);
+// What --shard chooses where no suite can be listed, since a commit does not build.
+Shard unbuilt_shard(const Options& options);
+
+// In pairs a command's harness is recognised, unless it is named or gated on other than time.
+Options with_suite_default(Options options);
 
 PassOptions pass_options(const Options& options);
 CompareOptions compare_options(const Options& options);

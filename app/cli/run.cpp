@@ -44,7 +44,7 @@ Command run_command() {
                     "-- COMMAND [ARG...]"},
           .options = {"--format", "-o", "--set", "--filter", "--shard", "--device", "--full",
                       "--budget", "--timeout", "--warmup", "--trace-dir", "--threshold",
-                      "--no-explain", "--name"},
+                      "--no-explain", "--name", "--suite"},
           .examples = {{"Measure a command, and keep the report",
                         "slowdiff run -o base.json -- ./sort data.txt"},
                        {"Sweep a parameter", "slowdiff run --set n=1,6,9 -- gzip -{n} -c data.txt"},

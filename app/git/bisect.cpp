@@ -9,6 +9,7 @@
 #include "probes/process/interrupt.hpp"
 #include "reports/model/names.hpp"
 #include "support/error.hpp"
+#include "support/strings.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff {
@@ -48,6 +49,7 @@ class Bisector {
         step_job_(job),
         gpu_(gpu),
         good_end_(repository, range.base),
+        bad_end_(repository, range.head),
         good_{range.base},
         bad_(range.head) {
     step_job_.passes = {.explain = false};
@@ -84,10 +86,9 @@ class Bisector {
   }
 
   bool ends_differ() {
-    const Checkout bad_end(repository_, range_.head);
     job_.plan(good_end_, false);
-    if (!builds(good_end_, range_) || !builds(bad_end, range_)) return false;
-    const PairedResult ends = compare(good_end_, bad_end, step_job_);
+    if (!builds(good_end_, range_) || !builds(bad_end_, range_)) return false;
+    const PairedResult ends = compare(good_end_, bad_end_, step_job_);
     result_.diff = ends.diff;
     const CaseDiff* slowest = slowest_case(ends);
     if (slowest == nullptr) {
@@ -98,15 +99,25 @@ class Bisector {
 
     // The search follows that one case. A commit is slow if it is nearer to the bad end than to the
     // good one, which is quicker to decide than a threshold that may lie close to either.
-    step_job_.plan = [this, id = slowest->id](const Checkout& checkout, bool is_head) {
-      auto plans = job_.plan(checkout, is_head);
-      std::erase_if(plans, [&](const CasePlan& plan) { return plan.id != id; });
-      return plans;
-    };
+    follow(step_job_, {slowest->id});
+    ends_worsening_ = worsening(*slowest, ends);
+    for (const CaseDiff& compared : ends.diff.cases) {
+      if (compared.verdict == Verdict::slower) slowed_.insert(compared.id);
+    }
     step_job_.checks_files = false;  // the ends have shown that it measures the checkouts
     threshold_ = slowest->threshold;
-    step_job_.compare.threshold = std::min(std::sqrt(worsening(*slowest, ends)) - 1, 0.5);
+    step_job_.compare.threshold = std::min(std::sqrt(ends_worsening_) - 1, 0.5);
     return true;
+  }
+
+  void follow(GitJob& job, std::set<std::string> ids) const {
+    job.choose = [this, ids = std::move(ids)](PairedPlans planned) {
+      PairedPlans chosen = job_.choose(std::move(planned));
+      for (auto* side : {&chosen.base, &chosen.head}) {
+        std::erase_if(*side, [&](const CasePlan& plan) { return !ids.contains(plan.id); });
+      }
+      return chosen;
+    };
   }
 
   static std::string why_ends_do_not_differ(const Diff& diff) {
@@ -157,9 +168,12 @@ class Bisector {
     const PairedResult measured = compare(good_end_, candidate, step_job_);
     if (measured.head_timed_out)
       return {.commit = commit, .outcome = "slow", .reason = "timed out"};
-    const CaseDiff& compared = measured.diff.cases.front();
+    const CaseDiff compared =
+        measured.diff.cases.empty() ? CaseDiff() : measured.diff.cases.front();
     if (!compared.ratio) {
-      return {.commit = commit, .outcome = "skipped", .reason = first_line(compared.reason)};
+      const std::string reason =
+          compared.reason.empty() ? "it lacks the case" : first_line(compared.reason);
+      return {.commit = commit, .outcome = "skipped", .reason = reason};
     }
     const bool is_slow = worsening(compared, measured) > 1 + *step_job_.compare.threshold;
     return {.commit = commit, .outcome = is_slow ? "slow" : "good", .ratio = compared.ratio};
@@ -195,7 +209,38 @@ class Bisector {
     result_.candidates.clear();
     result_.commit = bad_;
     result_.subject = repository_.subject(bad_);
-    if (measured.head_timed_out) result_.reason = "it times out, and its parent does not";
+    if (measured.head_timed_out) {
+      result_.reason = "it times out, and its parent does not";
+      return;
+    }
+    const double unexplained = ends_worsening_ / worsening(*slowest_case(measured), measured);
+    if (slowed_.size() > 1 || unexplained > 1 + threshold_ / 2) {
+      result_.reason = join({slowdown_between(culprit, bad_end_, "remains after"),
+                             slowdown_between(good_end_, parent, "came before")},
+                            "; ");
+    }
+  }
+
+  // Of the cases that slowed between the ends; empty if none did between these two.
+  std::string slowdown_between(const Checkout& base, const Checkout& head, const char* where) {
+    constexpr std::size_t most_named = 3;
+    if (base.commit() == head.commit() || slowed_.empty()) return "";
+    GitJob job = step_job_;
+    job.compare.threshold = job_.compare.threshold;
+    follow(job, slowed_);
+    std::vector<std::string> slower;
+    const PairedResult measured = compare(base, head, job);
+    for (const CaseDiff& compared : measured.diff.cases) {
+      if (compared.verdict == Verdict::slower && compared.ratio)
+        slower.push_back(compared.id + " " + format_change(*compared.ratio));
+    }
+    if (slower.empty()) return "";
+    if (const std::size_t count = slower.size(); count > most_named) {
+      slower.resize(most_named);
+      slower.push_back(fmt::format("and {} more", count - most_named));
+    }
+    return fmt::format("more slowdown {} this commit ({}), which --git {:.8}..{:.8} finds", where,
+                       join(slower, ", "), base.commit(), head.commit());
   }
 
   const Repository& repository_;
@@ -204,11 +249,13 @@ class Bisector {
   GitJob step_job_;
   GpuStatus& gpu_;
   Progress progress_;
-  Checkout good_end_;
+  Checkout good_end_, bad_end_;
   std::vector<std::string> good_;
   std::string bad_;
   std::set<std::string> skipped_;
   double threshold_ = default_threshold;
+  double ends_worsening_ = 1;
+  std::set<std::string> slowed_;  // between the ends
   Bisection result_;
 };
 

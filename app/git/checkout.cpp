@@ -2,40 +2,22 @@
 
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <cstdlib>
-#include <cstring>
 #include <filesystem>
 
 #include "app/git/suspect.hpp"
 #include "probes/process/child.hpp"
 #include "probes/process/interrupt.hpp"
-#include "support/error.hpp"
 
 namespace slowdiff {
-namespace {
 
 namespace fs = std::filesystem;
 
-std::string make_temporary_folder() {
-  const char* chosen = std::getenv("TMPDIR");
-  const std::string parent = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-  std::string path = parent + "/slowdiff-XXXXXX";
-  if (mkdtemp(path.data()) == nullptr) {
-    throw InputError(fmt::format("cannot make a worktree in {}: {}; set TMPDIR to another folder",
-                                 parent, std::strerror(errno)));
-  }
-  return fs::canonical(path);
-}
-
-}  // namespace
-
 Checkout::Checkout(const Repository& repository, std::string commit)
-    : repository_(repository), commit_(std::move(commit)), root_(make_temporary_folder()) {
+    : repository_(repository), commit_(std::move(commit)) {
   try {
     // Cut short, git would leave a locked worktree behind.
     const UninterruptedScope whole;
-    repository_.git({"worktree", "add", "--quiet", "--detach", root_, commit_});
+    repository_.git({"worktree", "add", "--quiet", "--detach", root(), commit_});
     fs::create_directories(folder());
   } catch (...) {
     remove();
@@ -50,9 +32,9 @@ Checkout::~Checkout() {
 void Checkout::remove() const {
   const UninterruptedScope cleaning_up;
   std::error_code ignored;
-  fs::remove_all(root_, ignored);
+  fs::remove_all(root(), ignored);
   try {
-    repository_.git({"worktree", "remove", "--force", "--force", root_});
+    repository_.git({"worktree", "remove", "--force", "--force", root()});
   } catch (const std::exception&) {
     // It was never added.
   }
@@ -72,7 +54,7 @@ std::optional<std::string> Checkout::build(const Argv& command) const {
 PairedResult compare_checkouts(const Repository& repository, const Checkout& base,
                                const Checkout& head, const GitJob& job, GpuStatus& gpu,
                                Progress& progress) {
-  const PairedPlans plans{job.plan(base, false), job.plan(head, true)};
+  PairedPlans plans{job.plan(base, false), job.plan(head, true)};
   for (const auto& [side, checkout] : {std::pair(&plans.base, &base), {&plans.head, &head}}) {
     // The scenario's folder may be one that git does not track.
     for (const CasePlan& plan : *side) {
@@ -80,6 +62,7 @@ PairedResult compare_checkouts(const Repository& repository, const Checkout& bas
       if (plan.cwd.starts_with(checkout->root())) fs::create_directories(plan.cwd, ignored);
     }
   }
+  plans = job.choose(std::move(plans));
   CompareOptions compare = job.compare;
   compare.base_name = repository.describe(base.commit());
   compare.head_name = repository.describe(head.commit());

@@ -8,6 +8,7 @@
 #include "app/git/repository.hpp"
 #include "app/runner/ab_runner.hpp"
 #include "scenarios/plan.hpp"
+#include "support/temporary_folder.hpp"
 
 namespace slowdiff {
 
@@ -21,9 +22,9 @@ class Checkout {
   ~Checkout();
 
   const std::string& commit() const { return commit_; }
-  const std::string& root() const { return root_; }
+  const std::string& root() const { return root_.path(); }
   // The place that answers to the current folder.
-  std::string folder() const { return root_ + "/" + repository_.prefix(); }
+  std::string folder() const { return root() + "/" + repository_.prefix(); }
 
   // Returns why it failed, with the end of its output.
   std::optional<std::string> build(const Argv& command) const;
@@ -32,7 +33,8 @@ class Checkout {
   void remove() const;
 
   const Repository& repository_;
-  std::string commit_, root_;
+  std::string commit_;
+  TemporaryFolder root_{"make a worktree"};
 };
 
 // What to build and measure in each checkout.
@@ -40,6 +42,8 @@ struct GitJob {
   Argv build;  // empty if there is nothing to build
   // Gives one side's cases, with their paths moved into a checkout.
   std::function<std::vector<CasePlan>(const Checkout& checkout, bool is_head)> plan;
+  // Lists the suites among them, once both are built, and chooses the cases to measure.
+  std::function<PairedPlans(PairedPlans planned)> choose;
   CompareOptions compare;
   PassOptions passes;
   bool checks_files = true;  // whether each side uses those of its own checkout

@@ -7,6 +7,7 @@
 
 #include "app/git/file_facts.hpp"
 #include "app/git/shadowing.hpp"
+#include "app/runner/benchmark_process.hpp"
 #include "app/runner/hooks.hpp"
 #include "app/runner/record.hpp"
 #include "probes/process/interrupt.hpp"
@@ -50,8 +51,9 @@ Files call_once(const CasePlan& plan, bool list_code) {
 Files files_named_by(const CasePlan& plan) {
   Files files = call_once(plan, true);
   const auto* command = std::get_if<CommandWorkload>(&plan.workload);
-  if (command == nullptr) return files;
-  Files named = command->argv;
+  const Suite* suite = suite_of(plan);
+  if (command == nullptr && suite == nullptr) return files;
+  Files named = command != nullptr ? command->argv : suite->command().words;
   const char* search = plan.env.contains("PATH") ? plan.env.at("PATH").c_str() : getenv("PATH");
   named[0] = find_program(named[0], plan.cwd, search).value_or("");
   for (const std::string& word : named) {
@@ -148,11 +150,21 @@ void mark_shadowed_cases(const Repository& repository, const Checkout& base, con
     if (checkouts.changed.empty()) return;
     const auto bases = by_id(plans.base), heads = by_id(plans.head);
     FileCheck files(checkouts);
+    std::map<const Suite*, const CaseDiff*> by_suite;
     for (CaseDiff& compared : diff.cases) {
       const bool passed = compared.base && compared.head && compared.verdict != Verdict::slower;
       if (!passed || !bases.contains(compared.id) || !heads.contains(compared.id)) continue;
+      // One benchmark stands for its suite, whose processes all load the same program.
+      const Suite* suite = suite_of(*heads.at(compared.id));
+      if (const auto checked = by_suite.find(suite); checked != by_suite.end()) {
+        compared.suspect |= checked->second->suspect;
+        if (checked->second->suspect)
+          compared.notes.push_back("It has the files of " + checked->second->id + ".");
+        continue;
+      }
       progress.show("checking the files of " + compared.id);
       files.check({bases.at(compared.id), heads.at(compared.id)}, compared);
+      if (suite != nullptr) by_suite[suite] = &compared;
     }
     if (!files.could_watch()) {
       diff.notes.emplace_back(

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <random>
 
-#include "app/runner/pairing.hpp"
+#include "app/runner/benchmark_pairing.hpp"
+#include "app/runner/benchmark_process.hpp"
 #include "app/runner/record.hpp"
 #include "app/runner/references.hpp"
+#include "app/runner/suite_plans.hpp"
 #include "probes/process/interrupt.hpp"
 #include "reports/compare/load.hpp"
 #include "reports/stats/descriptive.hpp"
@@ -44,10 +46,8 @@ class AbRunner {
   PairedResult run() {
     bool partial = false;
     try {
-      skip_cases_without_their_gpu();
-      for (CaseState& state : cases_) {
-        state.referee.emplace(rule_for(state), state.paired.plans[1]->budget_seconds);
-      }
+      end_cases_that_cannot_run();
+      for (CaseState& state : cases_) appoint_referee(state);
       while (take_turns()) {
       }
       for (CaseState& state : cases_) probe(state);
@@ -59,13 +59,15 @@ class AbRunner {
   }
 
  private:
-  void skip_cases_without_their_gpu() {
+  void end_cases_that_cannot_run() {
     for (CaseState& state : cases_) {
       for (int side = 0; side < 2; ++side) {
         try {
+          if (const auto ending = ending_from_listing(*state.paired.plans[side]))
+            throw CaseEnded(*ending);
           gpu_.require_for(*state.paired.plans[side]);
         } catch (const CaseEnded& ending) {
-          record_ending(state.paired.sides[side], ending);
+          state.paired.end(side, ending);
         }
       }
       state.done = !state.paired.is_running();
@@ -73,34 +75,75 @@ class AbRunner {
     }
   }
 
-  PairedRule rule_for(const CaseState& state) const {
-    return {.threshold = threshold_for(compare_, state.paired.sides[0], state.paired.sides[1]),
-            .lower_is_better = compare_.metric.lower_is_better,
-            .cases_in_suite = cases_in_suite_ * compare_.shard_count};
+  void appoint_referee(CaseState& state) const {
+    const PairedRule rule{
+        .threshold = threshold_for(compare_, state.paired.sides[0], state.paired.sides[1]),
+        .lower_is_better = compare_.metric.lower_is_better,
+        .cases_in_suite = cases_in_suite_ * compare_.shard_count};
+    state.referee.emplace(rule, state.paired.plans[1]->budget_seconds);
+  }
+
+  Turn turn_for(const CaseState& state, std::function<bool()> wants_more = [] { return false; }) {
+    return {.metric = compare_.metric,
+            .budget_seconds = state.referee->budget_seconds(),
+            .hooks = hooks_,
+            .coin = [this] { return (random_() & 1) != 0; },
+            .wants_more = std::move(wants_more)};
   }
 
   // Returns whether any case needed one.
   bool take_turns() {
     bool any = false;
+    std::vector<CaseState*> benchmarks;
     for (CaseState& state : cases_) {
       if (state.done) continue;
       any = true;
-      show(state);
-      const double turn_end = state.paired.data.spent_seconds + turn_seconds;
-      take_turn(state.paired, {.metric = compare_.metric,
-                               .budget_seconds = state.referee->budget_seconds(),
-                               .hooks = hooks_,
-                               .coin = [this] { return (random_() & 1) != 0; },
-                               .wants_more =
-                                   [&] {
-                                     look_at(state);
-                                     return !state.done &&
-                                            state.paired.data.spent_seconds < turn_end;
-                                   }});
-      if (!state.paired.is_running()) state.done = true;
-      watch_load(state);
+      suite_of(*state.paired.plans[0]) != nullptr ? benchmarks.push_back(&state)
+                                                  : take_own_turn(state);
+    }
+    for (const auto& indices : batches_of(paired_cases(benchmarks), compare_.metric)) {
+      take_shared_turn(picked(benchmarks, indices));
     }
     return any;
+  }
+
+  void take_own_turn(CaseState& state) {
+    PairedCase& paired = state.paired;
+    show(state);
+    const double turn_end = paired.data.spent_seconds + turn_seconds;
+    take_turn(paired, turn_for(state, [&] {
+                look_at(state);
+                return !state.done && paired.data.spent_seconds < turn_end;
+              }));
+    if (!paired.is_running()) state.done = true;
+    watch_load(state);
+    const bool was_timed = state.done && paired.is_running() && compare_.metric.depends_on_speed();
+    for (int side = 1; side >= 0 && was_timed; --side) {
+      if (warn_of_harness(*paired.plans[side], paired.sides[side], progress_)) break;
+    }
+  }
+
+  static std::vector<PairedCase*> paired_cases(const std::vector<CaseState*>& states) {
+    std::vector<PairedCase*> cases;
+    cases.reserve(states.size());
+    for (CaseState* state : states) cases.push_back(&state->paired);
+    return cases;
+  }
+
+  void take_shared_turn(const std::vector<CaseState*>& batch) {
+    show(*batch.front());
+    pair_benchmarks(paired_cases(batch), turn_for(*batch.front()));
+    for (CaseState* state : batch) {
+      PairedCase& paired = state->paired;
+      if (paired.is_running() && !paired.sides[0].processes.empty()) look_at(*state);
+      if (state->judged && restart_with_longer_samples(paired, *state->judged, turn_for(*state))) {
+        state->judged.reset();
+        state->done = false;
+        appoint_referee(*state);
+      }
+      if (!paired.is_running()) state->done = true;
+      if (state->done) watch_load(*state);
+    }
   }
 
   void look_at(CaseState& state) const {
@@ -130,12 +173,17 @@ class AbRunner {
     const bool is_same = state.judged && state.judged->verdict == Verdict::same;
     if (!paired.is_running() || (!passes_.trace_dir && (is_same || !passes_.explain))) return;
     progress_.show("probing " + paired.plans[0]->id);
+    double pace = 0;
+    for (Case& measured : paired.sides) {
+      summarize(measured);
+      if (measured.seconds) pace = std::max(pace, measured.seconds->median);
+    }
     for (int side = 0; side < 2 && paired.is_running(); ++side) {
       Case& measured = paired.sides[side];
-      summarize(measured);
       try {
         hooks_.enter(*paired.plans[side], measured);
-        run_extra_passes(*paired.plans[side], passes_, gpu_, measured, side == 0 ? "base" : "head");
+        run_extra_passes(*paired.plans[side], passes_, gpu_, measured, side == 0 ? "base" : "head",
+                         pace);
       } catch (const CaseEnded& ending) {
         record_ending(measured, ending);
       }
@@ -167,7 +215,11 @@ class AbRunner {
       result.head_timed_out |= paired.head_timed_out;
       if (!state.done && !paired.data.pairs.empty())
         state.judged = state.referee->close(paired.data);
-      if (state.judged) judged[paired.plans[0]->id] = *state.judged;
+      if (state.judged) {
+        state.judged->notes.insert(state.judged->notes.end(), paired.notes.begin(),
+                                   paired.notes.end());
+        judged[paired.plans[0]->id] = *state.judged;
+      }
       for (int side = 0; side < 2; ++side) {
         summarize(paired.sides[side]);
         reports[side].cases.push_back(std::move(paired.sides[side]));
@@ -177,6 +229,7 @@ class AbRunner {
     add_unpaired(plans_.head, reports[1]);
     reports[1].partial = partial;
     result.diff = compare_paired(reports[0], reports[1], judged, compare_);
+    if (plans_.shard) result.diff.shards = {*plans_.shard};
     return result;
   }
 

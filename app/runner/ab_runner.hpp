@@ -10,6 +10,7 @@ namespace slowdiff {
 
 struct PairedPlans {
   std::vector<CasePlan> base, head;  // matched by id
+  std::optional<Shard> shard;
 };
 
 struct PairedResult {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "app/runner/benchmark_probe.hpp"
+#include "app/runner/benchmark_process.hpp"
 #include "app/runner/probe_pass.hpp"
 #include "app/runner/record.hpp"
 #include "app/runner/trace_pass.hpp"
@@ -40,21 +42,35 @@ void GpuStatus::require_for(const CasePlan& plan) {
 }
 
 void run_extra_passes(const CasePlan& plan, const PassOptions& options, GpuStatus& gpu,
-                      Case& measured, const std::string& label) {
+                      Case& measured, const std::string& label, double pace) {
+  const Suite* suite = suite_of(plan);
+  const auto driven = suite != nullptr ? suite->traits().driven : SuiteTraits::Driven::as_worker;
+  if (driven == SuiteTraits::Driven::as_a_whole || !measured.seconds) {
+    if (options.explain)
+      measured.unavailable["stacks"] =
+          "this harness cannot be told to run one benchmark alone, for a probe to watch";
+    return;
+  }
+  const double seconds = std::clamp(plan.budget_seconds.value_or(3) / 5, 0.05, 0.6);
+  std::optional<std::string> timeline;
+  if (options.trace_dir) timeline = *options.trace_dir + "/" + timeline_file_name(plan.id, label);
+
+  if (driven == SuiteTraits::Driven::by_flags) {
+    pace = std::max(pace, measured.seconds->median);
+    const bool is_gpu_time = !measured.processes.back().gpu_samples.empty();
+    if (options.explain && !is_gpu_time) probe_benchmark(plan, seconds, pace, measured);
+    if ((options.explain && is_gpu_time) || needs_trace(plan, options, gpu, measured)) {
+      trace_benchmark(plan, pace, timeline, measured);
+    }
+    return;
+  }
   const ProbeTarget target{
       .worker = executor_for(plan)->recipe(),
       .calls_per_region = measured.processes.back().calls_per_sample.value_or(1),
       .seconds_per_call = measured.seconds->median,
       .timeout_seconds = timeout_of(plan)};
-  if (options.explain) {
-    const double seconds = std::clamp(plan.budget_seconds.value_or(3) / 5, 0.05, 0.6);
-    probe_pass(target, seconds, measured);
-  }
-  if (needs_trace(plan, options, gpu, measured)) {
-    std::optional<std::string> timeline;
-    if (options.trace_dir) timeline = *options.trace_dir + "/" + timeline_file_name(plan.id, label);
-    trace_pass(target, timeline, measured);
-  }
+  if (options.explain) probe_pass(target, seconds, measured);
+  if (needs_trace(plan, options, gpu, measured)) trace_pass(target, timeline, measured);
 }
 
 }  // namespace slowdiff

@@ -27,7 +27,8 @@ class GpuStatus {
 
 // The probe pass and the trace pass of a case that has been timed. Each has a process of its own,
 // so that no timed sample carries a probe. `label` tells the timelines of a pair's sides apart.
+// `pace` is the time per call of the slower of them.
 void run_extra_passes(const CasePlan& plan, const PassOptions& options, GpuStatus& gpu,
-                      Case& measured, const std::string& label = "");
+                      Case& measured, const std::string& label = "", double pace = 0);
 
 }  // namespace slowdiff

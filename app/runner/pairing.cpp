@@ -12,33 +12,18 @@
 namespace slowdiff {
 namespace {
 
-// Clocks disagree a little about one thread's CPU time.
-constexpr double most_cpu_of_other_threads = 0.05;
+using Runs = std::array<ProcessRun, 2>;
 
-// What the two sides gave in the rounds of one pair.
-class PairDraft {
- public:
-  void add_round(const std::array<std::vector<double>, 2>& values) {
-    if (are_positive(values)) ratios_.push_back(median(values[1]) / median(values[0]));
-  }
+bool are_positive(const PairDraft::Values& values) {
+  return std::ranges::all_of(values, [](auto& side) { return !side.empty() && median(side) > 0; });
+}
 
-  std::optional<Pair> finish(const std::array<std::vector<double>, 2>& values) const {
-    if (!are_positive(values)) return std::nullopt;
-    const double base = median(values[0]);
-    return Pair{.base = base,
-                .head = ratios_.empty() ? median(values[1]) : base * median(ratios_),
-                .base_mean = mean(values[0]),
-                .head_mean = mean(values[1])};
-  }
-
- private:
-  static bool are_positive(const std::array<std::vector<double>, 2>& values) {
-    return std::ranges::all_of(values,
-                               [](auto& side) { return !side.empty() && median(side) > 0; });
-  }
-
-  std::vector<double> ratios_;  // of head to base, for a metric that single samples hold
-};
+PairDraft::Values values_of(const Runs& runs, const Metric& metric, bool undisturbed) {
+  const auto of = [&](const ProcessRun& run) {
+    return undisturbed ? undisturbed_samples_of(run, metric) : samples_of(run, metric);
+  };
+  return {of(runs[0]), of(runs[1])};
+}
 
 class TurnTaker {
  public:
@@ -53,17 +38,34 @@ class TurnTaker {
         }
       }
     } catch (const CaseEnded& ending) {
-      record_ending(paired_.sides[side_], ending);
-      paired_.head_timed_out = side_ == 1 && ending.timed_out;
+      paired_.end(side_, ending);
+    }
+    charge_time();
+  }
+
+  // Whatever becomes of one side, the other starts and finishes the case too, so that both keep
+  // their places in the list.
+  void run_in(const std::array<Worker*, 2>& workers) {
+    const auto attempt = [&](auto step) {
+      try {
+        step();
+      } catch (const CaseEnded& ending) {
+        paired_.end(side_, ending);
+      }
+    };
+    std::array<Sampled, 2> sampled;
+    for (const int side : random_order(turn_)) {
+      attempt([&] { sampled[side] = start_side(side, *workers[side]); });
+    }
+    if (paired_.is_running()) attempt([&] { alternate(workers, sampled, 0); });
+    for (side_ = 0; side_ < 2 && !paired_.is_running(); ++side_) {
+      const bool is_inside = paired_.sides[side_].status == Status::ok && !has_finished_[side_];
+      if (is_inside) attempt([&] { workers[side_]->finish(); });
     }
     charge_time();
   }
 
  private:
-  std::array<int, 2> random_order() const {
-    return turn_.coin() ? std::array{0, 1} : std::array{1, 0};
-  }
-
   const CasePlan& enter(int side) {
     side_ = side;
     turn_.hooks.enter(*paired_.plans[side], paired_.sides[side]);
@@ -73,16 +75,6 @@ class TurnTaker {
   void charge_time() {
     const double now = monotonic_seconds();
     paired_.data.spent_seconds += now - std::exchange(charged_until_, now);
-  }
-
-  using Runs = std::array<ProcessRun, 2>;
-
-  std::array<std::vector<double>, 2> values_of(const Runs& runs, bool undisturbed) const {
-    const auto of = [&](const ProcessRun& run) {
-      return undisturbed ? undisturbed_samples_of(run, turn_.metric)
-                         : samples_of(run, turn_.metric);
-    };
-    return {of(runs[0]), of(runs[1])};
   }
 
   // Samples the side that was entered, and adds the samples to `all`.
@@ -101,17 +93,7 @@ class TurnTaker {
   // Returns whether to go on.
   bool add_pair(const Runs& runs, const PairDraft& raw = {}, const PairDraft& undisturbed = {}) {
     charge_time();
-    PairedData& data = paired_.data;
-    const auto values = values_of(runs, false);
-    const std::optional<Pair> pair = raw.finish(values);
-    paired_.metric_is_paired &= pair.has_value();
-    if (!pair) return turn_.wants_more();
-    data.pairs.push_back(*pair);
-    data.samples_per_side += std::min(values[0].size(), values[1].size());
-    data.undisturbed_pairs.push_back(undisturbed.finish(values_of(runs, true)).value_or(*pair));
-    data.works_on_one_thread = std::ranges::all_of(paired_.totals, [](const Sample& total) {
-      return total.cpu - total.own_cpu <= most_cpu_of_other_threads * total.cpu;
-    });
+    paired_.add_pair(runs, turn_.metric, raw, undisturbed);
     return turn_.wants_more();
   }
 
@@ -123,7 +105,7 @@ class TurnTaker {
     std::array<Sampled, 2> sampled;
     std::array<WorkerFacts, 2> facts;
     const bool is_first_turn = paired_.sides[0].processes.empty();
-    // The base first: bisect reads a time-out of the head as slow only if the base ran.
+    // The base first, so that a time-out of the head is known to be its own.
     for (int side = 0; side < 2 && is_first_turn; ++side) {
       const CasePlan& plan = enter(side);
       launcher.choose_slot(side);
@@ -135,7 +117,7 @@ class TurnTaker {
 
     Runs runs;
     do {
-      for (const int side : random_order()) {
+      for (const int side : random_order(turn_)) {
         enter(side);
         launcher.choose_slot(side);
         runs[side] = take(launcher, sampled[side], 1, 0);
@@ -155,37 +137,49 @@ class TurnTaker {
     }
   }
 
-  // Two fresh workers are one pair. They alternate on one CPU, so that both meet the same noise.
+  double pair_seconds() const { return std::clamp(turn_.budget_seconds / 100, 0.02, 0.1); }
+
+  // Two fresh workers are one pair.
   bool pair_workers() {
-    const bool is_first_pair = paired_.sides[0].processes.empty();
-    const double seconds = std::clamp(turn_.budget_seconds / 100, 0.02, 0.1);
     const double start = monotonic_seconds();
     std::array<std::optional<Worker>, 2> workers;
     std::array<Sampled, 2> sampled;
-    for (const int side : is_first_pair ? std::array{0, 1} : random_order()) {
+    for (const int side :
+         paired_.sides[0].processes.empty() ? std::array{0, 1} : random_order(turn_)) {
       const CasePlan& plan = enter(side);
-      Worker& worker = workers[side].emplace(executor_for(plan)->recipe(), timeout_of(plan));
-      worker.start();
-      sampled[side] = warm_up(source_of(worker, plan), plan.warmup, seconds);
-      paired_.last_side = side;
-      sampled[side].samples.clear();
+      sampled[side] =
+          start_side(side, workers[side].emplace(executor_for(plan)->recipe(), timeout_of(plan)));
     }
+    return alternate({&*workers[0], &*workers[1]}, sampled, monotonic_seconds() - start);
+  }
 
-    // Where starting is costly, each pair is made to count.
-    const double starting_seconds = monotonic_seconds() - start;
+  Sampled start_side(int side, Worker& worker) {
+    const CasePlan& plan = enter(side);
+    worker.start();
+    Sampled sampled = warm_up(source_of(worker, plan), plan.warmup, pair_seconds());
+    paired_.last_side = side;
+    sampled.samples.clear();
+    return sampled;
+  }
+
+  // They take turns on one CPU, so that both meet the same noise. Returns whether to go on.
+  bool alternate(const std::array<Worker*, 2>& workers, std::array<Sampled, 2>& sampled,
+                 double starting_seconds) {
+    const bool is_first_pair = paired_.sides[0].processes.empty();
     PairDraft raw, undisturbed;
-    const double end = monotonic_seconds() + std::max(seconds, starting_seconds / 8);
+    // Where starting is costly, each pair is made to count.
+    const double end = monotonic_seconds() + std::max(pair_seconds(), starting_seconds / 8);
     Runs runs;
     do {
       const int cpu = sched_getcpu();
-      for (const int side : random_order()) {
+      for (const int side : random_order(turn_)) {
         enter(side);
         if (cpu >= 0) workers[side]->move_to_cpu(cpu);
-        runs[side] = take(*workers[side], sampled[side], 3, seconds / 16);
+        runs[side] = take(*workers[side], sampled[side], 3, pair_seconds() / 16);
         runs[side].peak_memory_bytes.reset();  // it is the process's, not the round's
       }
-      raw.add_round(values_of(runs, false));
-      undisturbed.add_round(values_of(runs, true));
+      raw.add_round(values_of(runs, turn_.metric, false));
+      undisturbed.add_round(values_of(runs, turn_.metric, true));
     } while (monotonic_seconds() < end);
 
     for (int side = 0; side < 2; ++side) {
@@ -193,6 +187,7 @@ class TurnTaker {
       Case& measured = paired_.sides[side];
       if (is_first_pair) record_libraries(measured, plan, *workers[side]);
       workers[side]->finish();
+      has_finished_[side] = true;
       record_facts(measured, workers[side]->facts());
       runs[side] = process_run(sampled[side], workers[side]->facts());
       measured.processes.push_back(runs[side]);
@@ -203,13 +198,54 @@ class TurnTaker {
   PairedCase& paired_;
   const Turn& turn_;
   int side_ = 0;  // the one that is running
+  std::array<bool, 2> has_finished_{};
   double charged_until_ = monotonic_seconds();
 };
 
 }  // namespace
 
+void PairDraft::add_round(const Values& values) {
+  if (are_positive(values)) ratios_.push_back(median(values[1]) / median(values[0]));
+}
+
+std::optional<Pair> PairDraft::finish(const Values& values) const {
+  if (!are_positive(values)) return std::nullopt;
+  const double base = median(values[0]);
+  return Pair{.base = base,
+              .head = ratios_.empty() ? median(values[1]) : base * median(ratios_),
+              .base_mean = mean(values[0]),
+              .head_mean = mean(values[1])};
+}
+
+void PairedCase::end(int side, const CaseEnded& ending) {
+  record_ending(sides[side], ending);
+  // bisect reads a time-out of the head as slow only if the base ran.
+  head_timed_out = sides[0].status == Status::ok && (head_timed_out || ending.timed_out);
+}
+
+void PairedCase::add_pair(const Runs& runs, const Metric& metric, const PairDraft& raw,
+                          const PairDraft& undisturbed) {
+  const auto values = values_of(runs, metric, false);
+  const std::optional<Pair> pair = raw.finish(values);
+  metric_is_paired &= pair.has_value();
+  if (!pair) return;
+  data.pairs.push_back(*pair);
+  data.samples_per_side += std::min(values[0].size(), values[1].size());
+  data.undisturbed_pairs.push_back(
+      undisturbed.finish(values_of(runs, metric, true)).value_or(*pair));
+  data.works_on_one_thread = std::ranges::all_of(totals, works_on_one_thread);
+}
+
+std::array<int, 2> random_order(const Turn& turn) {
+  return turn.coin() ? std::array{0, 1} : std::array{1, 0};
+}
+
 void take_turn(PairedCase& paired, const Turn& turn) {
   TurnTaker(paired, turn).run();
+}
+
+void take_pair_in(const std::array<Worker*, 2>& workers, PairedCase& paired, const Turn& turn) {
+  TurnTaker(paired, turn).run_in(workers);
 }
 
 }  // namespace slowdiff

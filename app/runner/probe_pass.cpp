@@ -33,7 +33,10 @@ void probe_pass(const ProbeTarget& target, double seconds, Case& measured) {
   ProbeResult stacks = probe_stacks(target, seconds, profile);
   // Counts hardly vary from call to call.
   ProbeResult syscalls = probe_syscalls(target, seconds / 2, profile);
+  record_probes(std::move(profile), std::move(stacks), std::move(syscalls), measured);
+}
 
+void record_probes(Profile profile, ProbeResult stacks, ProbeResult syscalls, Case& measured) {
   if (!stacks.unavailable.empty()) measured.unavailable["stacks"] = stacks.unavailable;
   if (!syscalls.unavailable.empty()) measured.unavailable["syscalls"] = syscalls.unavailable;
   if (profile.syscalls_counted == "all") {

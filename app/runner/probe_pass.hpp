@@ -10,4 +10,7 @@ namespace slowdiff {
 // and says in `unavailable` what could not be seen. No timing sample is touched.
 void probe_pass(const ProbeTarget& target, double seconds, Case& measured);
 
+// The second half of that, for what the two probes have found.
+void record_probes(Profile profile, ProbeResult stacks, ProbeResult syscalls, Case& measured);
+
 }  // namespace slowdiff

@@ -67,6 +67,10 @@ void Progress::say(const std::string& line) {
   write_all(STDERR_FILENO, shown(line) + "\n");
 }
 
+void Progress::say_once(const std::string& line) {
+  if (said_.insert(line).second) say(line);
+}
+
 void Progress::clear() {
   if (std::exchange(drawn_, false)) write_all(STDERR_FILENO, "\r\x1b[K");
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 namespace slowdiff {
@@ -17,6 +18,7 @@ class Progress {
   void show(const std::string& activity, std::optional<double> seconds_left = std::nullopt);
   // A line that stays.
   void say(const std::string& line);
+  void say_once(const std::string& line);
 
  private:
   void clear();
@@ -25,6 +27,7 @@ class Progress {
   bool drawn_ = false;
   double start_;
   double last_shown_;
+  std::set<std::string> said_;
 };
 
 // The width of the terminal on a descriptor; else $COLUMNS, or 80.

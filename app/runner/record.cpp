@@ -57,12 +57,19 @@ SampleSource source_of(Worker& worker, const CasePlan& plan) {
           .can_batch = executor_for(plan)->can_batch()};
 }
 
+std::optional<CaseEnded> ending_from_listing(const CasePlan& plan) {
+  const auto* benchmark = std::get_if<BenchmarkWorkload>(&plan.workload);
+  return benchmark != nullptr ? benchmark->ending : std::nullopt;
+}
+
 Case new_case(const CasePlan& plan) {
-  return {.id = plan.id,
-          .scenario = plan.scenario,
-          .params = masked_params(plan.params, plan.secret_keys),
-          .threshold = plan.threshold,
-          .environment = speed_variables(plan.env)};
+  Case measured{.id = plan.id,
+                .scenario = plan.scenario,
+                .params = masked_params(plan.params, plan.secret_keys),
+                .threshold = plan.threshold,
+                .environment = speed_variables(plan.env)};
+  if (const auto ending = ending_from_listing(plan)) record_ending(measured, *ending);
+  return measured;
 }
 
 ProcessRun process_run(const Sampled& sampled, const WorkerFacts& facts) {
@@ -120,6 +127,15 @@ void record_ending(Case& measured, const CaseEnded& ending) {
   measured.processes.clear();
   measured.seconds.reset();
   measured.counters.clear();
+}
+
+void measure_in(Worker& worker, const CasePlan& plan, double seconds, Case& measured) {
+  worker.start();
+  const Sampled sampled = sample_process(source_of(worker, plan), plan.warmup, seconds);
+  if (measured.processes.empty()) record_libraries(measured, plan, worker);
+  worker.finish();
+  record_facts(measured, worker.facts());
+  measured.processes.push_back(process_run(sampled, worker.facts()));
 }
 
 void summarize(Case& measured) {

@@ -8,14 +8,9 @@ namespace slowdiff {
 
 // Turns what workers give into a report's cases.
 
-constexpr double default_timeout_seconds = 60;
-
-inline double timeout_of(const CasePlan& plan) {
-  return plan.timeout_seconds.value_or(default_timeout_seconds);
-}
-
 SampleSource source_of(Worker& worker, const CasePlan& plan);
 
+std::optional<CaseEnded> ending_from_listing(const CasePlan& plan);
 Case new_case(const CasePlan& plan);
 ProcessRun process_run(const Sampled& sampled, const WorkerFacts& facts);
 
@@ -23,6 +18,9 @@ ProcessRun process_run(const Sampled& sampled, const WorkerFacts& facts);
 void record_libraries(Case& measured, const CasePlan& plan, const Worker& worker);
 void record_facts(Case& measured, const WorkerFacts& facts);
 void record_ending(Case& measured, const CaseEnded& ending);
+
+// Starts the case in a worker, samples it for about `seconds`, and adds that as a process.
+void measure_in(Worker& worker, const CasePlan& plan, double seconds, Case& measured);
 
 // Fills in `seconds` and `counters` from the processes.
 void summarize(Case& measured);

@@ -134,6 +134,12 @@ double preempted_seconds(const Sample& sample) {
   return std::max(0.0, std::min(sample.run_queue - own_rivals, off_cpu));
 }
 
+bool works_on_one_thread(const Sample& total) {
+  // Clocks disagree a little about one thread's CPU time.
+  constexpr double most_cpu_of_other_threads = 0.05;
+  return total.cpu - total.own_cpu <= most_cpu_of_other_threads * total.cpu;
+}
+
 Sampled warm_up(const SampleSource& source, const Warmup& rule, double seconds) {
   return Warmer(source, seconds).run(rule);
 }

@@ -30,6 +30,9 @@ struct Sampled {
 // and children can have made it wait for as long as they ran, so that much is not counted.
 double preempted_seconds(const Sample& sample);
 
+// Whether nearly all of its CPU time was that of the thread which made the calls.
+bool works_on_one_thread(const Sample& total);
+
 // Makes the first call, warms up and sizes the batch, for a process that has about `seconds` in
 // all. Calls too slow to throw away, once they have settled, are left in `samples`.
 Sampled warm_up(const SampleSource& source, const Warmup& rule, double seconds);

@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "app/runner/benchmark_process.hpp"
+#include "app/runner/benchmark_sampling.hpp"
 #include "app/runner/hooks.hpp"
 #include "app/runner/progress.hpp"
 #include "app/runner/record.hpp"
 #include "app/runner/references.hpp"
+#include "app/runner/suite_plans.hpp"
 #include "probes/environment/machine.hpp"
 #include "probes/process/clock.hpp"
 #include "probes/process/interrupt.hpp"
@@ -82,12 +85,7 @@ class SuiteRunner {
     for (CaseState& state : cases_) {
       attempt(state, [&] { gpu_.require_for(state.plan); });
     }
-    for (int round = 0; round < usual_processes; ++round) {
-      for (CaseState& state : cases_) {
-        if (state.processes_left() == 0) continue;
-        show("measuring", state);
-        attempt(state, [&] { measure_in_fresh_process(state); });
-      }
+    while (measure_round()) {
     }
     for (CaseState& state : cases_) {
       if (state.measured.status != Status::ok) continue;
@@ -101,6 +99,26 @@ class SuiteRunner {
     }
   }
 
+  // Returns whether any case needed a process.
+  bool measure_round() {
+    std::vector<CaseState*> benchmarks;
+    std::vector<WaitingBenchmark> waiting;
+    bool any = false;
+    for (CaseState& state : cases_) {
+      if (state.processes_left() == 0) continue;
+      any = true;
+      if (suite_of(state.plan) == nullptr) {
+        measure_in_fresh_process({&state});
+        continue;
+      }
+      benchmarks.push_back(&state);
+      waiting.push_back({&state.plan, nullptr, state.budget() / usual_processes, false});
+    }
+    for (const auto& indices : batches_of(waiting))
+      measure_in_fresh_process(picked(benchmarks, indices));
+    return any;
+  }
+
   template <typename Step>
   static void attempt(CaseState& state, Step step) {
     try {
@@ -110,23 +128,38 @@ class SuiteRunner {
     }
   }
 
-  void measure_in_fresh_process(CaseState& state) {
-    const CasePlan& plan = state.plan;
-    hooks_.enter(plan, state.measured);
-    const double start = monotonic_seconds();
-    Worker worker(executor_for(plan)->recipe(), timeout_of(plan));
-    worker.start();
-    const Sampled sampled =
-        sample_process(source_of(worker, plan), plan.warmup, state.budget() / usual_processes);
-    if (state.processes_done() == 0) record_libraries(state.measured, plan, worker);
-    worker.finish();
+  // Only the benchmarks of a suite share one.
+  void measure_in_fresh_process(const std::vector<CaseState*>& batch) {
+    CaseState& first = *batch.front();
+    show("measuring", first);
+    double start = 0;
+    try {
+      hooks_.enter(first.plan, first.measured);
+      if (first.processes_done() == 0) warn_of_harness(first.plan, first.measured, progress_);
+      start = monotonic_seconds();
+      sample(batch, first.budget() / usual_processes);
+    } catch (const CaseEnded& ending) {
+      for (CaseState* state : batch) record_ending(state->measured, ending);
+      return;
+    }
+    const Figures references = references_.measure();
+    for (CaseState* state : batch) {
+      if (state->measured.processes.empty()) continue;
+      // What the worker timed beside its samples says more than what we can time after them.
+      state->measured.processes.back().references.insert(references.begin(), references.end());
+      state->spent_seconds += (monotonic_seconds() - start) / static_cast<double>(batch.size());
+    }
+  }
 
-    record_facts(state.measured, worker.facts());
-    ProcessRun run = process_run(sampled, worker.facts());
-    // What the worker timed beside its samples says more than what we can time after them.
-    run.references.merge(references_.measure());
-    state.measured.processes.push_back(std::move(run));
-    state.spent_seconds += monotonic_seconds() - start;
+  static void sample(const std::vector<CaseState*>& batch, double seconds) {
+    const CasePlan& plan = batch.front()->plan;
+    if (suite_of(plan) == nullptr) {
+      Worker worker(executor_for(plan)->recipe(), timeout_of(plan));
+      return measure_in(worker, plan, seconds, batch.front()->measured);
+    }
+    std::vector<SampledBenchmark> benchmarks;
+    for (CaseState* state : batch) benchmarks.push_back({&state->plan, &state->measured});
+    sample_benchmarks(benchmarks, seconds);
   }
 
   void show(const char* activity, const CaseState& current) {

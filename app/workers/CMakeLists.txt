@@ -4,7 +4,8 @@ add_executable(slowdiff-worker native/main.cpp native/host.cpp protocol/serve.cp
 target_link_libraries(slowdiff-worker PRIVATE probes_process slowdiff_plugin ${CMAKE_DL_LIBS})
 
 # Never sanitised: it shares its memory with the child that it starts.
-add_executable(slowdiff-launcher launcher/main.cpp launcher/command.cpp protocol/serve.cpp
+add_executable(slowdiff-launcher launcher/main.cpp launcher/command.cpp
+               launcher/marked_output.cpp protocol/serve.cpp
                ../../probes/process/message.cpp ../../support/descriptor.cpp
                ../../support/find_program.cpp ../../support/strings.cpp)
 target_include_directories(slowdiff-launcher PRIVATE ${PROJECT_SOURCE_DIR})

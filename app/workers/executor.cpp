@@ -1,6 +1,8 @@
 #include "app/workers/executor.hpp"
 
-#include "app/workers/worker.hpp"
+#include <unistd.h>
+
+#include "app/suites/suite.hpp"
 #include "probes/environment/libraries.hpp"
 #include "probes/environment/machine.hpp"
 #include "probes/process/installation.hpp"
@@ -19,6 +21,19 @@ std::string required_module(const std::string& name) {
 std::string request(const char* verb, Message words) {
   words.insert(words.begin(), verb);
   return encode_message(words);
+}
+
+std::string command_requests(const ProcessSpec& command, const Argv& before_each) {
+  Message variables;
+  for (const auto& [name, value] : command.env) variables.push_back(name + "=" + value);
+  return request("cwd", {command.cwd}) + request("variables", variables) +
+         request("command", command.argv) + request("before_each", before_each);
+}
+
+WorkerRecipe launcher_recipe(std::string requests) {
+  return {.process = {.argv = {required_module("slowdiff-launcher")}},
+          .requests = std::move(requests),
+          .scope = Scope::children};
 }
 
 // A built-in or a plugin, loaded as a module by slowdiff-worker.
@@ -74,11 +89,7 @@ class CommandExecutor final : public Executor {
  public:
   using Executor::Executor;
 
-  WorkerRecipe recipe() const override {
-    return {.process = {.argv = {required_module("slowdiff-launcher")}},
-            .requests = fill_slot("0", plan_),
-            .scope = Scope::children};
-  }
+  WorkerRecipe recipe() const override { return launcher_recipe(fill_slot("0", plan_)); }
 
   std::optional<WorkerRecipe> recipe_with(const CasePlan& other) const override {
     if (!std::holds_alternative<CommandWorkload>(other.workload)) return std::nullopt;
@@ -96,11 +107,28 @@ class CommandExecutor final : public Executor {
 
  private:
   static std::string fill_slot(const char* slot, const CasePlan& plan) {
-    Message variables;
-    for (const auto& [name, value] : plan.env) variables.push_back(name + "=" + value);
-    return request("slot", {slot}) + request("cwd", {plan.cwd}) + request("variables", variables) +
-           request("command", std::get<CommandWorkload>(plan.workload).argv) +
-           request("before_each", plan.before_each);
+    const Argv& argv = std::get<CommandWorkload>(plan.workload).argv;
+    return request("slot", {slot}) + command_requests({argv, plan.cwd, plan.env}, plan.before_each);
+  }
+};
+
+// One benchmark of a suite, by itself. Unless its harness is driven as a worker, a call is a
+// brief process of the harness, whose own time means nothing.
+class BenchmarkExecutor final : public Executor {
+ public:
+  using Executor::Executor;
+
+  WorkerRecipe recipe() const override {
+    const auto& benchmark = std::get<BenchmarkWorkload>(plan_.workload);
+    const SuiteTraits& traits = benchmark.suite->traits();
+    if (traits.driven != SuiteTraits::Driven::as_worker) {
+      return recipe_of(benchmark.suite->process(std::array{benchmark.selector},
+                                                {traits.shortest_sample_seconds}),
+                       plan_);
+    }
+    WorkerRecipe recipe = recipe_of(std::array{&plan_});
+    recipe.serves_several = false;
+    return recipe;
   }
 };
 
@@ -114,7 +142,32 @@ std::unique_ptr<Executor> executor_for(const CasePlan& plan) {
   const Workload& kind = plan.workload;
   if (std::holds_alternative<CommandWorkload>(kind)) return std::make_unique<CommandExecutor>(plan);
   if (std::holds_alternative<PythonWorkload>(kind)) return std::make_unique<PythonExecutor>(plan);
+  if (std::holds_alternative<BenchmarkWorkload>(kind))
+    return std::make_unique<BenchmarkExecutor>(plan);
   return std::make_unique<NativeExecutor>(plan);
+}
+
+WorkerRecipe recipe_of(const SuiteProcess& run, const CasePlan& plan) {
+  WorkerRecipe recipe = launcher_recipe(command_requests(run.process, plan.before_each));
+  if (const auto& marks = run.marks) {
+    recipe.requests +=
+        request("marks", {run.results, marks->begin, std::to_string(marks->skipped), marks->end});
+  }
+  if (run.prints_results) {
+    recipe.output = std::make_shared<Descriptor>(run.open_results());
+    recipe.process.descriptors[STDOUT_FILENO] = recipe.output->get();
+  }
+  return recipe;
+}
+
+WorkerRecipe recipe_of(std::span<const CasePlan* const> plans) {
+  Message tests;
+  for (const CasePlan* plan : plans)
+    tests.push_back(std::get<BenchmarkWorkload>(plan->workload).selector[0]);
+  return {.process = std::get<BenchmarkWorkload>(plans[0]->workload).suite->process({}, {}).process,
+          .requests = request("tests", tests),
+          .sampler_request = request("stacks", {}),
+          .serves_several = true};
 }
 
 WorkerRecipe gpu_check_recipe() {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "probes/process/probed_process.hpp"
 #include "scenarios/scenario.hpp"
@@ -31,6 +32,13 @@ class Executor {
 
 // `plan` must outlive the result.
 std::unique_ptr<Executor> executor_for(const CasePlan& plan);
+
+struct SuiteProcess;
+
+// A launcher whose one call is this process of a harness, for the benchmark in `plan`.
+WorkerRecipe recipe_of(const SuiteProcess& run, const CasePlan& plan);
+// A worker for these benchmarks, in this order, of a suite that is driven as one.
+WorkerRecipe recipe_of(std::span<const CasePlan* const> plans);
 
 // A worker with no workload, which only opens the GPU.
 WorkerRecipe gpu_check_recipe();

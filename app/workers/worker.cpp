@@ -1,6 +1,5 @@
 #include "app/workers/worker.hpp"
 
-#include <fmt/core.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -15,12 +14,14 @@
 namespace slowdiff {
 
 Worker::Worker(const WorkerRecipe& recipe, double timeout_seconds)
-    : timeout_seconds_(timeout_seconds), scope_(recipe.scope), unsent_(recipe.requests) {
+    : timeout_seconds_(timeout_seconds),
+      scope_(recipe.scope),
+      serves_several_(recipe.serves_several),
+      unsent_(recipe.requests) {
   auto [our_end, workers_end] = make_socket_pair();
   link_ = std::move(our_end);
   ProcessSpec spec = recipe.process;
-  spec.descriptors = {{request_descriptor, workers_end.get()},
-                      {reply_descriptor, workers_end.get()}};
+  spec.descriptors[request_descriptor] = spec.descriptors[reply_descriptor] = workers_end.get();
   pid_ = child_.emplace(spec).pid();
 }
 
@@ -59,9 +60,21 @@ void Worker::finish() {
     }
   }
   ask({"finish"});
-  // A chance to run its exit handlers, which may remove temporary files.
+  if (serves_several_) return;
+  dismiss();
+  await_exit();
+}
+
+void Worker::await_ready() {
+  ask({"ready"});
+}
+
+void Worker::dismiss() {
   shutdown(link_.get(), SHUT_WR);
-  child_->wait(1);
+}
+
+void Worker::await_exit() {
+  if (is_alive_) child_->wait(1);
 }
 
 void Worker::choose_slot(int slot) {
@@ -106,8 +119,7 @@ Message Worker::next_reply(double deadline) {
       const bool never_started = status->code == 127 && said.starts_with("cannot ");
       end({Status::failed, never_started ? said : "the workload " + status->describe()});
     } else {
-      end({.reason = fmt::format("timed out after {:g} s; --timeout allows more", timeout_seconds_),
-           .timed_out = true});
+      end(timed_out_after(timeout_seconds_));
     }
   }
 }
@@ -127,6 +139,10 @@ Sample Worker::sample_from(const Message& reply) {
 void Worker::take_note(const Message& reply) {
   const std::string& verb = reply[0];
   const std::string& subject = reply[1];
+  if (serves_several_ && (verb == "skip" || verb == "fail")) {
+    throw CaseEnded{verb == "skip" ? Status::skipped : Status::failed, subject,
+                    reply.size() > 2 ? reply[2] : ""};
+  }
   if (verb == "skip") end({Status::skipped, subject});
   if (verb == "fail") {
     end({Status::failed, command_status_ ? subject + " " + command_status_->describe() : subject});
@@ -148,6 +164,7 @@ void Worker::take_note(const Message& reply) {
 }
 
 void Worker::end(CaseEnded ending) {
+  is_alive_ = false;
   child_->kill_tree();
   if (ending.status == Status::failed) ending.stderr_tail = child_->output_tail();
   if (ending.stderr_tail == ending.reason) ending.stderr_tail.clear();

@@ -14,14 +14,6 @@
 
 namespace slowdiff {
 
-// Thrown when a case cannot go on.
-struct CaseEnded {
-  Status status = Status::failed;
-  std::string reason;
-  std::string stderr_tail;
-  bool timed_out = false;
-};
-
 // What a worker has said besides its samples.
 struct WorkerFacts {
   Environment environment;
@@ -44,6 +36,13 @@ class Worker {
   // Verifies the result and tears the workload down.
   void finish();
 
+  // For a worker that serves several cases, each from `start` to `finish` or to its ending.
+  void await_ready();
+  bool is_alive() const { return is_alive_; }
+  void dismiss();
+  // Gives it a chance to run its exit handlers, which may remove temporary files.
+  void await_exit();
+
   // These take effect with the next request.
   void choose_slot(int slot);
   void move_to_cpu(int cpu);
@@ -63,6 +62,8 @@ class Worker {
   std::optional<Child> child_;
   double timeout_seconds_;
   Scope scope_;
+  bool serves_several_;
+  bool is_alive_ = true;
   pid_t pid_ = 0;
   std::string unsent_, received_;
   std::optional<ExitStatus> command_status_;

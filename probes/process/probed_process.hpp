@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -29,6 +30,8 @@ struct WorkerRecipe {
   Scope scope = Scope::whole_tree;
   std::string harness_prefix;   // of the functions that call the workload, and are no part of it
   std::string sampler_request;  // has it sample an interpreter's stacks; empty if it cannot
+  bool serves_several = false;  // it goes on to its next case after one is finished, or has ended
+  std::shared_ptr<Descriptor> output;  // keeps open what `process` is given for its standard output
 };
 
 // A worker that runs one workload by itself, for a probe to watch. It sets up and warms up, then

@@ -4,18 +4,13 @@
 
 #include "probes/process/child.hpp"
 #include "probes/tracing/spool_reader.hpp"
+#include "support/temporary_folder.hpp"
 
 namespace slowdiff {
 
 // The tracing of one process tree, with a temporary folder for its spools.
 class TraceRecording {
  public:
-  // Throws std::system_error if there is nowhere to put the folder.
-  TraceRecording();
-  TraceRecording(const TraceRecording&) = delete;
-  TraceRecording& operator=(const TraceRecording&) = delete;
-  ~TraceRecording();
-
   // Whether this build has any tracer.
   static bool possible();
 
@@ -25,7 +20,7 @@ class TraceRecording {
   Recorded read(ProcessEnd root) const;
 
  private:
-  std::string folder_;
+  TemporaryFolder folder_{"keep a trace", "slowdiff-trace-"};
 };
 
 // Why a recording has no work of the GPU.

@@ -44,7 +44,7 @@ void scale_figure(Case& measured, const Metric& metric, double factor) {
     for (double& sample : samples) sample *= factor;
   });
   if (const auto found = measured.summaries.find(metric.name); found != measured.summaries.end()) {
-    auto& [median, mean, stddev, min, max, lower, upper, count] = found->second;
+    auto& [median, mean, stddev, min, max, lower, upper, count, calls] = found->second;
     for (auto* figure : {&median, &mean, &stddev, &min, &max, &lower, &upper}) {
       if (*figure) **figure *= factor;
     }

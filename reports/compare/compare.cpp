@@ -13,6 +13,7 @@
 #include "reports/compare/stored_verdict.hpp"
 #include "reports/compare/verdict.hpp"
 #include "reports/findings/causes/explain.hpp"
+#include "reports/model/harness_note.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/error.hpp"
@@ -42,6 +43,15 @@ bool ran_on_stand_in(const Report& report) {
 std::string failure_text(const char* side, const Case& measured) {
   return fmt::format("the {} failed: {}{}{}", side, measured.reason,
                      measured.stderr_tail.empty() ? "" : "\n", measured.stderr_tail);
+}
+
+std::optional<std::string> timed_harness_note(const Case& base, const Case& head) {
+  for (const Case* side : {&head, &base}) {
+    for (const std::string& note : side->notes) {
+      if (note.starts_with(harness_note_start)) return note;
+    }
+  }
+  return std::nullopt;
 }
 
 class Comparison {
@@ -176,6 +186,9 @@ class Comparison {
     alike.qualify(diff);
 
     if (const auto note = first_call_note(base, head)) diff.notes.push_back(*note);
+    if (const auto note = timed_harness_note(base, head); note && metric.depends_on_speed()) {
+      diff.notes.push_back(*note);
+    }
     diff.params = changed_params(base.params, head.params);
     diff.base_quantiles = spread_quantiles(samples_of(base, metric), quantiles_drawn);
     diff.head_quantiles = spread_quantiles(samples_of(head, metric), quantiles_drawn);

@@ -155,6 +155,7 @@ class Catch2Reader {
     if (const auto count = amount(benchmark, "samples"); count && *count < 1e18) {
       summary.count = *count;
     }
+    summary.calls_per_sample = std::min(amount(benchmark, "iterations").value_or(1), 1e18);
   }
 
   std::optional<double> amount(Node node, const char* key) const {

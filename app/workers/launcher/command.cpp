@@ -93,7 +93,7 @@ LaunchedCommand::LaunchedCommand(std::vector<std::string> argv, std::string cwd,
   script_pointers_.insert(script_pointers_.begin(), const_cast<char*>("sh"));
 }
 
-CommandRun LaunchedCommand::run(bool is_probed) {
+CommandRun LaunchedCommand::run(bool is_probed, const std::function<void()>& meanwhile) {
   alignas(16) static std::array<char, 32768> child_stack;
   static const Descriptor own_schedstat(open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC));
   if (chdir(cwd_.c_str()) != 0) {
@@ -107,6 +107,7 @@ CommandRun LaunchedCommand::run(bool is_probed) {
   // making the process is no part of its time. Until it exits we touch nothing that it uses.
   const pid_t pid = clone(start_child, child_stack.end(), CLONE_VM | SIGCHLD, &start);
   if (pid < 0) throw Refusal{"fail", std::string("cannot fork: ") + std::strerror(errno)};
+  if (meanwhile) meanwhile();
   siginfo_t death{};
   waitid(P_PID, static_cast<id_t>(pid), &death, WEXITED | WNOWAIT);
   const std::uint64_t end_ns = monotonic_ns();

@@ -24,7 +24,8 @@ class LaunchedCommand {
   LaunchedCommand& operator=(const LaunchedCommand&) = delete;
 
   // Times it from its exec to its exit. Throws Refusal if it cannot be started.
-  CommandRun run(bool is_probed = false);
+  // `meanwhile` is called once it has been started.
+  CommandRun run(bool is_probed = false, const std::function<void()>& meanwhile = {});
 
  private:
   std::vector<std::string> argv_, environment_;

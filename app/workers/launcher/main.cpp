@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "app/workers/launcher/command.hpp"
+#include "app/workers/launcher/marked_output.hpp"
 #include "app/workers/protocol/serve.hpp"
 
 namespace slowdiff {
@@ -18,6 +19,7 @@ struct Slot {
   std::string cwd;
   std::vector<std::string> variables;
   Message command_words, before_each_words;
+  std::optional<MarkedOutput> marked;
   std::optional<LaunchedCommand> command, before_each;
 };
 
@@ -27,6 +29,13 @@ void check(const CommandRun& run, const char* what) {
   reply({"exit", std::to_string(killed ? 0 : WEXITSTATUS(run.wait_status)),
          std::to_string(killed ? WTERMSIG(run.wait_status) : 0)});
   throw Refusal{"fail", what};
+}
+
+CommandRun run_whole(LaunchedCommand& command, const RegionMarks& marks) {
+  if (marks.begin) marks.begin();
+  const CommandRun run = command.run(marks.begin != nullptr);
+  if (marks.end) marks.end(1);
+  return run;
 }
 
 // Holds a command in each slot, so that both sides of a pair start from the same process.
@@ -39,6 +48,8 @@ class Launcher final : public RequestHandler {
     if (request[0] == "variables") slot_->variables = words;
     if (request[0] == "command") slot_->command_words = words;
     if (request[0] == "before_each") slot_->before_each_words = words;
+    if (request[0] == "marks")
+      slot_->marked = {words.at(0), words.at(1), std::stoul(words.at(2)), words.at(3)};
   }
 
   void start() override {}
@@ -48,9 +59,8 @@ class Launcher final : public RequestHandler {
       check(prepared(slot_->before_each, slot_->before_each_words).run(), "before_each");
     }
     LaunchedCommand& command = prepared(slot_->command, slot_->command_words);
-    if (marks.begin) marks.begin();
-    const CommandRun run = command.run(marks.begin != nullptr);
-    if (marks.end) marks.end(1);
+    const CommandRun run = marks.begin && slot_->marked ? slot_->marked->run(command, marks)
+                                                        : run_whole(command, marks);
     check(run, "the command");
     peak_memory_bytes_ = std::max(peak_memory_bytes_, run.peak_memory_bytes);
     return run.sample;

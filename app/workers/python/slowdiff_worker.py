@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import os
 import resource
 import signal
 import sys
 import time
 import traceback
-from typing import Any, Callable
+from typing import Any, Callable, Generator, Iterator
 
 import slowdiff_describe
 import slowdiff_gpu
@@ -32,6 +33,11 @@ def encode(*words: object) -> bytes:
 def decode(line: bytes) -> list[str]:
     words = line[:-1].decode(errors="surrogateescape").split(" ")
     return [word.replace("%20", " ").replace("%0A", "\n").replace("%25", "%") for word in words]
+
+
+def read_requests() -> Iterator[list[str]]:
+    with open(REQUESTS, "rb") as lines:
+        yield from map(decode, lines)
 
 
 def compile_loop(
@@ -91,6 +97,9 @@ class Meter:
 
 class Worker:
     def __init__(self) -> None:
+        os.set_inheritable(REQUESTS, False)
+        os.set_inheritable(REPLIES, False)
+        self.requests = read_requests()
         self.sources = {"setup": "", "stmt": ""}
         self.replies: list[bytes] = []
         self.meter = Meter()
@@ -127,6 +136,9 @@ class Worker:
         """So that a statement pays for waiting only if there is something to wait for."""
         self.has_run = True
         self.loop = compile_loop(self.sources["stmt"], self.namespace, self.on_result)
+        self.find_fences()
+
+    def find_fences(self) -> None:
         self.fences = slowdiff_jax.fences()
 
     def synchronize(self) -> None:
@@ -135,7 +147,10 @@ class Worker:
         self.gpu.synchronize()
 
     def measure(self, calls: int) -> dict[str, float]:
-        gpu, loop, clock, repeats = self.gpu, self.loop, time.perf_counter, range(calls)
+        return self.measure_loop(self.loop, range(calls))
+
+    def measure_loop(self, loop: Callable[[Any], None], repeats: range | None) -> dict[str, float]:
+        gpu, clock = self.gpu, time.perf_counter
         self.synchronize()
         before = self.meter.read()
         gpu.record_start()
@@ -165,15 +180,23 @@ class Worker:
         self.synchronize()
         signal.raise_signal(signal.SIGURG)
         deadline = time.monotonic() + seconds
+        with self.sampling():
+            for _ in range(max(1, most_calls // calls)):
+                self.run_region(self.loop, range(calls))
+                if time.monotonic() >= deadline:
+                    break
+
+    def run_region(self, loop: Callable[[Any], None], repeats: range | None) -> None:
+        os.write(REPLIES, b"begin %d\n" % time.monotonic_ns())
+        loop(repeats)
+        self.synchronize()
+        os.write(REPLIES, b"end %d %d\n" % (time.monotonic_ns(), len(repeats) if repeats else 1))
+
+    @contextlib.contextmanager
+    def sampling(self) -> Generator[None, None, None]:
         if self.sampler:
             self.sampler.start()
-        for _ in range(max(1, most_calls // calls)):
-            os.write(REPLIES, b"begin %d\n" % time.monotonic_ns())
-            self.loop(range(calls))
-            self.synchronize()
-            os.write(REPLIES, b"end %d %d\n" % (time.monotonic_ns(), calls))
-            if time.monotonic() >= deadline:
-                break
+        yield
         if self.sampler:
             self.reply_stacks(self.sampler.stop())
 
@@ -228,17 +251,13 @@ def report(error: BaseException) -> str:
 
 
 def main() -> int:
-    os.set_inheritable(REQUESTS, False)
-    os.set_inheritable(REPLIES, False)
     worker, pid = Worker(), os.getpid()
-    with open(REQUESTS, "rb") as requests:
-        for line in requests:
-            verb, *words = decode(line)
-            try:
-                worker.handle(verb, words)
-            except BaseException as error:
-                if os.getpid() != pid:
-                    raise  # a child that the user's code forked
-                worker.send("fail", report(error))
-                return 1
+    for verb, *words in worker.requests:
+        try:
+            worker.handle(verb, words)
+        except BaseException as error:
+            if os.getpid() != pid:
+                raise  # a child that the user's code forked
+            worker.send("fail", report(error))
+            return 1
     return 0

@@ -62,6 +62,10 @@ TimeUse time_use(const Case& measured, double seconds, const Metric& metric, boo
     use.cpu =
         figure(measured.counters, "user_seconds") + figure(measured.counters, "system_seconds");
   }
+  // Most harnesses give no CPU time, which is then all that the tracer did not see waiting.
+  if (const Profile& profile = profile_of(measured); !use.cpu && profile.sample_seconds) {
+    use.cpu = std::max(0.0, seconds - total(profile.waiting_seconds));
+  }
   if (!use.cpu) return use;
   if (!metric.is(Metric::Kind::cpu)) use.cpu = with_live_children(measured, seconds, *use.cpu);
   if (const auto share = kernel_share(measured, from_samples)) use.kernel = *share * *use.cpu;

@@ -1,0 +1,50 @@
+#include "app/suites/harness.hpp"
+
+#include <algorithm>
+
+namespace slowdiff {
+
+extern const Harness google_benchmark_harness, nvbench_harness, pytest_harness, catch2_harness,
+    go_harness, criterion_harness, results_harness;
+
+namespace {
+
+// A program that links two is taken for the first: tests often sit beside benchmarks.
+constexpr const Harness* harnesses[] = {
+    &pytest_harness,  &go_harness,     &criterion_harness, &google_benchmark_harness,
+    &nvbench_harness, &catch2_harness, &results_harness};
+
+}  // namespace
+
+const Harness& harness_of(SuiteChoice choice) {
+  return **std::ranges::find(harnesses, choice, &Harness::choice);
+}
+
+std::optional<FoundHarness> find_harness(const CasePlan& plan) {
+  std::optional<FoundHarness> found;
+  for (SuiteCommand& command : commands_in(plan)) {
+    const auto* harness = std::ranges::find_if(
+        harnesses, [&](const Harness* one) { return one->resembles(command); });
+    if (harness == std::end(harnesses)) continue;
+    if (found) {
+      found->command.takes_arguments = false;
+    } else {
+      found = {*harness, std::move(command)};
+    }
+  }
+  return found;
+}
+
+SuiteCommand command_for(const Harness& harness, const CasePlan& plan) {
+  if (harness.choice == SuiteChoice::results) {
+    return {.words = std::get<CommandWorkload>(plan.workload).argv,
+            .cwd = plan.cwd,
+            .env = plan.env,
+            .timeout_seconds = timeout_of(plan)};
+  }
+  if (auto found = find_harness(plan); found && found->harness == &harness) return found->command;
+  const std::vector<SuiteCommand> commands = commands_in(plan);
+  return commands.empty() ? SuiteCommand{.takes_arguments = false} : commands.back();
+}
+
+}  // namespace slowdiff

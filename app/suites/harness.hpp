@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "app/suites/suite.hpp"
+
+namespace slowdiff {
+
+struct ListedBenchmark {
+  BenchmarkWorkload workload;
+  // As the importer gives them, where listing can tell.
+  std::string scenario;
+  Params params;
+};
+
+struct Listing {
+  std::vector<ListedBenchmark> benchmarks;
+  // Whether it would choose an iteration count itself, so that its process's time means nothing.
+  bool chooses_iterations = true;
+};
+
+// A row of the table in harness.cpp.
+struct Harness {
+  SuiteChoice choice;
+  const char* name;
+  // By its words and its file alone: nothing is run.
+  bool (*resembles)(const SuiteCommand& command);
+  // Gives no benchmark if the command is not of this harness. Throws CaseEnded if it fails.
+  Listing (*list)(const SuiteCommand& command);
+  bool may_only_test = false;  // so that only listing shows whether it has benchmarks
+};
+
+const Harness& harness_of(SuiteChoice choice);
+
+struct FoundHarness {
+  const Harness* harness;
+  SuiteCommand command;
+};
+
+// Absent if no harness is in the command. Where there are several, none takes arguments.
+std::optional<FoundHarness> find_harness(const CasePlan& plan);
+
+// The program in the command that is to be taken for this harness.
+SuiteCommand command_for(const Harness& harness, const CasePlan& plan);
+
+}  // namespace slowdiff

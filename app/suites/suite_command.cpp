@@ -1,0 +1,227 @@
+#include "app/suites/suite_command.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+
+#include "app/suites/shell_line.hpp"
+#include "support/descriptor.hpp"
+#include "support/find_program.hpp"
+#include "support/strings.hpp"
+
+namespace slowdiff {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t longest_script = 1 << 16;
+
+struct Wrapper {
+  std::string_view name;
+  std::string_view valued_options;  // between spaces: those that take the next word
+  int operands = 0;                 // before the program
+  bool only_places = false;
+};
+
+constexpr Wrapper wrappers[] = {
+    {"env", "-C --chdir -u --unset"},
+    {"time", "-f -o"},
+    {"timeout", "-k -s", 1},
+    {"stdbuf", "-i -o -e"},
+    {"nohup"},
+    {"taskset", "", 1, true},
+    {"nice", "-n", 0, true},
+    {"ionice", "-c -n", 0, true},
+    {"chrt", "", 1, true},
+    {"numactl", "-C -N -m -i -p", 0, true},
+    {"setarch", "", 0, true},
+    {"uv", "--with --python -p --project --directory --group --extra", 1},
+    {"poetry", "", 1},
+    {"pdm", "", 1},
+    {"pipenv", "", 1},
+};
+
+// The word after the wrapper that starts at `at`, with its options.
+std::size_t end_of(const Wrapper& wrapper, const Argv& words, std::size_t at) {
+  const auto valued = split(wrapper.valued_options, ' ');
+  // Its one operand, an architecture, may be left out.
+  const bool names_machine =
+      wrapper.name == "setarch" && at + 1 < words.size() && !words[at + 1].starts_with('-');
+  int operands = names_machine ? 1 : wrapper.operands;
+  for (++at; at < words.size(); ++at) {
+    if (words[at].starts_with('-')) {
+      at += std::ranges::count(valued, words[at]);
+    } else if (!(wrapper.name == "env" && contains(words[at], "=")) && operands-- == 0) {
+      break;
+    }
+  }
+  return std::min(at, words.size());
+}
+
+std::optional<std::string> variable_of(const SuiteCommand& command, const std::string& name) {
+  if (command.env.contains(name)) return command.env.at(name);
+  const char* value = std::getenv(name.c_str());
+  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+}
+
+// Moves the known wrappers from the front of `words` to `wrapper`, and finds the program.
+void unwrap(SuiteCommand& command, std::string& folder) {
+  Argv& words = command.words;
+  while (!words.empty()) {
+    const auto* known = std::ranges::find(wrappers, file_name(words[0]), &Wrapper::name);
+    const std::size_t end = known == std::end(wrappers) ? words.size() : end_of(*known, words, 0);
+    if (end == words.size()) break;
+    const Argv own(words.begin(), words.begin() + static_cast<std::ptrdiff_t>(end));
+    words.erase(words.begin(), words.begin() + static_cast<std::ptrdiff_t>(end));
+    command.wrapper.insert(command.wrapper.end(), own.begin(), own.end());
+    if (known->only_places)
+      command.placement.insert(command.placement.end(), own.begin(), own.end());
+    if (known->name != "env") continue;
+    if (const auto moved = option_value(own, {"-C", "--chdir"})) folder = fs::path(folder) / *moved;
+  }
+  command.inner = words;
+  const auto path = variable_of(command, "PATH");
+  const auto file = find_program(words.at(0), folder, path ? path->c_str() : nullptr);
+  command.program_file = file ? fs::path(folder) / *file : "";
+}
+
+std::vector<SimpleCommand> read_script(std::string_view script, const SuiteCommand& outer,
+                                       const std::string& folder) {
+  return simple_commands(script, folder,
+                         [&](const std::string& name) { return variable_of(outer, name); });
+}
+
+bool is_shell(const std::string& program) {
+  const std::string name = file_name(program);
+  return name == "sh" || name == "bash" || name == "dash" || name == "zsh";
+}
+
+std::optional<std::string> shell_script_at(const std::string& path) {
+  std::error_code error;
+  if (!fs::is_regular_file(path, error) || fs::file_size(path, error) > longest_script) return {};
+  const std::string text = read_file(path).value_or("");
+  const std::string_view first_line = std::string_view(text).substr(0, text.find('\n'));
+  const bool is_other = first_line.starts_with("#!") && !contains(first_line, "sh");
+  return is_other || text.find('\0') != std::string::npos ? std::nullopt : std::optional(text);
+}
+
+// The script runs as it is, so arguments reach a program in it only through "$@".
+void add_script_file(const SuiteCommand& outer, const std::string& folder,
+                     std::vector<SuiteCommand>& found) {
+  const std::string& path = outer.program_file;
+  const std::string script = shell_script_at(path).value_or("");
+  for (SimpleCommand& simple : read_script(script, outer, folder)) {
+    // "$(dirname "$0")/bench" and the like most often lead to the script's own folder.
+    std::string& program = simple.words[0];
+    if (const std::size_t unknown = program.find_last_of("$)}`"); unknown != std::string::npos) {
+      program = fs::path(path).parent_path().string() +
+                program.substr(std::min(program.find('/', unknown), program.size()));
+    }
+    SuiteCommand within = outer;
+    within.words = simple.words;
+    unwrap(within, simple.folder);
+    SuiteCommand& command = found.emplace_back(outer);
+    command.inner = within.inner;
+    command.program_file = within.program_file;
+    command.takes_arguments &= simple.passes_arguments;
+    if (!simple.passes_arguments) continue;
+    command.inner.insert(command.inner.end(), outer.words.begin() + 1, outer.words.end());
+  }
+}
+
+void add_commands(SuiteCommand command, std::string folder, std::vector<SuiteCommand>& found) {
+  unwrap(command, folder);
+  const Argv& words = command.words;
+  if (is_shell(words[0]) && words.size() == 3 && words[1].starts_with('-') &&
+      words[1].ends_with('c')) {
+    for (const SimpleCommand& simple : read_script(words[2], command, folder)) {
+      SuiteCommand within = command;
+      within.wrapper.insert(within.wrapper.end(),
+                            {words[0], words[1], simple.script_around(), "sh"});
+      within.words = simple.words;
+      within.takes_arguments &= simple.is_literal;
+      add_commands(std::move(within), simple.folder, found);
+    }
+    return;
+  }
+  if (is_shell(words[0]) && words.size() > 1) command.program_file = fs::path(folder) / words[1];
+  add_script_file(command, folder, found);
+  found.push_back(std::move(command));
+}
+
+}  // namespace
+
+std::string SuiteCommand::program_name() const {
+  return file_name(inner[0]);
+}
+
+ProcessSpec SuiteCommand::running(const Argv& program, const Argv& more) const {
+  ProcessSpec process{.argv = wrapper, .cwd = cwd, .env = env};
+  for (const Argv* part : {&program, &more}) {
+    process.argv.insert(process.argv.end(), part->begin(), part->end());
+  }
+  return process;
+}
+
+bool SuiteCommand::holds(std::initializer_list<std::string_view> markers) const {
+  return file_holds(program_file, markers);
+}
+
+std::vector<SuiteCommand> commands_in(const CasePlan& plan) {
+  std::vector<SuiteCommand> found;
+  add_commands({.words = std::get<CommandWorkload>(plan.workload).argv,
+                .cwd = plan.cwd,
+                .env = plan.env,
+                .timeout_seconds = timeout_of(plan)},
+               plan.cwd, found);
+  return found;
+}
+
+bool file_holds(const std::string& path, std::initializer_list<std::string_view> markers) {
+  std::error_code error;
+  const std::size_t size = fs::file_size(path, error);
+  if (error) return false;
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (bytes == MAP_FAILED) return false;
+  const auto has = [&](std::string_view text) {
+    return memmem(bytes, size, text.data(), text.size()) != nullptr;
+  };
+  // slowdiff's own program has every marker.
+  const bool holds = std::memcmp(bytes, "\177ELF", 4) == 0 && std::ranges::any_of(markers, has) &&
+                     !has("SLOWDIFF_MODULE_DIR");
+  munmap(bytes, size);
+  return holds;
+}
+
+std::optional<std::string> option_value(const Argv& words, OptionNames names) {
+  std::optional<std::string> value;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const std::size_t equals = words[at].find('=');
+    if (std::ranges::count(names, words[at].substr(0, equals)) == 0) continue;
+    value = equals != std::string::npos ? words[at].substr(equals + 1)
+            : at + 1 < words.size()     ? words[++at]
+                                        : "";
+  }
+  return value;
+}
+
+Argv without_options(const Argv& words, OptionNames names) {
+  Argv kept;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const std::size_t equals = words[at].find('=');
+    if (std::ranges::count(names, words[at].substr(0, equals)) == 0) {
+      kept.push_back(words[at]);
+    } else if (equals == std::string::npos) {
+      ++at;
+    }
+  }
+  return kept;
+}
+
+}  // namespace slowdiff

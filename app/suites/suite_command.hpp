@@ -1,0 +1,45 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "probes/process/child.hpp"
+#include "scenarios/scenario.hpp"
+
+namespace slowdiff {
+
+// A program in a user's command, apart from what wraps it.
+struct SuiteCommand {
+  Argv wrapper;              // `env -C old`, or a shell: it runs the words that follow it
+  Argv words;                // they pass what follows them on to the program
+  Argv inner;                // the program and its arguments: `words`, unless those name a script
+  std::string program_file;  // empty if it was not found
+  Argv placement;            // the wrappers, such as taskset, that only say where and how it runs
+  bool takes_arguments = true;  // false if nothing can be passed on to it
+
+  std::string cwd;
+  std::map<std::string, std::string> env;
+  double timeout_seconds = 0;
+
+  std::string program_name() const;
+  // What runs `program`, such as `words` with some added, inside the wrapper.
+  ProcessSpec running(const Argv& program, const Argv& more = {}) const;
+  // Whether the program's file holds one of these texts.
+  bool holds(std::initializer_list<std::string_view> markers) const;
+};
+
+// One for a plain command; several for a shell's line or script.
+std::vector<SuiteCommand> commands_in(const CasePlan& plan);
+
+bool file_holds(const std::string& path, std::initializer_list<std::string_view> markers);
+
+using OptionNames = std::initializer_list<std::string_view>;
+
+// Of the last `--name=VALUE` or `--name VALUE`.
+std::optional<std::string> option_value(const Argv& words, OptionNames names);
+// Drops each of these options with its value.
+Argv without_options(const Argv& words, OptionNames names);
+
+}  // namespace slowdiff

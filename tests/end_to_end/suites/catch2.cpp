@@ -1,0 +1,52 @@
+// Builds with versions 2 and 3 of Catch2. Each side's variables say what has changed.
+
+#if __has_include(<catch2/catch_all.hpp>)
+#include <catch2/catch_all.hpp>
+#else
+#define CATCH_CONFIG_MAIN
+#define CATCH_CONFIG_ENABLE_BENCHMARKING
+#include <catch2/catch.hpp>
+#endif
+
+#include <cstdlib>
+
+namespace {
+
+long setting(const char* name, long otherwise) {
+  return std::getenv(name) != nullptr ? std::atol(std::getenv(name)) : otherwise;
+}
+
+[[gnu::noinline]] long parse(long steps) {
+  for (long step = 0; step < steps; ++step) asm volatile("");
+  return steps;
+}
+
+[[gnu::noinline]] long print(long steps) {
+  for (long step = 0; step < steps; ++step) asm volatile("nop");
+  return steps;
+}
+
+}  // namespace
+
+TEST_CASE("a plain test") {
+  CHECK(parse(1) == 1);
+}
+
+TEST_CASE("unreliable", "[risky]") {
+  if (setting("CRASH", 0) != 0) std::abort();
+  BENCHMARK("after") {
+    return parse(100);
+  };
+}
+
+TEST_CASE("text, [both] ways", "[text]") {
+  const long steps = setting("STEPS", 10'000), others = setting("OTHERS", 500'000);
+  BENCHMARK("print") {
+    return print(others);
+  };
+  SECTION("short") {
+    BENCHMARK("parse") {
+      return parse(steps);
+    };
+  }
+}

@@ -1,0 +1,54 @@
+// Each side's variables say what has changed. ReportMetric makes times up.
+package codec
+
+import (
+	"os"
+	"strconv"
+	"testing"
+)
+
+func setting(name string, otherwise int) int {
+	if number, err := strconv.Atoi(os.Getenv(name)); err == nil {
+		return number
+	}
+	return otherwise
+}
+
+var sink int
+
+//go:noinline
+func spin(steps int) {
+	for step := 0; step < steps; step++ {
+		sink += step
+	}
+}
+
+func TestIsNotRun(t *testing.T) { t.Fatal("a test ran") }
+
+func BenchmarkEncode(b *testing.B) {
+	for _, name := range []string{"a+b (x)", "risky", "size=10"} {
+		b.Run(name, func(b *testing.B) {
+			if name == "risky" && setting("PANIC", 0) != 0 {
+				panic("out of range")
+			}
+			spin(100 * b.N)
+			if name == "a+b (x)" {
+				b.ReportMetric(float64(setting("NANOSECONDS", 100)), "ns/op")
+			} else {
+				b.ReportMetric(100, "ns/op")
+			}
+		})
+	}
+}
+
+func BenchmarkSkipped(b *testing.B) { b.Skip("no AVX") }
+
+func BenchmarkRealWork(b *testing.B) {
+	if _, err := os.Stat("codec_test.go"); err != nil {
+		b.Fatal("not in the package's folder")
+	}
+	steps := setting("STEPS", 1000)
+	for i := 0; i < b.N; i++ {
+		spin(steps)
+	}
+}
