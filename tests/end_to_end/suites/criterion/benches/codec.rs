@@ -13,18 +13,24 @@ fn spin(steps: u64) {
     }
 }
 
+// It takes some real time too, by which criterion chooses the count.
+fn made_up(count: u64, micros: u64) -> Duration {
+    spin(1000 * count);
+    Duration::from_micros(count * micros)
+}
+
 fn benchmarks(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("encode");
     group.throughput(Throughput::Bytes(64));
     for (name, micros) in [("a+b (x)", setting("MICROSECONDS", 100)), ("plain", 100)] {
         group.bench_function(BenchmarkId::new(name, 64), |bencher| {
-            bencher.iter_custom(|count| Duration::from_micros(count * micros))
+            bencher.iter_custom(|count| made_up(count, micros))
         });
     }
     group.finish();
     criterion.bench_function("risky", |bencher| {
         assert!(setting("PANIC", 0) == 0, "out of range");
-        bencher.iter_custom(|count| Duration::from_micros(count * 100))
+        bencher.iter_custom(|count| made_up(count, 100))
     });
     let steps = setting("STEPS", 1000);
     criterion.bench_function("real work", |bencher| bencher.iter(|| spin(steps)));
