@@ -5,11 +5,12 @@ build_packages=(
   libopenblas-dev liblapacke-dev libhwy-dev libboost-math-dev libdw-dev libcrypt-dev doctest-dev
   nlohmann-json3-dev libsimdjson-dev libicu-dev libpugixml-dev
 )
-test_packages=(chromium git gzip python3 hyperfine libbenchmark-dev)
+test_packages=(chromium git gzip python3 hyperfine libbenchmark-dev catch2 golang-go)
 lint_packages=(clang-format-19 clang-tidy-19)
 bench_packages=(hyperfine libbenchmark-dev python3-numpy xz-utils)
 
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/slowdiff/venv
+conda=${XDG_CACHE_HOME:-$HOME/.cache}/slowdiff/conda
 
 need_packages() {
   if ! command -v dpkg-query >/dev/null; then
@@ -28,6 +29,16 @@ need_packages() {
   ((EUID == 0)) || apt=(sudo "${apt[@]}")
   "${apt[@]}" update >&2
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# Puts a package of conda-forge, such as fmt=9.1.0, in $conda/fmt-9.1.0, with any that follow it.
+need_conda_package() {
+  [[ -d $conda/${1/=/-}/conda-meta ]] && return
+  if ! command -v micromamba >/dev/null; then
+    echo "dev: this needs micromamba, to install $1 from conda-forge" >&2
+    exit 2
+  fi
+  micromamba create -q -y -p "$conda/${1/=/-}" --override-channels -c conda-forge "$@" >&2
 }
 
 need_python_tools() {

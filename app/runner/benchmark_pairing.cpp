@@ -1,6 +1,7 @@
 #include "app/runner/benchmark_pairing.hpp"
 
 #include <fmt/core.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <cmath>
@@ -23,7 +24,7 @@ using Processes = std::array<std::optional<BenchmarkProcess>, 2>;
 // A first pair that is cheaper than this only sizes the others.
 constexpr double costly_pair_seconds = 0.4;
 constexpr double longest_sample_seconds = 0.05;
-constexpr double lengthening = 20;
+constexpr double lengthening = 20, least_longer_seconds = 0.03;
 
 const SuiteTraits& traits_of(const PairedCase& paired) {
   return suite_of(*paired.plans[1])->traits();
@@ -55,8 +56,8 @@ Effort effort_of(Batch batch) {
 
 // A few short samples, so that most are never preempted; longer ones where setting up is costly.
 Effort effort_after(const SuiteTraits& traits, double iteration_seconds, double process_seconds) {
-  const int samples = iteration_seconds > 0.2 ? 1 : iteration_seconds > 0.01 ? 3 : 5;
-  const double worthwhile = (process_seconds - iteration_seconds) / 4 / samples;
+  const int samples = iteration_seconds > 0.2 ? 1 : 3;
+  const double worthwhile = (process_seconds - iteration_seconds) / 8 / samples;
   return {std::clamp(worthwhile, traits.shortest_sample_seconds, longest_sample_seconds), samples,
           iteration_seconds};
 }
@@ -76,8 +77,9 @@ void for_both_sides(Batch batch, const Turn& turn, Step step) {
 
 Processes run_processes(Batch batch, const Turn& turn, const Effort& effort) {
   Processes processes;
+  const int cpu = sched_getcpu();  // the cores of a shared machine differ in speed
   for_both_sides(batch, turn,
-                 [&](int side) { processes[side].emplace(plans_of(batch, side), effort); });
+                 [&](int side) { processes[side].emplace(plans_of(batch, side), effort, cpu); });
   return processes;
 }
 
@@ -211,8 +213,9 @@ bool restart_with_longer_samples(PairedCase& paired, const CaseDiff& judged, con
   const auto own_seconds = traits_of(paired).own_sample_seconds;
   if (!own_seconds || !paired.effort || !turn.metric.depends_on_speed()) return false;
   const double length = sample_length(*paired.effort);
-  const Effort longer{std::min({lengthening * length, *own_seconds, turn.budget_seconds / 10}), 1,
-                      paired.effort->iteration_seconds};
+  const Effort longer{std::min({std::max(lengthening * length, least_longer_seconds), *own_seconds,
+                                turn.budget_seconds / 10}),
+                      1, paired.effort->iteration_seconds};
   if (longer.sample_seconds < 3 * length) return false;
 
   std::vector<double> ratios;

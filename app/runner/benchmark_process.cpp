@@ -109,7 +109,8 @@ std::optional<double> iterations_of(const Case& result) {
   return iterations > 0 ? std::optional(iterations) : std::nullopt;
 }
 
-BenchmarkProcess::BenchmarkProcess(std::span<const CasePlan* const> plans, const Effort& effort) {
+BenchmarkProcess::BenchmarkProcess(std::span<const CasePlan* const> plans, const Effort& effort,
+                                   int cpu) {
   std::set<Argv> selectors;
   for (const CasePlan* plan : plans) selectors.insert(benchmark_of(*plan).selector);
   selections_ = selectors.size();
@@ -119,6 +120,7 @@ BenchmarkProcess::BenchmarkProcess(std::span<const CasePlan* const> plans, const
   try {
     Worker launcher(recipe_of(run, first), timeout_of(first));
     launcher.start();
+    if (cpu >= 0) launcher.start_commands_on(cpu);
     usage_ = launcher.sample(1, 1, 0).front();
     if (selections_ == 1 && plans.size() == 1)
       peak_memory_bytes_ = launcher.facts().peak_memory_bytes;

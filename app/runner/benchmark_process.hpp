@@ -40,8 +40,9 @@ std::optional<double> iterations_of(const Case& result);
 // One fresh process of a harness that is driven by flags, or run as a whole.
 class BenchmarkProcess {
  public:
-  // The plans are of one suite. Runs it to its end; throws only Interrupted.
-  BenchmarkProcess(std::span<const CasePlan* const> plans, const Effort& effort);
+  // The plans are of one suite. Runs it to its end; throws only Interrupted. It starts on
+  // `cpu`, and is not bound to it.
+  BenchmarkProcess(std::span<const CasePlan* const> plans, const Effort& effort, int cpu = -1);
 
   // Whether it failed while running several that could each be run alone to find the culprit.
   bool failed_together() const { return death_ && selections_ > 1; }

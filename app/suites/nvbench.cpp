@@ -71,7 +71,8 @@ class NvbenchSuite final : public Suite, public std::enable_shared_from_this<Sui
   // Returns why there are none.
   std::optional<CaseEnded> add_states(Argv words, Listing& listing) const {
     // An option before the first -b applies to every benchmark.
-    words.insert(std::ranges::find_if(words, [](auto& word) { return word.starts_with('-'); }),
+    words.insert(std::ranges::find_if(
+                     words, [](auto& word) { return word == "-b" || word == "--benchmark"; }),
                  {"--profile", "--json", results_path()});
     remove_results();
     const Said said = ask(command_.running(words), command_.timeout_seconds);

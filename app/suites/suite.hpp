@@ -49,7 +49,7 @@ struct SuiteTraits {
   };
 
   Driven driven = Driven::by_flags;
-  double shortest_sample_seconds = 0.001;
+  double shortest_sample_seconds = 0.0005;
   // How long its samples are when left alone. Absent if ours are no shorter.
   std::optional<double> own_sample_seconds;
   bool times_the_gpu = false;

@@ -85,6 +85,10 @@ void Worker::move_to_cpu(int cpu) {
   unsent_ += encode_message({"move", std::to_string(cpu)});
 }
 
+void Worker::start_commands_on(int cpu) {
+  unsent_ += encode_message({"cpu", std::to_string(cpu)});
+}
+
 std::vector<Sample> Worker::ask(const Message& request) {
   unsent_ += encode_message(request);
   // If the worker is dead this fails, and next_reply finds out why.

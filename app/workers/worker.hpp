@@ -46,6 +46,7 @@ class Worker {
   // These take effect with the next request.
   void choose_slot(int slot);
   void move_to_cpu(int cpu);
+  void start_commands_on(int cpu);
 
   // The process that runs the workload; not a wrapper script that started it.
   pid_t pid() const { return pid_; }

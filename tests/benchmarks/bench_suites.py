@@ -58,7 +58,9 @@ class Pytest:
     def peer_calls_slower(self, folder, factor, words):
         argv = [*self.command, *words, f"--benchmark-max-time={BUDGET_SECONDS / 2}"]
         run([*argv, "--benchmark-save=base"], folder)
-        said = run([*argv, "--benchmark-compare", "--benchmark-compare-fail=median:2%"], folder, factor)
+        said = run(
+            [*argv, "--benchmark-compare", "--benchmark-compare-fail=median:2%"], folder, factor
+        )
         return {f"test_suite.py::{name}" for name in re.findall(r"(test_\S+) \(.*has failed", said)}
 
 
@@ -69,7 +71,9 @@ def run(argv, folder, factor=1):
 
 
 def ab(suite, folder, factor, words, *flags):
-    sides = [f"env FACTOR={work:.2f} {shlex.join([*suite.command, *words])}" for work in (1, factor)]
+    sides = [
+        f"env FACTOR={work:.2f} {shlex.join([*suite.command, *words])}" for work in (1, factor)
+    ]
     cases = slowdiff_json("ab", *sides, *flags, cwd=folder)["cases"]
     return [case for case in cases if case["verdict"] == "slower"], len(cases)
 
@@ -88,7 +92,9 @@ def print_one_slower(suites, only):
             if only not in f"30% {suite.name} {load}":
                 continue
             with condition(load):
-                (slower, count), seconds = timed_in_a_folder(lambda f, s=suite: ab(s, f, 1.3, s.few))
+                (slower, count), seconds = timed_in_a_folder(
+                    lambda f, s=suite: ab(s, f, 1.3, s.few)
+                )
             told = [
                 f"{case['id']} {case['ratio']:.2f}x in {case['findings'][0]['evidence'].get('function')}"
                 for case in slower
@@ -119,7 +125,9 @@ def print_rates(suites, options):
             if options.only not in f"{suite.name} {change} {tool} {load}":
                 continue
             with condition(load):
-                results = trials(options.trials, lambda t=trial: timed_in_a_folder(t), options.at_once)
+                results = trials(
+                    options.trials, lambda t=trial: timed_in_a_folder(t), options.at_once
+                )
             changed = set() if change == "unchanged" else {suite.changed}
             found = sum(bool(slower & changed) for slower, _ in results)
             alarms = sum(bool(slower - changed) for slower, _ in results)

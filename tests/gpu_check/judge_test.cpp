@@ -63,5 +63,13 @@ TEST_CASE("the PyTorch trace needs its kernels, its ranges and its copy") {
   CHECK(judge_torch_trace(traced).empty());
 }
 
+TEST_CASE("the nvbench diff needs both verdicts, and the kernel as the cause") {
+  Diff diff{.cases = {{.verdict = Verdict::slower}, {.verdict = Verdict::same}}};
+  CHECK(judge_nvbench_diff(diff).size() == 3);
+  std::swap(diff.cases[0], diff.cases[1]);
+  diff.cases[1].findings = {{FindingKind::gpu_kernel}};
+  CHECK(judge_nvbench_diff(diff).empty());
+}
+
 }  // namespace
 }  // namespace slowdiff::gpu_check

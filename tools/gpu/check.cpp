@@ -13,6 +13,7 @@
 #include "probes/process/clock.hpp"
 #include "reports/import/read_document.hpp"
 #include "reports/render/outline/table.hpp"
+#include "scenarios/command_text.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -80,6 +81,7 @@ class Checker {
         return usage_or_no_gpu;
       }
     }
+    compare_nvbench_suite();
     print();
     return failed_ == 0 ? 0 : 1;
   }
@@ -182,6 +184,20 @@ class Checker {
         produce("trace", "torch_trace", {"--", "python3", root_ + "/tools/gpu/torch_steps.py"});
     if (trace) add_row("trace", {}, judge_torch_trace(trace->cases.at(0)));
     return true;
+  }
+
+  void compare_nvbench_suite() {
+    title_ = "nvbench";
+    if (on_stand_in() || !execute({root_ + "/tools/gpu/build-nvbench-suite", results_})) {
+      return add_skipped("ab",
+                         "it needs a real device, nvcc, and cuda-bench in python3 or from pip");
+    }
+    const std::string suite = command_line({results_ + "/nvbench_suite"}),
+                      file = results_ + "/nvbench.json";
+    unlink(file.c_str());
+    execute({slowdiff_, "ab", "-o", file, "--budget", "1s", suite, "env FACTOR=2 " + suite});
+    if (access(file.c_str(), R_OK) != 0) return add_row("ab", {}, {output_});
+    add_row("ab", {}, judge_nvbench_diff(std::get<Diff>(read_document(file))));
   }
 
   void add_row(const std::string& label, const Times& times, const Faults& faults) {

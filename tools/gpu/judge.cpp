@@ -133,4 +133,16 @@ Faults judge_torch_trace(const Case& traced) {
   return faults;
 }
 
+Faults judge_nvbench_diff(const Diff& diff) {
+  if (diff.cases.size() != 2) return {"its two states were not listed"};
+  const CaseDiff &steady = diff.cases[0], &changed = diff.cases[1];
+  Faults faults;
+  if (steady.verdict != Verdict::same) faults.push_back(steady.id + " is not the same");
+  if (changed.verdict != Verdict::slower) faults.push_back(changed.id + " is not slower");
+  if (changed.findings.empty() || changed.findings[0].kind != FindingKind::gpu_kernel) {
+    faults.emplace_back("CUPTI's pass did not name the kernel");
+  }
+  return faults;
+}
+
 }  // namespace slowdiff::gpu_check

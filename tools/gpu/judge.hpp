@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "reports/json/fields.hpp"
-#include "reports/model/report.hpp"
+#include "reports/model/diff.hpp"
 
 namespace slowdiff::gpu_check {
 
@@ -38,5 +38,8 @@ Faults judge_times(const Times& times, bool device_bound);
 
 // For a trace of torch_steps.py.
 Faults judge_torch_trace(const Case& traced);
+
+// For `ab` on nvbench_suite.cu, with its second state twice as long in the head.
+Faults judge_nvbench_diff(const Diff& diff);
 
 }  // namespace slowdiff::gpu_check

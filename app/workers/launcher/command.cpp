@@ -50,6 +50,7 @@ struct Start {
   char* const* script_argv;
   char* const* environment;
   bool is_probed;
+  std::optional<int> cpu;
   double reference_seconds = 0;
   std::uint64_t wall_ns = 0;
   double cpu_seconds = 0;
@@ -59,6 +60,7 @@ struct Start {
 
 int start_child(void* shared) {
   Start& start = *static_cast<Start*>(shared);
+  if (start.cpu) move_to(*start.cpu);
   // A probe would count all this as the command's doing.
   if (!start.is_probed) {
     start.reference_seconds = time_compute_reference();
@@ -99,8 +101,12 @@ CommandRun LaunchedCommand::run(bool is_probed, const std::function<void()>& mea
   if (chdir(cwd_.c_str()) != 0) {
     throw Refusal{"fail", "cannot enter " + cwd_ + ": " + std::strerror(errno)};
   }
-  Start start{program_.c_str(), argv_pointers_.data(), script_pointers_.data(),
-              environment_pointers_.data(), is_probed};
+  Start start{program_.c_str(),
+              argv_pointers_.data(),
+              script_pointers_.data(),
+              environment_pointers_.data(),
+              is_probed,
+              first_cpu};
   const double own_wait = read_schedstat(own_schedstat.get()).ready_seconds();
 
   // Like vfork, but we are not woken at the exec, and the child starts the clock itself, so that

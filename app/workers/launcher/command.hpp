@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,8 @@ class LaunchedCommand {
   // Times it from its exec to its exit. Throws Refusal if it cannot be started.
   // `meanwhile` is called once it has been started.
   CommandRun run(bool is_probed = false, const std::function<void()>& meanwhile = {});
+
+  std::optional<int> first_cpu;  // where it starts
 
  private:
   std::vector<std::string> argv_, environment_;

@@ -44,6 +44,7 @@ class Launcher final : public RequestHandler {
   void configure(const Message& request) override {
     const Message words(request.begin() + 1, request.end());
     if (request[0] == "slot") slot_ = &slots_[words.at(0)];
+    if (request[0] == "cpu") cpu_ = std::stoi(words.at(0));
     if (request[0] == "cwd") slot_->cwd = words.at(0);
     if (request[0] == "variables") slot_->variables = words;
     if (request[0] == "command") slot_->command_words = words;
@@ -59,6 +60,7 @@ class Launcher final : public RequestHandler {
       check(prepared(slot_->before_each, slot_->before_each_words).run(), "before_each");
     }
     LaunchedCommand& command = prepared(slot_->command, slot_->command_words);
+    command.first_cpu = cpu_;
     const CommandRun run = marks.begin && slot_->marked ? slot_->marked->run(command, marks)
                                                         : run_whole(command, marks);
     check(run, "the command");
@@ -78,6 +80,7 @@ class Launcher final : public RequestHandler {
 
   std::map<std::string, Slot> slots_;
   Slot* slot_ = &slots_["0"];
+  std::optional<int> cpu_;
   std::uint64_t peak_memory_bytes_ = 0;
 };
 

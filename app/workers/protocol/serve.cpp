@@ -38,17 +38,6 @@ std::uint64_t count_at(const Message& request, std::size_t index) {
   return std::strtoull(request.at(index).c_str(), nullptr, 10);
 }
 
-// Goes to a CPU without being bound to it.
-void move_to(int cpu) {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || !CPU_ISSET(cpu, &allowed)) return;
-  cpu_set_t one;
-  CPU_ZERO(&one);
-  CPU_SET(cpu, &one);
-  sched_setaffinity(0, sizeof one, &one);
-  sched_setaffinity(0, sizeof allowed, &allowed);
-}
-
 // sample CALLS COUNT SECONDS
 void take_samples(RequestHandler& handler, const Message& request) {
   const double deadline = monotonic_seconds() + number_at(request, 3);
@@ -135,6 +124,16 @@ int serve(RequestHandler& handler) {
   }
   send_replies();
   return 1;
+}
+
+void move_to(int cpu) {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || !CPU_ISSET(cpu, &allowed)) return;
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(cpu, &one);
+  sched_setaffinity(0, sizeof one, &one);
+  sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 void reply(const Message& message) {

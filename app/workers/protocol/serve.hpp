@@ -40,6 +40,9 @@ class RequestHandler {
 // Answers requests until there are no more, and returns the exit status.
 int serve(RequestHandler& handler);
 
+// Goes to a CPU without being bound to it.
+void move_to(int cpu);
+
 // Queues a reply; it is sent with the answer to the current request.
 void reply(const Message& message);
 

@@ -5,6 +5,7 @@ PYTEST_DONT_REWRITE
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import signal
@@ -48,6 +49,14 @@ def reason_of(report: Any) -> str:
         return f"{crash.message.splitlines()[0]} ({os.path.basename(crash.path)}:{crash.lineno})"
     errors = [line[1:].strip() for line in str(report.longrepr).splitlines() if line[:2] == "E "]
     return errors[-1] if errors else "it failed"
+
+
+def frame_of(target: Any) -> str:
+    """For the time in the loop itself, and in a target that is not written in Python."""
+    module = getattr(target, "__module__", "")
+    if hasattr(target, "__code__"):
+        return slowdiff_stacks.frame_name(target.__code__, module)
+    return f"{getattr(target, '__qualname__', type(target).__name__)}\t{module}"
 
 
 class Lister:
@@ -105,6 +114,7 @@ class BenchmarkWorker(slowdiff_worker.Worker):
         self.serve()
         session.config._benchmarksession.benchmarks.clear()
         session.testsfailed = 0
+        gc.freeze()  # pytest ends with several full collections
         return True
 
     def pytest_runtest_logreport(self, report: Any) -> None:
@@ -136,7 +146,7 @@ class BenchmarkWorker(slowdiff_worker.Worker):
 
         self.loop = self.run = loop
         self.is_stopwatch = fixture._timer in (time.perf_counter, time.monotonic, time.time)
-        self.target_name = getattr(target, "__qualname__", type(target).__name__)
+        self.target_name = frame_of(target)
 
     def timed(self, calls: range | None) -> dict[str, float]:
         tracer = sys.gettrace()  # of a coverage tool
@@ -229,7 +239,7 @@ class BenchmarkWorker(slowdiff_worker.Worker):
         for frames, spent in stacks.items():
             loops = [at for at, frame in enumerate(frames) if "runner (fixture.py)\t" in frame]
             if loops:
-                own = frames[loops[-1] + 1 :] or (f"{self.target_name}\t",)
+                own = frames[loops[-1] + 1 :] or (self.target_name,)
                 inside[own] = inside.get(own, 0) + spent
         super().reply_stacks(inside)
 

@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 import time
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Callable, Dict, Tuple
 
 PERIOD_SECONDS = 0.001
@@ -18,14 +18,17 @@ Frames = Tuple[str, ...]  # outermost first; each is "function (file)", a tab, a
 Stacks = Dict[Frames, float]
 
 
+def frame_name(code: CodeType, module: object) -> str:
+    name = getattr(code, "co_qualname", code.co_name)
+    return f"{name} ({os.path.basename(code.co_filename)})\t{module}"
+
+
 def frames_of(frame: FrameType | None) -> Frames:
     names = []
     while frame is not None:
         code = frame.f_code
         if os.path.dirname(code.co_filename) != OWN_FOLDER:
-            name = getattr(code, "co_qualname", code.co_name)
-            module = frame.f_globals.get("__name__")
-            names.append(f"{name} ({os.path.basename(code.co_filename)})\t{module}")
+            names.append(frame_name(code, frame.f_globals.get("__name__")))
         frame = frame.f_back
     return tuple(reversed(names))
 

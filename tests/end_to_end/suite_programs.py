@@ -1,0 +1,78 @@
+"""Builds the programs in suites/, and compares two sides of one."""
+
+import fcntl
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SUITES = Path(__file__).parent / "suites"
+QUICK = ("--budget=0.2s", "--no-explain")
+
+
+def built(tmp_path_factory, source, *flags, needs=None):
+    """Once for all of pytest-xdist's workers."""
+    if needs and not Path("/usr/include", needs).exists():
+        pytest.skip(f"there is no {needs}")
+    base = tmp_path_factory.getbasetemp()
+    program = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / Path(source).stem
+    with open(f"{program}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not program.exists():
+            subprocess.run(
+                ["c++", "-std=c++17", SUITES / source, "-o", program, *flags], check=True
+            )
+    return program
+
+
+def copy_suite(slowdiff, name, needs):
+    if not shutil.which(needs):
+        pytest.skip(f"{needs} is not installed")
+    shutil.copytree(SUITES / name, slowdiff.folder, dirs_exist_ok=True)
+
+
+def compare(slowdiff, command, changes, *options, exits=(0, 1, 3, 4), **more):
+    """The cases by id, with the variables in `changes` set for the head."""
+    line = shlex.join(map(str, command))
+    diff = slowdiff.json("ab", line, f"env {changes} {line}", *options, exits=exits, **more)
+    return {case["id"]: case for case in diff["cases"]}
+
+
+def verdicts(cases):
+    return {name: case["verdict"] for name, case in cases.items()}
+
+
+def first_cause(case):
+    if any("forbidden" in note for note in case.get("notes", [])):
+        pytest.skip("the probes are forbidden here")
+    return case["findings"][0]
+
+
+def check_catch2(slowdiff, program):
+    """Shared with the tests of version 3."""
+    both = ["text, [both] ways/print", "text, [both] ways/short/parse"]
+    assert slowdiff("list", "--suite=auto", "--", program, "[text]").stdout.splitlines() == both
+    stored = slowdiff.folder / "stored.xml"
+    subprocess.run([program, "[text]", "-r", "xml", "-o", stored], check=True)
+    assert [case["id"] for case in slowdiff.json("show", stored)["cases"]] == both
+
+    # The other benchmark of its test case takes far longer.
+    arguments = (
+        "--suite=catch2",
+        "--filter=*parse",
+        "--filter=unrel*",
+        "--budget=1s",
+        "--",
+        program,
+    )
+    env = {"CRASH": "1", "SLOWDIFF_PROCESSES": "1"}
+    crashed, case = slowdiff.json("run", *arguments, env=env, exits=3)["cases"]
+    assert "SIGABRT" in crashed["reason"]
+    if "stacks" in case.get("unavailable", {}):
+        pytest.skip(case["unavailable"]["stacks"])
+    heaviest, *others = case["profile"]["stacks"]
+    assert heaviest == "parse"
+    assert not [stack for stack in others if "Catch::" in stack]
