@@ -135,7 +135,6 @@ class SuiteRunner {
     double start = 0;
     try {
       hooks_.enter(first.plan, first.measured);
-      if (first.processes_done() == 0) warn_of_harness(first.plan, first.measured, progress_);
       start = monotonic_seconds();
       sample(batch, first.budget() / usual_processes);
     } catch (const CaseEnded& ending) {
@@ -149,6 +148,7 @@ class SuiteRunner {
       state->measured.processes.back().references.insert(references.begin(), references.end());
       state->spent_seconds += (monotonic_seconds() - start) / static_cast<double>(batch.size());
     }
+    if (first.processes_done() == 1) warn_of_harness(first.plan, first.measured, progress_);
   }
 
   static void sample(const std::vector<CaseState*>& batch, double seconds) {

@@ -50,6 +50,10 @@ std::optional<std::string> timed_harness_note(const Case& base, const Case& head
     for (const std::string& note : side->notes) {
       if (note.starts_with(harness_note_start)) return note;
     }
+    // A report may be older than that note. A suite's own benchmarks have no first call.
+    if (side->environment.contains("library.libbenchmark") && first_call(*side)) {
+      return harness_note("Google Benchmark", "gbench");
+    }
   }
   return std::nullopt;
 }

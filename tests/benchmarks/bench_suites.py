@@ -145,6 +145,7 @@ def main(arguments):
     parser.add_argument("--at-once", type=int)
     options, _ = parser.parse_known_args(arguments)
     install_peers()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each start compiles pytest's plugins
     suites = [GoogleBenchmark(), Pytest()]
     print_one_slower(suites, options.only)
     print()
