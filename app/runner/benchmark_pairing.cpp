@@ -83,6 +83,18 @@ Processes run_processes(Batch batch, const Turn& turn, const Effort& effort) {
   return processes;
 }
 
+double summarised_in(const Case& result) {
+  const auto wall = result.summaries.find("wall");
+  return wall != result.summaries.end() ? static_cast<double>(wall->second.count.value_or(0)) : 0;
+}
+
+// What a harness then reports is the cost of reading its clock, over as many iterations as it
+// allows.
+bool does_no_work(const Case* result) {
+  constexpr double least_seconds = 5e-12;
+  return result->seconds && result->seconds->median < least_seconds;
+}
+
 struct PairOfRuns {
   std::array<ProcessRun, 2> runs;
   double iterations = 0;  // on the side with fewer
@@ -98,6 +110,12 @@ std::optional<PairOfRuns> runs_of(PairedCase& paired, const Processes& processes
     } catch (const CaseEnded& ending) {
       paired.end(side, ending);
     }
+  }
+  if (paired.is_running() && metric.depends_on_speed() &&
+      std::ranges::all_of(results, does_no_work)) {
+    for (const int side : {0, 1})
+      paired.end(side, {Status::skipped,
+                        "its loop takes no time: the compiler has probably removed its work"});
   }
   if (!paired.is_running()) return std::nullopt;
 
@@ -115,7 +133,8 @@ std::optional<PairOfRuns> runs_of(PairedCase& paired, const Processes& processes
   for (int side = 0; side < 2; ++side) {
     ProcessRun& run = pair.runs[side];
     if (preempted[0] && preempted[1]) run.counter_samples[preempted_counter] = *preempted[side];
-    pair.iterations = std::min(pair.iterations, iterations_of(*results[side]).value_or(0));
+    pair.iterations = std::min(
+        pair.iterations, iterations_of(*results[side]).value_or(summarised_in(*results[side])));
   }
   return pair;
 }

@@ -19,6 +19,7 @@ namespace {
 constexpr double traced_share = 0.05;
 // A benchmark may report a time of its own making. A busy machine explains less than this.
 constexpr double least_share_on_host = 0.1;
+constexpr double least_unsubtracted_seconds = 0.02;
 constexpr double most_gpu_iterations = 200;
 
 struct ProbedRun {
@@ -67,13 +68,19 @@ class BenchmarkProbe {
         whole.result.unavailable = "the probed run gave no result";
       return whole.result;
     }
+    bool is_timed_work = whole.is_marked;
     if (!whole.is_marked && iterations >= 4) {
       const ProbedRun slight = run(probe, std::max(2.0, iterations / 10));
-      const bool is_shorter = slight.iterations > 0 && slight.iterations <= 0.6 * whole.iterations;
-      if (is_shorter) {
+      is_timed_work = slight.iterations > 0 && slight.iterations <= 0.6 * whole.iterations;
+      if (is_timed_work) {
         add_scaled(whole.profile, slight.profile, -1);
         whole.iterations -= slight.iterations;
       }
+    }
+    if (!is_timed_work && whole.iterations * own_seconds_ < least_unsubtracted_seconds) {
+      return {.unavailable =
+                  "the benchmark fixes its own length, too short to tell from the start of its "
+                  "process"};
     }
     add_scaled(profile, whole.profile, 1 / whole.iterations);
     if (whole.profile.sample_seconds)

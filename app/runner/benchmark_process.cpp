@@ -103,8 +103,8 @@ std::optional<double> iterations_of(const Case& result) {
         static_cast<double>(process.samples.size() * process.calls_per_sample.value_or(0));
   }
   if (const auto wall = result.summaries.find("wall"); wall != result.summaries.end()) {
-    iterations =
-        static_cast<double>(wall->second.count.value_or(0) * wall->second.calls_per_sample);
+    iterations = static_cast<double>(wall->second.count.value_or(0) *
+                                     wall->second.calls_per_sample.value_or(0));
   }
   return iterations > 0 ? std::optional(iterations) : std::nullopt;
 }

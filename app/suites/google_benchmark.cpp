@@ -18,6 +18,16 @@ const SuiteTraits google_benchmark_traits{
     .own_frames = {"benchmark::", "[libbenchmark"},
     .loop_frames = {"Iterator", "DoNotOptimize", "KeepRunning", "Clobber"}};
 
+constexpr std::uint64_t most_repetitions = 2000;
+
+std::optional<std::uint64_t> own_count_of(const std::string& name) {
+  constexpr std::string_view label = "/iterations:";
+  const std::size_t at = name.rfind(label);
+  const std::uint64_t count =
+      at == std::string::npos ? 0 : std::strtoull(&name[at + label.size()], nullptr, 10);
+  return count > 0 ? std::optional(count) : std::nullopt;
+}
+
 class GoogleBenchmarkSuite final : public Suite, public std::enable_shared_from_this<Suite> {
  public:
   explicit GoogleBenchmarkSuite(const SuiteCommand& command)
@@ -47,7 +57,7 @@ class GoogleBenchmarkSuite final : public Suite, public std::enable_shared_from_
     for (const std::string_view line : split_nonempty(full.output, '\n')) {
       if (std::ranges::count(chatter, line) == 0) names.emplace_back(line);
     }
-    const auto is_counted = [](const std::string& name) { return contains(name, "/iterations:"); };
+    const auto is_counted = [](const std::string& name) { return own_count_of(name).has_value(); };
     return {identified(names), !has_own_count_ && !std::ranges::all_of(names, is_counted)};
   }
 
@@ -85,7 +95,7 @@ class GoogleBenchmarkSuite final : public Suite, public std::enable_shared_from_
     // Before 1.8 a length has no unit, and cannot be a count. The search for a count then adds
     // iterations that are not reported, which weigh less beside several repetitions.
     const bool is_timed_count = effort.iterations && !counts_iterations_;
-    const int repetitions = is_timed_count && effort.iteration_seconds < 0.1 ? 4 : effort.samples;
+    int repetitions = is_timed_count && effort.iteration_seconds < 0.1 ? 4 : effort.samples;
     std::string length =
         fmt::format("{:.9f}{}", effort.sample_seconds, counts_iterations_ ? "s" : "");
     if (is_timed_count) {
@@ -94,6 +104,11 @@ class GoogleBenchmarkSuite final : public Suite, public std::enable_shared_from_
       length = fmt::format("{:.9f}", std::max(seconds / repetitions / overshoot, 1e-9));
     } else if (effort.iterations) {
       length = fmt::format("{}x", *effort.iterations);
+    }
+    // A count in the source overrules every flag, which leaves repeating it.
+    if (const auto own = effort.iterations ? own_count_of(selectors[0][0]) : std::nullopt) {
+      repetitions = static_cast<int>(
+          std::clamp<std::uint64_t>(*effort.iterations / *own, 1, most_repetitions));
     }
     Argv flags{"--benchmark_filter=" + regex_for(selectors),
                fmt::format("--benchmark_repetitions={}", repetitions),

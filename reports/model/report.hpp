@@ -49,7 +49,7 @@ struct ProcessRun {
 struct SampleSummary {
   std::optional<double> median, mean, stddev, min, max, lower_quartile, upper_quartile;
   std::optional<std::uint64_t> count;
-  std::uint64_t calls_per_sample = 1;  // not stored
+  std::optional<std::uint64_t> calls_per_sample;  // not stored
 };
 
 enum class Status { ok, skipped, failed };

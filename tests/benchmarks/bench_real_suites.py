@@ -95,7 +95,8 @@ def pytest(folder):
 
 
 def results(folder):
-    timeit = f"pyperf timeit -q --inherit-environ PYTHONPATH -p1 -n3 -l2 -s {shlex.quote(MARKUP)} 'text.striptags()'"
+    timeit = "pyperf timeit -q --inherit-environ PYTHONPATH -p1 -n3 -l2 "
+    timeit += shlex.join(["-s", MARKUP, "text.striptags()"])
     return Sides(*markupsafe(folder, timeit + " -o {results}"), "-n20 -o {}", ("--suite=results",))
 
 
@@ -111,7 +112,8 @@ def criterion(folder):
     (suite,) = CRATES.glob("itertools-0.10*/benches/fold_specialization.rs")
     (folder / "Cargo.toml").write_text(
         'package = { name = "real", version = "0.1.0", edition = "2018" }\n'
-        'dev-dependencies = { criterion = { version = "*", default-features = false }, itertools = "*" }\n'
+        'dev-dependencies.criterion = { version = "*", default-features = false }\n'
+        'dev-dependencies.itertools = "*"\n'
         f'bench = [{{ name = "fold", path = "{suite}", harness = false }}]\n'
     )
     (folder / ".cargo").mkdir()
@@ -119,7 +121,8 @@ def criterion(folder):
         f'source = {{ crates-io.replace-with = "debian", debian.directory = "{CRATES}" }}\n'
         f'build.target-dir = "{BUILD}/cargo"\n'
     )
-    cargo = "env PATH=/usr/bin:/bin cargo bench -q --offline --config profile.bench.package.real.opt-level={}"
+    cargo = "env PATH=/usr/bin:/bin cargo bench -q --offline"
+    cargo += " --config profile.bench.package.real.opt-level={}"
     sides = [
         cargo.format(level) + " -- 'internal spec' --noplot --warm-up-time 1 --measurement-time 2"
         for level in (3, 0)

@@ -85,6 +85,10 @@ def timed_in_a_folder(trial):
         return trial(folder), time.monotonic() - start
 
 
+def function_of(case):
+    return case["findings"][0]["evidence"].get("function")
+
+
 def print_one_slower(suites, only):
     rows = []
     for suite in suites:
@@ -95,10 +99,7 @@ def print_one_slower(suites, only):
                 (slower, count), seconds = timed_in_a_folder(
                     lambda f, s=suite: ab(s, f, 1.3, s.few)
                 )
-            told = [
-                f"{case['id']} {case['ratio']:.2f}x in {case['findings'][0]['evidence'].get('function')}"
-                for case in slower
-            ]
+            told = [f"{case['id']} {case['ratio']:.2f}x in {function_of(case)}" for case in slower]
             rows.append([f"{suite.name}, {count} cases", load, f"{seconds:.0f} s", "; ".join(told)])
     print_table(["one is 30% slower", "machine", "took", "called slower"], rows)
 

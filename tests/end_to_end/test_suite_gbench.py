@@ -91,6 +91,17 @@ def test_the_cause_is_in_the_timed_loop(slowdiff, bench):
     assert not [s for s in case["stacks"] if any("benchmark::" in frame for frame in s["frames"])]
 
 
+def test_a_fixed_count_is_repeated_for_the_probe_and_an_empty_loop_is_skipped(slowdiff, bench):
+    command = ["env", "ODD_ONES=1", bench, "--benchmark_filter=counted"]
+    (case,) = compare(slowdiff, command, "STEPS=20000", "--suite=gbench", "--budget=1s").values()
+    assert first_cause(case)["evidence"]["function"] == "spin"
+    command[-1] = "--benchmark_filter=emptied|steady/"
+    assert (
+        verdicts(compare(slowdiff, command, "A=1", *QUICK))["emptied/iterations:10/manual_time"]
+        == "skipped"
+    )
+
+
 def test_system_calls_are_counted_per_iteration(slowdiff, bench):
     words = ["env", "CALLS=3", bench, "--benchmark_filter=real_work"]
     (case,) = slowdiff.json("run", "--suite=auto", "--budget=0.5s", "--", *words)["cases"]

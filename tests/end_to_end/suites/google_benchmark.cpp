@@ -15,14 +15,16 @@ double setting(const char* name, double otherwise = 0) {
   return text != nullptr ? std::atof(text) : otherwise;
 }
 
-void add(const std::string& name, double seconds, double first_seconds = 0) {
-  benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) {
-    double once = first_seconds;
-    while (state.KeepRunning()) {
-      state.SetIterationTime(seconds + once);
-      once = 0;
-    }
-  })->UseManualTime();
+auto* add(const std::string& name, double seconds, double first_seconds = 0) {
+  return benchmark::RegisterBenchmark(name.c_str(),
+                                      [=](benchmark::State& state) {
+                                        double once = first_seconds;
+                                        while (state.KeepRunning()) {
+                                          state.SetIterationTime(seconds + once);
+                                          once = 0;
+                                        }
+                                      })
+      ->UseManualTime();
 }
 
 [[gnu::noinline]] void spin(double steps) {
@@ -63,6 +65,10 @@ int main(int argc, char** argv) {
   if (const char* name = std::getenv("EXTRA")) add(name, 1e-4);
   benchmark::RegisterBenchmark("unreliable", unreliable)->UseManualTime();
   benchmark::RegisterBenchmark("real_work", real_work)->Arg(8);
+  if (setting("ODD_ONES") != 0) {
+    benchmark::RegisterBenchmark("counted", real_work)->Iterations(50);
+    add("emptied", 1e-13)->Iterations(10);
+  }
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
   benchmark::RunSpecifiedBenchmarks();
