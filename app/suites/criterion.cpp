@@ -32,7 +32,7 @@ class CriterionSuite final : public Suite, public std::enable_shared_from_this<S
     std::erase(words, "--bench");
     const Said names =
         ask(command_.running(words, {"--bench", "--list"}), command_.timeout_seconds);
-    // Before 0.5, times are whole seconds.
+    // Before 0.4, times are whole seconds.
     const Said fraction =
         ask(command_.running({words[0], "--bench", "--list", "--warm-up-time", "0.5"}),
             command_.timeout_seconds);
