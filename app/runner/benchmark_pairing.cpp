@@ -180,6 +180,7 @@ void pair_processes(Batch batch, const Turn& turn) {
 
 void pair_workers(Batch batch, const Turn& turn) {
   std::array<std::optional<Worker>, 2> workers;
+  const double start = monotonic_seconds();
   // Both start before either is awaited, which halves the wait.
   for_both_sides(batch, turn, [&](int side) {
     workers[side].emplace(recipe_of(plans_of(batch, side)),
@@ -188,9 +189,11 @@ void pair_workers(Batch batch, const Turn& turn) {
   for_both_sides(batch, turn, [&](int side) {
     if (workers[side]) workers[side]->await_ready();
   });
+  const double share = (monotonic_seconds() - start) / static_cast<double>(batch.size());
   for (PairedCase* paired : batch) {
+    paired->data.shares_dear_starts |= batch.size() > 1;
     if (!paired->is_running() || !workers[0]->is_alive() || !workers[1]->is_alive()) break;
-    take_pair_in({&*workers[0], &*workers[1]}, *paired, turn);
+    take_pair_in({&*workers[0], &*workers[1]}, *paired, turn, share);
   }
   for (auto& worker : workers) {
     if (worker) worker->dismiss();

@@ -45,7 +45,7 @@ class TurnTaker {
 
   // Whatever becomes of one side, the other starts and finishes the case too, so that both keep
   // their places in the list.
-  void run_in(const std::array<Worker*, 2>& workers) {
+  void run_in(const std::array<Worker*, 2>& workers, double starting_seconds) {
     const auto attempt = [&](auto step) {
       try {
         step();
@@ -57,7 +57,8 @@ class TurnTaker {
     for (const int side : random_order(turn_)) {
       attempt([&] { sampled[side] = start_side(side, *workers[side]); });
     }
-    if (paired_.is_running()) attempt([&] { alternate(workers, sampled, 0); });
+    if (paired_.is_running())
+      attempt([&] { alternate(workers, sampled, std::min(starting_seconds / 3, 0.1)); });
     for (side_ = 0; side_ < 2 && !paired_.is_running(); ++side_) {
       const bool is_inside = paired_.sides[side_].status == Status::ok && !has_finished_[side_];
       if (is_inside) attempt([&] { workers[side_]->finish(); });
@@ -150,7 +151,7 @@ class TurnTaker {
       sampled[side] =
           start_side(side, workers[side].emplace(executor_for(plan)->recipe(), timeout_of(plan)));
     }
-    return alternate({&*workers[0], &*workers[1]}, sampled, monotonic_seconds() - start);
+    return alternate({&*workers[0], &*workers[1]}, sampled, (monotonic_seconds() - start) / 8);
   }
 
   Sampled start_side(int side, Worker& worker) {
@@ -164,11 +165,11 @@ class TurnTaker {
 
   // They take turns on one CPU, so that both meet the same noise. Returns whether to go on.
   bool alternate(const std::array<Worker*, 2>& workers, std::array<Sampled, 2>& sampled,
-                 double starting_seconds) {
+                 double worthwhile_seconds) {
     const bool is_first_pair = paired_.sides[0].processes.empty();
     PairDraft raw, undisturbed;
     // Where starting is costly, each pair is made to count.
-    const double end = monotonic_seconds() + std::max(pair_seconds(), starting_seconds / 8);
+    const double end = monotonic_seconds() + std::max(pair_seconds(), worthwhile_seconds);
     Runs runs;
     do {
       const int cpu = sched_getcpu();
@@ -244,8 +245,9 @@ void take_turn(PairedCase& paired, const Turn& turn) {
   TurnTaker(paired, turn).run();
 }
 
-void take_pair_in(const std::array<Worker*, 2>& workers, PairedCase& paired, const Turn& turn) {
-  TurnTaker(paired, turn).run_in(workers);
+void take_pair_in(const std::array<Worker*, 2>& workers, PairedCase& paired, const Turn& turn,
+                  double starting_seconds) {
+  TurnTaker(paired, turn).run_in(workers, starting_seconds);
 }
 
 }  // namespace slowdiff

@@ -63,6 +63,8 @@ std::array<int, 2> random_order(const Turn& turn);
 void take_turn(PairedCase& paired, const Turn& turn);
 
 // Adds one pair, from workers that serve several cases and have this one next.
-void take_pair_in(const std::array<Worker*, 2>& workers, PairedCase& paired, const Turn& turn);
+// `starting_seconds` is its share of what starting them took.
+void take_pair_in(const std::array<Worker*, 2>& workers, PairedCase& paired, const Turn& turn,
+                  double starting_seconds);
 
 }  // namespace slowdiff

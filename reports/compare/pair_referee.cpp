@@ -12,6 +12,8 @@ constexpr double default_budget_seconds = 10;
 // In this many pairs, a head that loses seven in ten is found out nine times in ten. Threads that
 // are 20% slower lose no more often than that beside a bursty neighbour.
 constexpr double extended_pairs = 120;
+// With fewer, one or two pairs that go the other way hide a change.
+constexpr std::size_t ample_pairs = 32;
 constexpr double least_cap_seconds = 30;
 constexpr double most_cap_seconds = 600;
 // By then each side has followed itself often enough for a rank test.
@@ -64,7 +66,8 @@ PairReferee::PairReferee(const PairedRule& rule, std::optional<double> budget_se
     : rule_(rule),
       may_extend_(!budget_seconds),
       budget_seconds_(budget_seconds.value_or(default_budget_seconds)),
-      limit_seconds_(budget_seconds_) {}
+      limit_seconds_(budget_seconds_),
+      least_pairs_(fewest_pairs(rule)) {}
 
 std::optional<CaseDiff> PairReferee::look(const PairedData& data) {
   if (!decided_) decided_ = decide(data);
@@ -98,7 +101,7 @@ CaseDiff PairReferee::close(const PairedData& data) const {
 
 std::optional<CaseDiff> PairReferee::decide(const PairedData& data) {
   const std::size_t count = data.pairs.size();
-  const bool is_due = data.spent_seconds >= limit_seconds_ && count >= fewest_pairs(rule_);
+  const bool is_due = data.spent_seconds >= limit_seconds_ && count >= least_pairs_;
   if (!is_due && count < next_look_) return std::nullopt;
   // Any number of looks is valid; spacing them only saves sorting.
   next_look_ = count + count / 50;
@@ -115,8 +118,19 @@ std::optional<CaseDiff> PairReferee::decide(const PairedData& data) {
   return diff;
 }
 
+bool PairReferee::extend_for_pairs(const PairedData& data) {
+  const auto& pairs = data.works_on_one_thread ? data.undisturbed_pairs : data.pairs;
+  if (!data.shares_dear_starts || pairs.size() >= ample_pairs ||
+      worsening(typical_ratio(pairs, 1, Looks::once).ratio, rule_) <= 1 + rule_.threshold) {
+    return false;
+  }
+  cap_seconds_ = limit_seconds_;
+  least_pairs_ = ample_pairs;
+  return true;
+}
+
 bool PairReferee::extend_for_doubt(const CaseDiff& diff, const PairedData& data) {
-  if (!may_extend_) return false;
+  if (!may_extend_) return extend_for_pairs(data);
   const bool leans = leans_slower(data, rule_);
   const bool may_hide_slow_runs = data.samples_per_side < samples_before_same &&
                                   (diff.verdict != Verdict::inconclusive || cap_seconds_);

@@ -18,12 +18,15 @@ struct PairedData {
   SidesInTurn in_turn;
   std::uint64_t samples_per_side = 0;
   double spent_seconds = 0;
+  // Its workers served other cases too, and its budget paid a share of their starts.
+  bool shares_dear_starts = false;
 };
 
 // Says when a case has had enough pairs, and gives its verdict. It has no clock of its own.
 class PairReferee {
  public:
-  // A budget that the user gave is kept. The default one is extended while there is a doubt.
+  // The default budget is extended while there is a doubt. One that the user gave is kept, unless
+  // shared starts have left a case that leans towards slower with few pairs.
   PairReferee(const PairedRule& rule, std::optional<double> budget_seconds);
 
   // Ask after every pair. Absent while more are needed.
@@ -39,13 +42,14 @@ class PairReferee {
  private:
   std::optional<CaseDiff> decide(const PairedData& data);
   bool extend_for_doubt(const CaseDiff& diff, const PairedData& data);
+  bool extend_for_pairs(const PairedData& data);
 
   PairedRule rule_;
   bool may_extend_;
   double budget_seconds_, limit_seconds_;
   std::optional<double> cap_seconds_;  // set when the budget is spent
   const char* doubt_ = nullptr;
-  std::size_t next_look_ = 0;
+  std::size_t next_look_ = 0, least_pairs_;
   std::optional<CaseDiff> decided_;  // and waiting to learn whether the sides spoil each other
 };
 

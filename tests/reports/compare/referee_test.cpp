@@ -19,13 +19,14 @@ struct Bench {
   std::function<Run(int side, bool after_itself, std::mt19937&)> run;
   std::optional<double> budget;
   bool works_on_one_thread = true;
+  bool shares_dear_starts = false;
   std::mt19937 random{11};
   double seconds = 0;
   std::string doubt;
 
   CaseDiff compare() {
     PairReferee referee({}, budget);
-    PairedData data{.works_on_one_thread = works_on_one_thread};
+    PairedData data{.works_on_one_thread = works_on_one_thread, .shares_dear_starts = shares_dear_starts};
     for (int last = 1;;) {
       std::array<Run, 2> runs;
       const int first = static_cast<int>(random() & 1);
@@ -67,6 +68,19 @@ auto doubled_in_ten(double change) {
   return [=](int side, bool, std::mt19937& random) {
     return Run{(side ? change : 1) * (random() % 10 == 0 ? 2 : 1) * jitter(random)};
   };
+}
+
+TEST_CASE("a given budget is overrun only for a leaning case that shared its starts") {
+  const auto bench_of = [](double change, bool shares) {
+    const auto run = [=](int side, bool, std::mt19937& random) {
+      return Run{0.1 * (side ? change : 1) * jitter(random, 0.06)};
+    };
+    return Bench{.run = run, .budget = 1.5, .shares_dear_starts = shares};
+  };
+  CHECK(bench_of(1.12, false).count(Verdict::slower, 200) < 130);
+  CHECK(bench_of(1.12, true).count(Verdict::slower, 200) > 170);
+  CHECK(bench_of(1, true).count(Verdict::slower, 400) <= 6);
+  CHECK(bench_of(0.9, true).compare().pairs <= 8);
 }
 
 TEST_CASE("the wait of a main thread is not subtracted where the other side has threads") {
