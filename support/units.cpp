@@ -110,9 +110,13 @@ std::string format_count(double count) {
 }
 
 std::string format_change(double ratio) {
-  if (ratio >= 1.995) return three_digits(ratio) + "×";
+  return format_change(ratio, ratio);
+}
+
+std::string format_change(double ratio, double like) {
+  if (like >= 1.995 || std::isinf(ratio)) return three_digits(ratio) + "×";
   // -99% would hide the difference between a hundred and a thousand times less.
-  if (ratio > 0 && ratio < 0.1) return fmt::format("{:.2g}×", ratio);
+  if (like > 0 && like < 0.1) return fmt::format("{:.2g}×", ratio);
   const double percent = (ratio - 1) * 100;
   if (std::abs(percent) < 0.05) return "+0.0%";
   return fmt::format("{:+.{}f}%", percent, std::abs(percent) < 9.95 ? 1 : 0);

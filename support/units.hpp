@@ -23,5 +23,7 @@ std::string format_seconds(double seconds);  // "6.13 ms"
 std::string format_bytes(double bytes);      // "100 MiB"
 std::string format_count(double count);      // "81", "0.25", "1.20 M"
 std::string format_change(double ratio);     // "+4.2%", "-31%", "4.90×"
+// In the unit that `like` has.
+std::string format_change(double ratio, double like);
 
 }  // namespace slowdiff

@@ -3,13 +3,15 @@
 build_packages=(
   g++ cmake ninja-build ccache pkg-config libcli11-dev libfmt-dev zlib1g-dev
   libopenblas-dev liblapacke-dev libhwy-dev libboost-math-dev libdw-dev libcrypt-dev doctest-dev
-  nlohmann-json3-dev libsimdjson-dev libicu-dev libpugixml-dev
+  nlohmann-json3-dev libsimdjson-dev libicu-dev libpugixml-dev libdtl-dev
 )
 test_packages=(chromium git gzip python3 hyperfine libbenchmark-dev catch2 golang-go)
 lint_packages=(clang-format-19 clang-tidy-19)
 bench_packages=(hyperfine libbenchmark-dev python3-numpy xz-utils)
 
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/slowdiff/venv
+py_spy_version=0.4.4
+py_spy=${XDG_CACHE_HOME:-$HOME/.cache}/slowdiff/py-spy-$py_spy_version
 conda=${XDG_CACHE_HOME:-$HOME/.cache}/slowdiff/conda
 
 need_packages() {
@@ -41,11 +43,24 @@ need_conda_package() {
   micromamba create -q -y -p "$conda/${1/=/-}" --override-channels -c conda-forge "$@" >&2
 }
 
+# slowdiff builds and runs without it, so a machine that cannot reach PyPI only gets a warning.
+need_py_spy() {
+  [[ -x $py_spy/bin/py-spy ]] && return
+  need_venv
+  "$venv/bin/pip" install -q --retries 1 --only-binary :all: --target "$py_spy" \
+    "py-spy==$py_spy_version" >&2 ||
+    echo "dev: py-spy could not be fetched, so findings will name no line of Python" >&2
+}
+
+need_venv() {
+  need_packages python3-venv
+  [[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv "$venv"
+}
+
 need_python_tools() {
   local wanted=$root/tools/requirements.txt
   cmp -s "$wanted" "$venv/requirements.txt" && return
-  need_packages python3-venv
-  [[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv "$venv"
+  need_venv
   "$venv/bin/pip" install -q -r "$wanted" >&2
   cp "$wanted" "$venv/requirements.txt"
 }

@@ -102,7 +102,7 @@ Command ab_command() {
       .options = {"--base",      "--head",       "--git",    "--build",   "--format",  "-o",
                   "--threshold", "--metric",     "--better", "--fail-on", "--set",     "--filter",
                   "--shard",     "--device",     "--full",   "--budget",  "--timeout", "--warmup",
-                  "--trace-dir", "--no-explain", "--name",   "--suite"},
+                  "--trace-dir", "--no-explain", "--no-source", "--name",   "--suite"},
       .examples = {{"Is the second command slower, and why?",
                     "slowdiff ab 'gzip -1 -c data.txt' 'gzip -9 -c data.txt'"},
                    {"Two builds of a Google Benchmark suite",

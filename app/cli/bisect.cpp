@@ -44,7 +44,7 @@ Command bisect_command() {
           .forms = {"(SCENARIO | -- COMMAND...) --git GOOD..BAD [--build COMMAND]"},
           .options = {"--git", "--build", "--format", "-o", "--threshold", "--metric", "--better",
                       "--set", "--filter", "--device", "--full", "--budget", "--timeout",
-                      "--warmup", "--trace-dir", "--no-explain", "--name", "--suite"},
+                      "--warmup", "--trace-dir", "--no-explain", "--no-source", "--name", "--suite"},
           .examples = {{"Which commit since v1.0 slowed the benchmark?",
                         "slowdiff bisect --git v1.0..HEAD --build 'make -j' -- ./bench"}},
           .takes_command = true,

@@ -36,6 +36,7 @@ const OptionSpec& option_named(std::string_view name) {
        "what else fails the gate: lost and suspect (default), removed, inconclusive, none",
        &Options::fail_on, "lost suspect removed inconclusive none"},
       {"--no-explain", "", "skip the probe pass that finds causes", &Options::no_explain},
+      {"--no-source", "", "name a changed line without quoting any source", &Options::no_source},
       {"--name", "NAME", "the id of a command's case (default: its command line)", &Options::name},
       {"--suite", "HARNESS",
        "measure each benchmark of a command: auto, off, gbench, nvbench, pytest, catch2, go, "

@@ -18,6 +18,7 @@ struct Options {
   std::vector<std::string> outputs, settings, filters, fail_on, base, head;
   bool full = false;
   bool no_explain = false;
+  bool no_source = false;
 };
 
 struct OptionSpec {

@@ -105,7 +105,7 @@ Options with_suite_default(Options options) {
 }
 
 PassOptions pass_options(const Options& options) {
-  PassOptions passes{.explain = !options.no_explain};
+  PassOptions passes{.explain = !options.no_explain, .quotes_source = !options.no_source};
   if (options.trace_dir) passes.trace_dir = writable_folder(*options.trace_dir, "--trace-dir");
   return passes;
 }

@@ -10,6 +10,7 @@
 #include "app/runner/record.hpp"
 #include "app/runner/references.hpp"
 #include "app/runner/suite_plans.hpp"
+#include "app/sources/read_sources.hpp"
 #include "probes/process/interrupt.hpp"
 #include "reports/compare/load.hpp"
 #include "reports/stats/descriptive.hpp"
@@ -182,12 +183,13 @@ class AbRunner {
       Case& measured = paired.sides[side];
       try {
         hooks_.enter(*paired.plans[side], measured);
-        run_extra_passes(*paired.plans[side], passes_, gpu_, measured, side == 0 ? "base" : "head",
+        run_extra_passes(*paired.plans[side], passes_, gpu_, hooks_, measured, side == 0 ? "base" : "head",
                          pace);
       } catch (const CaseEnded& ending) {
         record_ending(measured, ending);
       }
     }
+    read_sources(paired.sides, {paired.plans[0]->cwd, paired.plans[1]->cwd}, passes_.quotes_source);
   }
 
   void show(CaseState& current) {

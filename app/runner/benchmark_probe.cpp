@@ -123,6 +123,12 @@ class BenchmarkProbe {
     }
     std::erase_if(total.stacks, [](const SampledStack& stack) { return stack.seconds <= 0; });
     total.stacks = compact_stacks(std::move(total.stacks));
+    for (PlacedStack stack : part.placed) {
+      stack.amount *= factor;
+      if (factor < 0) stack.samples = 0;
+      total.placed.push_back(std::move(stack));
+    }
+    total.placed = merged(std::move(total.placed));
     total.libraries.insert(part.libraries.begin(), part.libraries.end());
   }
 

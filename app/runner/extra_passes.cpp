@@ -42,7 +42,7 @@ void GpuStatus::require_for(const CasePlan& plan) {
 }
 
 void run_extra_passes(const CasePlan& plan, const PassOptions& options, GpuStatus& gpu,
-                      Case& measured, const std::string& label, double pace) {
+                      const Hooks& hooks, Case& measured, const std::string& label, double pace) {
   const Suite* suite = suite_of(plan);
   const auto driven = suite != nullptr ? suite->traits().driven : SuiteTraits::Driven::as_worker;
   if (driven == SuiteTraits::Driven::as_a_whole || !measured.seconds) {
@@ -68,7 +68,9 @@ void run_extra_passes(const CasePlan& plan, const PassOptions& options, GpuStatu
       .worker = executor_for(plan)->recipe(),
       .calls_per_region = measured.processes.back().calls_per_sample.value_or(1),
       .seconds_per_call = measured.seconds->median,
-      .timeout_seconds = timeout_of(plan)};
+      .timeout_seconds = timeout_of(plan),
+      .folder = plan.cwd,
+      .servers = hooks.servers_of(plan)};
   if (options.explain) probe_pass(target, seconds, measured);
   if (needs_trace(plan, options, gpu, measured)) trace_pass(target, timeline, measured);
 }

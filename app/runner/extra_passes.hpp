@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "app/runner/hooks.hpp"
 #include "app/workers/gpu_check.hpp"
 #include "reports/model/report.hpp"
 #include "scenarios/scenario.hpp"
@@ -12,6 +13,7 @@ namespace slowdiff {
 struct PassOptions {
   bool explain = true;
   std::optional<std::string> trace_dir;
+  bool quotes_source = true;
 };
 
 // Asks once, and only if there is need.
@@ -29,6 +31,6 @@ class GpuStatus {
 // so that no timed sample carries a probe. `label` tells the timelines of a pair's sides apart.
 // `pace` is the time per call of the slower of them.
 void run_extra_passes(const CasePlan& plan, const PassOptions& options, GpuStatus& gpu,
-                      Case& measured, const std::string& label = "", double pace = 0);
+                      const Hooks& hooks, Case& measured, const std::string& label = "", double pace = 0);
 
 }  // namespace slowdiff

@@ -4,6 +4,7 @@
 
 #include "app/runner/record.hpp"
 #include "probes/process/interrupt.hpp"
+#include "probes/process/tree.hpp"
 
 namespace slowdiff {
 namespace {
@@ -49,6 +50,12 @@ void Hooks::enter(const CasePlan& plan, Case& measured) {
     leave(active);
     throw;
   }
+}
+
+std::vector<pid_t> Hooks::servers_of(const CasePlan& plan) const {
+  const auto active = by_folder_.find(plan.cwd);
+  if (plan.before.empty() || active == by_folder_.end() || !active->second.before) return {};
+  return descendants_of(active->second.before->keeper_pid());
 }
 
 void Hooks::leave_all() {

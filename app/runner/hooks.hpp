@@ -22,6 +22,8 @@ class Hooks {
 
   // Throws CaseEnded if `before` fails. Both arguments must outlive this object.
   void enter(const CasePlan& plan, Case& measured);
+  // What the `before` that was entered for it has left running.
+  std::vector<pid_t> servers_of(const CasePlan& plan) const;
   // A failing `after` fails the case that last needed it.
   void leave_all();
 

@@ -93,7 +93,8 @@ class SuiteRunner {
       summarize(state.measured);
       attempt(state, [&] {
         if (options_.explain || options_.trace_dir) hooks_.enter(state.plan, state.measured);
-        run_extra_passes(state.plan, options_, gpu_, state.measured);
+        run_extra_passes(state.plan, options_, gpu_, hooks_, state.measured);
+        if (state.measured.profile) state.measured.profile->placed = {};  // only pairs use them
       });
       state.explained = true;
     }

@@ -51,6 +51,16 @@ void remove_harness_frames(const SuiteTraits& traits, const std::string& benchma
     kept.push_back(std::move(stack));
   }
   profile.stacks = compact_stacks(std::move(kept));
+  for (PlacedStack& stack : profile.placed) {
+    std::vector<PlacedFrame>& frames = stack.frames;
+    const auto innermost = std::find_if(frames.rbegin(), frames.rend(), [&](const auto& frame) {
+      return is_own(frame.place.function);
+    });
+    frames.erase(frames.begin(), innermost.base());
+  }
+  std::erase_if(profile.placed, [](const PlacedStack& stack) {
+    return std::ranges::none_of(stack.frames, &PlacedFrame::is_users);
+  });
   std::erase_if(profile.page_faults, [&](const auto& entry) { return is_own(entry.first); });
   for (const char* total : {"cpu_seconds", "wall_seconds"}) {
     if (profile.totals.contains(total))

@@ -16,6 +16,15 @@ set_target_properties(slowdiff-worker slowdiff-launcher PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${SLOWDIFF_MODULE_DIR})
 install(TARGETS slowdiff-worker slowdiff-launcher DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR})
 
+# Python's sampler, which Debian 12 lacks. Without it, findings name no line of Python.
+set(SLOWDIFF_PY_SPY "" CACHE PATH "A folder that pip has installed py-spy into with --target")
+file(GLOB py_spy_licence ${SLOWDIFF_PY_SPY}/py_spy-*.dist-info/licenses/LICENSE)
+if(SLOWDIFF_PY_SPY AND py_spy_licence)
+  file(COPY ${SLOWDIFF_PY_SPY}/bin/py-spy DESTINATION ${SLOWDIFF_MODULE_DIR})
+  install(PROGRAMS ${SLOWDIFF_PY_SPY}/bin/py-spy DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR})
+  install(FILES ${py_spy_licence} DESTINATION share/doc/slowdiff RENAME copyright.py-spy)
+endif()
+
 file(GLOB python_files CONFIGURE_DEPENDS python/*.py)
 file(MAKE_DIRECTORY ${SLOWDIFF_MODULE_DIR}/python)
 foreach(file IN LISTS python_files)

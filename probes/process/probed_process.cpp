@@ -44,6 +44,12 @@ void read_marks(std::string_view replies, ProbeOutcome& outcome) {
 
 }  // namespace
 
+double ProbeOutcome::calls() const {
+  double calls = 0;
+  for (const Region& region : regions) calls += static_cast<double>(region.calls);
+  return calls;
+}
+
 ProbedProcess::ProbedProcess(const ProbeTarget& target, const ProbeLimits& limits)
     : timeout_seconds_(target.timeout_seconds + limits.seconds) {
   const Descriptor requests = make_memory_file(

@@ -43,6 +43,9 @@ struct ProbeTarget {
   std::uint64_t calls_per_region = 1;
   double seconds_per_call = 0;  // as timed, without probes
   double timeout_seconds = 60;
+  std::string folder;          // where the workload runs
+  std::vector<pid_t> servers;  // what `before` left running, whose work counts too
+  bool runs_node = false;
 };
 
 // Regions follow each other until either limit is reached; there is always one.
@@ -62,6 +65,8 @@ struct ProbeOutcome {
   std::vector<Region> regions;
   std::vector<SampledStack> python_stacks;  // totals over all regions
   std::string failure;                      // empty if the worker ended well
+
+  double calls() const;
 };
 
 // What a probe has to say besides the profile that it fills.

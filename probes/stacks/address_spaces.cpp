@@ -2,6 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <sstream>
+
+#include "reports/model/frames.hpp"
+#include "support/descriptor.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -17,7 +22,49 @@ std::optional<std::uint64_t> stack_word(const CounterSample& sample, std::uint64
   return word;
 }
 
+bool starts_threads(const Frame& frame) {
+  const std::string& library = frame.file->library();
+  return library == "library.libc" || library == "library.libstdc++" || frame.function() == "_start";
+}
+
 }  // namespace
+
+bool Stack::drop_start(const std::string& harness_prefix) {
+  if (frames.empty()) return false;
+  const auto worker = std::find_if(frames.begin() + 1, frames.end(), [&](const Frame& frame) {
+    return !harness_prefix.empty() && frame.file->library().empty() &&
+           frame.function().starts_with(harness_prefix);
+  });
+  const bool rooted = complete || worker != frames.end();
+  frames.erase(worker, frames.end());
+  while (rooted && frames.size() > 1 && starts_threads(frames.back())) frames.pop_back();
+  return rooted;
+}
+
+std::vector<PlacedFrame> Stack::placed() const {
+  std::vector<PlacedFrame> all;
+  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    if (frame->function() == plt_frame) continue;
+    all.insert(all.end(), frame->place->functions.begin(), frame->place->functions.end());
+  }
+  return all;
+}
+
+std::vector<AddressChange> present_mappings(pid_t process) {
+  std::istringstream lines(read_file("/proc/" + std::to_string(process) + "/maps").value_or(""));
+  std::vector<AddressChange> changes;
+  AddressChange change{.process = process};
+  std::string rights, unused;
+  char dash = 0;
+  for (std::uint64_t end = 0; lines >> std::hex >> change.start >> dash >> end >> rights >>
+                              change.offset >> unused >> unused;) {
+    std::getline(lines, change.path);
+    change.path = trim(change.path).empty() ? "//anon" : std::string(trim(change.path));
+    change.size = end - change.start;
+    if (contains(rights, "x")) changes.push_back(change);
+  }
+  return changes;
+}
 
 void AddressSpaces::apply(const AddressChange& change) {
   std::vector<Mapping>& mappings = mappings_[change.process];
@@ -40,6 +87,14 @@ Frame AddressSpaces::frame_at(pid_t process, std::uint64_t address, bool is_retu
   if (mapping == mappings.rend()) return {};
   std::unique_ptr<CodeFile>& file = files_[*mapping->path];
   if (!file) file = std::make_unique<CodeFile>(*mapping->path);
+  if (mapping->path->starts_with("//")) {
+    if (!generated_.contains(process)) {
+      const std::string path = "/tmp/perf-" + std::to_string(process) + ".map";
+      generated_.emplace(process, read_file(path).value_or(""));
+    }
+    const CodePlace* place = generated_.at(process).at(address);
+    if (place != nullptr) return {place, file.get(), mapping->path};
+  }
   return {&file->at(address - mapping->start + mapping->offset), file.get(), mapping->path};
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "probes/stacks/code_file.hpp"
+#include "probes/stacks/perf_map.hpp"
 #include "probes/stacks/recording.hpp"
 
 namespace slowdiff {
@@ -14,12 +15,23 @@ struct Frame {
   const CodePlace* place = nullptr;
   const CodeFile* file = nullptr;
   const std::string* path = nullptr;
+
+  const std::string& function() const { return place->functions[0].place.function; }
 };
 
 struct Stack {
   std::vector<Frame> frames;  // innermost first
   bool complete = false;      // it reaches the start of its thread
+
+  // Drops the start-up code and the worker that every stack begins with. Returns whether they were
+  // reached.
+  bool drop_start(const std::string& harness_prefix);
+  // Outermost first, with inlined functions.
+  std::vector<PlacedFrame> placed() const;
 };
+
+// The code that a live process has mapped, as changes at time 0.
+std::vector<AddressChange> present_mappings(pid_t process);
 
 // What each process of a tree has mapped, as changes are applied in the order of their times.
 class AddressSpaces {
@@ -41,6 +53,7 @@ class AddressSpaces {
 
   std::map<pid_t, std::vector<Mapping>> mappings_;  // a later one hides an earlier
   std::map<std::string, std::unique_ptr<CodeFile>> files_;
+  std::map<pid_t, PerfMap> generated_;
 };
 
 }  // namespace slowdiff

@@ -2,14 +2,16 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <sys/stat.h>
 
 #include <cstdlib>
 #include <unordered_map>
 
 #include "probes/environment/libraries.hpp"
-#include "probes/stacks/elf_sections.hpp"
+#include "probes/stacks/debug_info.hpp"
 #include "probes/stacks/function_names.hpp"
 #include "probes/stacks/symbol_table.hpp"
+#include "reports/model/frames.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
@@ -17,8 +19,6 @@ namespace {
 
 constexpr int frame_register = 6;  // DWARF's numbers on x86-64
 constexpr int stack_register = 7;
-// Debug information is read only where that is quick: a large program's would take minutes.
-constexpr std::size_t most_debug_bytes = 20'000'000;
 
 // Separate debug files are found by build id under /usr/lib/debug, and never through debuginfod.
 const Dwfl_Callbacks local_files{.find_debuginfo = dwfl_build_id_find_debuginfo,
@@ -46,46 +46,6 @@ std::optional<UnwindRule> rule_in(Dwarf_Frame* frame) {
   return rule;
 }
 
-std::size_t section_size(Elf* elf, std::string_view wanted) {
-  std::size_t size = 0;
-  for_each_section(elf, [&](std::string_view name, const GElf_Shdr& header) {
-    if (name == wanted) size = header.sh_size;
-  });
-  return size;
-}
-
-// Empty for the helpers of system headers, which are nothing that the user could mend.
-std::string inlined_name(Dwarf_Die* scope) {
-  Dwarf_Attribute attribute;
-  const char* file = dwarf_decl_file(scope);
-  const char* name = dwarf_formstring(dwarf_attr_integrate(scope, DW_AT_linkage_name, &attribute));
-  if (name == nullptr) name = dwarf_diename(scope);
-  if (name == nullptr || file == nullptr) return "";
-  const std::string_view path = file;
-  const bool is_system =
-      path.starts_with("/usr/") || path.starts_with("/rustc/") || contains(path, "/include/c++/");
-  return is_system || std::string_view(name) == "operator()" ? "" : function_name(name);
-}
-
-// A stretch of code that was inlined from another function.
-struct InlinedRange {
-  std::uint64_t start = 0, end = 0;
-  Dwarf_Die scope;
-};
-
-void collect_inlined(Dwarf_Die* parent, std::vector<InlinedRange>& ranges) {
-  Dwarf_Die child;
-  for (int done = dwarf_child(parent, &child); done == 0; done = dwarf_siblingof(&child, &child)) {
-    const int tag = dwarf_tag(&child);
-    Dwarf_Addr base = 0, start = 0, end = 0;
-    for (std::ptrdiff_t next = 0; tag == DW_TAG_inlined_subroutine &&
-                                  (next = dwarf_ranges(&child, next, &base, &start, &end)) > 0;) {
-      ranges.push_back({start, end, child});
-    }
-    collect_inlined(&child, ranges);
-  }
-}
-
 }  // namespace
 
 struct CodeFile::State {
@@ -93,13 +53,12 @@ struct CodeFile::State {
   Dwfl* session = dwfl_begin(&local_files);
   Dwfl_Module* module = nullptr;
   Elf* elf = nullptr;
-  Dwarf* debug = nullptr;
+  std::optional<DebugInfo> debug;
   SymbolTable symbols;
   std::unordered_map<std::uint64_t, CodePlace> places;
-  std::unordered_map<Dwarf_Off, std::vector<InlinedRange>> inlined;  // by unit, outer ones first
 
   ~State() {
-    dwarf_end(debug);
+    debug.reset();
     dwfl_end(session);
   }
 
@@ -121,24 +80,6 @@ struct CodeFile::State {
     const std::optional<UnwindRule> rule = rule_in(frame);
     std::free(frame);
     return rule;
-  }
-
-  // Clang writes no index of addresses, so the units are asked one by one.
-  void add_inlined(std::uint64_t address, std::vector<std::string>& functions) {
-    Dwarf_Die unit;
-    for (Dwarf_CU* next = nullptr;
-         debug != nullptr &&
-         dwarf_get_units(debug, next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
-      if (dwarf_haspc(&unit, address) != 1) continue;
-      const auto [ranges, is_new] = inlined.try_emplace(dwarf_dieoffset(&unit));
-      if (is_new) collect_inlined(&unit, ranges->second);
-      for (InlinedRange& range : ranges->second) {
-        if (address < range.start || address >= range.end) continue;
-        std::string name = inlined_name(&range.scope);
-        if (!name.empty()) functions.push_back(std::move(name));
-      }
-      return;
-    }
   }
 
   bool follows_syscall(std::uint64_t file_offset) const {
@@ -171,10 +112,9 @@ CodeFile::CodeFile(const std::string& path) : state_(std::make_unique<State>()) 
   if (state.module != nullptr) state.elf = dwfl_module_getelf(state.module, &bias);
   if (state.elf == nullptr) return;
   state.symbols = SymbolTable(state.module, path);
-  const std::size_t debug_bytes = section_size(state.elf, ".debug_info");
-  if (debug_bytes > 0 && debug_bytes < most_debug_bytes) {
-    state.debug = dwarf_begin_elf(state.elf, DWARF_C_READ, nullptr);
-  }
+  struct stat facts{};
+  stat(path.c_str(), &facts);
+  state.debug.emplace(state.elf, facts.st_mtime);
 }
 
 CodeFile::~CodeFile() = default;
@@ -187,12 +127,15 @@ const CodePlace& CodeFile::at(std::uint64_t file_offset) {
   const auto [found, is_new] = state_->places.try_emplace(file_offset);
   CodePlace& place = found->second;
   if (!is_new) return place;
-  place.functions = {state_->unnamed};
+  place.functions = {{.place = {state_->unnamed}}};
   const std::optional<std::uint64_t> address = state_->address_of(file_offset);
   if (!address) return place;
   const std::string_view symbol = state_->symbols.at(*address);
-  if (!symbol.empty()) place.functions = {function_name(std::string(symbol))};
-  state_->add_inlined(*address, place.functions);
+  if (!symbol.empty()) {
+    const std::string name = function_name(std::string(symbol));
+    place.functions = {{.place = {name}, .is_users = !is_runtime(name, state_->library)}};
+  }
+  state_->debug->describe(*address, place.functions);
   place.unwind = state_->rule_at(*address);
   place.follows_syscall = state_->follows_syscall(file_offset);
   return place;

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "reports/model/places.hpp"
+
 namespace slowdiff {
 
 // How to find a function's caller on x86-64. The frame's top is the stack or the frame register
@@ -20,7 +22,7 @@ struct UnwindRule {
 // What a file says of one place in its code.
 struct CodePlace {
   // The function, then those inlined into it there. Code without a symbol is "[FILE]".
-  std::vector<std::string> functions;
+  std::vector<PlacedFrame> functions;
   std::optional<UnwindRule> unwind;
   bool follows_syscall = false;
 };

@@ -163,10 +163,10 @@ struct PerfEvents::State {
   }
 
   // A counter that only some CPUs have would count too little, so it is left out.
-  void add_counter(const Counter& counter, pid_t process) {
+  void add_counter(const Counter& counter, bool leads, pid_t process) {
     std::vector<Descriptor> events;
     for (const Ring& ring : rings) {
-      const Descriptor& event = events.emplace_back(open_event(counter, false, process, ring.cpu));
+      const Descriptor& event = events.emplace_back(open_event(counter, leads, process, ring.cpu));
       if (!event || ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring.events[0].get()) != 0)
         return;
     }
@@ -254,10 +254,14 @@ PerfEvents::PerfEvents(pid_t process, double period_seconds) : state_(std::make_
   if (state.rings.empty()) throw std::system_error(ENODEV, std::generic_category());
   state.map_rings();
   for (std::size_t i = 1; i < state.counters.size(); ++i)
-    state.add_counter(state.counters[i], process);
+    state.add_counter(state.counters[i], false, process);
 }
 
 PerfEvents::~PerfEvents() = default;
+
+void PerfEvents::add_thread(pid_t thread) {
+  state_->add_counter(state_->counters[0], true, thread);
+}
 
 void PerfEvents::drain(Recording& recording) {
   for (Ring& ring : state_->rings) {

@@ -13,6 +13,9 @@ class PerfEvents {
   PerfEvents(pid_t process, double period_seconds);
   ~PerfEvents();
 
+  // Samples the time of a thread that runs already, too, if it may.
+  void add_thread(pid_t thread);
+
   // Moves what the kernel has gathered to `recording`. Call it every few milliseconds.
   void drain(Recording& recording);
 

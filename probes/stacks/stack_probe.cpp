@@ -11,8 +11,11 @@
 
 #include "probes/process/clock.hpp"
 #include "probes/process/interrupt.hpp"
+#include "probes/process/tree.hpp"
 #include "probes/stacks/address_spaces.hpp"
+#include "probes/stacks/node.hpp"
 #include "probes/stacks/perf_events.hpp"
+#include "probes/stacks/source_paths.hpp"
 #include "reports/model/frames.hpp"
 #include "support/descriptor.hpp"
 
@@ -50,11 +53,6 @@ bool is_libc(const Frame& frame) {
   return frame.file->library() == "library.libc";
 }
 
-bool starts_threads(const Frame& frame) {
-  return is_libc(frame) || frame.file->library() == "library.libstdc++" ||
-         frame.place->functions[0] == "_start";
-}
-
 // Turns a recording into a profile.
 class Summary {
  public:
@@ -74,6 +72,7 @@ class Summary {
       add_sample(sample, profile);
     }
     add_totals(recording, profile);
+    for (auto& [file, share] : profile.extensions) share /= counts_["user_seconds"];
     profile.stacks = compact_stacks(std::move(profile.stacks));
     for (const SampledStack& stack : profile.stacks) {
       for (const std::string& frame : stack.frames) {
@@ -96,37 +95,46 @@ class Summary {
     const double weight = sample.weight / calls_;
     ++sample_counts_[counter];
     counts_[counter] += weight;
-    const Stack stack = spaces_.unwind(sample);
+    Stack stack = spaces_.unwind(sample);
     if (stack.frames.empty()) return;
-    if (counter == "page_faults") {
+    const bool is_fault = counter == "page_faults";
+    if (is_fault) {
       const auto own = std::find_if_not(stack.frames.begin(), stack.frames.end(), is_libc);
-      faults_[(own == stack.frames.end() ? stack.frames[0] : *own).place->functions.back()] +=
-          weight;
-    } else if (!stack.frames[0].place->follows_syscall) {  // the interrupt came during the call
-      std::vector<std::string> names = names_of(stack);
-      // A stub's time is that of the function that called through it.
-      if (names.size() > 1 && names.back() == plt_frame) names.pop_back();
-      std::string library = libraries_[names.back()];
-      profile.stacks.push_back({std::move(names), std::move(library), weight});
+      const Frame& frame = own == stack.frames.end() ? stack.frames[0] : *own;
+      faults_[frame.place->functions.back().place.function] += weight;
+    } else if (stack.frames[0].place->follows_syscall) {  // the interrupt came during the call
+      return;
+    }
+    const bool rooted = stack.drop_start(recipe_.harness_prefix);
+    if (std::vector<PlacedFrame> frames = stack.placed(); !frames.empty()) {
+      profile.placed.push_back(
+          {is_fault ? Spent::page_fault : Spent::user, "", std::move(frames), weight});
+    }
+    if (is_fault) return;
+    note_extension(stack, weight, profile);
+    std::vector<std::string> names = names_of(stack, rooted);
+    // A stub's time is that of the function that called through it.
+    if (names.size() > 1 && names.back() == plt_frame) names.pop_back();
+    std::string library = libraries_[names.back()];
+    profile.stacks.push_back({std::move(names), std::move(library), weight});
+  }
+
+  static void note_extension(const Stack& stack, double weight, Profile& profile) {
+    for (const Frame& frame : stack.frames) {
+      const std::optional<std::string> folder = site_folder_of(*frame.path);
+      if (!folder) continue;
+      profile.extensions[frame.path->substr(folder->size())] += weight;
+      return;
     }
   }
 
-  // Outermost first, without the start-up code and the worker that every stack begins with.
-  std::vector<std::string> names_of(Stack stack) {
-    std::vector<Frame>& frames = stack.frames;
-    const auto worker = std::find_if(frames.begin() + 1, frames.end(), [&](const Frame& frame) {
-      return !recipe_.harness_prefix.empty() && frame.file->library().empty() &&
-             frame.place->functions[0].starts_with(recipe_.harness_prefix);
-    });
-    const bool rooted = stack.complete || worker != frames.end();
-    frames.erase(worker, frames.end());
-    while (rooted && frames.size() > 1 && starts_threads(frames.back())) {
-      frames.pop_back();
-    }
+  // Outermost first.
+  std::vector<std::string> names_of(const Stack& stack, bool rooted) {
     std::vector<std::string> names;
     if (!rooted) names.emplace_back(omitted_frame);
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-      for (const std::string& name : frame->place->functions) {
+    for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame) {
+      for (const PlacedFrame& function : frame->place->functions) {
+        const std::string& name = function.place.function;
         if (!names.empty() && names.back() == name) continue;  // recursion, or code without symbols
         names.push_back(name);
         if (name != plt_frame) libraries_[name] = frame->file->library();
@@ -195,23 +203,32 @@ bool record(ProbedProcess& process, PerfEvents& events, double timeout_seconds,
 
 void add_python_stacks(std::vector<SampledStack> stacks, double calls, Profile& profile) {
   for (SampledStack& stack : stacks) stack.seconds /= calls;
-  profile.python_stacks = compact_stacks(std::move(stacks));
-  for (const SampledStack& stack : profile.python_stacks) {
-    if (!stack.library.empty()) profile.libraries[stack.frames.back()] = stack.library;
-  }
+  profile.python_stacks = std::move(stacks);
   // The worker's timer counts CPU time, which the kernel checks once a tick.
   timespec tick{};
   clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-  profile.python_sample_seconds = static_cast<double>(tick.tv_nsec) * 1e-9 / calls;
+  keep_python_stacks(static_cast<double>(tick.tv_nsec) * 1e-9 / calls, profile);
 }
 
 }  // namespace
 
+void keep_python_stacks(double sample_seconds, Profile& profile) {
+  profile.python_stacks = compact_stacks(std::move(profile.python_stacks));
+  for (const SampledStack& stack : profile.python_stacks) {
+    if (!stack.library.empty()) profile.libraries[stack.frames.back()] = stack.library;
+  }
+  profile.python_sample_seconds = sample_seconds;
+}
+
+double python_seconds(double seconds) {
+  return std::max(seconds, std::min(3 * seconds, 1.0));
+}
+
 ProbeResult probe_stacks(ProbeTarget target, double seconds, Profile& profile) {
   const bool samples_itself = !target.worker.sampler_request.empty();
   target.worker.requests += target.worker.sampler_request;
-  // A worker's own sampler gets one sample a timer tick, and so needs longer than perf does.
-  if (samples_itself) seconds = std::max(seconds, std::min(3 * seconds, 1.0));
+  if (samples_itself) seconds = python_seconds(seconds);
+  if (target.runs_node) ask_node_for_names(target);
   const double period_seconds = std::max(
       shortest_period_seconds, std::max(seconds, target.seconds_per_call) / wanted_samples);
   ProbedProcess process(target, {.seconds = seconds});
@@ -223,14 +240,17 @@ ProbeResult probe_stacks(ProbeTarget target, double seconds, Profile& profile) {
     pass.unavailable = why_forbidden(error.code());
     if (!samples_itself) return pass;
   }
-  process.child().release();
   Recording recording;
+  for (const pid_t server : events ? target.servers : std::vector<pid_t>{}) {
+    for (const pid_t thread : threads_of(server)) events->add_thread(thread);
+    std::ranges::move(present_mappings(server), std::back_inserter(recording.changes));
+  }
+  process.child().release();
   if (events && !record(process, *events, target.timeout_seconds + seconds, recording)) {
     return {.unavailable = "the sampled run timed out; raise --timeout"};
   }
   ProbeOutcome outcome = process.finish();
-  double calls = 0;
-  for (const Region& region : outcome.regions) calls += static_cast<double>(region.calls);
+  const double calls = outcome.calls();
   if (!outcome.failure.empty() || calls == 0) {
     return {.unavailable = fmt::format("the sampled run failed ({})", outcome.failure)};
   }
@@ -239,6 +259,7 @@ ProbeResult probe_stacks(ProbeTarget target, double seconds, Profile& profile) {
   profile.sample_seconds = period_seconds / calls;
   pass.code_files =
       Summary(target.worker, process.child().pid(), outcome.regions, calls).add(recording, profile);
+  if (target.runs_node) remove_node_files(target, recording);
   return pass;
 }
 

@@ -1,4 +1,4 @@
-slowdiff_part(probes_syscalls . USES probes_environment probes_process)
+slowdiff_part(probes_syscalls . USES probes_environment probes_process probes_stacks)
 
 # The names of system calls come from the kernel's headers, so they suit any architecture.
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)

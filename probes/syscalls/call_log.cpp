@@ -14,6 +14,9 @@ namespace {
 // Shorter than this, a call may only have been preempted, or the tracer been slow to hear of it.
 constexpr std::uint64_t least_wait_ns = 100'000;
 constexpr std::uint64_t longest_wake_ns = 1'000'000;
+// As a number of samples: a traced call is measured, and has no error of sampling.
+constexpr double sure = 100;
+constexpr double cheapest_call_seconds = 0.1e-6;
 
 const SyscallKind& kind_of(const LoggedCall& call) {
   thread_local std::map<std::uint64_t, SyscallKind> kinds;
@@ -26,6 +29,14 @@ bool blocked(const LoggedCall& call) {
   const Waits waits = kind_of(call).waits;
   const bool usually_waits = waits != Waits::by_itself && waits != Waits::for_room;
   return !call.only_wakes && call.blocked_ns > (usually_waits ? 0 : least_wait_ns / 2);
+}
+
+// Linux delays an acknowledgement by 40 ms, and up to a timer tick more.
+bool is_delayed_ack(const LoggedCall& call) {
+  const std::string& name = kind_of(call).name;
+  const bool reads_socket = name.starts_with("recv") || name.find("poll") != std::string::npos;
+  return reads_socket && !call.timed_out && call.blocked_ns > 37'000'000 &&
+         call.blocked_ns < 49'000'000;
 }
 
 bool wakes(const LoggedCall& call) {
@@ -46,7 +57,7 @@ class CriticalPath {
     std::ranges::sort(wakers_, {}, entry_ns);
   }
 
-  void add_waits(const Region& region, std::map<std::string, double>& seconds) {
+  void add_waits(const Region& region, double calls, Profile& profile) {
     std::size_t thread = 0;
     for (std::uint64_t now = region.end_ns; now > region.begin_ns;) {
       const LoggedCall* call = last_call_before(thread, now);
@@ -65,7 +76,7 @@ class CriticalPath {
         now = waker->call->entry_ns;
       } else if (call->counted) {
         const auto inside = std::min(call->blocked_ns, call->exit_ns - region.begin_ns);
-        seconds[kind_of(*call).name] += static_cast<double>(inside) * 1e-9;
+        add_wait(*call, static_cast<double>(inside) * 1e-9, calls, profile);
       }
     }
   }
@@ -75,6 +86,14 @@ class CriticalPath {
     std::size_t thread;
     const LoggedCall* call;
   };
+
+  void add_wait(const LoggedCall& call, double seconds, double calls, Profile& profile) const {
+    const std::string& name = kind_of(call).name;
+    profile.waiting_seconds[name] += seconds;
+    if (is_delayed_ack(call)) profile.totals["delayed_ack_seconds"] += seconds / calls;
+    if (!call.stack || log_.stacks[*call.stack].empty()) return;
+    profile.placed.push_back({Spent::wait, name, log_.stacks[*call.stack], seconds / calls, sure});
+  }
 
   static std::uint64_t entry_ns(const Waker& waker) { return waker.call->entry_ns; }
 
@@ -136,6 +155,28 @@ void add_untraced(double count, std::initializer_list<std::string> names, Profil
   profile.syscalls[name] += count;
 }
 
+// Divides each kind of call's time among the stacks that made it.
+void add_call_stacks(const CallLog& log, std::uint64_t end_ns, Profile& profile) {
+  std::vector<PlacedStack> stacks;
+  std::map<std::string, double> weights;
+  for (const ThreadLog& thread : log.threads) {
+    for (const LoggedCall& call : thread.calls) {
+      if (!call.counted || call.entry_ns > end_ns || call.stack_weight == 0) continue;
+      const std::string& name = kind_of(call).name;
+      weights[name] += call.stack_weight;
+      if (log.stacks[*call.stack].empty()) continue;
+      stacks.push_back({Spent::syscall, name, log.stacks[*call.stack], call.stack_weight});
+    }
+  }
+  for (PlacedStack& stack : merged(std::move(stacks))) {
+    const auto timed = profile.kernel_seconds.find(stack.syscall);
+    const double seconds = std::max(timed == profile.kernel_seconds.end() ? 0 : timed->second,
+                                    profile.syscalls[stack.syscall] * cheapest_call_seconds);
+    stack.amount *= seconds / weights[stack.syscall];
+    profile.placed.push_back(std::move(stack));
+  }
+}
+
 }  // namespace
 
 void summarise_calls(const CallLog& log, std::vector<Region> regions, Profile& profile) {
@@ -163,14 +204,15 @@ void summarise_calls(const CallLog& log, std::vector<Region> regions, Profile& p
   }
   CriticalPath path(log);
   double calls = 0;
+  for (const Region& region : regions) calls += static_cast<double>(region.calls);
   for (const Region& region : regions) {
-    if (!cut_short) path.add_waits(region, profile.waiting_seconds);
-    calls += static_cast<double>(region.calls);
+    if (!cut_short) path.add_waits(region, calls, profile);
   }
   for (auto* figures :
        {&profile.syscalls, &profile.kernel_seconds, &profile.waiting_seconds, &profile.blocks}) {
     for (auto& [name, value] : *figures) value /= calls;
   }
+  add_call_stacks(log, regions.back().end_ns, profile);
   if (descriptors > 0) profile.totals["descriptors_passed"] = descriptors / calls;
   profile.syscalls_counted = cut_short ? "cut_short" : "all";
 }

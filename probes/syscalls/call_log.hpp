@@ -18,6 +18,9 @@ struct LoggedCall {
   std::uint8_t descriptors_passed = 0;
   bool timed_out = false;
   bool only_wakes = false;  // a futex call that does not wait
+  // Where its stack was copied: that copy's index, and how many calls it stands for.
+  std::optional<std::size_t> stack;
+  double stack_weight = 0;
 };
 
 struct ThreadLog {
@@ -36,10 +39,12 @@ struct CallLog {
   // Set if tracing stopped before the work did: the kernel's own counts from then on.
   std::optional<IoCounts> untraced;
   std::uint64_t stop_ns = UINT64_MAX;
+  std::vector<std::vector<PlacedFrame>> stacks;
 };
 
 // Sets the profile's `syscalls`, `kernel_seconds`, `waiting_seconds`, `blocks`,
-// `syscalls_counted` and the total "descriptors_passed". There is at least one region.
+// `syscalls_counted` and the totals "descriptors_passed" and "delayed_ack_seconds", and adds the
+// placed stacks of calls and waits. There is at least one region.
 void summarise_calls(const CallLog& log, std::vector<Region> regions, Profile& profile);
 
 }  // namespace slowdiff

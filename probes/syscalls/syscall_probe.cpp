@@ -82,6 +82,7 @@ ProbeResult trace(ProbeTarget target, double seconds, Profile& profile) {
   if (tree.log.threads[0].calls.empty()) {
     return {.unavailable = "only reads, writes and waits were seen: naming all needs Linux 5.3"};
   }
+  tree.log.stacks = tree.stacks.named(target.worker.harness_prefix);
   summarise_calls(tree.log, outcome.regions, profile);
   ProbeResult pass{.code_files = std::move(tree.code_files)};
   if (profile.syscalls_counted == "cut_short") {

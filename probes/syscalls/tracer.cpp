@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -13,6 +14,7 @@
 #include <csignal>
 #include <cstddef>
 #include <cstring>
+#include <random>
 #include <unordered_map>
 
 #include "probes/environment/libraries.hpp"
@@ -27,6 +29,8 @@ namespace {
 constexpr std::size_t most_logged_calls = 1'000'000;
 // With fewer calls than this, it is not the tracing that takes the time.
 constexpr std::size_t least_calls_to_give_up = 10'000;
+constexpr double stacks_of_a_kind = 40;
+constexpr std::uint64_t least_placed_wait_ns = 50'000;
 
 Descriptor open_schedstat(pid_t thread) {
   return Descriptor(open(thread_file(thread, "schedstat").c_str(), O_RDONLY | O_CLOEXEC));
@@ -88,6 +92,7 @@ class Tracer {
     bool watched = true;  // false for what a launcher runs between regions
     bool counted = true;
     bool ran_program = false;
+    bool maps_code = false;  // in the call that it is in
     Descriptor schedstat;
     std::optional<LoggedCall> call;  // the one that it is in
     SchedulerCounts at_entry;
@@ -206,7 +211,7 @@ class Tracer {
       thread.at_entry = counts;
       enter_call(id, thread, info);
     } else if (info.op == PTRACE_SYSCALL_INFO_EXIT && thread.call) {
-      leave_call(thread, counts, late_ns, info.exit.rval);
+      leave_call(id, thread, counts, late_ns, info.exit.rval);
     }
     if (logged_ >= (now_ns_ > give_up_ns_ ? least_calls_to_give_up : most_logged_calls)) give_up();
   }
@@ -218,6 +223,8 @@ class Tracer {
     const bool is_mark = id == worker_ && number == SYS_write &&
                          info.entry.args[0] == reply_descriptor && read_mark(info.entry.args[1]);
     if (number == SYS_execve) thread.counted = true;
+    thread.maps_code =
+        number == SYS_execve || (number == SYS_mmap && (info.entry.args[2] & PROT_EXEC) != 0);
     thread.call =
         LoggedCall{.number = number,
                    .entry_ns = monotonic_ns(),
@@ -236,7 +243,7 @@ class Tracer {
     return true;
   }
 
-  void leave_call(Thread& thread, const SchedulerCounts& counts, std::uint64_t late_ns,
+  void leave_call(pid_t id, Thread& thread, const SchedulerCounts& counts, std::uint64_t late_ns,
                   std::int64_t result) {
     LoggedCall& call = *thread.call;
     const SchedulerCounts& before = thread.at_entry;
@@ -254,7 +261,17 @@ class Tracer {
     if (result >= first_restart_code && result <= last_restart_code && call.blocked_ns == 0) {
       call.counted = false;
     }
+    if (thread.maps_code) tree_.stacks.forget_mappings();
+    if (call.counted && call.number != SYS_execve) copy_stack(id, call);
     log_call(thread);
+  }
+
+  // Of every wait, and of ever fewer of the other calls of a kind.
+  void copy_stack(pid_t id, LoggedCall& call) {
+    const double weight = std::max(1.0, ++calls_of_a_kind_[call.number] / stacks_of_a_kind);
+    const bool is_drawn = std::uniform_real_distribution<>(0, weight)(random_) < 1;
+    if (is_drawn || call.blocked_ns > least_placed_wait_ns) call.stack = tree_.stacks.copy(id);
+    if (is_drawn && call.stack) call.stack_weight = weight;
   }
 
   void log_call(Thread& thread) {
@@ -275,6 +292,8 @@ class Tracer {
   std::uint64_t now_ns_ = 0, give_up_ns_ = 0, own_ready_ns_ = 0;
   std::size_t logged_ = 0;
   TracedTree tree_;
+  std::unordered_map<std::uint64_t, double> calls_of_a_kind_;
+  std::minstd_rand random_;
   std::unordered_map<pid_t, Thread> threads_;
 };
 

@@ -5,12 +5,14 @@
 #include <set>
 #include <string>
 
+#include "probes/stacks/stopped_stacks.hpp"
 #include "probes/syscalls/call_log.hpp"
 
 namespace slowdiff {
 
 struct TracedTree {
   CallLog log;
+  StoppedStacks stacks;  // of some of its calls, not yet named
   std::set<std::string> code_files;  // mapped by the programs that ran in the regions
 };
 

@@ -141,6 +141,9 @@ class Comparison {
 
   std::vector<Change> changes_for(const Case& base, const Case& head) {
     std::vector<Change> changes = changed_environment(base.environment, head.environment);
+    for (const Change& change : changed_packages(base, head)) {
+      if (std::ranges::count(changes, change.key, &Change::key) == 0) changes.push_back(change);
+    }
     for (const Change& change : changes) all_changes_.emplace(change.key, change);
     for (const Change& change : machine_changes_) {
       const bool is_own =

@@ -18,5 +18,7 @@ std::vector<Match> match_cases(const Report& base, const Report& head);
 
 std::vector<Change> changed_params(const Params& base, const Params& head);
 std::vector<Change> changed_environment(const Environment& base, const Environment& head);
+// A command's packages are known only where the probes saw it run one, on both sides.
+std::vector<Change> changed_packages(const Case& base, const Case& head);
 
 }  // namespace slowdiff

@@ -22,8 +22,10 @@ inline constexpr std::string_view report_format = "slowdiff.report", diff_format
 // A document's "format" and "version". Reading refuses a newer version.
 void describe_format(Codec& codec, std::string_view format);
 
+void describe(Codec& codec, Place& place);
 void describe(Codec& codec, Finding& finding);
 void describe(Codec& codec, Shard& shard);
+void describe(Codec& codec, Site& site);
 void describe(Codec& codec, Profile& profile);
 void describe(Codec& codec, GpuActivity& gpu);
 void describe(Codec& codec, Case& measured);

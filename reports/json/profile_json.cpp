@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "reports/json/codec.hpp"
+#include "reports/model/names.hpp"
 
 namespace slowdiff::json {
 namespace {
@@ -48,6 +49,16 @@ void describe_stacks(Codec& codec, const char* key, std::vector<SampledStack>& s
 
 }  // namespace
 
+void describe(Codec& codec, Site& site) {
+  std::string spent = spent_names[static_cast<std::size_t>(site.spent) % spent_names.size()];
+  codec.always("spent", spent);
+  if (codec.input()) site.spent = Spent(std::ranges::find(spent_names, spent) - spent_names.begin());
+  codec.field("syscall", site.syscall);
+  describe(codec, site.place);
+  codec.always("leaf", site.leaf);
+  codec.always("amount", site.amount);
+}
+
 void describe(Codec& codec, Profile& profile) {
   codec.field("syscalls", profile.syscalls);
   codec.field("kernel_seconds", profile.kernel_seconds);
@@ -61,6 +72,9 @@ void describe(Codec& codec, Profile& profile) {
   codec.field("python_sample_seconds", profile.python_sample_seconds);
   codec.field("page_faults", profile.page_faults);
   codec.field("totals", profile.totals);
+  codec.field("sites", profile.sites);
+  codec.field("packages", profile.packages);
+  codec.field("extensions", profile.extensions);
 }
 
 }  // namespace slowdiff::json

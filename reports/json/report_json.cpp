@@ -16,12 +16,19 @@ void times(Codec& codec, const char* key, std::vector<double>& seconds) {
 
 }  // namespace
 
+void describe(Codec& codec, Place& place) {
+  codec.always("function", place.function);
+  codec.field("file", place.file);
+  codec.field("line", place.line);
+}
+
 void describe(Codec& codec, Finding& finding) {
   std::string kind = kind_of(finding);
   codec.required("kind", kind);
   codec.always("message", finding.message);
   codec.always("evidence", finding.evidence);
   codec.field("share", finding.share);
+  codec.field("source", finding.source);
   codec.field("cases", finding.cases);
   if (!codec.input()) return;
   finding.kind = FindingKind(std::ranges::find(finding_names, kind) - finding_names.begin());

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "reports/model/places.hpp"
 #include "support/value.hpp"
 
 namespace slowdiff {
@@ -11,7 +12,7 @@ namespace slowdiff {
 // clang-format off
 enum class FindingKind {
   syscalls, page_faults, memory, waiting, cpu_use, hot_function, many_functions, environment, tail,
-  unexplained, gpu_kernel, gpu_transfer, gpu_sync, gpu_idle,
+  changed_code, unexplained, gpu_kernel, gpu_transfer, gpu_sync, gpu_idle,
   cliff, scaling, crossover, cold_start, launch_bound, noise, incomplete_trace,
   foreign  // read from a file of another version or tool
 };
@@ -31,6 +32,8 @@ struct Finding {
   // In a report: the ids of the cases that it is about.
   std::vector<std::string> cases;
   std::optional<SweepSpan> span;
+  // The nearest code of the user's, or of the package concerned.
+  std::optional<Place> source;
   // These two are only written out. What our own code goes by is in the fields above.
   std::string stored_kind;
   Value evidence = Value::object();

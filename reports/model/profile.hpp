@@ -2,8 +2,13 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
+
+#include "reports/model/environment.hpp"
+#include "reports/model/places.hpp"
+#include "reports/model/source_code.hpp"
 
 namespace slowdiff {
 
@@ -37,6 +42,17 @@ struct Profile {
   // Of the sampled pass: "wall_seconds", "cpu_seconds" and "page_faults", and where the machine
   // counts them "instructions", "cycles", "cache_misses" and "branch_misses".
   std::map<std::string, double> totals;
+  std::vector<Site> sites;
+  // The versions of the Python packages beside those that were sampled.
+  Environment packages;
+  // The share of native samples under each of Python's extensions, by its path in its installation.
+  std::map<std::string, double> extensions;
+
+  // These are not stored, and serve to find the changed code of a pair.
+  std::vector<PlacedStack> placed;
+  SampledSources sources;
+  std::string python;                  // the interpreter that ran
+  std::set<std::string> site_folders;  // where its packages lie
 };
 
 }  // namespace slowdiff

@@ -20,6 +20,7 @@ struct Test {
   std::string type, message;
   std::vector<Line> details;
   std::optional<double> seconds;
+  std::optional<Place> source;
 };
 
 struct Suite {
@@ -70,6 +71,9 @@ Suite suite_of(const Diff& diff) {
     Test test{compared.id, outcome_of(compared), type, join({type, why}, ": "),
               details_of(compared)};
     if (diff.metric.traits.unit == Unit::seconds) test.seconds = compared.head;
+    for (const Finding& found : compared.findings) {
+      if (!test.source && found.source && found.source->line > 0) test.source = found.source;
+    }
     suite.tests.push_back(std::move(test));
   }
   if (diff.partial) suite.tests.push_back(partial_test());
@@ -106,6 +110,11 @@ Suite suite_of(const History& history) {
 
 std::string attribute(std::string_view text) {
   return markup_escaped(printable(text));
+}
+
+std::string place_of(const Test& test) {
+  if (!test.source) return "";
+  return fmt::format(R"( file="{}" line="{}")", attribute(test.source->file), test.source->line);
 }
 
 std::string body_of(const std::vector<Line>& lines) {
@@ -168,8 +177,8 @@ std::string to_junit(const Document& document) {
       totals_of(suite));
   for (const Test& test : suite.tests) {
     const bool is_timed = test.seconds && std::isfinite(*test.seconds);
-    xml += fmt::format("    <testcase classname=\"{}\" name=\"{}\"{}>{}</testcase>\n", suite.name,
-                       attribute(test.name),
+    xml += fmt::format("    <testcase classname=\"{}\" name=\"{}\"{}{}>{}</testcase>\n", suite.name,
+                       attribute(test.name), place_of(test),
                        is_timed ? fmt::format(" time=\"{:.9f}\"", *test.seconds) : "",
                        result_of(test));
   }

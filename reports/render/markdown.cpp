@@ -31,9 +31,20 @@ bool would_link(std::string_view word) {
          word.find("www.") != word.npos || std::count(word.begin(), word.end(), ':') > 1;
 }
 
+// Nothing is linked inside code, and the text can still be copied and searched for.
+std::string as_code(std::string_view word) {
+  const bool is_template = contains(word, "::") && word.find_first_of("`|\\") == word.npos;
+  if (fits_code_span(word) || is_template) return fmt::format("`{}`", word);
+  std::string out;
+  for (const char character : word) {
+    const bool is_mark = std::ispunct(static_cast<unsigned char>(character)) != 0;
+    out += is_mark ? fmt::format("&#{};", static_cast<int>(character)) : std::string(1, character);
+  }
+  return "<code>" + out + "</code>";
+}
+
 std::string escaped_word(std::string_view word) {
-  const bool links = would_link(word);
-  if (links && fits_code_span(word)) return fmt::format("`{}`", word);
+  if (would_link(word)) return as_code(word);
   std::string out;
   for (std::size_t i = 0; i < word.size(); ++i) {
     const char character = word[i];
@@ -43,7 +54,6 @@ std::string escaped_word(std::string_view word) {
       out += '\\';
     }
     out += character == '<' ? "&lt;" : character == '>' ? "&gt;" : word.substr(i, 1);
-    if (links && std::string_view("@#:.").find(character) != word.npos) out += "&#8203;";
   }
   return out;
 }
@@ -143,10 +153,13 @@ std::string table_text(const Table& table, std::size_t most) {
 }
 
 std::string html_escaped(std::string_view text) {
-  std::string out = markup_escaped(shorten(printable(text), longest_cell));
-  // The entity holds a # itself, so that mark goes first.
-  for (const std::string mark : {"#", "@", ":"}) out = replaced(out, mark, mark + "&#8203;");
-  return out;
+  const std::string shown = shorten(printable(text), longest_cell);
+  std::vector<std::string> words;
+  for (const std::string_view word : split(shown, ' ')) {
+    words.push_back(would_link(word) ? "<code>" + markup_escaped(word) + "</code>"
+                                     : markup_escaped(word));
+  }
+  return join(words, " ");
 }
 
 std::string section_text(const Section& section, std::size_t most) {

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <optional>
 #include <utility>
@@ -21,6 +22,15 @@ struct Slot {
   Message command_words, before_each_words;
   std::optional<MarkedOutput> marked;
   std::optional<LaunchedCommand> command, before_each;
+
+  void append(const std::string& name, const std::string& text) {
+    const char* inherited = std::getenv(name.c_str());
+    std::string variable = name + "=" + (inherited != nullptr ? inherited : "");
+    for (const std::string& given : variables) {
+      if (given.starts_with(name + "=")) variable = given;
+    }
+    variables.push_back(variable + text);
+  }
 };
 
 void check(const CommandRun& run, const char* what) {
@@ -48,6 +58,9 @@ class Launcher final : public RequestHandler {
     if (request[0] == "cwd") slot_->cwd = words.at(0);
     if (request[0] == "variables") slot_->variables = words;
     if (request[0] == "command") slot_->command_words = words;
+    if (request[0] == "wrap")
+      slot_->command_words.insert(slot_->command_words.begin(), words.begin(), words.end());
+    if (request[0] == "append") slot_->append(words.at(0), words.at(1));
     if (request[0] == "before_each") slot_->before_each_words = words;
     if (request[0] == "marks")
       slot_->marked = {words.at(0), words.at(1), std::stoul(words.at(2)), words.at(3)};

@@ -42,7 +42,7 @@ bool steers_allocator(const std::string& key) {
 bool bears_on(const Change& change, const std::string& library, const std::string& entry,
               bool runs_python) {
   const std::string& key = change.key;
-  if (key == library) return change.base && change.head;
+  if (key == library) return (change.base && change.head) || key.starts_with("package.");
   const std::string name = library_name(library);
   if (holds_any(name, {"blas", "lapack", "mkl", "blis"})) {
     if (steers_blas(key) || key == "env.OMP_NUM_THREADS") return true;
@@ -77,22 +77,6 @@ std::vector<Change> chosen(const std::vector<Change>& environment, const Test& t
   // A variable is what somebody set, and the rest follows from it.
   std::ranges::stable_partition(changes, [](auto& one) { return one.key.starts_with("env."); });
   return changes;
-}
-
-Finding blame(const TimeChange& change, const std::vector<Change>& changes,
-              const std::string& reason, double part, Finding found = {}) {
-  found.kind = FindingKind::environment;
-  std::string text;
-  Value keys = Value::array();
-  for (const Change& one : changes) {
-    if (keys.items().size() < 2) text += (text.empty() ? "" : ", ") + change_in_words(one);
-    keys.push(one.key);
-  }
-  found.with("key", changes[0].key).with("keys", std::move(keys));
-  if (changes[0].base) found.with("base", *changes[0].base);
-  if (changes[0].head) found.with("head", *changes[0].head);
-  found.message = text + "; " + reason;
-  return change.charge(found, part);
 }
 
 // A library that only one side loads is to blame if it took the place of one that did the work.
@@ -141,7 +125,7 @@ double largest_part(const TimeChange& change, const std::vector<Finding>& findin
   return share * change.seconds;
 }
 
-std::optional<Finding> library_cause(const TimeChange& change, const StackChanges& stacks,
+std::optional<Finding> library_cause(const ProbedChange& change, const StackChanges& stacks,
                                      const std::vector<Change>& environment,
                                      const std::vector<Finding>& others) {
   const double whole = stacks.growth(stacks.all());
@@ -164,7 +148,8 @@ std::optional<Finding> library_cause(const TimeChange& change, const StackChange
     std::string reason =
         fmt::format("time in {}: {} per call", name, seconds_text(time.base, time.head));
     if (const std::string function = hottest_in(stacks, library); !function.empty()) {
-      reason += ", most in " + function;
+      found.source = change.nearest.of_function(function);
+      reason += ", most in " + placed_name(function, found.source);
       found.with("function", function);
     }
     // What the library spends in the runtime counts as its functions' time, and so as its own.
@@ -229,6 +214,22 @@ std::optional<Finding> blas_kernel_cause(const TimeChange& change,
 }
 
 }  // namespace
+
+Finding blame(const TimeChange& change, const std::vector<Change>& changes,
+              const std::string& reason, double part, Finding found) {
+  found.kind = FindingKind::environment;
+  std::string text;
+  Value keys = Value::array();
+  for (const Change& one : changes) {
+    if (keys.items().size() < 2) text += (text.empty() ? "" : ", ") + change_in_words(one);
+    keys.push(one.key);
+  }
+  found.with("key", changes[0].key).with("keys", std::move(keys));
+  if (changes[0].base) found.with("base", *changes[0].base);
+  if (changes[0].head) found.with("head", *changes[0].head);
+  found.message = text + "; " + reason;
+  return change.charge(found, part);
+}
 
 std::string change_in_words(const Change& change) {
   const bool is_variable = change.key.starts_with("env.");

@@ -7,8 +7,11 @@
 #include <set>
 
 #include "reports/findings/causes/causes.hpp"
+#include "reports/findings/causes/changed_code.hpp"
 #include "reports/findings/causes/gpu_findings.hpp"
+#include "reports/model/overlaps.hpp"
 #include "reports/stats/metric.hpp"
+#include "support/strings.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff {
@@ -65,15 +68,21 @@ Finding unexplained(const ComparedCase& compared, const CaseDiff& diff, const st
 
 void add_remainder(const ComparedCase& compared, const TimeChange& change, CaseDiff& diff) {
   double explained = 0;
-  for (const Finding& found : diff.findings) explained += found.share.value_or(0);
+  for (const ListedFinding& found : listed(diff.findings)) {
+    if (found.percent) explained += *found.finding->share;
+  }
   if (explained >= enough_share) return;
   const double rest = (1 - explained) * change.seconds;
   const std::string part = explained > 0 ? fmt::format("about {} of ", format_seconds(rest)) : "";
-  diff.findings.push_back(unexplained(compared, diff,
-                                      fmt::format("no cause found for {}the {} {}", part,
-                                                  format_seconds(change.seconds), change.verb()),
-                                      1 - explained));
-  diff.findings.back().with("added_seconds", change.sign * rest);
+  Finding found = unexplained(compared, diff,
+                              fmt::format("no cause found for {}the {} {}", part,
+                                          format_seconds(change.seconds), change.verb()),
+                              1 - explained);
+  found.with("added_seconds", change.sign * rest);
+  const auto lesser = std::ranges::find_if(diff.findings, [&](const Finding& other) {
+    return other.kind != FindingKind::changed_code && other.share < found.share;
+  });
+  diff.findings.insert(lesser, std::move(found));
 }
 
 void add_split(const TimeChange& change, CaseDiff& diff) {
@@ -108,16 +117,42 @@ void drop_vague_findings(std::vector<Finding>& findings) {
                 [](const Finding& found) { return found.kind == FindingKind::many_functions; });
 }
 
+// Any other change of the environment that the evidence points to is a cause by itself.
+bool is_new_version(const Finding& found) {
+  const std::string& key = found.evidence.find("key")->text();
+  return key.starts_with("package.") || key.starts_with("library.");
+}
+
+// The line that began to spend the time comes before the places where it is spent.
+void add_changed_code(const ProbedChange& change, CaseDiff& diff) {
+  std::vector<Finding>& findings = diff.findings;
+  const bool has_other_cause = std::ranges::any_of(findings, [](const Finding& found) {
+    return found.kind == FindingKind::environment && found.share >= majority &&
+           !is_new_version(found);
+  });
+  if (has_other_cause) return;
+  ChangedCode code = changed_code(change);
+  if (code.finding) {
+    const bool follows_tail = !findings.empty() && findings[0].kind == FindingKind::tail;
+    findings.insert(findings.begin() + (follows_tail ? 1 : 0), std::move(*code.finding));
+  }
+  std::vector<std::string> names;
+  for (const Place& place : code.sampled) names.push_back(place.in_words());
+  if (!names.empty()) diff.notes.push_back("changed, and ran: " + join(names, ", "));
+}
+
 void explain_time(const ComparedCase& compared, const ProbedChange& change, CaseDiff& diff) {
   std::vector<Finding>& findings = diff.findings;
   findings = gpu_findings(change.base, change.head, change.sign * change.seconds);
-  if (!compared.metric.is(Metric::Kind::gpu) && !lies_on_the_gpu(findings)) {
+  const bool on_host = !compared.metric.is(Metric::Kind::gpu) && !lies_on_the_gpu(findings);
+  if (on_host) {
     append(findings, os_causes(change));
     append(findings, waiting_causes(change));
     append(findings, function_causes(change));
     drop_vague_findings(findings);
   }
-  if (auto found = environment_cause(change, compared.environment, findings))
+  const std::optional<Finding> package = package_cause(change, compared.environment);
+  if (auto found = package ? std::nullopt : environment_cause(change, compared.environment, findings))
     findings.push_back(*found);
   if (std::optional<Finding> tail = tail_cause(change, compared.metric, diff.statistic == "mean")) {
     // The probes' few calls hold more or fewer of the slow ones, by chance.
@@ -127,6 +162,12 @@ void explain_time(const ComparedCase& compared, const ProbedChange& change, Case
     findings.insert(findings.begin(), std::move(*tail));
   }
   if (auto found = memory_cause(change)) findings.push_back(*found);
+  rank(findings);
+  if (package) {
+    findings.insert(findings.begin(), *package);
+  } else if (on_host) {
+    add_changed_code(change, diff);
+  }
   diff.stacks = change.python.heaviest(most_drawn_stacks);
   if (diff.stacks.empty()) diff.stacks = change.native.heaviest(most_drawn_stacks);
   if (!change.decided) return;
@@ -148,7 +189,8 @@ void explain_count(const ComparedCase& compared, Finding found, double sign, Cas
   found.share = 1;
   const std::string function = faulting_function(compared.base, compared.head, sign);
   if (found.kind == FindingKind::memory && !function.empty()) {
-    found.with("function", function).message += ", most of it first touched in " + function;
+    found.with("function", function).message +=
+        ", most of it first touched in " + placed_name(function, found.source);
   }
   diff.findings.push_back(std::move(found));
 }
@@ -170,7 +212,8 @@ void note_missing_probes(const ComparedCase& compared, CaseDiff& diff) {
   std::set<std::string> notes;
   for (const Case* side : {&compared.base, &compared.head}) {
     for (const auto& [what, why] : side->unavailable) {
-      if (what == "syscalls" || what == "stacks") notes.insert(fmt::format("{}: {}", what, why));
+      if (what == "syscalls" || what == "stacks" || what == "python_stacks" || what == "source")
+        notes.insert(fmt::format("{}: {}", what, why));
     }
   }
   diff.notes.insert(diff.notes.end(), notes.begin(), notes.end());
@@ -192,7 +235,6 @@ void explain_change(const ComparedCase& compared, CaseDiff& diff) {
       explain_by_time(compared, (sign > 0) == metric.lower_is_better, diff);
     }
   }
-  rank(diff.findings);
   if (!decided) return;
   if (diff.findings.empty()) {
     diff.findings.push_back(

@@ -12,6 +12,10 @@ constexpr double unmistakable_factor = 3;   // a busy machine does not do this t
 constexpr double least_python_share = 0.4;  // its samples miss other processes, and native threads
 constexpr double miss_seconds = 10e-9;      // so a few more misses explain nothing
 
+void add_if_room(Finding& found, const std::string& detail) {
+  if (found.message.size() + detail.size() <= longest_cause) found.message += detail;
+}
+
 // A file without symbols has one frame for all of its code, such as "[libz]".
 std::string spoken(const StackChanges& stacks, const std::string& function) {
   if (function.starts_with('[') && function.ends_with(']')) {
@@ -21,9 +25,11 @@ std::string spoken(const StackChanges& stacks, const std::string& function) {
   return library.empty() ? function : fmt::format("{} in {}", function, library_name(library));
 }
 
-Finding start_finding(const StackChanges& stacks, const std::string& name,
-                      const SampledTime& time) {
-  Finding found{FindingKind::hot_function, spoken(stacks, name)};
+Finding start_finding(const ProbedChange& change, const StackChanges& stacks,
+                      const std::string& name, const SampledTime& time) {
+  Finding found{.kind = FindingKind::hot_function, .source = change.nearest.of_function(name)};
+  const bool has_line = lies_in(found.source, name) && found.source->line > 0;
+  found.message = has_line ? found.source->in_words() : spoken(stacks, name);
   found.with("function", name).with_sides("seconds", time.base, time.head);
   const std::string library = stacks.library_of(name);
   return library.empty() ? found : found.with("library", library_name(library));
@@ -35,14 +41,17 @@ bool is_backed(const TimeChange& change, const StackChanges& stacks, const Sampl
          change.factor(time.base, time.head) >= unmistakable_factor;
 }
 
-Finding own_time(const StackChanges& stacks, const std::string& name) {
+Finding own_time(const ProbedChange& change, const StackChanges& stacks, const std::string& name) {
   const FunctionTime& function = stacks.functions().at(name);
-  Finding found = start_finding(stacks, name, function.own);
+  Finding found = start_finding(change, stacks, name, function.own);
+  const bool is_own = !found.source || lies_in(found.source, name);
   const std::string caller = stacks.main_part(function.callers, function.own);
   if (!caller.empty() && caller != name && !caller.starts_with('[') && !caller.starts_with('<')) {
-    if (caller != "main" && caller != "stmt (<stmt>)") found.message += ", called from " + caller;
     found.with("caller", caller);
+    if (is_own && caller != "main" && caller != "stmt (<stmt>)")
+      found.message += ", called from " + caller;
   }
+  if (!is_own) add_source(found, found.source);
   found.message += ": " + times_text(function.own.base, function.own.head) + " per call";
   const std::string callee = stacks.main_part(function.runtime_calls, function.own);
   if (!callee.empty() && callee != plt_frame) {
@@ -53,24 +62,25 @@ Finding own_time(const StackChanges& stacks, const std::string& name) {
 }
 
 // Where no function stands out, the one that calls them all is the place to look.
-std::optional<Finding> spread_time(const TimeChange& change, const StackChanges& stacks,
+std::optional<Finding> spread_time(const ProbedChange& change, const StackChanges& stacks,
                                    const std::vector<std::string>& names) {
   auto [caller, time] = stacks.common_caller();
   if (!change.decided || names.empty() || stacks.growth(stacks.all()) <= 0) return std::nullopt;
   Finding found;
   if (caller.empty()) {
     time = stacks.all();
-    found = start_finding(stacks, names[0], stacks.functions().at(names[0]).own);
+    found = start_finding(change, stacks, names[0], stacks.functions().at(names[0]).own);
     found.message = "many functions";
   } else {
-    found = start_finding(stacks, caller, time);
+    found = start_finding(change, stacks, caller, time);
     found.message += " and what it calls";
   }
   if (stacks.certainty(time) < likely_errors) return std::nullopt;
   found.message += fmt::format(": {} per call, most in ", times_text(time.base, time.head));
   Value listed = Value::array();
   for (std::size_t i = 0; i < std::min<std::size_t>(names.size(), 2); ++i) {
-    found.message += (i ? " and " : "") + names[i];
+    if (i == 0 || found.message.size() + names[i].size() + 5 <= longest_cause)
+      found.message += (i ? " and " : "") + names[i];
     listed.push(names[i]);
   }
   found.kind = FindingKind::many_functions;
@@ -84,22 +94,22 @@ bool is_extension(const std::string& library) {
   return !library.empty() && !library.starts_with("library.libpython");
 }
 
-// What lies under a Python function, as in ", mostly in libtorch".
-void add_native_part(const StackChanges& native, Finding& found) {
-  if (!native || native.growth(native.all()) <= 0) return;
+std::string native_function(const StackChanges& native) {
+  if (!native || native.growth(native.all()) <= 0) return "";
   std::string function = native.main_part(native.own_times(), native.all());
   // An extension's work is often spread over the interpreter's functions that it calls.
   const std::string caller = native.common_caller().first;
   if (!is_extension(native.library_of(function)) && is_extension(native.library_of(caller))) {
     function = caller;
   }
-  const std::string library = native.main_part(native.libraries(), native.all());
-  if (!function.empty() && !is_interpreter_loop(function)) {
-    found.message += ", mostly in " + spoken(native, function);
-    found.with("callee", function);
-  } else if (is_extension(library)) {
-    found.message += ", mostly in " + library_name(library);
-  }
+  return is_interpreter_loop(function) ? "" : function;
+}
+
+// What lies under a Python function, as in ", mostly in libtorch".
+void add_native_part(const StackChanges& native, Finding& found) {
+  const std::string part = native_part(native), function = native_function(native);
+  if (!part.empty()) found.message += ", mostly in " + part;
+  if (!function.empty()) found.with("callee", function);
 }
 
 // Counters of the whole call tell more work from the same work done worse.
@@ -114,11 +124,18 @@ void add_hardware_counters(const TimeChange& change, Finding& found) {
     if (name == "cycles" || !weighty || change.factor(before, after) < clear_factor) continue;
     std::string words = name;
     std::ranges::replace(words, '_', ' ');
-    found.message += fmt::format(" ({}: {})", words, counts_text(before, after));
+    add_if_room(found, fmt::format(" ({}: {})", words, counts_text(before, after)));
   }
 }
 
 }  // namespace
+
+std::string native_part(const StackChanges& native) {
+  const std::string function = native_function(native);
+  if (!function.empty()) return spoken(native, function);
+  const std::string library = native ? native.main_part(native.libraries(), native.all()) : "";
+  return is_extension(library) && native.growth(native.all()) > 0 ? library_name(library) : "";
+}
 
 std::vector<Finding> function_causes(const ProbedChange& change) {
   if (change.user < least_share * change.seconds) return {};
@@ -146,7 +163,7 @@ std::vector<Finding> function_causes(const ProbedChange& change) {
     const double share = stacks.growth(times.at(name)) / whole;
     const double part = change.user * share;
     if (part < least_share * change.seconds || findings.size() == most_functions) break;
-    Finding found = own_time(stacks, name);
+    Finding found = own_time(change, stacks, name);
     if (python && share > enough_share) add_native_part(change.native, found);
     if (share > enough_share) add_hardware_counters(change, found);
     findings.push_back(change.charge(found, part));

@@ -207,7 +207,9 @@ std::optional<Finding> syscall_cause(const ProbedChange& change,
   const double around = time_around_calls(change, part, more_calls);
   Finding found = describe_calls(base, head, calls);
   found.with("kernel_seconds", change.sign * part);
-  if (around > least_share * change.seconds) found.message += ", with the code that makes them";
+  add_source(found, change.nearest.of_calls(calls[0].count.name));
+  if (around > least_share * change.seconds && !found.source)
+    found.message += ", with the code that makes them";
   return change.charge(found, part + around);
 }
 
@@ -222,7 +224,9 @@ std::optional<Finding> describe_syscalls(const Case& base, const Case& head, dou
     calls.push_back({count, count.distance()});
   }
   if (calls.empty()) return std::nullopt;
-  return describe_calls(before, after, calls);
+  Finding found = describe_calls(before, after, calls);
+  add_source(found, NearestCode(base, head, sign).of_calls(calls[0].count.name));
+  return found;
 }
 
 std::string faulting_function(const Case& base, const Case& head, double sign) {
@@ -238,9 +242,14 @@ std::optional<Finding> describe_page_faults(const Case& base, const Case& head, 
   Finding found{FindingKind::page_faults,
                 "page faults: " + counts_text(faults->base, faults->head) + " per call"};
   found.with("base", faults->base).with("head", faults->head);
+  const std::optional<Place> source = NearestCode(base, head, sign).of_page_faults();
   if (const std::string function = faulting_function(base, head, sign); !function.empty()) {
-    found.with("function", function).message += ", most in " + function;
+    found.with("function", function);
+    if (!source || lies_in(source, function))
+      found.message += ", most in " + placed_name(function, source);
   }
+  if (!lies_in(source, faulting_function(base, head, sign))) add_source(found, source);
+  found.source = source;
   const std::optional<Moved> major = counter_of(base, head, "major_page_faults");
   if (!major || sign * (major->head - major->base) < 1) return found;
   found.message += fmt::format(" ({} read from disk)", counts_text(major->base, major->head));
@@ -253,6 +262,7 @@ std::optional<Finding> describe_memory(const Case& base, const Case& head, doubl
   Finding found{FindingKind::memory,
                 fmt::format("peak memory: {} -> {}", format_bytes(before->median),
                             format_bytes(after->median))};
+  found.source = NearestCode(base, head, sign).of_page_faults();
   return found.with_sides("bytes", before->median, after->median);
 }
 
@@ -261,7 +271,9 @@ std::optional<Finding> memory_cause(const TimeChange& change) {
   const auto slow = estimate(change.slow(), "memory"), fast = estimate(change.fast(), "memory");
   if (!slow || !fast || slow->median < clear_factor * fast->median) return std::nullopt;
   if (slow->median - fast->median < least_bytes) return std::nullopt;
-  return describe_memory(change.base, change.head, change.sign);
+  std::optional<Finding> found = describe_memory(change.base, change.head, change.sign);
+  if (found) add_source(*found, found->source);
+  return found;
 }
 
 std::vector<Finding> os_causes(const ProbedChange& change) {

@@ -1,21 +1,13 @@
 #include "reports/findings/causes/stack_changes.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <set>
 
+#include "reports/findings/causes/matching_names.hpp"
+
 namespace slowdiff {
 namespace {
-
-bool is_runtime(const std::string& function, const std::string& library) {
-  static constexpr std::array runtimes{"libc",   "libm",    "libstdc++",  "libgcc_s",
-                                       "libc++", "libmvec", "libpthread", "vdso"};
-  const std::string name = library_name(library);
-  return function.starts_with("std::") || function.starts_with("__gnu_cxx::") ||
-         function == plt_frame || name.starts_with("ld-") ||
-         std::find(runtimes.begin(), runtimes.end(), name) != runtimes.end();
-}
 
 // What turns one side's sampled seconds into seconds of its timed pass.
 double scale_of(const Profile& profile, const TimeUse& use, StackChanges::Language language) {
@@ -53,9 +45,12 @@ StackChanges::StackChanges(const TimeChange& change, Language language)
   // Such code is named after its file, and two builds of one program seldom share that name.
   const std::set<std::string> old_name = own_stripped_programs(base_, head_);
   const std::set<std::string> new_name = own_stripped_programs(head_, base_);
+  std::map<std::string, std::string> new_names;
+  if (!python) new_names = matching_names(base_.stacks, head_.stacks);
+  if (old_name.size() == 1 && new_name.size() == 1) new_names[*old_name.begin()] = *new_name.begin();
   for (SampledStack stack : base_.*stacks) {
-    if (old_name.size() == 1 && new_name.size() == 1) {
-      std::replace(stack.frames.begin(), stack.frames.end(), *old_name.begin(), *new_name.begin());
+    for (std::string& frame : stack.frames) {
+      if (new_names.contains(frame)) frame = new_names[frame];
     }
     add(stack, &SampledTime::base, scale.base);
   }

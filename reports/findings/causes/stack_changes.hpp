@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "reports/findings/causes/nearest_code.hpp"
 #include "reports/findings/causes/time_change.hpp"
 #include "reports/model/frames.hpp"
 
@@ -71,6 +72,7 @@ class StackChanges {
 struct ProbedChange : TimeChange {
   StackChanges native{*this, StackChanges::Language::native};
   StackChanges python{*this, StackChanges::Language::python};
+  NearestCode nearest{base, head, sign};
 };
 
 // "libc" for "library.libc".

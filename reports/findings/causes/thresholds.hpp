@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 // Thresholds that several findings share. Each file keeps its own beside their use.
 namespace slowdiff {
 
@@ -16,6 +18,9 @@ constexpr double least_factor = 1.05;  // beyond the jitter of a steady figure
 constexpr double slight_factor = 1.1;  // beyond that of one that depends on scheduling
 constexpr double clear_factor = 1.5;   // worth telling even with no time to its name
 constexpr double sure_factor = 2;      // more than a busy machine does to a count or a CPU time
+
+// Of a message before its share, which leaves the whole within 200 characters.
+constexpr std::size_t longest_cause = 160;
 
 constexpr double nearly_one = 0.9;  // once per call, less what the edges of a batch lose
 // Standard errors of sampling. The second holds without a verdict, and over every function.

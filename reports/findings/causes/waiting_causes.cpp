@@ -25,7 +25,16 @@ std::vector<Moved> longer_waits(const TimeChange& change, double part) {
   return waits;
 }
 
-Finding named_waits(const TimeChange& change, const std::vector<Moved>& waits, double part) {
+// Nagle's algorithm holds a small write back until the one before is acknowledged, and the peer
+// delays that.
+bool awaits_delayed_acks(const TimeChange& change, double part) {
+  const auto seconds = [](const Case& side) {
+    return figure(profile_of(side).totals, "delayed_ack_seconds");
+  };
+  return change.growth(seconds(change.base), seconds(change.head)) >= majority * part;
+}
+
+Finding named_waits(const ProbedChange& change, const std::vector<Moved>& waits, double part) {
   const Figures& base = profile_of(change.base).syscalls;
   const Figures& head = profile_of(change.head).syscalls;
   std::string text = "waiting in ";
@@ -41,6 +50,9 @@ Finding named_waits(const TimeChange& change, const std::vector<Moved>& waits, d
   }
   Finding found{FindingKind::waiting, text};
   found.with("syscall", waits[0].name).with("syscalls", std::move(names));
+  add_source(found, change.nearest.of_wait(waits[0].name));
+  if (awaits_delayed_acks(change, part))
+    found.message += "; 40 ms each time, as on a socket without TCP_NODELAY";
   return change.charge(found.with_sides("seconds", waits[0].base, waits[0].head), part);
 }
 
@@ -56,7 +68,7 @@ std::optional<Finding> lost_parallelism(const TimeChange& change, double part) {
   return change.charge(found.with_sides("busy_cpus", before, after), part);
 }
 
-std::optional<Finding> blocked_cause(const TimeChange& change, double part) {
+std::optional<Finding> blocked_cause(const ProbedChange& change, double part) {
   const std::vector<Moved> waits = longer_waits(change, part);
   if (!change.decided) {
     // A busy machine lengthens any wait, but it makes no program wait where it did not.
@@ -115,7 +127,7 @@ std::optional<Finding> describe_blocking(const Case& base, const Case& head, dou
   return found.with_sides("waits", switches->base, switches->head);
 }
 
-std::vector<Finding> waiting_causes(const TimeChange& change) {
+std::vector<Finding> waiting_causes(const ProbedChange& change) {
   std::vector<Finding> findings;
   double part = change.waiting;
   const std::optional<Moved> queue = counter_of(change.base, change.head, "run_queue_seconds");

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "reports/model/names.hpp"
+#include "reports/model/overlaps.hpp"
 #include "reports/render/formats.hpp"
 #include "reports/render/html/chart_data.hpp"
 #include "reports/render/outline/case_tables.hpp"
@@ -199,11 +200,16 @@ std::string data_of(const Report& report) {
   return write_json(page, false);
 }
 
-Value cause_data(const Finding& finding) {
+Value cause_data(const ListedFinding& cause) {
+  const Finding& finding = *cause.finding;
+  const Value* hunk = finding.evidence.find("hunk");
   return std::move(Value::object()
                        .append("kind", printable(kind_of(finding)))
                        .append("message", shorten(printable(finding.message), longest_text))
-                       .append("share", rounded(finding.share)));
+                       .append("percent", cause.percent ? Value(*cause.percent) : Value())
+                       .append("nested", cause.is_nested)
+                       .append("place", printable(finding.source ? finding.source->where() : ""))
+                       .append("hunk", printable_lines(hunk != nullptr ? hunk->text() : "")));
 }
 
 Value entry_of(const CaseDiff& compared, const Metric& metric) {
@@ -214,12 +220,12 @@ Value entry_of(const CaseDiff& compared, const Metric& metric) {
   entry.figure(compared.base, metric)
       .figure(compared.head, metric)
       .cell(describe_ratio(compared), compared.ratio)
-      .cell(format_ratios(compared.interval), compared.resolution)
+      .cell(describe_interval(compared), compared.resolution)
       .add("ratio", rounded(compared.ratio))
       .add("threshold", compared.threshold)
       .add("figures", describe_figures(compared, metric))
       .add("resolution", format_percent(compared.resolution))
-      .add("causes", list_of(compared.findings, cause_data))
+      .add("causes", list_of(listed(compared.findings), cause_data))
       .add("base_quantiles", rounded(compared.base_quantiles))
       .add("head_quantiles", rounded(compared.head_quantiles))
       .add("stacks", stacks_data(compared.stacks));

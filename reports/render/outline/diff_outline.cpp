@@ -5,6 +5,7 @@
 #include <map>
 
 #include "reports/model/names.hpp"
+#include "reports/model/overlaps.hpp"
 #include "reports/render/outline/outline.hpp"
 #include "reports/render/outline/wording.hpp"
 #include "support/text.hpp"
@@ -112,9 +113,11 @@ std::string what_would_decide(const CaseDiff& compared) {
   return join(parts, "; ");
 }
 
-Line cause_line(const Finding& finding) {
-  const std::string share = finding.share ? fmt::format("{:.0f}%", *finding.share * 100) : "-";
-  return {kind_of(finding) + ": " + finding.message, Tone::strong, fmt::format("{:>4}", share)};
+Line cause_line(const ListedFinding& cause) {
+  const char* mark = cause.is_nested ? "↳" : "-";
+  const std::string share = cause.percent ? fmt::format("{}%", *cause.percent) : mark;
+  return {kind_of(*cause.finding) + ": " + cause.finding->message, Tone::strong,
+          fmt::format("{:>4}", share)};
 }
 
 std::vector<Line> details(const CaseDiff& compared, bool with_params) {
@@ -126,7 +129,7 @@ std::vector<Line> details(const CaseDiff& compared, bool with_params) {
   if (compared.statistic == "mean") {
     add("the mean moved but the typical call did not, as with a slow tail", Tone::plain);
   }
-  for (const Finding& finding : compared.findings) lines.push_back(cause_line(finding));
+  for (const ListedFinding& cause : listed(compared.findings)) lines.push_back(cause_line(cause));
   if (with_params && !compared.params.empty()) {
     add("set differently: " + describe_params(compared.params), Tone::quiet);
   }
@@ -213,7 +216,7 @@ class CaseSections {
              {format_metric(compared.base, diff_.metric)},
              {format_metric(compared.head, diff_.metric)},
              {describe_ratio(compared), tone_of(compared.verdict)},
-             {format_ratios(compared.interval), Tone::quiet},
+             {describe_interval(compared), Tone::quiet},
              {has_own_threshold ? format_percent(compared.threshold) : ""}},
             details(compared, with_params_)};
   }

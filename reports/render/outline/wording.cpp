@@ -35,9 +35,11 @@ std::string format_ratio(std::optional<double> ratio) {
   return ratio ? format_change(*ratio) : "";
 }
 
-std::string format_ratios(const std::optional<Interval>& interval) {
-  if (!interval) return "";
-  return format_change(interval->low) + " to " + format_change(interval->high);
+std::string describe_interval(const CaseDiff& compared) {
+  if (!compared.interval) return "";
+  const auto [low, high] = *compared.interval;
+  const double like = compared.ratio.value_or(high);
+  return format_change(low, like) + " to " + format_change(high, like);
 }
 
 std::string format_times(std::optional<double> ratio) {
@@ -73,7 +75,7 @@ std::string describe_figures(const CaseDiff& compared, const Metric& metric) {
   const std::string sides =
       join({format_metric(compared.base, metric), format_metric(compared.head, metric)}, " → ");
   const std::string interval =
-      compared.interval ? " (" + format_ratios(compared.interval) + ")" : "";
+      compared.interval ? " (" + describe_interval(compared) + ")" : "";
   return join({sides, describe_ratio(compared)}, ", ") + interval;
 }
 

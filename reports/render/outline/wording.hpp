@@ -21,7 +21,7 @@ std::string format_percent(std::optional<double> fraction);
 // "+4.2%"
 std::string format_ratio(std::optional<double> ratio);
 // "+3.1% to +5.4%"
-std::string format_ratios(const std::optional<Interval>& interval);
+std::string describe_interval(const CaseDiff& compared);
 // "1.04×"
 std::string format_times(std::optional<double> ratio);
 // How far the farther end of the interval is from the median, and that as "±4.1%".

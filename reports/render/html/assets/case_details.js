@@ -1,13 +1,19 @@
 // What opens beneath a case's row.
 
 function causesView(causes, tone) {
-  const causeView = ({kind, message, share}) => [
-    html("span", {class: `share toned ${tone}`}, share != null && [
-      `${Math.round(100 * share)}%`, html("i", {style: `width: ${100 * Math.abs(share)}%`})]),
+  const causeView = ({kind, message, percent, nested}) => [
+    html("span", {class: `share toned ${nested ? "quiet" : tone}`}, nested && "↳",
+      percent != null && [`${percent}%`, html("i", {style: `width: ${Math.abs(percent)}%`})]),
     html("p", {}, html("span", {class: "badge quiet"}, kind), message),
   ];
   return figure("Why", "with each cause's share of the change",
     html("div", {class: "causes"}, causes.map(causeView)));
+}
+
+function hunkView({place, hunk}) {
+  const look = {"+": "added", "-": "removed", "@": "toned quiet"};
+  const lines = hunk.split("\n").map((line) => html("span", {class: look[line[0]]}, `${line}\n`));
+  return figure("What changed", place, html("pre", {class: "hunk", tabindex: 0}, lines));
 }
 
 function distributionView(entry) {
@@ -34,11 +40,13 @@ function caseDetails(entry, tone) {
     remarks.push([`could resolve a change of ${resolution}`, "quiet"]);
   }
   const leading = [causes.length > 0 && causesView(causes, tone), distributionView(entry)];
+  const graphs = [
+    ...causes.filter(({hunk}) => hunk).map(hunkView), flameGraph(stacks, page.kind === "diff")];
   return html("div", {class: "panel"},
     leading.some(Boolean) && html("div", {class: "side-by-side"}, leading),
     entry.values && historyChart(entry),
     linesView(remarks),
-    flameGraph(stacks, page.kind === "diff"),
+    graphs.some(Boolean) && html("div", {class: "side-by-side"}, graphs),
     timelines(traces),
     traces.map(totalsView),
     sections.map((section) => sectionView(section, "h3")));

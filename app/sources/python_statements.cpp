@@ -1,0 +1,58 @@
+#include "app/sources/python_statements.hpp"
+
+#include <unistd.h>
+
+#include "probes/process/child.hpp"
+#include "probes/process/installation.hpp"
+#include "probes/process/message.hpp"
+#include "support/descriptor.hpp"
+#include "support/strings.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr double timeout_seconds = 30;
+constexpr std::size_t first_name = 8;  // of the words that slowdiff_statements.py prints
+
+Statement statement_of(const Message& words) {
+  const auto number = [&](std::size_t index) { return static_cast<int>(number_at(words, index)); };
+  using Role = Statement::Role;
+  const auto tokens = words.begin() + first_name + number(7);
+  return {.role = words[1] == "function" ? Role::function
+                  : words[1] == "loop"   ? Role::loop
+                  : words[1] == "scope"  ? Role::scope
+                                         : Role::plain,
+          .name = words[2],
+          .parent = number(3),
+          .first_line = number(4),
+          .last_line = number(5),
+          .end_line = number(6),
+          .tokens = {tokens, words.end()},
+          .bound = {words.begin() + first_name, tokens}};
+}
+
+}  // namespace
+
+std::vector<std::vector<Statement>> python_statements(const std::string& interpreter,
+                                                      const std::vector<std::string>& paths) {
+  std::vector<std::vector<Statement>> files;
+  const std::optional<std::string> script = find_module("python/slowdiff_statements.py");
+  if (script && !interpreter.empty() && !paths.empty()) {
+    const Descriptor output = make_memory_file();
+    ProcessSpec spec{.argv = {interpreter, "-I", "-S", *script},
+                     .descriptors = {{STDOUT_FILENO, output.get()}}};
+    spec.argv.insert(spec.argv.end(), paths.begin(), paths.end());
+    const std::optional<ExitStatus> status = Child(spec).wait(timeout_seconds);
+    lseek(output.get(), 0, SEEK_SET);
+    const std::string text = status && status->ok() ? read_to_end(output.get()) : "";
+    for (const std::string_view line : split_nonempty(text, '\n')) {
+      const Message words = decode_message(line);
+      if (words[0] == "file") files.emplace_back();
+      if (words.size() > first_name && !files.empty()) files.back().push_back(statement_of(words));
+    }
+  }
+  files.resize(paths.size());
+  return files;
+}
+
+}  // namespace slowdiff

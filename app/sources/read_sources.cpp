@@ -1,0 +1,133 @@
+#include "app/sources/read_sources.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "app/sources/brace_statements.hpp"
+#include "app/sources/python_statements.hpp"
+#include "app/sources/source_pairs.hpp"
+#include "support/descriptor.hpp"
+#include "support/strings.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr std::uintmax_t most_source_bytes = 4'000'000;  // more is generated, or a bundle
+
+std::optional<std::string> text_of(const std::string& path) {
+  if (path.empty()) return "";
+  std::error_code error;
+  return std::filesystem::file_size(path, error) <= most_source_bytes ? read_file(path)
+                                                                      : std::nullopt;
+}
+
+std::vector<std::string> lines_of(std::string_view text) {
+  std::vector<std::string> lines;
+  for (std::string_view line : split(text, '\n')) {
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    lines.emplace_back(line);
+  }
+  if (!lines.empty() && lines.back().empty()) lines.pop_back();
+  return lines;
+}
+
+class Reader {
+ public:
+  explicit Reader(const std::array<Profile*, 2>& profiles) : profiles_(profiles) {
+    for (const Profile* profile : profiles) {
+      for (const PlacedStack& stack : profile->placed) {
+        for (const PlacedFrame& frame : stack.frames) {
+          if (is_python(stack.spent)) python_paths_.insert(frame.path);
+        }
+      }
+    }
+    python_paths_.erase("");
+  }
+
+  void read(const SourcePair& paths) {
+    const std::array texts{text_of(paths[0]), text_of(paths[1])};
+    if (!texts[0] || !texts[1]) return;
+    const bool in_python = python_paths_.contains(paths[0]) || python_paths_.contains(paths[1]);
+    auto& [pair, files] = read_.emplace_back(paths, std::array<SourceFile, 2>{});
+    for (int side = 0; side < 2; ++side) {
+      files[side].lines = lines_of(*texts[side]);
+      if (texts[0] == texts[1] || texts[side]->empty()) continue;
+      if (in_python) {
+        unparsed_.emplace_back(read_.size() - 1, side);
+      } else {
+        files[side].statements = brace_statements(*texts[side]);
+      }
+    }
+  }
+
+  // One interpreter parses both sides, since syntax trees differ between versions.
+  void parse_python() {
+    std::vector<std::string> paths;
+    for (const auto& [index, side] : unparsed_) paths.push_back(read_[index].first[side]);
+    std::vector<std::vector<Statement>> parsed = python_statements(profiles_[1]->python, paths);
+    for (std::size_t i = 0; i < parsed.size(); ++i) {
+      read_[unparsed_[i].first].second[unparsed_[i].second].statements = std::move(parsed[i]);
+    }
+    // Beside a file that did not parse, every function would pass for new.
+    for (const auto& [index, side] : unparsed_) {
+      std::array<SourceFile, 2>& files = read_[index].second;
+      if (files[side].statements.empty()) files[1 - side].statements.clear();
+    }
+  }
+
+  void hand_over(bool may_be_quoted) {
+    for (int side = 0; side < 2; ++side) {
+      Profile& profile = *profiles_[side];
+      profile.sources.may_be_quoted = may_be_quoted;
+      std::map<std::string, int> indices;
+      for (auto& [paths, files] : read_) {
+        if (!paths[side].empty()) indices[paths[side]] = static_cast<int>(profile.sources.files.size());
+        profile.sources.files.push_back(std::make_shared<SourceFile>(std::move(files[side])));
+      }
+      for (PlacedStack& stack : profile.placed) {
+        for (PlacedFrame& frame : stack.frames) {
+          if (indices.contains(frame.path)) frame.source = indices[frame.path];
+        }
+      }
+    }
+  }
+
+ private:
+  std::array<Profile*, 2> profiles_;
+  std::set<std::string> python_paths_;
+  std::vector<std::pair<SourcePair, std::array<SourceFile, 2>>> read_;
+  std::vector<std::pair<std::size_t, int>> unparsed_;
+};
+
+// Empty unless the user's code was sampled, and none of its source was read.
+std::string why_unread(const Profile& profile) {
+  std::string file;
+  bool has_users = false;
+  for (const PlacedStack& stack : profile.placed) {
+    for (const PlacedFrame& frame : stack.frames) {
+      if (frame.source >= 0 || frame.place.file.starts_with('<')) return "";
+      has_users |= frame.is_users;
+      if (frame.is_users && !frame.place.file.empty()) file = frame.place.file;
+    }
+  }
+  if (!has_users) return "";
+  if (file.empty()) return "the program has no debug information, so no line is named; build with -g";
+  return "no changed line can be named, since " + file +
+         " is missing on one side, or was written after the program was built";
+}
+
+}  // namespace
+
+void read_sources(std::array<Case, 2>& sides, const std::array<std::string, 2>& folders,
+                  bool may_be_quoted) {
+  if (!sides[0].profile || !sides[1].profile) return;
+  const std::array profiles{&*sides[0].profile, &*sides[1].profile};
+  Reader reader(profiles);
+  for (const SourcePair& paths : pair_sources({profiles[0], profiles[1]}, folders)) reader.read(paths);
+  reader.parse_python();
+  reader.hand_over(may_be_quoted);
+  const std::string why = why_unread(*profiles[1]);
+  if (!why.empty()) sides[1].unavailable["source"] = why;
+}
+
+}  // namespace slowdiff

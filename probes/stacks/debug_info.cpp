@@ -1,0 +1,140 @@
+#include "probes/stacks/debug_info.hpp"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+#include <map>
+#include <unordered_map>
+
+#include "probes/stacks/elf_sections.hpp"
+#include "probes/stacks/function_names.hpp"
+#include "probes/stacks/source_paths.hpp"
+
+namespace slowdiff {
+namespace {
+
+// Debug information is read only where that is quick: a large program's would take minutes.
+constexpr std::size_t most_debug_bytes = 20'000'000;
+
+// A stretch of code that was inlined from another function.
+struct InlinedRange {
+  std::uint64_t start = 0, end = 0;
+  Dwarf_Die scope;
+};
+
+void collect_inlined(Dwarf_Die* parent, std::vector<InlinedRange>& ranges) {
+  Dwarf_Die child;
+  for (int done = dwarf_child(parent, &child); done == 0; done = dwarf_siblingof(&child, &child)) {
+    const int tag = dwarf_tag(&child);
+    Dwarf_Addr base = 0, start = 0, end = 0;
+    for (std::ptrdiff_t next = 0; tag == DW_TAG_inlined_subroutine &&
+                                  (next = dwarf_ranges(&child, next, &base, &start, &end)) > 0;) {
+      ranges.push_back({start, end, child});
+    }
+    collect_inlined(&child, ranges);
+  }
+}
+
+const char* text_of(Dwarf_Die* entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+}
+
+Dwarf_Word number_of(Dwarf_Die* entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number = 0;
+  dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &number);
+  return number;
+}
+
+// Empty for the helpers of system headers, which are nothing that the user could mend.
+std::string inlined_name(Dwarf_Die* scope) {
+  const char* file = dwarf_decl_file(scope);
+  const char* name = text_of(scope, DW_AT_linkage_name);
+  if (name == nullptr) name = dwarf_diename(scope);
+  if (name == nullptr || file == nullptr) return "";
+  return is_system_source(file) || std::string_view(name) == "operator()" ? ""
+                                                                          : function_name(name);
+}
+
+}  // namespace
+
+struct DebugInfo::State {
+  Dwarf* debug = nullptr;
+  std::int64_t built_at = 0;
+  std::unordered_map<Dwarf_Off, std::vector<InlinedRange>> inlined;  // by unit, outer ones first
+  std::map<const char*, PlacedFrame> files;
+
+  ~State() { dwarf_end(debug); }
+
+  const PlacedFrame& file_named(const char* name, Dwarf_Die* unit) {
+    const auto [entry, is_new] = files.try_emplace(name);
+    PlacedFrame& file = entry->second;
+    if (!is_new) return file;
+    const char* given_folder = text_of(unit, DW_AT_comp_dir);
+    const std::string folder = given_folder != nullptr ? given_folder : "";
+    const std::string path = (std::filesystem::path(folder) / name).lexically_normal();
+    file = {{.file = path_from_root(path, folder)}, path, !is_system_source(path)};
+    struct stat facts{};
+    if (stat(path.c_str(), &facts) == 0 && facts.st_mtime > built_at) file.path.clear();
+    return file;
+  }
+
+  // A line of the user's is kept over one of a system header that was inlined there.
+  void place(PlacedFrame& frame, const char* name, int line, Dwarf_Die* unit) {
+    if (name == nullptr || line <= 0) return;
+    PlacedFrame placed = file_named(name, unit);
+    if (frame.place.line > 0 && !placed.is_users) return;
+    placed.place.function = frame.place.function;
+    placed.place.line = line;
+    frame = std::move(placed);
+  }
+
+  void describe(Dwarf_Die* unit, std::uint64_t address, std::vector<PlacedFrame>& frames) {
+    const auto [ranges, is_new] = inlined.try_emplace(dwarf_dieoffset(unit));
+    if (is_new) collect_inlined(unit, ranges->second);
+    Dwarf_Files* names = nullptr;
+    std::size_t count = 0;
+    dwarf_getsrcfiles(unit, &names, &count);
+    for (InlinedRange& range : ranges->second) {
+      if (address < range.start || address >= range.end) continue;
+      place(frames.back(),
+            dwarf_filesrc(names, number_of(&range.scope, DW_AT_call_file), nullptr, nullptr),
+            static_cast<int>(number_of(&range.scope, DW_AT_call_line)), unit);
+      std::string name = inlined_name(&range.scope);
+      if (!name.empty()) frames.push_back({.place = {std::move(name)}, .is_users = true});
+    }
+    Dwarf_Line* row = dwarf_getsrc_die(unit, address);
+    int line = 0;
+    if (dwarf_lineno(row, &line) == 0) {
+      place(frames.back(), dwarf_linesrc(row, nullptr, nullptr), line, unit);
+    }
+  }
+};
+
+DebugInfo::DebugInfo(Elf* elf, std::int64_t built_at) : state_(std::make_unique<State>()) {
+  state_->built_at = built_at;
+  for_each_section(elf, [&](std::string_view name, const GElf_Shdr& header) {
+    if (name == ".debug_info" && header.sh_size < most_debug_bytes && state_->debug == nullptr) {
+      state_->debug = dwarf_begin_elf(elf, DWARF_C_READ, nullptr);
+    }
+  });
+}
+
+DebugInfo::~DebugInfo() = default;
+
+// Clang writes no index of addresses, so the units are asked one by one.
+void DebugInfo::describe(std::uint64_t address, std::vector<PlacedFrame>& frames) {
+  Dwarf_Die unit;
+  for (Dwarf_CU* next = nullptr;
+       state_->debug != nullptr &&
+       dwarf_get_units(state_->debug, next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
+    if (dwarf_haspc(&unit, address) != 1) continue;
+    state_->describe(&unit, address, frames);
+    return;
+  }
+}
+
+}  // namespace slowdiff

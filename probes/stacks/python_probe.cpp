@@ -1,0 +1,231 @@
+#include "probes/stacks/python_probe.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+
+#include "probes/environment/libraries.hpp"
+#include "probes/process/clock.hpp"
+#include "probes/process/installation.hpp"
+#include "probes/process/interrupt.hpp"
+#include "probes/process/message.hpp"
+#include "probes/stacks/py_spy_output.hpp"
+#include "probes/stacks/python_packages.hpp"
+#include "probes/stacks/source_paths.hpp"
+#include "probes/stacks/stack_probe.hpp"
+#include "support/strings.hpp"
+#include "support/temporary_folder.hpp"
+
+namespace slowdiff {
+namespace {
+
+// Each sample stops the program, so more would slow it severalfold.
+constexpr double most_samples_per_second = 500, least_samples_per_second = 50;
+constexpr double wanted_samples = 1500;
+// py-spy takes about this long to find the interpreter.
+constexpr double shortest_command_seconds = 0.025;
+constexpr double poll_seconds = 0.002;
+constexpr int start_descriptor = 5;
+
+// The shell starts the program and then becomes py-spy, since Linux may let only a process's
+// ancestors read it. Its arguments are the rate, the output, more flags, and the program.
+std::vector<std::string> spied(const std::string& py_spy, bool waits_for_start) {
+  return {"/bin/sh", "-c",
+          fmt::format(R"(r=$1 o=$2 f=$3; shift 3; "$@" {0}<&- & echo $! >"$o.pid"; {1})"
+                      R"(exec "$0" record -p $! -s -t -f raw --full-filenames -r $r -o "$o" $f)",
+                      start_descriptor,
+                      waits_for_start ? fmt::format("read -r _ <&{}; ", start_descriptor) : ""),
+          py_spy};
+}
+
+class PythonProbe {
+ public:
+  PythonProbe(const ProbeTarget& target, double seconds, Spent spent, std::string py_spy)
+      : target_(target),
+        seconds_(seconds),
+        spent_(spent),
+        py_spy_(std::move(py_spy)),
+        rate_(std::round(std::clamp(wanted_samples / target.seconds_per_call,
+                                    least_samples_per_second, most_samples_per_second))) {}
+
+  // py-spy starts with the first region, so that no set-up is sampled.
+  std::string sample_worker() {
+    ProbeTarget target = target_;
+    Pipe start = make_pipe();
+    std::vector<std::string>& argv = target.worker.process.argv;
+    const std::vector<std::string> wrapper = wrapper_words(true);
+    argv.insert(argv.begin(), wrapper.begin(), wrapper.end());
+    target.worker.process.descriptors[start_descriptor] = start.read.get();
+    ProbedProcess process(target, {.seconds = seconds_});
+    process.child().release();
+    const double deadline = monotonic_seconds() + target.timeout_seconds;
+    while (!process.has_begun() && monotonic_seconds() < deadline) {
+      if (wait_readable({process.child().exit_descriptor()}, poll_seconds) == 0) break;
+    }
+    start.write.close();
+    std::vector<SpiedStack> stacks = finish(process);
+    const std::string own_folder = find_module("python").value_or("") + "/";
+    if (keep_regions(stacks, own_folder) < 0.5) return "its time is in no function of Python's";
+    keep(std::move(stacks));
+    return failure_;
+  }
+
+  // One py-spy for each run, since it looks for new processes only ten times a second.
+  std::string sample_command() {
+    if (target_.seconds_per_call < shortest_command_seconds) return "it ends too soon";
+    ProbeTarget target = target_;
+    Message wrap = wrapper_words(false);
+    wrap.insert(wrap.begin(), "wrap");
+    target.worker.requests += encode_message(wrap);
+    const double end = monotonic_seconds() + seconds_;
+    do {
+      ProbedProcess process(target, {.seconds = 0});
+      process.child().release();
+      keep(finish(process));
+    } while (failure_.empty() && monotonic_seconds() < end);
+    return stacks_.empty() ? failure_ : "";
+  }
+
+  std::string sample_server(pid_t server) {
+    std::vector<std::string> argv{py_spy_, "record", "-p", std::to_string(server), "-s", "-t"};
+    argv.insert(argv.end(), {"-f", "raw", "--full-filenames", "-r", rate(), "-o", output_});
+    Child spy({.argv = argv});
+    ProbedProcess process(target_, {.seconds = seconds_});
+    process.child().release();
+    calls_ += process.finish().calls();
+    kill(spy.pid(), SIGINT);
+    spy.wait(target_.timeout_seconds);
+    spy.kill_tree();
+    const std::optional<std::string> text = read_file(output_);
+    keep(read_py_spy_output(text.value_or("")));
+    return text ? "" : said_by(spy);
+  }
+
+  void add_to(Profile& profile) {
+    if (calls_ == 0) return;
+    const double weight = 1 / rate_ / calls_;
+    for (const SpiedStack& spied_stack : stacks_) {
+      PlacedStack stack{
+          .spent = spent_, .amount = spied_stack.samples * weight, .samples = spied_stack.samples};
+      SampledStack named{.seconds = stack.amount};
+      for (const Place& place : spied_stack.frames) {
+        stack.frames.push_back(frame_of(place));
+        named.frames.push_back(place.python_frame());
+      }
+      named.library = files_[spied_stack.frames.back().file].package;
+      if (spent_ == Spent::python) profile.python_stacks.push_back(std::move(named));
+      profile.placed.push_back(std::move(stack));
+    }
+    profile.packages.insert(packages_.versions().begin(), packages_.versions().end());
+    if (spent_ == Spent::python) keep_python_stacks(weight, profile);
+  }
+
+ private:
+  struct File {
+    PlacedFrame frame;
+    std::string package;
+  };
+
+  std::string rate() const { return fmt::format("{:.0f}", rate_); }
+
+  std::vector<std::string> wrapper_words(bool waits_for_start) const {
+    std::vector<std::string> words = spied(py_spy_, waits_for_start);
+    words.insert(words.end(), {rate(), output_, spent_ == Spent::python_wall ? "--idle" : ""});
+    return words;
+  }
+
+  static std::string said_by(Child& spy) {
+    const std::string said = spy.output_tail();
+    if (contains(said, "Permission") || contains(said, "not permitted")) {
+      return "py-spy may not read it; allow that with `docker run --cap-add SYS_PTRACE`";
+    }
+    const std::size_t error = said.rfind("Error: ");
+    if (error == said.npos) return "the sampled run failed";
+    return "py-spy says: " + said.substr(error + 7, said.find('\n', error) - error - 7);
+  }
+
+  std::vector<SpiedStack> finish(ProbedProcess& process) {
+    // py-spy may leave before the program ends, which must not be cut off half way.
+    const double deadline = monotonic_seconds() + target_.timeout_seconds + seconds_;
+    process.child().wait(target_.timeout_seconds + seconds_);
+    const pid_t program = std::atoi(read_file(output_ + ".pid").value_or("").c_str());
+    while (program > 0 && kill(program, 0) == 0 && monotonic_seconds() < deadline) {
+      wait_readable({}, poll_seconds);
+    }
+    const ProbeOutcome outcome = process.finish();
+    const std::optional<std::string> text = read_file(output_);
+    std::error_code ignored;
+    std::filesystem::remove(output_, ignored);
+    if (!text || !outcome.failure.empty() || outcome.regions.empty()) {
+      failure_ = said_by(process.child());
+      return {};
+    }
+    calls_ += outcome.calls();
+    return read_py_spy_output(*text);
+  }
+
+  void keep(std::vector<SpiedStack> stacks) {
+    if (spent_ == Spent::python_wall) drop_idle_helpers(stacks);
+    std::ranges::move(stacks, std::back_inserter(stacks_));
+  }
+
+  PlacedFrame frame_of(const Place& place) {
+    const auto [entry, is_new] = files_.try_emplace(place.file);
+    PlacedFrame& file = entry->second.frame;
+    if (is_new && place.file.starts_with('<')) {
+      file = {.place = {.file = place.file}, .is_users = !place.file.starts_with("<frozen")};
+    } else if (is_new) {
+      const std::string path =
+          (std::filesystem::path(target_.folder) / place.file).lexically_normal();
+      file = {{.file = path_from_root(path)}, path, !is_system_source(path)};
+      entry->second.package = packages_.key_of(path);
+    }
+    PlacedFrame frame = file;
+    frame.place.function = place.function;
+    frame.place.line = place.line;
+    return frame;
+  }
+
+  const ProbeTarget& target_;
+  double seconds_;
+  Spent spent_;
+  std::string py_spy_;
+  double rate_;
+  TemporaryFolder folder_{"sample Python"};
+  std::string output_ = folder_.path() + "/stacks", failure_;
+  std::vector<SpiedStack> stacks_;
+  double calls_ = 0;
+  std::map<std::string, File> files_;
+  PythonPackages packages_;
+};
+
+}  // namespace
+
+std::string python_among(const std::set<std::string>& code_files) {
+  for (const std::string& path : code_files) {
+    const std::string name = file_name(path);
+    if (name.starts_with("python") && name.find_first_not_of("0123456789.dtm", 6) == name.npos)
+      return path;
+  }
+  return "";
+}
+
+std::string probe_python(const ProbeTarget& target, double seconds, Spent spent, Profile& profile) {
+  const std::optional<std::string> py_spy = find_module("py-spy");
+  if (!py_spy) return "py-spy is missing from slowdiff's modules; ./dev build fetches it";
+  PythonProbe probe(target, seconds, spent, *py_spy);
+  const auto server = std::ranges::find_if(target.servers, [](pid_t process) {
+    const std::vector<std::string> files = mapped_code_files(process);
+    return !python_among({files.begin(), files.end()}).empty();
+  });
+  const bool is_worker = target.worker.scope == Scope::whole_tree;
+  const std::string failure = is_worker                        ? probe.sample_worker()
+                              : server != target.servers.end() ? probe.sample_server(*server)
+                                                               : probe.sample_command();
+  if (failure.empty()) probe.add_to(profile);
+  return failure;
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,70 @@
+#include "probes/stacks/source_paths.hpp"
+
+#include <unistd.h>
+
+#include <string_view>
+
+#include "support/strings.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr std::size_t npos = std::string::npos;
+
+bool exists(const std::string& path) {
+  return access(path.c_str(), F_OK) == 0;
+}
+
+// "/a/" for "/a/b" and "/a/b/", and "" for "/".
+std::string folder_above(const std::string& path) {
+  return path.size() < 2 ? "" : path.substr(0, path.rfind('/', path.size() - 2) + 1);
+}
+
+std::optional<std::string> standard_library_of(const std::string& path) {
+  for (const char* mark : {"/lib/python3.", "/lib64/python3."}) {
+    const std::size_t start = path.rfind(mark);
+    if (start == npos || site_folder_of(path)) continue;
+    return path.substr(0, path.find('/', path.find('.', start)) + 1);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> site_folder_of(const std::string& path) {
+  for (const std::string_view mark : {"/site-packages/", "/dist-packages/"}) {
+    const std::size_t start = path.rfind(mark);
+    if (start != npos) return path.substr(0, start + mark.size());
+  }
+  return std::nullopt;
+}
+
+bool is_system_source(const std::string& path) {
+  if (site_folder_of(path)) return false;
+  // Containers keep their users' projects in /usr/src.
+  const bool is_in_usr = path.starts_with("/usr/") && !path.starts_with("/usr/src/");
+  return is_in_usr || path.starts_with("/rustc/") || contains(path, "/include/c++/") ||
+         contains(path, "/lib/gcc/") || standard_library_of(path);
+}
+
+std::optional<std::string> checkout_of(const std::string& path) {
+  for (std::string folder = folder_above(path); !folder.empty(); folder = folder_above(folder)) {
+    if (exists(folder + ".git")) return folder;
+  }
+  return std::nullopt;
+}
+
+std::string path_from_root(const std::string& path, const std::string& build_folder) {
+  std::optional<std::string> root = site_folder_of(path);
+  if (!root) root = standard_library_of(path);
+  if (!root) root = checkout_of(path);
+  if (!root && build_folder.size() > 1 && path.starts_with(build_folder + "/")) {
+    root = build_folder + "/";
+  }
+  if (root) return path.substr(root->size());
+  std::string folder = folder_above(path);
+  while (!folder.empty() && exists(folder + "__init__.py")) folder = folder_above(folder);
+  return path.substr(folder.size());
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace slowdiff {
+
+// The folder that a Python package was installed into, with its last slash, if `path` is in one.
+std::optional<std::string> site_folder_of(const std::string& path);
+
+// Whether it belongs to a compiler, the system or Python's standard library.
+bool is_system_source(const std::string& path);
+
+// The path from the root of its installation, repository or package; else from `build_folder`,
+// if it lies there; else its name.
+std::string path_from_root(const std::string& path, const std::string& build_folder = "");
+
+// The nearest folder above that is a git checkout, with its last slash.
+std::optional<std::string> checkout_of(const std::string& path);
+
+}  // namespace slowdiff

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/findings/causes/stack_changes.hpp"
+
+namespace slowdiff {
+
+struct ChangedCode {
+  std::optional<Finding> finding;
+  // Where none is named: the changed functions that were sampled at all, the heaviest first.
+  std::vector<Place> sampled;
+};
+
+// Joins both sides' stacks with the difference between their sources.
+ChangedCode changed_code(const ProbedChange& change);
+
+}  // namespace slowdiff

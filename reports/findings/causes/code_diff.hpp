@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "reports/model/source_code.hpp"
+
+namespace slowdiff {
+
+// Which functions and statements differ between the two sides' sources. Layout, comments, order
+// and consistent renaming are no difference.
+class CodeDiff {
+ public:
+  // A file's index, and a qualified name. What lies outside functions is "<module>".
+  using FunctionId = std::pair<int, std::string>;
+
+  struct Function {
+    FunctionId id;
+    bool is_changed = false;
+    bool is_new = false;  // the other side lacks it
+    int first_line = 0, end_line = 0;
+  };
+
+  struct Line {
+    const Function* function = nullptr;
+    // The line that changed what this one does: itself, or the head of a loop around it. Else 0.
+    int changed_at = 0;
+  };
+
+  CodeDiff(const SampledSources& base, const SampledSources& head);
+  CodeDiff(const CodeDiff&) = delete;
+  CodeDiff& operator=(const CodeDiff&) = delete;
+
+  // Side 0 is the base. Of a file that was not parsed, nothing is known.
+  Line at(int side, int file, int line) const;
+
+ private:
+  struct Body;
+  using Bodies = std::map<FunctionId, Body>;
+
+  Bodies read_functions(int side, const SampledSources& sources);
+  void mark_changes(int side, const Bodies& own, const Bodies& other);
+
+  std::array<std::map<FunctionId, Function>, 2> functions_;
+  std::array<std::vector<std::vector<Line>>, 2> lines_;  // by file, and by line
+  std::set<std::string> renamed_;                        // defined on one side, unknown on the other
+};
+
+}  // namespace slowdiff

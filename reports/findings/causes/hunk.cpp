@@ -1,0 +1,71 @@
+#include "reports/findings/causes/hunk.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <dtl/dtl.hpp>
+
+namespace slowdiff {
+namespace {
+
+constexpr int context = 2;
+constexpr int most_changed_each_way = 8;
+constexpr std::size_t longest_line = 300;
+
+struct Row {
+  char mark;
+  int base_line, head_line;  // its own, or else the next
+  std::string text;
+};
+
+std::vector<Row> diff_rows(const SourceFile& base, const SourceFile& head) {
+  dtl::Diff<std::string> diff(base.lines, head.lines);
+  diff.onHuge();
+  diff.compose();
+  std::vector<Row> rows;
+  int base_line = 1, head_line = 1;
+  for (const auto& [text, edit] : diff.getSes().getSequence()) {
+    const char mark = edit.type == dtl::SES_ADD ? '+' : edit.type == dtl::SES_DELETE ? '-' : ' ';
+    rows.push_back({mark, base_line, head_line, text.substr(0, longest_line)});
+    base_line += static_cast<int>(mark != '+');
+    head_line += static_cast<int>(mark != '-');
+  }
+  return rows;
+}
+
+}  // namespace
+
+std::string hunk_near(const SourceFile& base, const SourceFile& head, bool in_head, int line) {
+  const std::vector<Row> rows = diff_rows(base, head);
+  const int count = static_cast<int>(rows.size());
+  const auto distance = [&](int at) {
+    const Row& row = rows[at];
+    const bool is_other_sides = row.mark != (in_head ? '+' : '-');
+    return std::pair(std::abs((in_head ? row.head_line : row.base_line) - line), is_other_sides);
+  };
+  int nearest = -1;
+  for (int at = 0; at < count; ++at) {
+    if (rows[at].mark != ' ' && (nearest < 0 || distance(at) < distance(nearest))) nearest = at;
+  }
+  if (nearest < 0) return "";
+  int first = nearest, last = nearest;
+  for (int step = 1; step <= most_changed_each_way; ++step) {
+    const int before = nearest - step, after = nearest + step;
+    if (before >= std::max(0, first - context - 1) && rows[before].mark != ' ') first = before;
+    if (after < std::min(count, last + context + 2) && rows[after].mark != ' ') last = after;
+  }
+  first = std::max(0, first - context);
+  last = std::min(count - 1, last + context);
+  std::string body;
+  int base_lines = 0, head_lines = 0;
+  for (int at = first; at <= last; ++at) {
+    body += fmt::format("\n{}{}", rows[at].mark, rows[at].text);
+    base_lines += static_cast<int>(rows[at].mark != '+');
+    head_lines += static_cast<int>(rows[at].mark != '-');
+  }
+  return fmt::format("@@ -{},{} +{},{} @@{}", rows[first].base_line - (base_lines == 0 ? 1 : 0),
+                     base_lines, rows[first].head_line - (head_lines == 0 ? 1 : 0), head_lines,
+                     body);
+}
+
+}  // namespace slowdiff

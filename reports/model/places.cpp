@@ -1,0 +1,67 @@
+#include "reports/model/places.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "support/strings.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr std::size_t most_sites_of_a_kind = 24;
+
+}  // namespace
+
+std::string Place::where() const {
+  return line > 0 ? file + ":" + std::to_string(line) : file;
+}
+
+std::string Place::in_words() const {
+  return file.empty() ? function : function + " (" + where() + ")";
+}
+
+std::string Place::python_frame() const {
+  return function + " (" + file_name(file) + ")";
+}
+
+std::vector<PlacedStack> merged(std::vector<PlacedStack> stacks) {
+  const auto key = [](const PlacedStack& one) {
+    return std::tie(one.spent, one.syscall, one.frames);
+  };
+  std::ranges::sort(stacks, {}, key);
+  std::vector<PlacedStack> sums;
+  for (PlacedStack& stack : stacks) {
+    if (sums.empty() || key(sums.back()) != key(stack)) {
+      sums.push_back(std::move(stack));
+    } else {
+      sums.back().amount += stack.amount;
+      sums.back().samples += stack.samples;
+    }
+  }
+  std::erase_if(sums, [](const PlacedStack& sum) { return sum.amount <= 0; });
+  return sums;
+}
+
+std::vector<Site> sites_of(const std::vector<PlacedStack>& stacks) {
+  std::map<std::tuple<Spent, std::string, Place, std::string>, double> amounts;
+  for (const PlacedStack& stack : stacks) {
+    const auto own = std::ranges::find_if(stack.frames.rbegin(), stack.frames.rend(),
+                                          &PlacedFrame::is_users);
+    if (own == stack.frames.rend()) continue;
+    const Place& leaf = stack.frames.back().place;
+    const std::string name = is_python(stack.spent) ? leaf.python_frame() : leaf.function;
+    amounts[{stack.spent, stack.syscall, own->place, name}] += stack.amount;
+  }
+  std::vector<Site> sites;
+  for (const auto& [key, amount] : amounts) {
+    const auto& [spent, syscall, place, leaf] = key;
+    sites.push_back({spent, syscall, place, leaf, amount});
+  }
+  std::ranges::stable_sort(sites, std::greater{}, &Site::amount);
+  std::map<Spent, std::size_t> counts;
+  std::erase_if(sites, [&](const Site& one) { return ++counts[one.spent] > most_sites_of_a_kind; });
+  return sites;
+}
+
+}  // namespace slowdiff
