@@ -1,5 +1,6 @@
 #include "probes/stacks/perf_map.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "probes/stacks/source_paths.hpp"

@@ -10,6 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SLOWDIFF_BUILD", ROOT / "build"))
 SLOWDIFF = BUILD / "slowdiff"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "slowdiff"
 
 
 def slowdiff_json(command, *args, **options):
