@@ -18,7 +18,7 @@ std::string Place::where() const {
 }
 
 std::string Place::in_words() const {
-  return file.empty() ? function : function + " (" + where() + ")";
+  return file.empty() ? function : replaced(function, ".<locals>", "") + " (" + where() + ")";
 }
 
 std::string Place::python_frame() const {

@@ -14,6 +14,8 @@ namespace slowdiff {
 std::vector<Finding> os_causes(const ProbedChange& change);
 std::vector<Finding> waiting_causes(const ProbedChange& change);
 std::vector<Finding> function_causes(const ProbedChange& change);
+// The call under which only the slower side spends time.
+std::optional<Finding> new_path_cause(const ProbedChange& change);
 // `others` are the causes found so far, which some changes of environment account for.
 std::optional<Finding> environment_cause(const ProbedChange& change,
                                          const std::vector<Change>& environment,

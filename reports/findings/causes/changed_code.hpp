@@ -14,7 +14,8 @@ struct ChangedCode {
   std::vector<Place> sampled;
 };
 
-// Joins both sides' stacks with the difference between their sources.
-ChangedCode changed_code(const ProbedChange& change);
+// Joins both sides' stacks with the difference between their sources. A line that holds less than
+// half of the change must hold more than `rival_share`, that of the largest other cause.
+ChangedCode changed_code(const ProbedChange& change, double rival_share);
 
 }  // namespace slowdiff

@@ -149,7 +149,9 @@ std::optional<Finding> library_cause(const ProbedChange& change, const StackChan
         fmt::format("time in {}: {} per call", name, seconds_text(time.base, time.head));
     if (const std::string function = hottest_in(stacks, library); !function.empty()) {
       found.source = change.nearest.of_function(function);
-      reason += ", most in " + placed_name(function, found.source);
+      const std::string most = "most in " + placed_name(function, found.source);
+      const std::size_t size = change_in_words(changes[0]).size() + reason.size() + most.size();
+      reason = size + 4 > longest_cause ? "time in " + name + ", " + most : reason + ", " + most;
       found.with("function", function);
     }
     // What the library spends in the runtime counts as its functions' time, and so as its own.

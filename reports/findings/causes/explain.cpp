@@ -131,7 +131,16 @@ void add_changed_code(const ProbedChange& change, CaseDiff& diff) {
            !is_new_version(found);
   });
   if (has_other_cause) return;
-  ChangedCode code = changed_code(change);
+  double rival_share = 0;
+  for (const Finding& found : findings) {
+    if (found.kind != FindingKind::environment && found.kind != FindingKind::many_functions)
+      rival_share = std::max(rival_share, found.share.value_or(0));
+  }
+  ChangedCode code = changed_code(change, rival_share);
+  if (!code.finding && rival_share < majority && (code.finding = new_path_cause(change))) {
+    std::erase_if(findings,
+                  [](const Finding& found) { return found.kind == FindingKind::many_functions; });
+  }
   if (code.finding) {
     const bool follows_tail = !findings.empty() && findings[0].kind == FindingKind::tail;
     findings.insert(findings.begin() + (follows_tail ? 1 : 0), std::move(*code.finding));

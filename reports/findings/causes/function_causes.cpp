@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reports/findings/causes/causes.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -48,14 +49,16 @@ Finding own_time(const ProbedChange& change, const StackChanges& stacks, const s
   const std::string caller = stacks.main_part(function.callers, function.own);
   if (!caller.empty() && caller != name && !caller.starts_with('[') && !caller.starts_with('<')) {
     found.with("caller", caller);
-    if (is_own && caller != "main" && caller != "stmt (<stmt>)")
-      found.message += ", called from " + caller;
+    const std::string called = ", called from " + caller;
+    const bool fits = found.message.size() + called.size() <= longest_cause / 2 + 20;
+    if (is_own && fits && caller != "main" && caller != "stmt (<stmt>)") found.message += called;
   }
   if (!is_own) add_source(found, found.source);
   found.message += ": " + times_text(function.own.base, function.own.head) + " per call";
   const std::string callee = stacks.main_part(function.runtime_calls, function.own);
   if (!callee.empty() && callee != plt_frame) {
-    found.message += ", mostly in " + (callee.starts_with('[') ? spoken(stacks, callee) : callee);
+    const bool imports = contains(callee, "(<frozen importlib");
+    found.message += ", mostly in " + (imports ? "importing" : callee.starts_with('[') ? spoken(stacks, callee) : callee);
     found.with("callee", callee);
   }
   return found;
@@ -91,7 +94,7 @@ std::optional<Finding> spread_time(const ProbedChange& change, const StackChange
 }
 
 bool is_extension(const std::string& library) {
-  return !library.empty() && !library.starts_with("library.libpython");
+  return !library.empty() && !library.starts_with("library.libpython") && !is_runtime("", library);
 }
 
 std::string native_function(const StackChanges& native) {

@@ -63,8 +63,10 @@ std::optional<Place> NearestCode::of_function(const std::string& function) const
   }));
 }
 
-std::optional<Place> NearestCode::in_python() const {
-  return leading(grown_places(slow_, fast_, of_kind(Spent::python)));
+std::optional<Place> NearestCode::in_python(const std::string& folder) const {
+  return leading(grown_places(slow_, fast_, [&](const Site& site) {
+    return site.spent == Spent::python && site.place.file.starts_with(folder);
+  }));
 }
 
 // Python's samples cover time in the kernel too, and its native stacks show only the interpreter.

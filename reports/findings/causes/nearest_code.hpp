@@ -18,8 +18,8 @@ class NearestCode {
   std::optional<Place> of_calls(const std::string& syscall) const;
   std::optional<Place> of_wait(const std::string& syscall) const;
   std::optional<Place> of_page_faults() const;
-  // Where Python's CPU time grew.
-  std::optional<Place> in_python() const;
+  // Where Python's CPU time grew, among the files under `folder`.
+  std::optional<Place> in_python(const std::string& folder = "") const;
 
  private:
   const Profile& slow_;

@@ -105,7 +105,9 @@ Finding describe_calls(const Profile& base, const Profile& head,
     listed.push(
         Value::object().set("name", count.name).set("base", count.base).set("head", count.head));
     if (shown == most_named || seconds < least_named_share * calls[0].seconds) continue;
-    named += (shown++ ? ", " : "") + describe_call(base, head, count);
+    const std::string call = describe_call(base, head, count);
+    if (shown > 0 && named.size() + call.size() > longest_cause / 2) continue;
+    named += (shown++ ? ", " : "") + call;
     named_calls += count.distance();
   }
   named += " per call";

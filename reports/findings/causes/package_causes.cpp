@@ -57,22 +57,19 @@ std::optional<Finding> failing_import(const ProbedChange& change,
 // A package that cannot load its extension often falls back on Python without a word.
 std::optional<Finding> idle_extension(const ProbedChange& change,
                                       const std::vector<Change>& environment) {
-  const std::optional<Place> place = change.nearest.in_python();
-  if (!place || !change.native || change.user < majority * change.seconds) return std::nullopt;
+  if (!change.native || !change.python || change.user < majority * change.seconds)
+    return std::nullopt;
   const Profile &slow = profile_of(change.slow()), &fast = profile_of(change.fast());
-  const std::string folder = place->file.substr(0, place->file.find('/') + 1);
-  const auto is_in_package = [&](const PlacedFrame& frame) {
-    return frame.place.file.starts_with(folder);
-  };
-  const double before = seconds_in(fast.placed, is_in_package);
-  const double after = seconds_in(slow.placed, is_in_package);
-  if (folder.empty() || after < sure_factor * before) return std::nullopt;
-  for (const auto& [file, share] : fast.extensions) {
-    const bool is_idle = figure(slow.extensions, file) < negligible_share * share;
+  for (const auto& entry : fast.extensions) {
+    const std::string& file = entry.first;
+    const std::string folder = file.substr(0, file.find('/') + 1);
     const bool still_has_one = std::ranges::any_of(slow.extensions, [&](const auto& other) {
-      return other.first.starts_with(folder) && other.second >= least_share * share;
+      return other.first.starts_with(folder) && other.second >= negligible_share * entry.second;
     });
-    if (!file.starts_with(folder) || share < least_share || !is_idle || still_has_one) continue;
+    const std::optional<Place> place = change.nearest.in_python(folder);
+    if (folder.empty() || entry.second < negligible_share || still_has_one || !place) continue;
+    const double after = seconds_in(
+        slow.placed, [&](const PlacedFrame& frame) { return frame.place.file.starts_with(folder); });
     const std::string words = change.sign > 0 ? "no longer runs" : "now runs";
     Finding found{.kind = FindingKind::environment, .source = place};
     found.message = fmt::format("the C extension {} {}; without it the time is in {}", file, words,
@@ -84,7 +81,7 @@ std::optional<Finding> idle_extension(const ProbedChange& change,
     if (package != nullptr && package->head) found.with("head", *package->head);
     const double all = seconds_in(slow.placed, [](const PlacedFrame&) { return true; });
     const double part = after / all * (change.sign > 0 ? change.head_use : change.base_use).wall;
-    if (part >= majority * change.seconds) return change.charge(found, part);
+    if (part >= telling_share * change.seconds) return change.charge(found, part);
   }
   return std::nullopt;
 }

@@ -14,7 +14,7 @@ double scale_of(const Profile& profile, const TimeUse& use, StackChanges::Langua
   if (!use.cpu) return 1;
   double sampled = figure(profile.totals, "cpu_seconds");
   if (language == StackChanges::Language::python) {
-    sampled = std::max(sampled, total(profile.python_stacks));
+    sampled = probed_python_seconds(profile, total(profile.python_stacks));
   }
   return sampled > 0 ? *use.cpu / sampled : 1;
 }
@@ -163,6 +163,12 @@ std::vector<StackChange> StackChanges::heaviest(std::size_t most) const {
   }
   stacks.push_back(std::move(rest));
   return stacks;
+}
+
+double probed_python_seconds(const Profile& profile, double sampled) {
+  // They come from a run of their own, which may have been faster. A larger gap is other code's.
+  const double all = figure(profile.totals, "cpu_seconds");
+  return sampled > dominant_share * all ? sampled : all;
 }
 
 std::string library_name(const std::string& key) {

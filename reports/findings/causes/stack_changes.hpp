@@ -75,6 +75,9 @@ struct ProbedChange : TimeChange {
   NearestCode nearest{base, head, sign};
 };
 
+// The CPU time that a profile's samples of Python stand for, if they add up to `sampled`.
+double probed_python_seconds(const Profile& profile, double sampled);
+
 // "libc" for "library.libc".
 std::string library_name(const std::string& key);
 

@@ -1,0 +1,82 @@
+// Where no changed line explains it, the call at which the slower side's stacks part from the
+// faster side's often does: a cache that now misses, or a fallback that is now taken.
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "reports/findings/causes/causes.hpp"
+#include "reports/findings/causes/timed_stacks.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr double new_factor = 6;  // beyond what more of the same work would give a function
+
+struct Callee {
+  Gain gain;
+  double fast = 0, slow = 0, slow_by_height = 0;
+  std::map<Place, double> callers;
+  std::map<std::string, double> leaves;
+
+  double height() const { return slow_by_height / slow; }
+};
+
+std::map<std::string, Callee> callees_in(const TimedStacks& stacks) {
+  std::map<std::string, Callee> callees;
+  for (const auto& [stack, side, gain] : stacks.entries()) {
+    std::set<std::string> seen;
+    const PlacedFrame* caller = nullptr;
+    for (const PlacedFrame& frame : stack->frames) {
+      if (!frame.is_users || frame.place.function.starts_with('<')) continue;
+      if (seen.insert(frame.place.function).second) {
+        Callee& callee = callees[frame.place.function];
+        callee.gain.add(gain, stack->samples);
+        (gain > 0 ? callee.slow : callee.fast) += std::abs(gain);
+        if (gain > 0) {
+          callee.slow_by_height += gain * static_cast<double>(&stack->frames.back() - &frame);
+          callee.callers[caller != nullptr ? caller->place : Place{}] += gain;
+          callee.leaves[leaf_under(*stack, frame)] += gain;
+        }
+      }
+      caller = &frame;
+    }
+  }
+  return callees;
+}
+
+std::optional<Finding> new_path_in(const ProbedChange& change, const TimedStacks& stacks) {
+  const std::map<std::string, Callee> callees = callees_in(stacks);
+  const auto is_new = [](const Callee& one) { return one.slow > new_factor * one.fast; };
+  const std::pair<const std::string, Callee>* outermost = nullptr;
+  for (const auto& entry : callees) {
+    const Callee& callee = entry.second;
+    if (!is_new(callee) || !callee.gain.reaches(majority * stacks.whole())) continue;
+    if (outermost == nullptr || callee.height() > outermost->second.height()) outermost = &entry;
+  }
+  if (outermost == nullptr) return std::nullopt;
+  const auto& [name, callee] = *outermost;
+  const Place caller = heaviest(callee.callers);
+  if (caller.line == 0 || caller.file.starts_with('<')) return std::nullopt;
+
+  const auto [base, head] = change.sign > 0 ? std::pair(callee.fast, callee.slow)
+                                            : std::pair(callee.slow, callee.fast);
+  Finding found{.kind = FindingKind::many_functions, .source = caller};
+  found.message =
+      fmt::format("{} calls {}: {} per call", caller.in_words(), name, times_text(base, head));
+  found.with("function", name).with("caller", caller.function).with_sides("seconds", base, head);
+  if (const std::string leaf = heaviest(callee.leaves); !leaf.empty()) {
+    found.with("spread_over", Value::array().push(leaf)).message += ", most in " + leaf;
+  }
+  return change.charge(found, change.seconds * callee.gain.seconds / stacks.whole());
+}
+
+}  // namespace
+
+std::optional<Finding> new_path_cause(const ProbedChange& change) {
+  if (!change.decided || change.user < majority * change.seconds) return std::nullopt;
+  using Language = StackChanges::Language;
+  return new_path_in(change, TimedStacks(change, change.python ? Language::python : Language::native));
+}
+
+}  // namespace slowdiff
