@@ -18,7 +18,8 @@ const OptionSpec& option_named(std::string_view name) {
        &Options::device, "cpu gpu all"},
       {"--full", "", "use the scenario's full sizes", &Options::full},
       {"--budget", "TIME",
-       "most measuring time per case (default: the scenario's, else 3s for run and 10s for pairs)",
+       "most measuring time per case (default: the scenario's, else 3s for run, 10s for pairs, "
+       "and 5s for pairs of a suite's benchmark)",
        &Options::budget},
       {"--timeout", "TIME", "limit for one process's set-up, or one call (default 60s)",
        &Options::timeout},

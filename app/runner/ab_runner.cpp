@@ -81,7 +81,8 @@ class AbRunner {
         .threshold = threshold_for(compare_, state.paired.sides[0], state.paired.sides[1]),
         .lower_is_better = compare_.metric.lower_is_better,
         .cases_in_suite = cases_in_suite_ * compare_.shard_count};
-    state.referee.emplace(rule, state.paired.plans[1]->budget_seconds);
+    const CasePlan& plan = *state.paired.plans[1];
+    state.referee.emplace(rule, plan.budget_seconds, suite_of(plan) != nullptr ? benchmark_budget_seconds : default_budget_seconds);
   }
 
   Turn turn_for(const CaseState& state, std::function<bool()> wants_more = [] { return false; }) {

@@ -8,12 +8,14 @@
 namespace slowdiff {
 namespace {
 
-constexpr double default_budget_seconds = 10;
 // In this many pairs, a head that loses seven in ten is found out nine times in ten. Threads that
 // are 20% slower lose no more often than that beside a bursty neighbour.
 constexpr double extended_pairs = 120;
-// With fewer, one or two pairs that go the other way hide a change.
-constexpr std::size_t ample_pairs = 32;
+// Processes of Python differ by about 5%. The first of these shows a change of that size half of the
+// time, and the second nearly always.
+constexpr std::size_t enough_pairs = 32, ample_pairs = 64;
+// Among this many, slow runs that matter have come more than once.
+constexpr std::size_t pairs_to_tell_a_stall = 200;
 constexpr double least_cap_seconds = 30;
 constexpr double most_cap_seconds = 600;
 // By then each side has followed itself often enough for a rank test.
@@ -41,12 +43,18 @@ std::optional<CaseDiff> by_best_times(const PairedData& data, const PairedRule& 
   return judge(data.pairs);
 }
 
+double total_without_stall(std::vector<Pair> pairs, const PairedRule& rule) {
+  const auto loss = [&](const Pair& pair) { return worsening(pair.head_mean / pair.base_mean, rule); };
+  if (pairs.size() >= pairs_to_tell_a_stall) pairs.erase(std::ranges::max_element(pairs, {}, loss));
+  return total_ratio(pairs);
+}
+
 bool leans_slower(const PairedData& data, const PairedRule& rule) {
   const auto& pairs = data.works_on_one_thread ? data.undisturbed_pairs : data.pairs;
   // A few pairs can easily understate a real change by half.
   const double margin = 1 + rule.threshold / (pairs.size() < 20 ? 2 : 1);
   return worsening(typical_ratio(pairs, 1, Looks::once).ratio, rule) > margin ||
-         worsening(total_ratio(pairs), rule) > margin;
+         worsening(total_without_stall(pairs, rule), rule) > margin;
 }
 
 CaseDiff with_doubts(CaseDiff diff, const PairedData& data) {
@@ -62,10 +70,11 @@ CaseDiff with_doubts(CaseDiff diff, const PairedData& data) {
 
 }  // namespace
 
-PairReferee::PairReferee(const PairedRule& rule, std::optional<double> budget_seconds)
+PairReferee::PairReferee(const PairedRule& rule, std::optional<double> budget_seconds,
+ double default_seconds)
     : rule_(rule),
       may_extend_(!budget_seconds),
-      budget_seconds_(budget_seconds.value_or(default_budget_seconds)),
+      budget_seconds_(budget_seconds.value_or(default_seconds)),
       limit_seconds_(budget_seconds_),
       least_pairs_(fewest_pairs(rule)) {}
 
@@ -125,7 +134,7 @@ bool PairReferee::extend_for_pairs(const PairedData& data) {
     return false;
   }
   cap_seconds_ = limit_seconds_;
-  least_pairs_ = ample_pairs;
+  least_pairs_ = pairs.size() < enough_pairs ? enough_pairs : ample_pairs;
   return true;
 }
 

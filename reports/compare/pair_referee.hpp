@@ -8,6 +8,10 @@
 
 namespace slowdiff {
 
+inline constexpr double default_budget_seconds = 10;
+// A suite has many benchmarks, and a pair of one takes milliseconds.
+inline constexpr double benchmark_budget_seconds = 5;
+
 // What has been measured of one case.
 struct PairedData {
   std::vector<Pair> pairs;  // by the stopwatch
@@ -27,7 +31,8 @@ class PairReferee {
  public:
   // The default budget is extended while there is a doubt. One that the user gave is kept, unless
   // shared starts have left a case that leans towards slower with few pairs.
-  PairReferee(const PairedRule& rule, std::optional<double> budget_seconds);
+  PairReferee(const PairedRule& rule, std::optional<double> budget_seconds,
+              double default_seconds = default_budget_seconds);
 
   // Ask after every pair. Absent while more are needed.
   std::optional<CaseDiff> look(const PairedData& data);
