@@ -110,10 +110,10 @@ std::string format_count(double count) {
 }
 
 std::string format_change(double ratio) {
-  return format_change(ratio, ratio);
+  return format_change_like(ratio, ratio);
 }
 
-std::string format_change(double ratio, double like) {
+std::string format_change_like(double ratio, double like) {
   if (like >= 1.995 || std::isinf(ratio)) return three_digits(ratio) + "×";
   // -99% would hide the difference between a hundred and a thousand times less.
   if (like > 0 && like < 0.1) return fmt::format("{:.2g}×", ratio);

@@ -24,6 +24,6 @@ std::string format_bytes(double bytes);      // "100 MiB"
 std::string format_count(double count);      // "81", "0.25", "1.20 M"
 std::string format_change(double ratio);     // "+4.2%", "-31%", "4.90×"
 // In the unit that `like` has.
-std::string format_change(double ratio, double like);
+std::string format_change_like(double ratio, double like);
 
 }  // namespace slowdiff

@@ -75,18 +75,4 @@ bool are_alike(std::string_view first, std::string_view second) {
   return 2 * shared > std::max(in_first.size(), in_second.size());
 }
 
-std::string source_of_bytecode(const std::string& path) {
-  if (!path.ends_with(".pyc")) return path;
-  const fs::path folder = fs::path(path).parent_path();
-  const std::string name = fs::path(path).filename();
-  const std::string source = "/" + name.substr(0, name.find('.')) + ".py";
-  if (folder.filename() == "__pycache__") return folder.parent_path().string() + source;
-  // Under PYTHONPYCACHEPREFIX, the source's whole path follows the prefix.
-  const std::string mirrored = folder.string() + source;
-  for (std::size_t at = 0; at != std::string::npos; at = mirrored.find('/', at + 1)) {
-    if (access(mirrored.c_str() + at, F_OK) == 0) return mirrored.substr(at);
-  }
-  return path;
-}
-
 }  // namespace slowdiff

@@ -24,8 +24,4 @@ std::string content_of(const std::string& path);
 // Whether two texts have most of their lines in common.
 bool are_alike(std::string_view first, std::string_view second);
 
-// mod.py for a compiled copy such as __pycache__/mod.cpython-311.pyc, which Python opens in its
-// place. Any other path is returned as it is.
-std::string source_of_bytecode(const std::string& path);
-
 }  // namespace slowdiff

@@ -11,6 +11,7 @@
 #include "app/runner/hooks.hpp"
 #include "app/runner/record.hpp"
 #include "probes/process/interrupt.hpp"
+#include "probes/stacks/source_paths.hpp"
 #include "probes/syscalls/opened_files.hpp"
 #include "support/find_program.hpp"
 #include "support/strings.hpp"

@@ -7,15 +7,18 @@
 
 #include "probes/environment/libraries.hpp"
 #include "probes/stacks/node.hpp"
+#include "probes/stacks/python_packages.hpp"
 #include "probes/stacks/python_probe.hpp"
 #include "probes/stacks/source_paths.hpp"
 #include "probes/stacks/stack_probe.hpp"
+#include "probes/syscalls/opened_files.hpp"
 #include "probes/syscalls/syscall_probe.hpp"
 
 namespace slowdiff {
 namespace {
 
 constexpr double least_waiting_share = 0.05;
+constexpr const char* too_brief = "a run of under 25 ms ends before py-spy has found it";
 
 // Four digits are more than a probe can tell, and keep reports short.
 void round_off(double& value) {
@@ -39,12 +42,31 @@ double total_wait(const Profile& profile) {
   return seconds;
 }
 
+// Its files still say what a longer run of the other side is to be compared with.
+void note_brief_python(const ProbeTarget& target, Profile& profile) {
+  const auto files = files_opened_by([&] {
+    ProbedProcess process(target, {.seconds = 0});
+    process.child().release();
+    process.finish();
+  });
+  PythonPackages packages;
+  for (const std::string& file : files.value_or(std::vector<std::string>())) {
+    const std::string source = source_of_bytecode(file);
+    if (!source.ends_with(".py") || is_system_source(source)) continue;
+    profile.python_files.insert(source);
+    packages.key_of(source);
+  }
+  profile.packages = packages.versions();
+  profile.python_sample_seconds = target.seconds_per_call / 4;
+}
+
 void note_python(const std::set<std::string>& code_files, Profile& profile) {
   profile.python = python_among(code_files);
   const auto note = [&](const std::string& path) {
     if (const auto folder = site_folder_of(path)) profile.site_folders.insert(*folder);
   };
   std::ranges::for_each(code_files, note);
+  std::ranges::for_each(profile.python_files, note);
   for (const PlacedStack& stack : profile.placed) {
     for (const PlacedFrame& frame : stack.frames) note(frame.path);
   }
@@ -74,7 +96,12 @@ void probe_pass(ProbeTarget target, double seconds, Case& measured) {
   }
   const bool is_python_command =
       target.worker.scope == Scope::children && !python_among(code_files).empty();
-  if (is_python_command) python_failure = sample_python(Spent::python);
+  const bool is_brief = target.seconds_per_call < shortest_sampled_seconds && target.servers.empty();
+  if (is_python_command) python_failure = is_brief ? too_brief : sample_python(Spent::python);
+  if (is_python_command && profile.python_stacks.empty() &&
+      target.seconds_per_call < 4 * shortest_sampled_seconds) {
+    note_brief_python(target, profile);
+  }
   if (!python_failure.empty()) {
     measured.unavailable["python_stacks"] = "Python's lines were not sampled: " + python_failure;
   } else if ((is_python_worker || is_python_command) &&

@@ -27,6 +27,7 @@ SampledFiles files_of(const Profile& profile) {
   std::map<Spent, double> totals;
   for (const PlacedStack& stack : profile.placed) totals[stack.spent] += stack.amount;
   SampledFiles files;
+  for (const std::string& path : profile.python_files) files[path] = {path_from_root(path), {"<module>"}};
   for (const PlacedStack& stack : profile.placed) {
     std::set<std::string> seen;
     for (const PlacedFrame& frame : stack.frames) {

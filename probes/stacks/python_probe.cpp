@@ -26,8 +26,6 @@ namespace {
 // Each sample stops the program, so more would slow it severalfold.
 constexpr double most_samples_per_second = 500, least_samples_per_second = 50;
 constexpr double wanted_samples = 1500;
-// py-spy takes about this long to find the interpreter.
-constexpr double shortest_command_seconds = 0.025;
 constexpr double poll_seconds = 0.002;
 constexpr int start_descriptor = 5;
 
@@ -76,7 +74,6 @@ class PythonProbe {
 
   // One py-spy for each run, since it looks for new processes only ten times a second.
   std::string sample_command() {
-    if (target_.seconds_per_call < shortest_command_seconds) return "it ends too soon";
     ProbeTarget target = target_;
     Message wrap = wrapper_words(false);
     wrap.insert(wrap.begin(), "wrap");

@@ -7,6 +7,9 @@
 
 namespace slowdiff {
 
+// py-spy takes about this long to find the interpreter of a command.
+inline constexpr double shortest_sampled_seconds = 0.025;
+
 // The interpreter among a run's files of code, or "".
 std::string python_among(const std::set<std::string>& code_files);
 

@@ -2,12 +2,15 @@
 
 #include <unistd.h>
 
+#include <filesystem>
 #include <string_view>
 
 #include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
+
+namespace fs = std::filesystem;
 
 constexpr std::size_t npos = std::string::npos;
 
@@ -52,6 +55,20 @@ std::optional<std::string> checkout_of(const std::string& path) {
     if (exists(folder + ".git")) return folder;
   }
   return std::nullopt;
+}
+
+std::string source_of_bytecode(const std::string& path) {
+  if (!path.ends_with(".pyc")) return path;
+  const fs::path folder = fs::path(path).parent_path();
+  const std::string name = fs::path(path).filename();
+  const std::string source = "/" + name.substr(0, name.find('.')) + ".py";
+  if (folder.filename() == "__pycache__") return folder.parent_path().string() + source;
+  // Under PYTHONPYCACHEPREFIX, the source's whole path follows the prefix.
+  const std::string mirrored = folder.string() + source;
+  for (std::size_t at = 0; at != std::string::npos; at = mirrored.find('/', at + 1)) {
+    if (access(mirrored.c_str() + at, F_OK) == 0) return mirrored.substr(at);
+  }
+  return path;
 }
 
 std::string path_from_root(const std::string& path, const std::string& build_folder) {

@@ -15,6 +15,10 @@ bool is_system_source(const std::string& path);
 // if it lies there; else its name.
 std::string path_from_root(const std::string& path, const std::string& build_folder = "");
 
+// mod.py for a compiled copy such as __pycache__/mod.cpython-311.pyc, which Python opens in its
+// place. Any other path is returned as it is.
+std::string source_of_bytecode(const std::string& path);
+
 // The nearest folder above that is a git checkout, with its last slash.
 std::optional<std::string> checkout_of(const std::string& path);
 

@@ -53,6 +53,7 @@ struct Profile {
   SampledSources sources;
   std::string python;                  // the interpreter that ran
   std::set<std::string> site_folders;  // where its packages lie
+  std::set<std::string> python_files;  // that a command read, if it was too short to be sampled
 };
 
 }  // namespace slowdiff

@@ -1,15 +1,14 @@
-"""Is the first finding right for real regressions in C, C++ and Node? (5 minutes)
+"""Is the first finding right for real regressions in C and C++? (5 minutes)
 
---only WORD chooses by name, and --show prints every finding. It needs micromamba and npm.
+--only WORD chooses by name, and --show prints every finding. It needs micromamba.
 """
 
-import shlex
 import subprocess
 from pathlib import Path
 
 from bench_real_suites import conda
 from bench_regressions import judged, options_in, print_score
-from harness import CACHE, scratch
+from harness import scratch
 
 SOURCES = Path(__file__).parent / "real"
 
@@ -26,22 +25,9 @@ def compiled(source, package, *flags):
     return command
 
 
-def in_node(package, script):
-    def command(version, folder):
-        prefix = CACHE / "npm" / f"{package}-{version}"
-        if not (prefix / "node_modules").exists():
-            install = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", prefix]
-            subprocess.run([*install, f"{package}@{version}"], check=True)
-        (folder / "script.js").write_text(script)
-        return shlex.join(["env", f"NODE_PATH={prefix}/node_modules", "node", "script.js"])
+def installed(package, arguments):
+    return lambda version, _: f"{conda(f'{package}={version}')}/bin/{package} {arguments}"
 
-    return command
-
-
-RANGES = """const {satisfies} = require("semver");
-for (let i = 0; i < 300000; i++) satisfies("1.4.2", ">=1.2.7 <1.3.0 || ^1.4.0 || 2.x");"""
-KEYS = """const text = Array.from({length: 8000}, (_, i) => `key${i}: ${i}`).join("\\n");
-require("yaml").parse(text);"""
 
 # Each has the two versions, and words of which a right finding holds one.
 REGRESSIONS = [
@@ -53,11 +39,16 @@ REGRESSIONS = [
      "1.1.1w", "3.0.8", ["fetch", "EVP_Q_digest"]),
     # The destructor moves every value to a stack of its own, so as not to recurse.
     ("nlohmann/json destructor", "C++", compiled("json_objects.cpp", "nlohmann_json"),
-     "3.7.1", "3.7.2", ["destroy"]),
-    # Range's constructor splits and joins its text before it looks in its cache.
-    ("semver ranges", "Node", in_node("semver", RANGES), "7.5.1", "7.5.2", ["Range"]),
-    # Each key is compared with all keys before it.
-    ("yaml keys", "Node", in_node("yaml", KEYS), "1.10.2", "2.3.4", ["mapIncludes"]),
+     "3.6.1", "3.7.3", ["destroy"]),
+    # Dates are written by fmt's own code, but those of a locale through a stream made for each.
+    ("fmt dates", "C++", compiled("local_dates.cpp", "fmt", "-DFMT_HEADER_ONLY"),
+     "8.0.1", "8.1.1", ["format_localized", "do_write", "on_datetime"]),
+    # Each call sets up its cipher anew, by name.
+    ("OpenSSL ciphers", "C", compiled("ciphers.c", "openssl", "-lcrypto"),
+     "1.1.1w", "3.0.8", ["fetch", "evp_cipher_init_internal"]),
+    # Each builtin is bound through all those before it, at every start.
+    ("jq's start", "C", installed("jq", "-n 1"),
+     "1.5", "1.6", ["builtins_bind", "block_bind"]),
 ]  # fmt: skip
 
 

@@ -83,10 +83,8 @@ def test_a_line_added_to_a_caller_is_named(slowdiff, language, line):
     assert first["message"].startswith(f"handle ({path}:{line})")
     assert first["source"] == {"function": "handle", "file": path, "line": line}
     assert (first["evidence"]["text"], first["evidence"]["leaf"]) == (added, "spin")
-    assert [row[1:].strip() for row in first["evidence"]["hunk"].split("\n") if row[0] in "+-"] in (
-        [mark, added],
-        [added, mark],
-    )
+    rows = first["evidence"]["hunk"].split("\n")
+    assert [row[1:].strip() for row in rows if row[0] in "+-"] == [mark, added]
     test = ElementTree.parse(slowdiff.folder / "diff.xml").find(".//testcase")
     assert (test.get("file"), test.get("line")) == (path, str(line))
     for page in ("diff.md", "diff.html"):

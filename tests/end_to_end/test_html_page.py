@@ -148,3 +148,20 @@ def test_the_page_follows_the_colour_scheme_and_reads_without_scripts(open_page)
     page = open_page(samples.diff(), color_scheme="dark", java_script_enabled=False)
     expect(page.locator("pre")).to_contain_text("sendto: 1 -> 5 per call")
     expect(page.locator("body")).to_have_css("background-color", "rgb(14, 17, 22)")
+
+
+def test_a_hunk_stands_beside_the_flame_graph_as_text(open_page):
+    hunk = "@@ -1,1 +1,1 @@\n-send(all);\n+send('</pre><img src=x>');"
+    cause = {
+        "kind": "changed_code",
+        "message": "set (src/store.c:1) now runs a line",
+        "share": 1,
+        "source": {"function": "set", "file": "src/store.c", "line": 1},
+        "evidence": {"hunk": hunk},
+    }
+    document = samples.diff()
+    document["cases"][2]["findings"].insert(0, cause)
+    page = open_page(document, viewport={"width": 1300, "height": 900})
+    expect(page.locator(".hunk .added")).to_have_text(hunk.split("\n")[2])
+    assert left_and_right(page.locator(".hunk"))[1] <= left_and_right(page.locator(".flame"))[0]
+    assert page.locator(".causes .share").all_text_contents() == ["100%", "↳", "↳"]

@@ -27,6 +27,8 @@ TEST_CASE("figures are printed to three digits, in a unit that suits them") {
   CHECK(format_count(1.2e6) == "1.20 M");
   CHECK(format_change(1.042) == "+4.2%");
   CHECK(format_change(0.69) == "-31%");
+  CHECK(format_change_like(1.8, 2.1) == "1.80×");
+  CHECK(format_change_like(2.1, 1.8) == "+110%");
   CHECK(format_change(4.9) == "4.90×");
 }
 

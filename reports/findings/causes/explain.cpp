@@ -71,6 +71,7 @@ void add_remainder(const ComparedCase& compared, const TimeChange& change, CaseD
   for (const ListedFinding& found : listed(diff.findings)) {
     if (found.percent) explained += *found.finding->share;
   }
+  for (const Finding& found : diff.findings) explained = std::max(explained, found.share.value_or(0));
   if (explained >= enough_share) return;
   const double rest = (1 - explained) * change.seconds;
   const std::string part = explained > 0 ? fmt::format("about {} of ", format_seconds(rest)) : "";

@@ -22,9 +22,16 @@ std::vector<Row> diff_rows(const SourceFile& base, const SourceFile& head) {
   dtl::Diff<std::string> diff(base.lines, head.lines);
   diff.onHuge();
   diff.compose();
+  auto edits = diff.getSes().getSequence();
+  // Within a run of changed lines, the removed ones come first.
+  for (auto run = edits.begin(); run != edits.end();) {
+    const auto end = std::find_if(run + 1, edits.end(), [](auto& one) { return one.second.type == dtl::SES_COMMON; });
+    std::stable_partition(run, end, [](auto& one) { return one.second.type != dtl::SES_ADD; });
+    run = end;
+  }
   std::vector<Row> rows;
   int base_line = 1, head_line = 1;
-  for (const auto& [text, edit] : diff.getSes().getSequence()) {
+  for (const auto& [text, edit] : edits) {
     const char mark = edit.type == dtl::SES_ADD ? '+' : edit.type == dtl::SES_DELETE ? '-' : ' ';
     rows.push_back({mark, base_line, head_line, text.substr(0, longest_line)});
     base_line += static_cast<int>(mark != '+');

@@ -19,6 +19,16 @@ double scale_of(const Profile& profile, const TimeUse& use, StackChanges::Langua
   return sampled > 0 ? *use.cpu / sampled : 1;
 }
 
+// A command may be too brief to be sampled. It may then have spent all of its time on any line,
+// which matters little only beside a far longer one.
+bool can_compare_python(const TimeChange& change) {
+  const auto is_brief = [](const Case& side) {
+    return side.unavailable.contains("python_stacks") && side.profile->python_stacks.empty();
+  };
+  const double fast = std::min(change.base_use.wall, change.head_use.wall);
+  return !is_brief(change.slow()) && (!is_brief(change.fast()) || change.seconds > sure_factor * fast);
+}
+
 // The programs without symbols that only `one` side ran.
 std::set<std::string> own_stripped_programs(const Profile& one, const Profile& other) {
   std::set<std::string> frames;
@@ -38,6 +48,7 @@ StackChanges::StackChanges(const TimeChange& change, Language language)
   const auto stacks = python ? &Profile::python_stacks : &Profile::stacks;
   const auto sample = python ? &Profile::python_sample_seconds : &Profile::sample_seconds;
   sampled_ = base_.*sample && head_.*sample;
+  if (python && sampled_) sampled_ = can_compare_python(change);
   if (!sampled_) return;
   const SampledTime scale{scale_of(base_, change.base_use, language),
                           scale_of(head_, change.head_use, language)};

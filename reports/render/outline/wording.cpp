@@ -39,7 +39,7 @@ std::string describe_interval(const CaseDiff& compared) {
   if (!compared.interval) return "";
   const auto [low, high] = *compared.interval;
   const double like = compared.ratio.value_or(high);
-  return format_change(low, like) + " to " + format_change(high, like);
+  return format_change_like(low, like) + " to " + format_change_like(high, like);
 }
 
 std::string format_times(std::optional<double> ratio) {

@@ -26,10 +26,10 @@ TEST_CASE("symbols are named as people say them") {
 }
 
 TEST_CASE("code that cannot be read is named after its file") {
-  CHECK(CodeFile("/nonexistent/libz.so.1").at(64).functions[0] == "[libz]");
+  CHECK(CodeFile("/nonexistent/libz.so.1").at(64).functions[0].place.function == "[libz]");
   CHECK(CodeFile("/nonexistent/libz.so.1").library() == "library.libz");
-  CHECK(CodeFile("/dev/null").at(64).functions[0] == "[null]");
-  CHECK(CodeFile("//anon").at(0).functions[0] == "[generated code]");
+  CHECK(CodeFile("/dev/null").at(64).functions[0].place.function == "[null]");
+  CHECK(CodeFile("//anon").at(0).functions[0].place.function == "[generated code]");
 }
 
 TEST_CASE("compact stacks are bounded and lose no time") {
