@@ -94,25 +94,24 @@ ExitCode ab(const Options& typed) {
 }  // namespace
 
 Command ab_command() {
-  return {
-      .name = "ab",
-      .summary = "compare two things now, in interleaved pairs",
-      .forms = {"'BASE COMMAND' 'HEAD COMMAND'", "SCENARIO --base K=V --head K=V",
-                "(SCENARIO | -- COMMAND...) --git BASE..HEAD [--build COMMAND]"},
-      .options = {"--base",      "--head",       "--git",    "--build",   "--format",  "-o",
-                  "--threshold", "--metric",     "--better", "--fail-on", "--set",     "--filter",
-                  "--shard",     "--device",     "--full",   "--budget",  "--timeout", "--warmup",
-                  "--trace-dir", "--no-explain", "--no-source", "--name",   "--suite"},
-      .examples = {{"Is the second command slower, and why?",
-                    "slowdiff ab 'gzip -1 -c data.txt' 'gzip -9 -c data.txt'"},
-                   {"Two builds of a Google Benchmark suite",
-                    "slowdiff ab ./old/bench ./new/bench"},
-                   {"Two Python installations",
-                    "slowdiff ab s.json --base python=old/bin/python --head python=new/bin/python"},
-                   {"A branch against main",
-                    "slowdiff ab --git main..HEAD --build make -- ./bench"}},
-      .takes_command = true,
-      .run = ab};
+  return {.name = "ab",
+          .summary = "compare two things now, in interleaved pairs",
+          .forms = {"'BASE COMMAND' 'HEAD COMMAND'", "SCENARIO --base K=V --head K=V",
+                    "(SCENARIO | -- COMMAND...) --git BASE..HEAD [--build COMMAND]"},
+          .options = {"--base",      "--head",      "--git",    "--build",     "--format",
+                      "-o",          "--threshold", "--metric", "--better",    "--fail-on",
+                      "--set",       "--filter",    "--shard",  "--device",    "--full",
+                      "--budget",    "--timeout",   "--warmup", "--trace-dir", "--no-explain",
+                      "--no-source", "--name",      "--suite"},
+          .examples =
+              {{"Is the second command slower, and why?",
+                "slowdiff ab 'gzip -1 -c data.txt' 'gzip -9 -c data.txt'"},
+               {"Two builds of a Google Benchmark suite", "slowdiff ab ./old/bench ./new/bench"},
+               {"Two Python installations",
+                "slowdiff ab s.json --base python=old/bin/python --head python=new/bin/python"},
+               {"A branch against main", "slowdiff ab --git main..HEAD --build make -- ./bench"}},
+          .takes_command = true,
+          .run = ab};
 }
 
 }  // namespace slowdiff

@@ -39,16 +39,17 @@ ExitCode run_bisect(const Options& options) {
 }  // namespace
 
 Command bisect_command() {
-  return {.name = "bisect",
-          .summary = "find the commit that made it slower",
-          .forms = {"(SCENARIO | -- COMMAND...) --git GOOD..BAD [--build COMMAND]"},
-          .options = {"--git", "--build", "--format", "-o", "--threshold", "--metric", "--better",
-                      "--set", "--filter", "--device", "--full", "--budget", "--timeout",
-                      "--warmup", "--trace-dir", "--no-explain", "--no-source", "--name", "--suite"},
-          .examples = {{"Which commit since v1.0 slowed the benchmark?",
-                        "slowdiff bisect --git v1.0..HEAD --build 'make -j' -- ./bench"}},
-          .takes_command = true,
-          .run = run_bisect};
+  return {
+      .name = "bisect",
+      .summary = "find the commit that made it slower",
+      .forms = {"(SCENARIO | -- COMMAND...) --git GOOD..BAD [--build COMMAND]"},
+      .options = {"--git", "--build", "--format", "-o", "--threshold", "--metric", "--better",
+                  "--set", "--filter", "--device", "--full", "--budget", "--timeout", "--warmup",
+                  "--trace-dir", "--no-explain", "--no-source", "--name", "--suite"},
+      .examples = {{"Which commit since v1.0 slowed the benchmark?",
+                    "slowdiff bisect --git v1.0..HEAD --build 'make -j' -- ./bench"}},
+      .takes_command = true,
+      .run = run_bisect};
 }
 
 }  // namespace slowdiff

@@ -82,7 +82,9 @@ class AbRunner {
         .lower_is_better = compare_.metric.lower_is_better,
         .cases_in_suite = cases_in_suite_ * compare_.shard_count};
     const CasePlan& plan = *state.paired.plans[1];
-    state.referee.emplace(rule, plan.budget_seconds, suite_of(plan) != nullptr ? benchmark_budget_seconds : default_budget_seconds);
+    state.referee.emplace(
+        rule, plan.budget_seconds,
+        suite_of(plan) != nullptr ? benchmark_budget_seconds : default_budget_seconds);
   }
 
   Turn turn_for(const CaseState& state, std::function<bool()> wants_more = [] { return false; }) {
@@ -184,8 +186,8 @@ class AbRunner {
       Case& measured = paired.sides[side];
       try {
         hooks_.enter(*paired.plans[side], measured);
-        run_extra_passes(*paired.plans[side], passes_, gpu_, hooks_, measured, side == 0 ? "base" : "head",
-                         pace);
+        run_extra_passes(*paired.plans[side], passes_, gpu_, hooks_, measured,
+                         side == 0 ? "base" : "head", pace);
       } catch (const CaseEnded& ending) {
         record_ending(measured, ending);
       }

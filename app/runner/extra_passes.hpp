@@ -31,6 +31,7 @@ class GpuStatus {
 // so that no timed sample carries a probe. `label` tells the timelines of a pair's sides apart.
 // `pace` is the time per call of the slower of them.
 void run_extra_passes(const CasePlan& plan, const PassOptions& options, GpuStatus& gpu,
-                      const Hooks& hooks, Case& measured, const std::string& label = "", double pace = 0);
+                      const Hooks& hooks, Case& measured, const std::string& label = "",
+                      double pace = 0);
 
 }  // namespace slowdiff

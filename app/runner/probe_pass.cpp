@@ -96,7 +96,8 @@ void probe_pass(ProbeTarget target, double seconds, Case& measured) {
   }
   const bool is_python_command =
       target.worker.scope == Scope::children && !python_among(code_files).empty();
-  const bool is_brief = target.seconds_per_call < shortest_sampled_seconds && target.servers.empty();
+  const bool is_brief =
+      target.seconds_per_call < shortest_sampled_seconds && target.servers.empty();
   if (is_python_command) python_failure = is_brief ? too_brief : sample_python(Spent::python);
   if (is_python_command && profile.python_stacks.empty() &&
       target.seconds_per_call < 4 * shortest_sampled_seconds) {

@@ -81,7 +81,8 @@ class Reader {
       profile.sources.may_be_quoted = may_be_quoted;
       std::map<std::string, int> indices;
       for (auto& [paths, files] : read_) {
-        if (!paths[side].empty()) indices[paths[side]] = static_cast<int>(profile.sources.files.size());
+        if (!paths[side].empty())
+          indices[paths[side]] = static_cast<int>(profile.sources.files.size());
         profile.sources.files.push_back(std::make_shared<SourceFile>(std::move(files[side])));
       }
       for (PlacedStack& stack : profile.placed) {
@@ -111,7 +112,8 @@ std::string why_unread(const Profile& profile) {
     }
   }
   if (!has_users) return "";
-  if (file.empty()) return "the program has no debug information, so no line is named; build with -g";
+  if (file.empty())
+    return "the program has no debug information, so no line is named; build with -g";
   return "no changed line can be named, since " + file +
          " is missing on one side, or was written after the program was built";
 }
@@ -123,7 +125,8 @@ void read_sources(std::array<Case, 2>& sides, const std::array<std::string, 2>& 
   if (!sides[0].profile || !sides[1].profile) return;
   const std::array profiles{&*sides[0].profile, &*sides[1].profile};
   Reader reader(profiles);
-  for (const SourcePair& paths : pair_sources({profiles[0], profiles[1]}, folders)) reader.read(paths);
+  for (const SourcePair& paths : pair_sources({profiles[0], profiles[1]}, folders))
+    reader.read(paths);
   reader.parse_python();
   reader.hand_over(may_be_quoted);
   const std::string why = why_unread(*profiles[1]);

@@ -27,7 +27,8 @@ SampledFiles files_of(const Profile& profile) {
   std::map<Spent, double> totals;
   for (const PlacedStack& stack : profile.placed) totals[stack.spent] += stack.amount;
   SampledFiles files;
-  for (const std::string& path : profile.python_files) files[path] = {path_from_root(path), {"<module>"}};
+  for (const std::string& path : profile.python_files)
+    files[path] = {path_from_root(path), {"<module>"}};
   for (const PlacedStack& stack : profile.placed) {
     std::set<std::string> seen;
     for (const PlacedFrame& frame : stack.frames) {
@@ -53,7 +54,8 @@ class Pairer {
     pair_sampled([](const auto& base, const auto& head) {
       return base.second.from_root == head.second.from_root;
     });
-    const auto base_root = checkout_of(folders[0] + "/."), head_root = checkout_of(folders[1] + "/.");
+    const auto base_root = checkout_of(folders[0] + "/."),
+               head_root = checkout_of(folders[1] + "/.");
     if (base_root && head_root && base_root != head_root) roots_.insert({*base_root, *head_root});
     for (const std::string& base : profiles[0]->site_folders) {
       for (const std::string& head : profiles[1]->site_folders) roots_.insert({base, head});

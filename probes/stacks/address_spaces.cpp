@@ -24,7 +24,8 @@ std::optional<std::uint64_t> stack_word(const CounterSample& sample, std::uint64
 
 bool starts_threads(const Frame& frame) {
   const std::string& library = frame.file->library();
-  return library == "library.libc" || library == "library.libstdc++" || frame.function() == "_start";
+  return library == "library.libc" || library == "library.libstdc++" ||
+         frame.function() == "_start";
 }
 
 }  // namespace

@@ -135,7 +135,7 @@ const CodePlace& CodeFile::at(std::uint64_t file_offset) {
     const std::string name = function_name(std::string(symbol));
     place.functions = {{.place = {name}, .is_users = !is_runtime(name, state_->library)}};
   }
-  state_->debug->describe(*address, place.functions);
+  if (!is_runtime("", state_->library)) state_->debug->describe(*address, place.functions);
   place.unwind = state_->rule_at(*address);
   place.follows_syscall = state_->follows_syscall(file_offset);
   return place;

@@ -37,8 +37,8 @@ PlacedFrame frame_named(std::string_view name) {
   const std::string path = replaced(name.substr(space + 1), "file://", "");
   if (!path.starts_with('/')) return {{function, path, line}};
   const std::size_t package = path.rfind("/node_modules/");
-  const std::string file = package == path.npos ? path_from_root(path)
-                                                : path.substr(path.find('/', package + 1) + 1);
+  const std::string file =
+      package == path.npos ? path_from_root(path) : path.substr(path.find('/', package + 1) + 1);
   return {{function, file, line}, path, true};
 }
 

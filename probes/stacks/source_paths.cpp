@@ -79,6 +79,8 @@ std::string path_from_root(const std::string& path, const std::string& build_fol
     root = build_folder + "/";
   }
   if (root) return path.substr(root->size());
+  constexpr std::string_view headers = "/include/";
+  if (contains(path, headers)) return path.substr(path.rfind(headers) + headers.size());
   std::string folder = folder_above(path);
   while (!folder.empty() && exists(folder + "__init__.py")) folder = folder_above(folder);
   return path.substr(folder.size());

@@ -12,7 +12,7 @@ std::optional<std::string> site_folder_of(const std::string& path);
 bool is_system_source(const std::string& path);
 
 // The path from the root of its installation, repository or package; else from `build_folder`,
-// if it lies there; else its name.
+// if it lies there; else as it is included; else its name.
 std::string path_from_root(const std::string& path, const std::string& build_folder = "");
 
 // mod.py for a compiled copy such as __pycache__/mod.cpython-311.pyc, which Python opens in its

@@ -12,7 +12,7 @@ namespace slowdiff {
 
 struct TracedTree {
   CallLog log;
-  StoppedStacks stacks;  // of some of its calls, not yet named
+  StoppedStacks stacks;              // of some of its calls, not yet named
   std::set<std::string> code_files;  // mapped by the programs that ran in the regions
 };
 

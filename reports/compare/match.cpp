@@ -121,7 +121,9 @@ std::vector<Change> changed_environment(const Environment& base, const Environme
 }
 
 std::vector<Change> changed_packages(const Case& base, const Case& head) {
-  const auto knows = [](const Case& side) { return side.profile && !side.profile->packages.empty(); };
+  const auto knows = [](const Case& side) {
+    return side.profile && !side.profile->packages.empty();
+  };
   if (!knows(base) || !knows(head)) return {};
   return changed_environment(base.profile->packages, head.profile->packages);
 }

@@ -11,8 +11,8 @@ namespace {
 // In this many pairs, a head that loses seven in ten is found out nine times in ten. Threads that
 // are 20% slower lose no more often than that beside a bursty neighbour.
 constexpr double extended_pairs = 120;
-// Processes of Python differ by about 5%. The first of these shows a change of that size half of the
-// time, and the second nearly always.
+// Processes of Python differ by about 5%. The first of these shows a change of that size half of
+// the time, and the second nearly always.
 constexpr std::size_t enough_pairs = 32, ample_pairs = 64;
 // Among this many, slow runs that matter have come more than once.
 constexpr std::size_t pairs_to_tell_a_stall = 200;
@@ -44,7 +44,9 @@ std::optional<CaseDiff> by_best_times(const PairedData& data, const PairedRule& 
 }
 
 double total_without_stall(std::vector<Pair> pairs, const PairedRule& rule) {
-  const auto loss = [&](const Pair& pair) { return worsening(pair.head_mean / pair.base_mean, rule); };
+  const auto loss = [&](const Pair& pair) {
+    return worsening(pair.head_mean / pair.base_mean, rule);
+  };
   if (pairs.size() >= pairs_to_tell_a_stall) pairs.erase(std::ranges::max_element(pairs, {}, loss));
   return total_ratio(pairs);
 }
@@ -71,7 +73,7 @@ CaseDiff with_doubts(CaseDiff diff, const PairedData& data) {
 }  // namespace
 
 PairReferee::PairReferee(const PairedRule& rule, std::optional<double> budget_seconds,
- double default_seconds)
+                         double default_seconds)
     : rule_(rule),
       may_extend_(!budget_seconds),
       budget_seconds_(budget_seconds.value_or(default_seconds)),

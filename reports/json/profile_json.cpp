@@ -52,7 +52,8 @@ void describe_stacks(Codec& codec, const char* key, std::vector<SampledStack>& s
 void describe(Codec& codec, Site& site) {
   std::string spent = spent_names[static_cast<std::size_t>(site.spent) % spent_names.size()];
   codec.always("spent", spent);
-  if (codec.input()) site.spent = Spent(std::ranges::find(spent_names, spent) - spent_names.begin());
+  if (codec.input())
+    site.spent = Spent(std::ranges::find(spent_names, spent) - spent_names.begin());
   codec.field("syscall", site.syscall);
   describe(codec, site.place);
   codec.always("leaf", site.leaf);

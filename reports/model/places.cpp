@@ -46,8 +46,8 @@ std::vector<PlacedStack> merged(std::vector<PlacedStack> stacks) {
 std::vector<Site> sites_of(const std::vector<PlacedStack>& stacks) {
   std::map<std::tuple<Spent, std::string, Place, std::string>, double> amounts;
   for (const PlacedStack& stack : stacks) {
-    const auto own = std::ranges::find_if(stack.frames.rbegin(), stack.frames.rend(),
-                                          &PlacedFrame::is_users);
+    const auto own =
+        std::ranges::find_if(stack.frames.rbegin(), stack.frames.rend(), &PlacedFrame::is_users);
     if (own == stack.frames.rend()) continue;
     const Place& leaf = stack.frames.back().place;
     const std::string name = is_python(stack.spent) ? leaf.python_frame() : leaf.function;

@@ -87,7 +87,8 @@ TEST_CASE("functions are found in classes, after initialisers, and in JavaScript
 }
 
 TEST_CASE("a hunk shows the change that is nearest to the line") {
-  const std::string head = replaced(replaced(plain, "int n", "long n"), "  return", "  f();\n  return");
+  const std::string head =
+      replaced(replaced(plain, "int n", "long n"), "  return", "  f();\n  return");
   const auto base_file = sources_of(std::string(plain) + "\n\n\n\n\n\na;").files[0];
   const auto head_file = sources_of(head + "\n\n\n\n\n\nb;").files[0];
   CHECK(hunk_near(*base_file, *head_file, true, 13) == "@@ -10,3 +11,3 @@\n \n \n-a;\n+b;");

@@ -92,6 +92,8 @@ def main(arguments):
                 continue
             pythons = [interpreter(regression, side) for side in ("base", "head")]
             with scratch() as folder:
-                sides = (as_script if "command" in regression else make)(regression, pythons, folder)
+                sides = (as_script if "command" in regression else make)(
+                    regression, pythons, folder
+                )
                 rows.append(judged(name, form, sides, words, options.show, cwd=folder))
         print_score(rows)

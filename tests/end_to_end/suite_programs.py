@@ -74,5 +74,5 @@ def check_catch2(slowdiff, program):
     if "stacks" in case.get("unavailable", {}):
         pytest.skip(case["unavailable"]["stacks"])
     heaviest, *others = case["profile"]["stacks"]
-    assert heaviest == "parse"
+    assert heaviest == "parse", case["profile"]["stacks"]
     assert not [stack for stack in others if "Catch::" in stack]

@@ -115,7 +115,9 @@ def test_reformatting_and_renaming_are_not_blamed(slowdiff, language):
 )
 def test_waits_and_calls_name_their_line_without_quoting_it(slowdiff, language, added, kind, line):
     mark = LANGUAGES[language][2]
-    case = compare_commits(slowdiff, language, lambda text: text.replace(mark, added), "--no-source")
+    case = compare_commits(
+        slowdiff, language, lambda text: text.replace(mark, added), "--no-source"
+    )
     assert kinds(case)[:2] == ["changed_code", kind]
     assert [finding["source"]["line"] for finding in case["findings"][:2]] == [line, line]
     assert added[:12] not in json.dumps(case).replace('\\"', '"')
@@ -139,7 +141,9 @@ def test_time_goes_to_the_line_that_spent_it_and_to_the_guilty_package(slowdiff)
         install(slowdiff, side, "guilty", version, text.format(size))
         for number in range(40):
             install(slowdiff, side, f"other{number}", version, f"VERSION = {version}")
-    first, second, *_ = compare_installations(slowdiff, "import guilty", "guilty.work()")["findings"]
+    first, second, *_ = compare_installations(slowdiff, "import guilty", "guilty.work()")[
+        "findings"
+    ]
     assert first["source"] == {"function": "work", "file": "guilty/__init__.py", "line": 4}
     assert second["evidence"]["keys"] == ["package.guilty"]
 

@@ -72,7 +72,8 @@ class Join {
     if (change_.waiting >= majority * change_.seconds) return std::nullopt;
     const FunctionGain* gain = deepest(majority, [](const FunctionGain& one) {
       // Any edit changes a module, and all of a script's time lies under one.
-      return one.function->is_changed && (one.function->id.second != "<module>" || one.height() < 1);
+      return one.function->is_changed &&
+             (one.function->id.second != "<module>" || one.height() < 1);
     });
     if (gain == nullptr) return std::nullopt;
     const char* fate = !gain->function->is_new ? "changed, and the time is at"
@@ -84,7 +85,8 @@ class Join {
   std::vector<Place> sampled_changes() const {
     std::vector<const FunctionGain*> changed;
     for (const auto& [id, gain] : gains_) {
-      if (gain.function != nullptr && gain.function->is_changed && id.second != "<module>") changed.push_back(&gain);
+      if (gain.function != nullptr && gain.function->is_changed && id.second != "<module>")
+        changed.push_back(&gain);
     }
     std::ranges::stable_sort(changed, std::greater{}, &FunctionGain::seconds);
     std::vector<Place> places;
@@ -150,12 +152,14 @@ class Join {
     const int file = gain.function->id.first;
     std::string quote = "that line";
     if (head.may_be_quoted) {
-      const std::string text(trim((slow_side_ == 1 ? head : base).files[file]->lines[place.line - 1]));
+      const std::string text(
+          trim((slow_side_ == 1 ? head : base).files[file]->lines[place.line - 1]));
       const std::size_t used = std::min(start.size() + end.size() + 2, longest_cause);
       const std::size_t room = std::clamp(longest_cause - used, shortest_quote, longest_quote);
       quote = "\"" + start_of(printable(text), room) + "\"";
       found.with("text", text);
-      found.with("hunk", hunk_near(*base.files[file], *head.files[file], slow_side_ == 1, place.line));
+      found.with("hunk",
+                 hunk_near(*base.files[file], *head.files[file], slow_side_ == 1, place.line));
     }
     found.message = start + quote + end;
     return change_.charge(found, change_.seconds * std::min(1.0, seconds / whole_));
@@ -177,7 +181,8 @@ ChangedCode changed_code(const ProbedChange& change, double rival_share) {
   if (!change.decided || head.files.empty() || base.files.size() != head.files.size()) return {};
   const CodeDiff diff(base, head);
   // An extension's code lies deeper than the Python that calls it.
-  const std::array joins{Join(change, diff, StackChanges::Language::native), Join(change, diff, StackChanges::Language::python)};
+  const std::array joins{Join(change, diff, StackChanges::Language::native),
+                         Join(change, diff, StackChanges::Language::python)};
   for (const Join& join : joins) {
     if (auto found = join.by_statement(majority)) return {std::move(found)};
   }
@@ -186,7 +191,8 @@ ChangedCode changed_code(const ProbedChange& change, double rival_share) {
   }
   // As when a script's imports have grown too.
   for (const Join& join : joins) {
-    if (auto found = join.by_statement(std::max(telling_share, rival_share))) return {std::move(found)};
+    if (auto found = join.by_statement(std::max(telling_share, rival_share)))
+      return {std::move(found)};
   }
   std::vector<Place> sampled = joins[0].sampled_changes();
   return {.sampled = sampled.empty() ? joins[1].sampled_changes() : sampled};

@@ -47,7 +47,7 @@ class CodeDiff {
 
   std::array<std::map<FunctionId, Function>, 2> functions_;
   std::array<std::vector<std::vector<Line>>, 2> lines_;  // by file, and by line
-  std::set<std::string> renamed_;                        // defined on one side, unknown on the other
+  std::set<std::string> renamed_;  // defined on one side, unknown on the other
 };
 
 }  // namespace slowdiff

@@ -71,7 +71,8 @@ void add_remainder(const ComparedCase& compared, const TimeChange& change, CaseD
   for (const ListedFinding& found : listed(diff.findings)) {
     if (found.percent) explained += *found.finding->share;
   }
-  for (const Finding& found : diff.findings) explained = std::max(explained, found.share.value_or(0));
+  for (const Finding& found : diff.findings)
+    explained = std::max(explained, found.share.value_or(0));
   if (explained >= enough_share) return;
   const double rest = (1 - explained) * change.seconds;
   const std::string part = explained > 0 ? fmt::format("about {} of ", format_seconds(rest)) : "";
@@ -162,7 +163,8 @@ void explain_time(const ComparedCase& compared, const ProbedChange& change, Case
     drop_vague_findings(findings);
   }
   const std::optional<Finding> package = package_cause(change, compared.environment);
-  if (auto found = package ? std::nullopt : environment_cause(change, compared.environment, findings))
+  if (auto found =
+          package ? std::nullopt : environment_cause(change, compared.environment, findings))
     findings.push_back(*found);
   if (std::optional<Finding> tail = tail_cause(change, compared.metric, diff.statistic == "mean")) {
     // The probes' few calls hold more or fewer of the slow ones, by chance.

@@ -58,7 +58,9 @@ Finding own_time(const ProbedChange& change, const StackChanges& stacks, const s
   const std::string callee = stacks.main_part(function.runtime_calls, function.own);
   if (!callee.empty() && callee != plt_frame) {
     const bool imports = contains(callee, "(<frozen importlib");
-    found.message += ", mostly in " + (imports ? "importing" : callee.starts_with('[') ? spoken(stacks, callee) : callee);
+    found.message += ", mostly in " + (imports                   ? "importing"
+                                       : callee.starts_with('[') ? spoken(stacks, callee)
+                                                                 : callee);
     found.with("callee", callee);
   }
   return found;

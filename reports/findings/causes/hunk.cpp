@@ -25,7 +25,8 @@ std::vector<Row> diff_rows(const SourceFile& base, const SourceFile& head) {
   auto edits = diff.getSes().getSequence();
   // Within a run of changed lines, the removed ones come first.
   for (auto run = edits.begin(); run != edits.end();) {
-    const auto end = std::find_if(run + 1, edits.end(), [](auto& one) { return one.second.type == dtl::SES_COMMON; });
+    const auto end = std::find_if(run + 1, edits.end(),
+                                  [](auto& one) { return one.second.type == dtl::SES_COMMON; });
     std::stable_partition(run, end, [](auto& one) { return one.second.type != dtl::SES_ADD; });
     run = end;
   }

@@ -48,25 +48,27 @@ std::map<std::string, Callee> callees_in(const TimedStacks& stacks) {
 std::optional<Finding> new_path_in(const ProbedChange& change, const TimedStacks& stacks) {
   const std::map<std::string, Callee> callees = callees_in(stacks);
   const auto is_new = [](const Callee& one) { return one.slow > new_factor * one.fast; };
-  const std::pair<const std::string, Callee>* outermost = nullptr;
+  const std::pair<const std::string, Callee>*outermost = nullptr, *deepest = nullptr;
   for (const auto& entry : callees) {
     const Callee& callee = entry.second;
     if (!is_new(callee) || !callee.gain.reaches(majority * stacks.whole())) continue;
     if (outermost == nullptr || callee.height() > outermost->second.height()) outermost = &entry;
+    if (deepest == nullptr || callee.height() < deepest->second.height()) deepest = &entry;
   }
   if (outermost == nullptr) return std::nullopt;
   const auto& [name, callee] = *outermost;
   const Place caller = heaviest(callee.callers);
-  if (caller.line == 0 || caller.file.starts_with('<')) return std::nullopt;
+  if (caller.function.empty() || caller.file.starts_with('<')) return std::nullopt;
 
-  const auto [base, head] = change.sign > 0 ? std::pair(callee.fast, callee.slow)
-                                            : std::pair(callee.slow, callee.fast);
+  const auto [base, head] =
+      change.sign > 0 ? std::pair(callee.fast, callee.slow) : std::pair(callee.slow, callee.fast);
   Finding found{.kind = FindingKind::many_functions, .source = caller};
   found.message =
       fmt::format("{} calls {}: {} per call", caller.in_words(), name, times_text(base, head));
   found.with("function", name).with("caller", caller.function).with_sides("seconds", base, head);
-  if (const std::string leaf = heaviest(callee.leaves); !leaf.empty()) {
-    found.with("spread_over", Value::array().push(leaf)).message += ", most in " + leaf;
+  const std::string inner = deepest != outermost ? deepest->first : heaviest(callee.leaves);
+  if (!inner.empty()) {
+    found.with("spread_over", Value::array().push(inner)).message += ", most in " + inner;
   }
   return change.charge(found, change.seconds * callee.gain.seconds / stacks.whole());
 }
@@ -76,7 +78,8 @@ std::optional<Finding> new_path_in(const ProbedChange& change, const TimedStacks
 std::optional<Finding> new_path_cause(const ProbedChange& change) {
   if (!change.decided || change.user < majority * change.seconds) return std::nullopt;
   using Language = StackChanges::Language;
-  return new_path_in(change, TimedStacks(change, change.python ? Language::python : Language::native));
+  return new_path_in(change,
+                     TimedStacks(change, change.python ? Language::python : Language::native));
 }
 
 }  // namespace slowdiff

@@ -41,7 +41,8 @@ std::optional<Finding> failing_import(const ProbedChange& change,
     if (frame == stack.frames.end() || frame->source < 0) continue;
     const std::vector<std::string>& lines = slow.sources.files[frame->source]->lines;
     if (place->line < 1 || place->line > std::ssize(lines)) break;
-    const Change* package = change_of(environment, package_key(imported_by(lines[place->line - 1])));
+    const Change* package =
+        change_of(environment, package_key(imported_by(lines[place->line - 1])));
     if (package == nullptr || (change.sign > 0 ? package->head : package->base)) break;
     const double seconds =
         seconds_in(slow.placed, [&](const PlacedFrame& one) { return one.place == *place; });
@@ -68,8 +69,9 @@ std::optional<Finding> idle_extension(const ProbedChange& change,
     });
     const std::optional<Place> place = change.nearest.in_python(folder);
     if (folder.empty() || entry.second < negligible_share || still_has_one || !place) continue;
-    const double after = seconds_in(
-        slow.placed, [&](const PlacedFrame& frame) { return frame.place.file.starts_with(folder); });
+    const double after = seconds_in(slow.placed, [&](const PlacedFrame& frame) {
+      return frame.place.file.starts_with(folder);
+    });
     const std::string words = change.sign > 0 ? "no longer runs" : "now runs";
     Finding found{.kind = FindingKind::environment, .source = place};
     found.message = fmt::format("the C extension {} {}; without it the time is in {}", file, words,

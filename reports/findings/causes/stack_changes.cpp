@@ -26,7 +26,8 @@ bool can_compare_python(const TimeChange& change) {
     return side.unavailable.contains("python_stacks") && side.profile->python_stacks.empty();
   };
   const double fast = std::min(change.base_use.wall, change.head_use.wall);
-  return !is_brief(change.slow()) && (!is_brief(change.fast()) || change.seconds > sure_factor * fast);
+  return !is_brief(change.slow()) &&
+         (!is_brief(change.fast()) || change.seconds > sure_factor * fast);
 }
 
 // The programs without symbols that only `one` side ran.
@@ -58,7 +59,8 @@ StackChanges::StackChanges(const TimeChange& change, Language language)
   const std::set<std::string> new_name = own_stripped_programs(head_, base_);
   std::map<std::string, std::string> new_names;
   if (!python) new_names = matching_names(base_.stacks, head_.stacks);
-  if (old_name.size() == 1 && new_name.size() == 1) new_names[*old_name.begin()] = *new_name.begin();
+  if (old_name.size() == 1 && new_name.size() == 1)
+    new_names[*old_name.begin()] = *new_name.begin();
   for (SampledStack stack : base_.*stacks) {
     for (std::string& frame : stack.frames) {
       if (new_names.contains(frame)) frame = new_names[frame];

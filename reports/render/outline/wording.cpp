@@ -74,8 +74,7 @@ std::string describe_ratio(const CaseDiff& compared) {
 std::string describe_figures(const CaseDiff& compared, const Metric& metric) {
   const std::string sides =
       join({format_metric(compared.base, metric), format_metric(compared.head, metric)}, " → ");
-  const std::string interval =
-      compared.interval ? " (" + describe_interval(compared) + ")" : "";
+  const std::string interval = compared.interval ? " (" + describe_interval(compared) + ")" : "";
   return join({sides, describe_ratio(compared)}, ", ") + interval;
 }
 

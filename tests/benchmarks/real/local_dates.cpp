@@ -1,7 +1,6 @@
 // Writes dates in the locale's own form.
 
 #include <fmt/chrono.h>
-#include <fmt/locale.h>
 
 int main() {
   const std::locale locale("C.UTF-8");

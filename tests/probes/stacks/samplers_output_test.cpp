@@ -13,8 +13,8 @@ TEST_CASE("py-spy's stacks are read past a command with semicolons and lines") {
   REQUIRE(stacks.size() == 1);
   CHECK(stacks[0].thread == "7");
   CHECK(stacks[0].samples == 31);
-  CHECK(stacks[0].frames == std::vector<Place>{{"<module>", "<string>", 1},
-                                               {"A.f", "/my (old) app/a.py", 12}});
+  CHECK(stacks[0].frames ==
+        std::vector<Place>{{"<module>", "<string>", 1}, {"A.f", "/my (old) app/a.py", 12}});
 }
 
 TEST_CASE("a worker's own frames and its time between regions are left out") {

@@ -26,7 +26,8 @@ struct Bench {
 
   CaseDiff compare() {
     PairReferee referee({}, budget);
-    PairedData data{.works_on_one_thread = works_on_one_thread, .shares_dear_starts = shares_dear_starts};
+    PairedData data{.works_on_one_thread = works_on_one_thread,
+                    .shares_dear_starts = shares_dear_starts};
     for (int last = 1;;) {
       std::array<Run, 2> runs;
       const int first = static_cast<int>(random() & 1);

@@ -42,7 +42,8 @@ TEST_CASE("C++ names match across versions") {
   CHECK(versionless("icu_72::Locale::operator<") == "icu::Locale::operator<");
   CHECK(versionless("sha256::round_2") == "sha256::round_2");
 
-  const auto matches = matching_names({{{"main", "fmt::v7::write", "add<int>"}, "", 1}},
-                                      {{{"main", "fmt::v8::write", "add<int>", "add<long>"}, "", 1}});
+  const auto matches =
+      matching_names({{{"main", "fmt::v7::write", "add<int>"}, "", 1}},
+                     {{{"main", "fmt::v8::write", "add<int>", "add<long>"}, "", 1}});
   CHECK(matches == std::map<std::string, std::string>{{"fmt::v7::write", "fmt::v8::write"}});
 }
