@@ -1,17 +1,13 @@
 #include "app/sources/python_statements.hpp"
 
-#include <unistd.h>
-
-#include "probes/process/child.hpp"
+#include "app/sources/program_output.hpp"
 #include "probes/process/installation.hpp"
 #include "probes/process/message.hpp"
-#include "support/descriptor.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
 
-constexpr double timeout_seconds = 30;
 constexpr std::size_t first_name = 8;  // of the words that slowdiff_statements.py prints
 
 Statement statement_of(const Message& words) {
@@ -38,13 +34,9 @@ std::vector<std::vector<Statement>> python_statements(const std::string& interpr
   std::vector<std::vector<Statement>> files;
   const std::optional<std::string> script = find_module("python/slowdiff_statements.py");
   if (script && !interpreter.empty() && !paths.empty()) {
-    const Descriptor output = make_memory_file();
-    ProcessSpec spec{.argv = {interpreter, "-I", "-S", *script},
-                     .descriptors = {{STDOUT_FILENO, output.get()}}};
-    spec.argv.insert(spec.argv.end(), paths.begin(), paths.end());
-    const std::optional<ExitStatus> status = Child(spec).wait(timeout_seconds);
-    lseek(output.get(), 0, SEEK_SET);
-    const std::string text = status && status->ok() ? read_to_end(output.get()) : "";
+    std::vector<std::string> argv{interpreter, "-I", "-S", *script};
+    argv.insert(argv.end(), paths.begin(), paths.end());
+    const std::string text = program_output(std::move(argv));
     for (const std::string_view line : split_nonempty(text, '\n')) {
       const Message words = decode_message(line);
       if (words[0] == "file") files.emplace_back();

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "app/sources/brace_statements.hpp"
+#include "app/sources/program_output.hpp"
 #include "app/sources/python_statements.hpp"
 #include "app/sources/source_pairs.hpp"
 #include "support/descriptor.hpp"
@@ -31,6 +32,13 @@ std::vector<std::string> lines_of(std::string_view text) {
   return lines;
 }
 
+std::string edits_between(const SourcePair& paths) {
+  const auto file = [&](int side) { return paths[side].empty() ? "/dev/null" : paths[side]; };
+  return program_output({"diff", "--text", "--strip-trailing-cr", "--old-line-format=-",
+                         "--new-line-format=+", "--unchanged-line-format= ", "--", file(0),
+                         file(1)});
+}
+
 class Reader {
  public:
   explicit Reader(const std::array<Profile*, 2>& profiles) : profiles_(profiles) {
@@ -49,6 +57,7 @@ class Reader {
     if (!texts[0] || !texts[1]) return;
     const bool in_python = python_paths_.contains(paths[0]) || python_paths_.contains(paths[1]);
     auto& [pair, files] = read_.emplace_back(paths, std::array<SourceFile, 2>{});
+    if (texts[0] != texts[1]) files[1].edits = edits_between(paths);
     for (int side = 0; side < 2; ++side) {
       files[side].lines = lines_of(*texts[side]);
       if (texts[0] == texts[1] || texts[side]->empty()) continue;

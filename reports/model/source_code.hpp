@@ -22,6 +22,8 @@ struct Statement {
 struct SourceFile {
   std::vector<std::string> lines;
   std::vector<Statement> statements;  // none, where both sides have the same text
+  // In the head's: for each line of the unified diff, its " ", "-" or "+".
+  std::string edits;
 };
 
 // The files that either side of a pair was sampled in, in one order on both. None is stored.

@@ -87,10 +87,9 @@ TEST_CASE("functions are found in classes, after initialisers, and in JavaScript
 }
 
 TEST_CASE("a hunk shows the change that is nearest to the line") {
-  const std::string head =
-      replaced(replaced(plain, "int n", "long n"), "  return", "  f();\n  return");
-  const auto base_file = sources_of(std::string(plain) + "\n\n\n\n\n\na;").files[0];
-  const auto head_file = sources_of(head + "\n\n\n\n\n\nb;").files[0];
-  CHECK(hunk_near(*base_file, *head_file, true, 13) == "@@ -10,3 +11,3 @@\n \n \n-a;\n+b;");
-  CHECK(hunk_near(*base_file, *base_file, true, 1) == "");
+  const SourceFile base{.lines = {"1", "2", "3", "4", "5", "old"}};
+  const SourceFile head{.lines = {"0", "1", "2", "3", "4", "5", "new"}, .edits = "+     -+"};
+  CHECK(hunk_near(base, head, true, 7) == "@@ -4,3 +5,3 @@\n 4\n 5\n-old\n+new");
+  CHECK(hunk_near(base, head, true, 2) == "@@ -1,2 +1,3 @@\n+0\n 1\n 2");
+  CHECK(hunk_near(base, base, true, 1) == "");
 }

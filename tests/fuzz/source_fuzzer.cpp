@@ -7,7 +7,6 @@
 #include "probes/stacks/perf_map.hpp"
 #include "probes/stacks/py_spy_output.hpp"
 #include "reports/findings/causes/code_diff.hpp"
-#include "reports/findings/causes/hunk.hpp"
 #include "reports/findings/causes/matching_names.hpp"
 #include "support/strings.hpp"
 
@@ -28,7 +27,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (diff.at(1, 0, line).changed_at > lines || unchanged.at(1, 0, line).changed_at != 0)
       std::abort();
   }
-  hunk_near(*base.files[0], *head.files[0], true, lines / 2);
 
   std::vector<SpiedStack> stacks = read_py_spy_output(text);
   keep_regions(stacks, "/own/");

@@ -92,7 +92,7 @@ def escaped(word: object) -> str:
 
 if __name__ == "__main__":
     for path in sys.argv[1:]:
-        rows = [["statement", *row] for row in statements_in(path)]
-        for row in [["file"], *rows]:
+        rows: list[list[object]] = [["file"], *(["statement", *row] for row in statements_in(path))]
+        for row in rows:
             line = " ".join(map(escaped, row)) + "\n"
             sys.stdout.buffer.write(line.encode(errors="backslashreplace"))

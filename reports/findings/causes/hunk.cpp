@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <dtl/dtl.hpp>
 
 namespace slowdiff {
 namespace {
@@ -19,22 +18,13 @@ struct Row {
 };
 
 std::vector<Row> diff_rows(const SourceFile& base, const SourceFile& head) {
-  dtl::Diff<std::string> diff(base.lines, head.lines);
-  diff.onHuge();
-  diff.compose();
-  auto edits = diff.getSes().getSequence();
-  // Within a run of changed lines, the removed ones come first.
-  for (auto run = edits.begin(); run != edits.end();) {
-    const auto end = std::find_if(run + 1, edits.end(),
-                                  [](auto& one) { return one.second.type == dtl::SES_COMMON; });
-    std::stable_partition(run, end, [](auto& one) { return one.second.type != dtl::SES_ADD; });
-    run = end;
-  }
   std::vector<Row> rows;
   int base_line = 1, head_line = 1;
-  for (const auto& [text, edit] : edits) {
-    const char mark = edit.type == dtl::SES_ADD ? '+' : edit.type == dtl::SES_DELETE ? '-' : ' ';
-    rows.push_back({mark, base_line, head_line, text.substr(0, longest_line)});
+  for (const char mark : head.edits) {
+    const std::vector<std::string>& lines = mark == '-' ? base.lines : head.lines;
+    const std::size_t index = (mark == '-' ? base_line : head_line) - 1;
+    if (index >= lines.size()) return {};  // the file was written meanwhile
+    rows.push_back({mark, base_line, head_line, lines[index].substr(0, longest_line)});
     base_line += static_cast<int>(mark != '+');
     head_line += static_cast<int>(mark != '-');
   }
