@@ -192,6 +192,7 @@ class AbRunner {
         record_ending(measured, ending);
       }
     }
+    if (!executor_for(*paired.plans[1])->is_users_code()) return;
     read_sources(paired.sides, {paired.plans[0]->cwd, paired.plans[1]->cwd}, passes_.quotes_source);
   }
 

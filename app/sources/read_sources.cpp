@@ -120,7 +120,7 @@ std::string why_unread(const Profile& profile) {
       if (frame.is_users && !frame.place.file.empty()) file = frame.place.file;
     }
   }
-  if (!has_users) return "";
+  if (!has_users || (file.empty() && !profile.python.empty())) return "";
   if (file.empty())
     return "the program has no debug information, so no line is named; build with -g";
   return "no changed line can be named, since " + file +

@@ -34,7 +34,7 @@ struct Finding {
   std::optional<SweepSpan> span;
   // The nearest code of the user's, or of the package concerned.
   std::optional<Place> source;
-  // These two are only written out. What our own code goes by is in the fields above.
+  // These two are for readers. Our own code goes by the fields above where it can.
   std::string stored_kind;
   Value evidence = Value::object();
 

@@ -18,6 +18,10 @@ from harness import CACHE, ROOT, print_table, scratch, slowdiff_json
 
 DATA = Path(os.environ.get("SLOWDIFF_DATA", ROOT.parent / "shared" / "data"))
 SCRIPT_SECONDS = 0.3
+ONE_SECOND = """import sys, time
+while time.process_time() < float(sys.argv[1]):
+    sum(range(100000))
+"""
 
 
 def interpreter(regression, side):
@@ -77,8 +81,22 @@ def print_score(rows):
     print(f"{sum(row[-1] == 'right' for row in rows)} of {len(rows)} right\n")
 
 
+def print_cost():
+    with scratch() as folder:
+        (folder / "script.py").write_text(ONE_SECOND)
+        sides = [f"{sys.executable} script.py {seconds}" for seconds in (0.7, 1)]
+        rows = []
+        for flags in (["--no-explain"], []):
+            start = time.monotonic()
+            case = slowdiff_json("ab", *sides, *flags, cwd=folder)["cases"][0]
+            rows.append([" ".join(["ab", *flags]), case["pairs"], f"{time.monotonic() - start:.1f} s"])
+    print_table(["a script of one second", "pairs", "took"], rows)
+
+
 def main(arguments):
     options = options_in(arguments)
+    if options.only in "cost":
+        print_cost()
     listed = DATA / "regressions" / "python.json"
     if not listed.exists():
         print(f"skipped: there is no {listed}")

@@ -137,7 +137,7 @@ def compare_installations(slowdiff, setup, stmt):
 
 def test_time_goes_to_the_line_that_spent_it_and_to_the_guilty_package(slowdiff):
     text = "def cheap():\n    return 1\ndef work():\n    text = 'a' * {}\n    return cheap()\n"
-    for side, version, size in ("base", "1.0", 10_000), ("head", "2.0", 3_000_000):
+    for side, version, size in ("base", "1.0", 10), ("head", "2.0", 100_000):
         install(slowdiff, side, "guilty", version, text.format(size))
         for number in range(40):
             install(slowdiff, side, f"other{number}", version, f"VERSION = {version}")

@@ -82,7 +82,7 @@ void add_remainder(const ComparedCase& compared, const TimeChange& change, CaseD
                               1 - explained);
   found.with("added_seconds", change.sign * rest);
   const auto lesser = std::ranges::find_if(diff.findings, [&](const Finding& other) {
-    return other.kind != FindingKind::changed_code && other.share < found.share;
+    return !other.source && other.share < found.share;
   });
   diff.findings.insert(lesser, std::move(found));
 }

@@ -71,17 +71,17 @@ std::optional<Place> NearestCode::in_python(const std::string& folder) const {
 
 // Python's samples cover time in the kernel too, and its native stacks show only the interpreter.
 std::optional<Place> NearestCode::of_calls(const std::string& syscall) const {
-  if (slow_.python_sample_seconds) return in_python();
+  if (!slow_.python_stacks.empty()) return in_python();
   return leading(grown_places(slow_, fast_, of_kind(Spent::syscall, syscall)));
 }
 
 std::optional<Place> NearestCode::of_page_faults() const {
-  if (slow_.python_sample_seconds) return in_python();
+  if (!slow_.python_stacks.empty()) return in_python();
   return leading(grown_places(slow_, fast_, of_kind(Spent::page_fault)));
 }
 
 std::optional<Place> NearestCode::of_wait(const std::string& syscall) const {
-  if (!slow_.python_sample_seconds) {
+  if (slow_.python_stacks.empty() && std::ranges::none_of(slow_.sites, of_kind(Spent::python_wall))) {
     return leading(grown_places(slow_, fast_, of_kind(Spent::wait, syscall)));
   }
   Profile fast{.sites = fast_.sites};
