@@ -89,7 +89,9 @@ def print_cost():
         for flags in (["--no-explain"], []):
             start = time.monotonic()
             case = slowdiff_json("ab", *sides, *flags, cwd=folder)["cases"][0]
-            rows.append([" ".join(["ab", *flags]), case["pairs"], f"{time.monotonic() - start:.1f} s"])
+            rows.append(
+                [" ".join(["ab", *flags]), case["pairs"], f"{time.monotonic() - start:.1f} s"]
+            )
     print_table(["a script of one second", "pairs", "took"], rows)
 
 

@@ -81,7 +81,8 @@ std::optional<Place> NearestCode::of_page_faults() const {
 }
 
 std::optional<Place> NearestCode::of_wait(const std::string& syscall) const {
-  if (slow_.python_stacks.empty() && std::ranges::none_of(slow_.sites, of_kind(Spent::python_wall))) {
+  if (slow_.python_stacks.empty() &&
+      std::ranges::none_of(slow_.sites, of_kind(Spent::python_wall))) {
     return leading(grown_places(slow_, fast_, of_kind(Spent::wait, syscall)));
   }
   Profile fast{.sites = fast_.sites};
