@@ -73,6 +73,7 @@ def check_catch2(slowdiff, program):
     assert "SIGABRT" in crashed["reason"]
     if "stacks" in case.get("unavailable", {}):
         pytest.skip(case["unavailable"]["stacks"])
-    heaviest, *others = case["profile"]["stacks"]
-    assert heaviest == "parse", case["profile"]["stacks"]
+    stacks = case["profile"]["stacks"]
+    heaviest, *others = sorted(stacks, key=stacks.get, reverse=True)
+    assert heaviest == "parse", stacks
     assert not [stack for stack in others if "Catch::" in stack]
