@@ -38,6 +38,7 @@ void check_size(std::uint64_t bytes, const std::string& name) {
 // ICU names the encoding. Only UTF-16 and UTF-32 are converted: other bytes may be a file's name.
 std::shared_ptr<void> decoder_for(std::string_view start) {
   constexpr int confidence_in_any_bytes = 10;
+  if (start.starts_with(sqlite_signature)) return nullptr;
   UErrorCode error = U_ZERO_ERROR;
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&error));
   ucsdet_setText(detector.getAlias(), start.data(), static_cast<int>(start.size()), &error);
@@ -85,6 +86,7 @@ void TextSource::read_piece() {
                                  status == Z_BUF_ERROR ? "truncated" : "damaged"));
   }
   check_size(gztell(file), name_);
+  is_gzipped_ = gzdirect(file) == 0;
   if (count < static_cast<int>(piece_bytes)) file_.reset();
   text_.resize(start + count);
   decode_from(start);

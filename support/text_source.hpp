@@ -8,6 +8,9 @@
 
 namespace slowdiff {
 
+// Such a file passes as it is, though the zeros in its header may look like UTF-16.
+inline constexpr std::string_view sqlite_signature = "SQLite format 3";
+
 // A file's text as UTF-8, a window at a time, whether it is gzipped, UTF-16 or a pipe.
 class TextSource {
  public:
@@ -18,6 +21,7 @@ class TextSource {
   const std::string& name() const { return name_; }
   // As they were before decoding, once any text was read. A binary file can pass for UTF-16.
   const std::string& first_bytes() const { return first_bytes_; }
+  bool is_gzipped() const { return is_gzipped_; }
   std::uint64_t position() const { return dropped_bytes_ + at_; }
   // What comes next: at least `bytes` of it, unless the text ends first. Valid until the next call.
   std::string_view ahead(std::size_t bytes) {
@@ -31,6 +35,7 @@ class TextSource {
   void decode_from(std::size_t start);
 
   std::string name_, text_, first_bytes_;
+  bool is_gzipped_ = false;
   std::size_t at_ = 0;
   std::uint64_t dropped_bytes_ = 0;
   std::shared_ptr<void> file_;     // until its end

@@ -3,7 +3,7 @@
 build_packages=(
   g++ cmake ninja-build ccache pkg-config libcli11-dev libfmt-dev zlib1g-dev
   libopenblas-dev liblapacke-dev libhwy-dev libboost-math-dev libdw-dev libcrypt-dev doctest-dev
-  nlohmann-json3-dev libsimdjson-dev libicu-dev libpugixml-dev
+  nlohmann-json3-dev libsimdjson-dev libicu-dev libpugixml-dev libsqlite3-dev
 )
 test_packages=(chromium git gzip python3 hyperfine libbenchmark-dev catch2 golang-go)
 lint_packages=(clang-format-19 clang-tidy-19)

@@ -28,8 +28,10 @@ const OptionSpec& option_named(std::string_view name) {
       {"--trace-dir", "DIR", "save each case's CUPTI and NVTX timeline", &Options::trace_dir},
       {"--threshold", "PERCENT",
        "the smallest change that matters (default: the scenario's, else 5%)", &Options::threshold},
-      {"--metric", "NAME", "what is gated: wall (default), cpu, gpu, memory or a counter",
-       &Options::metric, "wall cpu gpu memory"},
+      {"--metric", "NAME",
+       "what is gated: wall (default), cpu, gpu, kernel, memory or a counter; run measures kernel "
+       "only if it is named",
+       &Options::metric, "wall cpu gpu kernel memory"},
       {"--better", "higher|lower",
        "which way a counter is better (default: a guess, which is shown)", &Options::better,
        "higher lower"},

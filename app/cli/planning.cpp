@@ -105,7 +105,9 @@ Options with_suite_default(Options options) {
 }
 
 PassOptions pass_options(const Options& options) {
-  PassOptions passes{.explain = !options.no_explain, .quotes_source = !options.no_source};
+  PassOptions passes{.explain = !options.no_explain,
+                     .quotes_source = !options.no_source,
+                     .times_kernels = options.metric == "kernel"};
   if (options.trace_dir) passes.trace_dir = writable_folder(*options.trace_dir, "--trace-dir");
   return passes;
 }

@@ -43,7 +43,7 @@ Command run_command() {
           .forms = {"[SCENARIO...]     built-in names or files; none: the quick suite",
                     "-- COMMAND [ARG...]"},
           .options = {"--format", "-o", "--set", "--filter", "--shard", "--device", "--full",
-                      "--budget", "--timeout", "--warmup", "--trace-dir", "--threshold",
+                      "--budget", "--timeout", "--warmup", "--trace-dir", "--threshold", "--metric",
                       "--no-explain", "--name", "--suite"},
           .examples = {{"Measure a command, and keep the report",
                         "slowdiff run -o base.json -- ./sort data.txt"},

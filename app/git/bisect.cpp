@@ -52,7 +52,7 @@ class Bisector {
         bad_end_(repository, range.head),
         good_{range.base},
         bad_(range.head) {
-    step_job_.passes = {.explain = false};
+    step_job_.passes = {.explain = false, .times_kernels = job.passes.times_kernels};
   }
 
   Bisection run() {

@@ -7,6 +7,7 @@
 
 #include "app/runner/benchmark_pairing.hpp"
 #include "app/runner/benchmark_process.hpp"
+#include "app/runner/kernel_time.hpp"
 #include "app/runner/record.hpp"
 #include "app/runner/references.hpp"
 #include "app/runner/suite_plans.hpp"
@@ -14,6 +15,7 @@
 #include "probes/process/interrupt.hpp"
 #include "reports/compare/load.hpp"
 #include "reports/stats/descriptive.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -102,8 +104,9 @@ class AbRunner {
     for (CaseState& state : cases_) {
       if (state.done) continue;
       any = true;
-      suite_of(*state.paired.plans[0]) != nullptr ? benchmarks.push_back(&state)
-                                                  : take_own_turn(state);
+      const CasePlan& plan = *state.paired.plans[0];
+      const bool is_traced = compare_.metric.is(Metric::Kind::kernel) && can_time_kernels(plan);
+      suite_of(plan) != nullptr && !is_traced ? benchmarks.push_back(&state) : take_own_turn(state);
     }
     for (const auto& indices : batches_of(paired_cases(benchmarks), compare_.metric)) {
       take_shared_turn(picked(benchmarks, indices));
@@ -175,7 +178,9 @@ class AbRunner {
   void probe(CaseState& state) {
     PairedCase& paired = state.paired;
     const bool is_same = state.judged && state.judged->verdict == Verdict::same;
-    if (!paired.is_running() || (!passes_.trace_dir && (is_same || !passes_.explain))) return;
+    const bool needs_trace =
+        passes_.trace_dir || (compare_.metric.is(Metric::Kind::kernel) && !paired.metric_is_paired);
+    if (!paired.is_running() || (!needs_trace && (is_same || !passes_.explain))) return;
     progress_.show("probing " + paired.plans[0]->id);
     double pace = 0;
     for (Case& measured : paired.sides) {
@@ -224,6 +229,7 @@ class AbRunner {
       if (state.judged) {
         state.judged->notes.insert(state.judged->notes.end(), paired.notes.begin(),
                                    paired.notes.end());
+        if (compare_.metric.is(Metric::Kind::kernel)) add_clock_notes(paired, *state.judged);
         judged[paired.plans[0]->id] = *state.judged;
       }
       for (int side = 0; side < 2; ++side) {
@@ -237,6 +243,15 @@ class AbRunner {
     result.diff = compare_paired(reports[0], reports[1], judged, compare_);
     if (plans_.shard) result.diff.shards = {*plans_.shard};
     return result;
+  }
+
+  static void add_clock_notes(const PairedCase& paired, CaseDiff& judged) {
+    for (int side = 0; side < 2; ++side) {
+      for (const std::string& note : paired.sides[side].notes) {
+        if (!contains(note, "throttled")) continue;
+        judged.notes.push_back((side == 0 ? "in the base, " : "in the head, ") + note);
+      }
+    }
   }
 
   // Cases that only one side has are listed, and not run.

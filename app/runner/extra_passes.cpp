@@ -27,7 +27,9 @@ std::string timeline_file_name(const std::string& id, const std::string& label) 
 
 bool needs_trace(const CasePlan& plan, const PassOptions& options, GpuStatus& gpu,
                  const Case& measured) {
-  if (options.trace_dir || !measured.processes.back().launch_samples.empty()) return true;
+  if (options.trace_dir || options.times_kernels ||
+      !measured.processes.back().launch_samples.empty())
+    return true;
   // Whether a user's program uses the GPU shows only in a trace.
   return options.explain && executor_for(plan)->is_users_code() && gpu.get().works();
 }

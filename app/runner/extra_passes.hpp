@@ -14,6 +14,7 @@ struct PassOptions {
   bool explain = true;
   std::optional<std::string> trace_dir;
   bool quotes_source = true;
+  bool times_kernels = false;
 };
 
 // Asks once, and only if there is need.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/runner/kernel_time.hpp"
 #include "app/runner/record.hpp"
 #include "probes/process/clock.hpp"
 #include "reports/stats/descriptive.hpp"
@@ -31,7 +32,11 @@ class TurnTaker {
 
   void run() {
     try {
-      if (const auto shared = executor_for(*paired_.plans[0])->recipe_with(*paired_.plans[1])) {
+      if (turn_.metric.is(Metric::Kind::kernel)) {
+        while (pair_kernel_times()) {
+        }
+      } else if (const auto shared =
+                     executor_for(*paired_.plans[0])->recipe_with(*paired_.plans[1])) {
         pair_commands(*shared);
       } else {
         while (pair_workers()) {
@@ -152,6 +157,43 @@ class TurnTaker {
           start_side(side, workers[side].emplace(executor_for(plan)->recipe(), timeout_of(plan)));
     }
     return alternate({&*workers[0], &*workers[1]}, sampled, (monotonic_seconds() - start) / 8);
+  }
+
+  // A first process of each side, with no tracer, gives wall time and verifies the result.
+  bool pair_kernel_times() {
+    constexpr int most_vain_tries = 5;
+    std::uint64_t calls = UINT64_MAX;
+    for (int side = 0; side < 2; ++side) {
+      Case& measured = paired_.sides[side];
+      if (measured.processes.empty()) {
+        const CasePlan& plan = enter(side);
+        Worker worker(executor_for(plan)->recipe(), timeout_of(plan));
+        measure_in(worker, plan, pair_seconds(), measured);
+      }
+      calls = std::min(calls, measured.processes.front().calls_per_sample.value_or(1));
+    }
+    std::array<KernelTimes, 2> times;
+    Runs runs;
+    for (const int side : random_order(turn_)) {
+      times[side] = time_kernels(enter(side), calls, pair_seconds());
+      runs[side].calls_per_sample = calls;
+      record_kernel_times(times[side], runs[side], paired_.sides[side]);
+    }
+    if (are_positive(values_of(runs, turn_.metric, false))) {
+      paired_.vain_tries = 0;
+      for (int side = 0; side < 2; ++side) paired_.sides[side].processes.push_back(runs[side]);
+      return add_pair(runs);
+    }
+    const bool is_last_try = ++paired_.vain_tries == most_vain_tries;
+    for (int side = 0; side < 2; ++side) {
+      const auto& [samples, throttled, known, failure, may_pass] = times[side];
+      if ((!samples.empty() && median(samples) > 0) || (may_pass && !is_last_try)) continue;
+      paired_.end(side,
+                  {Status::skipped,
+                   "it has no kernel time: " +
+                       (failure.empty() ? "most of its calls run nothing on the GPU" : failure)});
+    }
+    return paired_.is_running();
   }
 
   Sampled start_side(int side, Worker& worker) {

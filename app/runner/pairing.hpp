@@ -40,6 +40,7 @@ struct PairedCase {
   // Of a benchmark whose harness does the timing: absent until a first pair has sized it.
   std::optional<Effort> effort;
   bool has_restarted = false;  // with longer samples
+  int vain_tries = 0;          // in a row, at a pair of kernel times
 
   bool is_running() const { return sides[0].status == Status::ok && sides[1].status == Status::ok; }
   void end(int side, const CaseEnded& ending);

@@ -8,6 +8,7 @@
 #include "app/runner/benchmark_process.hpp"
 #include "app/runner/benchmark_sampling.hpp"
 #include "app/runner/hooks.hpp"
+#include "app/runner/kernel_time.hpp"
 #include "app/runner/progress.hpp"
 #include "app/runner/record.hpp"
 #include "app/runner/references.hpp"
@@ -17,6 +18,7 @@
 #include "probes/process/interrupt.hpp"
 #include "probes/process/tree.hpp"
 #include "reports/findings/report/report_findings.hpp"
+#include "reports/stats/metric.hpp"
 
 namespace slowdiff {
 namespace {
@@ -35,6 +37,7 @@ struct CaseState {
   Case measured;
   double spent_seconds = 0;  // set-up and verification too
   bool explained = false;
+  bool lacks_kernels = false;
 
   double budget() const { return plan.budget_seconds.value_or(default_budget_seconds); }
   int processes_done() const { return static_cast<int>(measured.processes.size()); }
@@ -149,7 +152,26 @@ class SuiteRunner {
       state->measured.processes.back().references.insert(references.begin(), references.end());
       state->spent_seconds += (monotonic_seconds() - start) / static_cast<double>(batch.size());
     }
+    for (CaseState* state : batch) {
+      if (options_.times_kernels) attempt(*state, [&] { add_kernel_times(*state); });
+    }
     if (first.processes_done() == 1) warn_of_harness(first.plan, first.measured, progress_);
+  }
+
+  // Beside each timed process, from a traced one.
+  static void add_kernel_times(CaseState& state) {
+    Case& measured = state.measured;
+    if (measured.processes.empty() || !can_time_kernels(state.plan) || state.lacks_kernels) return;
+    ProcessRun& run = measured.processes.back();
+    const KernelTimes times = time_kernels(state.plan, run.calls_per_sample.value_or(1),
+                                           state.budget() / usual_processes);
+    record_kernel_times(times, run, measured);
+    state.lacks_kernels = times.samples.empty() && !times.may_pass;
+    if (samples_of(measured, "kernel").empty()) {
+      measured.unavailable["kernel"] = times.failure;
+    } else {
+      measured.unavailable.erase("kernel");
+    }
   }
 
   static void sample(const std::vector<CaseState*>& batch, double seconds) {

@@ -17,20 +17,9 @@ constexpr ProbeLimits limits{.seconds = 0.3, .calls = 200};
 
 bool is_known_to_use_gpu(const Case& measured) {
   return std::ranges::any_of(measured.processes, [](const ProcessRun& process) {
-    return !process.gpu_samples.empty() || !process.launch_samples.empty();
+    return !process.gpu_samples.empty() || !process.launch_samples.empty() ||
+           !process.kernel_samples.empty();
   });
-}
-
-// The last region is left out if the limit on calls cut it short, so that all steps are alike.
-void keep_timed_work(Trace& trace, const std::vector<Region>& regions) {
-  std::vector<TimeInterval> whole;
-  for (const Region& region : regions) {
-    if (region.calls != regions.front().calls) continue;
-    whole.push_back(
-        {static_cast<std::int64_t>(region.begin_ns), static_cast<std::int64_t>(region.end_ns)});
-    trace.calls_per_step = std::max<std::uint64_t>(1, region.calls);
-  }
-  keep_regions(trace, whole);
 }
 
 void save_timeline(Trace& trace, const std::string& path, Case& measured) {
@@ -74,6 +63,21 @@ void run_pass(ProbeTarget target, const std::optional<std::string>& timeline_pat
 }
 
 }  // namespace
+
+std::vector<Region> keep_timed_work(Trace& trace, const std::vector<Region>& regions) {
+  std::vector<Region> whole;
+  std::vector<TimeInterval> intervals;
+  for (const Region& region : regions)
+    trace.calls_per_step = std::max(trace.calls_per_step, region.calls);
+  for (const Region& region : regions) {
+    if (std::max<std::uint64_t>(1, region.calls) != trace.calls_per_step) continue;
+    whole.push_back(region);
+    intervals.push_back(
+        {static_cast<std::int64_t>(region.begin_ns), static_cast<std::int64_t>(region.end_ns)});
+  }
+  keep_regions(trace, intervals);
+  return whole;
+}
 
 void trace_pass(const ProbeTarget& target, const std::optional<std::string>& timeline_path,
                 Case& measured) {

@@ -13,6 +13,25 @@
 namespace slowdiff {
 namespace {
 
+// Takes them from the front of a record's text.
+template <class Details>
+Details take_details(std::string_view& text) {
+  Details details;
+  if (text.size() < sizeof details) return details;
+  std::memcpy(&details, text.data(), sizeof details);
+  text.remove_prefix(sizeof details);
+  return details;
+}
+
+std::string uuid_of(const SpoolDevice& device) {
+  std::string text = "GPU";
+  for (std::size_t i = 0; i < device.uuid.size(); ++i) {
+    const bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
+    text += fmt::format("{}{:02x}", starts_group ? "-" : "", device.uuid[i]);
+  }
+  return text;
+}
+
 // Turns the records of one spool into events.
 class SpoolReader {
  public:
@@ -44,6 +63,11 @@ class SpoolReader {
     };
     for (const auto& [key, stack] : pushed_) std::ranges::for_each(stack, close_open);
     for (const auto& [id, range] : started_) close_open(range.event);
+    for (const auto& [context, id] : device_of_context_) {
+      std::vector<WorkingDevice>& working = recorded_.working_devices;
+      if (std::ranges::count(working, devices_[id].uuid, &WorkingDevice::uuid) > 0) continue;
+      working.push_back(devices_[id]);
+    }
     for (const auto& [wait, name] : waits_) {
       SpoolRecord placed = wait;
       placed.device = device_of_context_[wait.context];
@@ -82,7 +106,7 @@ class SpoolReader {
         trace_.thread_names[thread_track(record)] = text;
         return;
       case RecordKind::kernel:
-        return add_work(EventKind::kernel, record, kernel_name(text));
+        return add_kernel(record, text);
       case RecordKind::copy:
         return add_work(EventKind::copy, record, trace_.names.id(text));
       case RecordKind::memset:
@@ -96,9 +120,8 @@ class SpoolReader {
       case RecordKind::driver_call:
         return add_timed(EventKind::driver_call, record, trace_.names.id(text),
                          thread_track(record));
-      case RecordKind::device_name:
-        trace_.device_names[std::to_string(record.device)] = text;
-        return;
+      case RecordKind::device:
+        return add_device(record.device, text);
       case RecordKind::dropped:
         trace_.dropped_count += record.amount;
         return;
@@ -145,9 +168,8 @@ class SpoolReader {
 
   TraceEvent range(const SpoolRecord& record, std::string_view name) {
     TraceEvent event{.start_ns = static_cast<std::int64_t>(record.start_ns)};
-    event.name = trace_.names.id(name);
+    trace_.name_range(name, event);
     event.track = thread_track(record);
-    event.kind = name.starts_with(step_prefix) ? EventKind::step : EventKind::annotation;
     return event;
   }
 
@@ -181,13 +203,32 @@ class SpoolReader {
     close(event, record.start_ns);
   }
 
-  void add_work(EventKind kind, const SpoolRecord& record, std::uint32_t name) {
-    device_of_context_[record.context] = record.device;
-    add_timed(kind, record, name, stream_track(record));
+  void add_device(std::uint32_t id, std::string_view text) {
+    const auto device = take_details<SpoolDevice>(text);
+    devices_[id] = {uuid_of(device), device.kilohertz / 1e3};
+    trace_.device_names[std::to_string(id)] = text;
+    trace_.device_limits[std::to_string(id)] = {
+        device.major,  device.minor,     device.multiprocessors, device.warps,
+        device.blocks, device.registers, device.shared_bytes};
   }
 
-  void add_timed(EventKind kind, const SpoolRecord& record, std::uint32_t name,
-                 std::uint32_t track) {
+  void add_kernel(const SpoolRecord& record, std::string_view text) {
+    const auto [grid, block, registers, shared_bytes, local_bytes] =
+        take_details<SpoolLaunch>(text);
+    const KernelLaunch launch{Extent{grid[0], grid[1], grid[2]},
+                              Extent{block[0], block[1], block[2]}, registers, shared_bytes,
+                              local_bytes};
+    add_work(EventKind::kernel, record, kernel_name(text), trace_.kernel_detail_id({launch}));
+  }
+
+  void add_work(EventKind kind, const SpoolRecord& record, std::uint32_t name,
+                std::uint32_t detail = 0) {
+    device_of_context_[record.context] = record.device;
+    add_timed(kind, record, name, stream_track(record), detail);
+  }
+
+  void add_timed(EventKind kind, const SpoolRecord& record, std::uint32_t name, std::uint32_t track,
+                 std::uint32_t detail = 0) {
     if (record.start_ns == 0 || record.end_ns < record.start_ns) {
       trace_.invalid_count += kind != EventKind::device_wait;
       return;
@@ -196,6 +237,7 @@ class SpoolReader {
     // Each process numbers its calls from 1.
     event.correlation = record.correlation == 0 ? 0 : record.correlation + correlation_offset_;
     last_correlation_ = std::max(last_correlation_, event.correlation);
+    event.detail = detail;
     event.bytes = record.amount;
     event.track = track;
     event.kind = kind;
@@ -218,6 +260,7 @@ class SpoolReader {
   std::map<std::uint64_t, Started> started_;
   std::map<std::string, std::uint32_t> kernel_names_;
   std::map<std::uint32_t, std::uint32_t> device_of_context_;
+  std::map<std::uint32_t, WorkingDevice> devices_;
   // With their names. They tell only a context, whose device may come in a later record.
   std::vector<std::pair<SpoolRecord, std::uint32_t>> waits_;
 };

@@ -3,13 +3,20 @@
 #include <sys/types.h>
 
 #include <string>
+#include <vector>
 
 #include "reports/trace/trace.hpp"
 
 namespace slowdiff {
 
+struct WorkingDevice {
+  std::string uuid;  // as NVML spells it
+  double default_megahertz = 0;
+};
+
 struct Recorded {
   Trace trace;
+  std::vector<WorkingDevice> working_devices;
   bool used_nvtx = false;
   bool used_cuda = false;
   std::string tracer_fault;  // why the GPU tracer could not do its work, as with a second client

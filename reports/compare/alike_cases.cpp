@@ -62,7 +62,8 @@ bool differ_in_jmh_mode(const Case& base, const Case& head) {
 
 void note_step_counts(const Case& base, const Case& head, CaseDiff& diff) {
   const auto steps = [](const Case& measured) {
-    return measured.gpu && measured.scenario == trace_scenario ? measured.gpu->calls : 0;
+    if (!measured.gpu || measured.scenario != trace_scenario) return std::uint64_t{0};
+    return measured.gpu->calls / std::max<std::size_t>(1, measured.gpu->ranks.size());
   };
   if (std::min(steps(base), steps(head)) < 2 || steps(base) == steps(head)) return;
   diff.notes.push_back(fmt::format("times are per step; the base has {} steps and the head {}",
@@ -198,7 +199,9 @@ void AlikeCases::doubt_trace(const Side& side, const Side& other, Verdict flatte
 std::optional<std::string> why_unknown(const Report& report, const Case& measured,
                                        const Metric& metric) {
   const auto found = measured.unavailable.find(metric.name);
-  if (report.source == "slowdiff" || found == measured.unavailable.end()) return std::nullopt;
+  if ((report.source == "slowdiff" && !metric.is(Metric::Kind::kernel)) ||
+      found == measured.unavailable.end())
+    return std::nullopt;
   return found->second;
 }
 

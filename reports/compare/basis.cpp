@@ -121,7 +121,7 @@ std::string harness_version(const Report& report) {
 
 bool is_from_trace(const Case& measured, const Metric& metric) {
   return measured.gpu && (measured.scenario == trace_scenario ||
-                          (metric.is(Metric::Kind::gpu) && samples_of(measured, metric).empty()));
+                          (metric.is_gpus_clock() && samples_of(measured, metric).empty()));
 }
 
 }  // namespace slowdiff

@@ -133,7 +133,7 @@ struct Statistic {
 Side side_of(const Case& measured, const Metric& metric, Statistic statistic) {
   const bool by_mean = statistic.by_mean;
   const auto centre_of = by_mean ? mean : median;
-  const bool follows_cpu = metric.depends_on_speed() && !metric.is(Metric::Kind::gpu);
+  const bool follows_cpu = metric.depends_on_speed() && !metric.is_gpus_clock();
   Side side;
   std::vector<double> all, units;
   for (const ProcessRun& process : measured.processes) {

@@ -29,8 +29,8 @@ constexpr const char* convert = "write its figures as a slowdiff report (docs/fo
 
 // By the bytes at an offset.
 constexpr Foreign binaries[] = {
-    {"SQLite format 3", "an SQLite database", "for a GPU trace, record with `slowdiff trace`"},
-    {"NVIDIA Tegra Profiler Report", "an Nsight Systems report", record},
+    {"NVIDIA Tegra Profiler Report", "an Nsight Systems report",
+     "export it with `nsys export --type sqlite FILE`, and give the .sqlite file"},
     {"NVR\0"sv, "an Nsight Compute report", record},
     {"\177ELF", "a program or library (ELF)", run_it},
     {"#!", "a script", run_it},

@@ -28,7 +28,8 @@ constexpr std::string_view own_format = "\"slowdiff.report\"";
 std::string_view head_of(TextSource& text) {
   const std::string_view start = trim(text.ahead(telling_bytes));
   const bool is_json = opens_json(start.substr(0, start.find('\n')));
-  return text.ahead(is_json ? telling_bytes : most_log_bytes);
+  return text.ahead(is_json || start.starts_with(sqlite_signature) ? telling_bytes
+                                                                   : most_log_bytes);
 }
 
 [[noreturn]] void refuse_unknown(const Value& top, const std::string& path, Formats formats) {
@@ -64,7 +65,8 @@ class AnyFormatReader {
     const auto other = std::ranges::find_if(formats_, [&](const ImportFormat* format) {
       return format->read && format->sniff({path_, head, {}, {}, {}});
     });
-    if (other != formats_.end() && (is_folder || !holds_known_json(text.ahead(most_log_bytes)))) {
+    if (other != formats_.end() && (is_folder || start_.starts_with(sqlite_signature) ||
+                                    !holds_known_json(text.ahead(most_log_bytes)))) {
       return (*other)->read(path_, text);
     }
     if (is_folder) return read_result_folder(path_);

@@ -8,6 +8,7 @@
 #include "reports/import/folder_entries.hpp"
 #include "reports/import/importer.hpp"
 #include "reports/import/joined_run.hpp"
+#include "reports/import/ranks.hpp"
 #include "reports/import/read_document.hpp"
 #include "support/text.hpp"
 
@@ -103,10 +104,11 @@ Report read_result_folder(const std::string& folder) {
     }
     for (const Case& measured : part->cases) ids.insert(measured.id);
     if (ids.size() > most_cases) throw InputError(folder + ": " + too_many_cases());
+    read_rank_from_name(path, *part);
     parts.push_back(std::move(*part));
   }
   if (parts.empty()) refuse_empty(folder, left_out);
-  Report run = joined_run(std::move(parts));
+  Report run = joined_run(with_ranks_joined(std::move(parts)));
   if (!left_out.empty()) run.notes.push_back(left_out_note(folder, left_out));
   return run;
 }

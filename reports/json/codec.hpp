@@ -38,10 +38,12 @@ void describe(Codec& codec, History& history);
 
 // Types that are not written as an object of named fields.
 Value encode(const Interval& interval);
+Value encode(const Extent& extent);
 Value encode(const Param& param);
 Value encode(Status status);
 Value encode(Verdict verdict);
 void decode(const Field& field, Interval& interval);
+void decode(const Field& field, Extent& extent);
 void decode(const Field& field, Param& param);
 void decode(const Field& field, Status& status);
 void decode(const Field& field, Verdict& verdict);

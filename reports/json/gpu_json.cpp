@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "reports/json/codec.hpp"
+#include "reports/model/names.hpp"
 
 namespace slowdiff::json {
 
@@ -16,6 +19,56 @@ void describe(Codec& codec, TimelineSpan& span) {
   codec.always("name", span.name);
   codec.always("start_seconds", span.start_seconds);
   codec.always("seconds", span.seconds);
+}
+
+Value encode(const Extent& extent) {
+  return std::move(Value::array().push(extent.x).push(extent.y).push(extent.z));
+}
+
+void decode(const Field& field, Extent& extent) {
+  std::vector<std::uint32_t> sizes;
+  decode(field, sizes);
+  if (sizes.size() != 3) field.must_be("three sizes, as [x, y, z]");
+  extent = {sizes[0], sizes[1], sizes[2]};
+}
+
+void describe(Codec& codec, KernelLaunch& launch) {
+  codec.field("grid", launch.grid);
+  codec.field("block", launch.block);
+  codec.field("registers", launch.registers);
+  codec.field("shared_bytes", launch.shared_bytes);
+  codec.field("local_bytes", launch.local_bytes);
+  codec.field("occupancy", launch.occupancy);
+}
+
+void describe(Codec& codec, WorkTotal& total) {
+  std::string kind = work_kind_names[static_cast<std::size_t>(total.kind)];
+  codec.required("kind", kind);
+  const auto* known = std::ranges::find(work_kind_names, kind);
+  if (known == work_kind_names.end()) (*codec.input())["kind"].must_be("a kind of work");
+  total.kind = WorkKind(known - work_kind_names.begin());
+  codec.always("name", total.name);
+  codec.field("operator", total.origin.op);
+  codec.field("shapes", total.origin.shapes);
+  codec.field("types", total.origin.types);
+  codec.field("forward_operator", total.origin.forward_op);
+  codec.field("range", total.origin.range);
+  codec.field("module", total.origin.module);
+  codec.field("source", total.origin.source);
+  codec.field("launch", total.launch);
+  codec.field("in_graph", total.in_graph);
+  codec.field("count", total.count);
+  codec.field("calls", total.calls);
+  codec.always("seconds", total.seconds);
+}
+
+void describe(Codec& codec, RankActivity& rank) {
+  codec.always("rank", rank.rank);
+  codec.always("step_seconds", rank.step_seconds);
+  codec.always("communication_seconds", rank.communication_seconds);
+  codec.always("waiting_seconds", rank.waiting_seconds);
+  codec.always("awaited_seconds", rank.awaited_seconds);
+  codec.always("gpu", rank.gpu);
 }
 
 void describe(Codec& codec, GpuActivity& gpu) {
@@ -49,6 +102,8 @@ void describe(Codec& codec, GpuActivity& gpu) {
   codec.field("idle", gpu.idle);
   codec.field("stalls", gpu.stalls);
   codec.field("timeline", gpu.timeline);
+  codec.field("work", gpu.work);
+  codec.field("ranks", gpu.ranks);
 }
 
 }  // namespace slowdiff::json

@@ -64,6 +64,7 @@ void describe(Codec& codec, ProcessRun& process) {
   times(codec, "samples", process.samples);
   times(codec, "cpu_samples", process.cpu_samples);
   times(codec, "gpu_samples", process.gpu_samples);
+  times(codec, "kernel_samples", process.kernel_samples);
   times(codec, "launch_samples", process.launch_samples);
   codec.field("counter_samples", process.counter_samples);
   codec.field("peak_memory_bytes", process.peak_memory_bytes);

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "reports/model/gpu_work.hpp"
 
 namespace slowdiff {
 
@@ -22,6 +25,16 @@ struct TimelineSpan {
   double start_seconds = 0;
   double seconds = 0;
 };
+
+// One run of a kernel that every rank of a group takes part in.
+struct Collective {
+  std::string name;  // with its group, where the trace tells that
+  std::size_t step = 0;
+  std::uint32_t launch_order = 0;
+  double seconds = 0;
+};
+
+struct RankActivity;
 
 // Totals of a traced pass or an imported trace.
 struct GpuActivity {
@@ -51,11 +64,33 @@ struct GpuActivity {
   // The idle time that began during a synchronisation, by that call. It is part of `idle`.
   std::vector<NamedTotal> stalls;
   std::vector<TimelineSpan> timeline;  // a bounded excerpt
+  std::vector<WorkTotal> work;         // of the steps alone; longest first
+
+  // Of a run that was read from one trace for each rank. The other totals are sums over these.
+  std::vector<RankActivity> ranks;
+  // What joining the ranks takes. They are not stored.
+  std::optional<std::uint64_t> rank;
+  std::vector<Collective> collectives;
 
   std::uint64_t dropped_count = 0;  // records that the tracer lost
   std::uint64_t invalid_count = 0;  // events with impossible times, left out of the totals
   // Why the totals may be too low; empty for a complete trace.
   std::vector<std::string> incomplete;
 };
+
+// Its own figures are per step.
+struct RankActivity {
+  std::uint64_t rank = 0;
+  double step_seconds = 0;
+  // A collective communicates for as long as it lasts on the rank that came last. On the others,
+  // the rest of its time is waiting.
+  double communication_seconds = 0, waiting_seconds = 0;
+  double awaited_seconds = 0;  // how long the others waited for this rank, on average
+  GpuActivity gpu;             // with short lists, and no timeline
+};
+
+// Time on the GPU by operator, longest first; empty if no work has one. `count` is its kernels,
+// copies and memsets.
+std::vector<NamedTotal> operator_totals(const GpuActivity& gpu);
 
 }  // namespace slowdiff

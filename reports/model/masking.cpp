@@ -117,12 +117,20 @@ class Masker {
 
   // A program names its own ranges.
   void mask(std::optional<GpuActivity>& gpu) const {
-    if (!gpu) return;
-    for (auto* totals : {&gpu->ranges, &gpu->idle}) {
+    if (gpu) mask(*gpu);
+  }
+
+  void mask(GpuActivity& gpu) const {
+    for (auto* totals : {&gpu.ranges, &gpu.idle}) {
       for (NamedTotal& total : *totals) mask(total.name);
     }
-    for (TimelineSpan& span : gpu->timeline) mask(span.name);
-    mask(gpu->incomplete);
+    for (TimelineSpan& span : gpu.timeline) mask(span.name);
+    for (WorkTotal& total : gpu.work) {
+      mask(total.origin.op, total.origin.range);
+      if (total.kind == WorkKind::idle) mask(total.name);
+    }
+    for (RankActivity& rank : gpu.ranks) mask(rank.gpu);
+    mask(gpu.incomplete);
   }
 
   template <class T>

@@ -15,6 +15,7 @@ constexpr std::pair<std::string_view, Metric::Traits> table[] = {
     {"wall", {wall, Unit::seconds, "wall time", &ProcessRun::samples}},
     {"cpu", {cpu, Unit::seconds, "CPU time", &ProcessRun::cpu_samples}},
     {"gpu", {gpu, Unit::seconds, "GPU time", &ProcessRun::gpu_samples}},
+    {"kernel", {kernel, Unit::seconds, "kernel time", &ProcessRun::kernel_samples}},
     {"launch", {launch, Unit::seconds, "launch time", &ProcessRun::launch_samples}},
     {"memory", {memory, Unit::bytes, "peak memory"}},
     {"syscalls", {syscalls}},

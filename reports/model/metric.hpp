@@ -10,7 +10,18 @@ namespace slowdiff {
 
 // What is compared and gated: a row of the table in metric.cpp, or a workload's own counter.
 struct Metric {
-  enum class Kind { wall, cpu, gpu, launch, memory, syscalls, page_faults, switches, other };
+  enum class Kind {
+    wall,
+    cpu,
+    gpu,
+    kernel,
+    launch,
+    memory,
+    syscalls,
+    page_faults,
+    switches,
+    other
+  };
   struct Traits {
     Kind kind = Kind::other;
     Unit unit = Unit::none;
@@ -26,6 +37,7 @@ struct Metric {
 
   bool is(Kind kind) const { return traits.kind == kind; }
   bool is_clock() const { return traits.times != nullptr; }
+  bool is_gpus_clock() const { return is(Kind::gpu) || is(Kind::kernel); }
   // Times and rates drift with the machine; counts and sizes do not.
   bool depends_on_speed() const;
   // "wall time", "items_per_second (higher is better)"

@@ -36,6 +36,7 @@ struct ProcessRun {
   std::optional<bool> settled;
   std::optional<std::uint64_t> calls_per_sample;
   std::vector<double> samples, cpu_samples, gpu_samples, launch_samples;
+  std::vector<double> kernel_samples;  // by CUPTI, and so never from the calls that gave `samples`
   std::map<std::string, std::vector<double>> counter_samples;
   std::optional<std::uint64_t> peak_memory_bytes;
   // The share of its samples' time that went to other processes or to the hypervisor.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/strings.hpp"
+
 namespace slowdiff {
 
 std::string short_kernel_name(std::string_view name) {
@@ -18,6 +20,38 @@ std::string short_kernel_name(std::string_view name) {
   if (brief.size() > fits + 20 && arguments != brief.npos)
     brief.replace(arguments, brief.npos, "<…>");
   return brief;
+}
+
+std::string matching_name(std::string_view name) {
+  constexpr std::string_view compiled_graph = "## Call CompiledFxGraph", digits = "0123456789";
+  if (name.starts_with(compiled_graph)) return std::string(compiled_graph);
+  if (name.starts_with("nvfuser_")) return std::string(name.substr(0, name.find("_f", 8)));
+  // Triton once appended the numbers of the arguments: "triton_poi_fused_add_3_0d1d2de".
+  if (const auto at = name.rfind("_0d1"); name.starts_with("triton_") && at != name.npos) {
+    name = name.substr(0, at);
+  }
+  const std::size_t last = name.find_last_not_of(digits);
+  if (last == name.npos || last == 0 || last + 1 == name.size()) return std::string(name);
+  // XLA numbers its instructions, "dot.12", and the kernels that it makes of them, "fusion_12".
+  const bool is_generated = name.starts_with("triton_") || name.starts_with("wrapped_") ||
+                            contains(name, "fusion") || name.starts_with("cpp_fused_");
+  const bool is_serial =
+      name[last] == '_' ? is_generated : name[last] == '.' && name.find_first_of(" .") == last;
+  return std::string(is_serial ? name.substr(0, last) : name);
+}
+
+bool is_collective_kernel(std::string_view name) {
+  if (name.starts_with("void ")) name.remove_prefix(5);
+  return name.starts_with("nccl") || name.starts_with("rccl") || name.starts_with("msccl") ||
+         name.starts_with("vllm::cross_device_reduce");
+}
+
+bool is_allocation(std::string_view call) {
+  if (!call.starts_with("cu") && !call.starts_with("hip")) return false;
+  constexpr std::string_view verbs[] = {"Malloc",       "Free",         "HostAlloc",     "MemAlloc",
+                                        "MemCreate",    "MemRelease",   "MemMap",        "MemUnmap",
+                                        "MemSetAccess", "HostRegister", "HostUnregister"};
+  return std::ranges::any_of(verbs, [&](std::string_view verb) { return contains(call, verb); });
 }
 
 }  // namespace slowdiff

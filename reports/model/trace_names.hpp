@@ -18,4 +18,12 @@ inline constexpr std::string_view stepless_trace_note =
 // A long "void at::fill<float, 4>(float*)" gives "at::fill<…>".
 std::string short_kernel_name(std::string_view name);
 
+// Without what a compiler numbers anew each time: "triton_poi_fused_add_3" and
+// "triton_poi_fused_add_7" are both "triton_poi_fused_add".
+std::string matching_name(std::string_view name);
+
+bool is_collective_kernel(std::string_view name);
+// Whether the API call takes memory from the driver, or gives it back.
+bool is_allocation(std::string_view call);
+
 }  // namespace slowdiff

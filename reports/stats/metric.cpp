@@ -38,7 +38,10 @@ Estimate estimate_from_samples(const Case& measured, const Metric& metric,
 }  // namespace
 
 std::vector<double> samples_of(const ProcessRun& process, const Metric& metric) {
-  if (metric.is_clock()) return process.*metric.traits.times;
+  // A workload may have a counter of its own that is called "kernel".
+  if (metric.is_clock() && !(process.*metric.traits.times).empty()) {
+    return process.*metric.traits.times;
+  }
   if (const auto found = process.counter_samples.find(metric.name);
       found != process.counter_samples.end()) {
     return found->second;
@@ -89,6 +92,10 @@ std::optional<Estimate> estimate(const Case& measured, const Metric& metric) {
   if (metric.is(Metric::Kind::gpu) && measured.gpu && measured.gpu->kernel_count > 0) {
     const auto calls = static_cast<double>(std::max<std::uint64_t>(measured.gpu->calls, 1));
     return Estimate{(measured.gpu->kernel_seconds + measured.gpu->copy_seconds) / calls};
+  }
+  if (metric.is(Metric::Kind::kernel) && measured.gpu && measured.gpu->has_device_events &&
+      measured.gpu->calls > 0 && !measured.unavailable.contains("kernel")) {
+    return Estimate{measured.gpu->busy_seconds / static_cast<double>(measured.gpu->calls)};
   }
   return std::nullopt;
 }

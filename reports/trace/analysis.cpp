@@ -175,6 +175,7 @@ void measure(Trace& trace, Case& measured) {
     if (!activity.has_device_events) continue;
     run.gpu_samples.push_back(to_seconds(step.work.duration_ns()) / calls);
   }
+  run.kernel_samples = run.gpu_samples;
   measured.seconds = estimate(measured, "wall");
 
   std::int64_t idle_ns = windows.duration_ns();
@@ -183,7 +184,10 @@ void measure(Trace& trace, Case& measured) {
   if (activity.has_device_events) activity.idle_seconds = to_seconds(idle_ns);
 
   add_api_totals(trace, activity);
-  add_host_time(trace, launches, windows, activity);
+  WorkTally work(trace, launches);
+  activity.collectives = work.add_steps(steps);
+  add_host_time(trace, launches, windows, work, activity);
+  activity.work = work.ranked();
   add_losses(trace, launches.count_without_work(steps.kept), activity);
   activity.timeline = excerpt(trace, median_step(std::move(steps.all)));
 }

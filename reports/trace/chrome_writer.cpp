@@ -40,6 +40,27 @@ std::string microseconds(std::int64_t ns) {
   return fmt::format("{}.{:03}", ns / 1000, ns % 1000);
 }
 
+std::string fields_of(const DeviceLimits& device) {
+  return fmt::format(
+      R"(,"computeMajor":{},"computeMinor":{},"numSms":{},"warpSize":32,)"
+      R"("maxThreadsPerMultiprocessor":{},"regsPerMultiprocessor":{},"sharedMemPerMultiprocessor":{})",
+      device.major, device.minor, device.multiprocessors, 32 * device.warps, device.registers,
+      device.shared_bytes);
+}
+
+std::string fields_of(const KernelLaunch& launch) {
+  std::string text;
+  for (const auto& [key, sizes] : {std::pair{"grid", launch.grid}, {"block", launch.block}}) {
+    if (sizes) text += fmt::format(R"(,"{}":[{},{},{}])", key, sizes->x, sizes->y, sizes->z);
+  }
+  for (const auto& [key, amount] : {std::pair{"registers per thread", launch.registers},
+                                    {"shared memory", launch.shared_bytes},
+                                    {"local memory", launch.local_bytes}}) {
+    if (amount) text += fmt::format(R"(,"{}":{})", key, *amount);
+  }
+  return text;
+}
+
 bool on_device(EventKind kind) {
   return is_device_work(kind) || kind == EventKind::device_wait;
 }
@@ -107,8 +128,10 @@ class ChromeWriter {
   void write_header() {
     std::string devices;
     for (const auto& [id, name] : trace_.device_names) {
-      devices += fmt::format(R"({}{{"id":{},"name":{}}})", devices.empty() ? "" : ",",
-                             identifier(id), quoted(name));
+      const auto limits = trace_.device_limits.find(id);
+      devices += fmt::format(R"({}{{"id":{},"name":{}{}}})", devices.empty() ? "" : ",",
+                             identifier(id), quoted(name),
+                             limits == trace_.device_limits.end() ? "" : fields_of(limits->second));
     }
     Value incomplete = Value::array();
     for (const std::string& reason : trace_.incomplete) incomplete.push(reason);
@@ -131,6 +154,10 @@ class ChromeWriter {
     text_ += instant ? R"(,"s":"t")" : ",\"dur\":" + microseconds(event.duration_ns());
     if (is_api_call(event.kind)) append(R"(,"args":{{"correlation":{}}})", event.correlation);
     if (on_device(event.kind)) write_device_args(event);
+    if (event.kind == EventKind::operation) {
+      append(R"(,"args":{{"Sequence number":{},"Input Dims":{}}})",
+             std::int64_t{event.sequence} - 1, quoted(trace_.inputs(event.detail).shapes));
+    }
     text_ += '}';
     if (is_device_work(event.kind)) write_arrow(event, place);
   }
@@ -143,6 +170,8 @@ class ChromeWriter {
     if (event.kind == EventKind::copy || event.kind == EventKind::memset) {
       append(R"(,"bytes":{})", std::uint64_t{event.bytes});
     }
+    if (const auto& launch = trace_.kernel_details[event.detail].launch)
+      text_ += fields_of(*launch);
     text_ += '}';
   }
 

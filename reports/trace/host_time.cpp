@@ -25,13 +25,15 @@ const TraceEvent* more_telling(const TraceEvent* outer, const TraceEvent& inner)
   return wins ? &inner : outer;
 }
 
-// Calls visit(interval, innermost, most telling) for each stretch in which a thread's open ranges
-// stay the same; both are null where none is open.
+// Both are null where no range is open.
+struct Open {
+  const TraceEvent *event = nullptr, *label = nullptr;  // the innermost, and the most telling
+  std::uint32_t index = 0;                              // of `event`
+};
+
+// Calls visit(interval, open) for each stretch in which a thread's open ranges stay the same.
 template <class Visit>
 void sweep(const Trace& trace, const Thread& thread, Visit visit) {
-  struct Open {
-    const TraceEvent *event, *label;
-  };
   std::vector<Open> stack;
   std::int64_t now_ns = INT64_MIN;
   const auto advance = [&](std::int64_t to_ns) {
@@ -40,24 +42,26 @@ void sweep(const Trace& trace, const Thread& thread, Visit visit) {
       if (now_ns >= to_ns) return;
       const Open top = stack.empty() ? Open{} : stack.back();
       const std::int64_t until_ns = top.event ? std::min(to_ns, top.event->end_ns) : to_ns;
-      visit(TimeInterval{now_ns, until_ns}, top.event, top.label);
+      visit(TimeInterval{now_ns, until_ns}, top);
       now_ns = until_ns;
     }
   };
   for (const std::uint32_t index : thread.events) {
     const TraceEvent& event = trace.events[index];
     advance(event.start_ns);
-    stack.push_back({&event, more_telling(stack.empty() ? nullptr : stack.back().label, event)});
+    stack.push_back(
+        {&event, more_telling(stack.empty() ? nullptr : stack.back().label, event), index});
   }
   advance(INT64_MAX);
 }
 
 class HostTime {
  public:
-  HostTime(Trace& trace, const Launches& launches, const IntervalSet& windows)
+  HostTime(Trace& trace, const Launches& launches, const IntervalSet& windows, WorkTally& work)
       : trace_(trace),
         launches_(launches),
         windows_(windows),
+        work_(work),
         unmarked_(trace.names.id(idle_outside_ranges)),
         queued_(trace.names.id(idle_with_work_queued)) {}
 
@@ -139,7 +143,8 @@ class HostTime {
   void attribute(const Thread& thread, Waits& unmarked) {
     auto first = thread.waits.begin();
     const TraceEvent* last_blamed = nullptr;
-    sweep(trace_, thread, [&](TimeInterval stretch, const auto* innermost, const auto* label) {
+    sweep(trace_, thread, [&](TimeInterval stretch, const Open& open) {
+      const auto [innermost, label, index] = open;
       if (innermost && is_host_range(innermost->kind)) {
         ranges_[innermost->name].self_ns += static_cast<double>(stretch.duration_ns());
       }
@@ -152,6 +157,7 @@ class HostTime {
           unmarked.push_back(piece);
           continue;
         }
+        work_.add_idle(label->name, index, piece.duration_ns());
         Tally::Sum& sum = idle_[label->name];
         sum.ns += static_cast<double>(piece.duration_ns());
         sum.count += std::exchange(last_blamed, label) != label;
@@ -162,6 +168,7 @@ class HostTime {
   const Trace& trace_;
   const Launches& launches_;
   const IntervalSet& windows_;
+  WorkTally& work_;
   const std::uint32_t unmarked_, queued_;
 
   std::map<std::uint32_t, Thread> threads_;  // by track
@@ -173,8 +180,8 @@ class HostTime {
 }  // namespace
 
 void add_host_time(Trace& trace, const Launches& launches, const IntervalSet& windows,
-                   GpuActivity& activity) {
-  HostTime(trace, launches, windows).fill(activity);
+                   WorkTally& work, GpuActivity& activity) {
+  HostTime(trace, launches, windows, work).fill(activity);
 }
 
 }  // namespace slowdiff

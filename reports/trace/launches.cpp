@@ -49,9 +49,14 @@ bool Launches::is_launch(const TraceEvent& event) const {
 }
 
 const TraceEvent* Launches::of(const TraceEvent& work) const {
+  const std::optional<std::uint32_t> index = index_of(work);
+  return index ? &trace_.events[*index] : nullptr;
+}
+
+std::optional<std::uint32_t> Launches::index_of(const TraceEvent& work) const {
   const auto call = std::ranges::lower_bound(calls_, work.correlation, {}, &Call::correlation);
-  if (call == calls_.end() || call->correlation != work.correlation) return nullptr;
-  return &trace_.events[call->index];
+  if (call == calls_.end() || call->correlation != work.correlation) return std::nullopt;
+  return call->index;
 }
 
 // Calls are numbered as they are made, so one that was not recorded, such as Triton's launch under

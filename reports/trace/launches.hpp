@@ -24,6 +24,7 @@ class Launches {
 
   // Null if the call is not in the trace.
   const TraceEvent* of(const TraceEvent& work) const;
+  std::optional<std::uint32_t> index_of(const TraceEvent& work) const;
   // When the work was launched, as nearly as is known; absent if that was before the first call.
   std::optional<std::int64_t> time_ns(const TraceEvent& work) const;
 

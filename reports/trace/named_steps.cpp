@@ -58,8 +58,8 @@ ParsedName parse_name(const std::string& name) {
 enum class Sign { none, numbered, called_step, numbered_step };
 
 Sign sign_of(const ParsedName& name) {
-  // PyTorch's own ranges: operators, which carry serial numbers, and "Optimizer.step#SGD.step".
-  for (const char* mark : {"::", ", seq = ", ", op_id = ", "Optimizer."}) {
+  // PyTorch's own ranges: operators, and "Optimizer.step#SGD.step".
+  for (const char* mark : {"::", "Optimizer."}) {
     if (contains(name.pattern, mark)) return Sign::none;
   }
   if (name.has_any(part_words)) return Sign::none;

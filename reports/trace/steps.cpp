@@ -176,7 +176,9 @@ Steps find_steps(Trace& trace, const Launches& launches) {
   if (intervals.empty()) {
     NamedSteps named = find_named_steps(trace);
     if (named.intervals.empty()) {
-      return {.all = {whole_trace_as_step(trace)}, .notes = {std::string(stepless_trace_note)}};
+      return {.all = {whole_trace_as_step(trace)},
+              .notes = {std::string(stepless_trace_note)},
+              .is_whole_trace = true};
     }
     intervals = std::move(named.intervals);
     steps.notes.push_back(fmt::format("its steps are the ranges named \"{}\"", named.name));
@@ -197,6 +199,14 @@ Steps find_steps(Trace& trace, const Launches& launches) {
     flag_steps_without_records(steps.all, launches, trace);
   }
   return steps;
+}
+
+std::optional<std::size_t> step_of(const TraceEvent& work, const Trace& trace,
+                                   const Launches& launches, const Steps& steps) {
+  if (steps.is_whole_trace) return 0;
+  const std::size_t owner = owner_of(work, trace, launches, steps.all).value_or(0);
+  const bool is_of_cut_step = !launches.joins_any() && work.start_ns >= steps.kept.end_ns;
+  return owner == 0 || is_of_cut_step ? std::nullopt : std::optional(owner - 1);
 }
 
 }  // namespace slowdiff

@@ -28,10 +28,15 @@ struct Steps {
   // All time, but for the steps that were left out as cut short.
   TimeInterval kept{INT64_MIN, INT64_MAX};
   std::vector<std::string> notes;
+  bool is_whole_trace = false;
 };
 
 // The marked steps, else those that the program named, else the whole span as one. The trace must
 // have events, sorted. It gains a reason to be incomplete if some steps' GPU records are missing.
 Steps find_steps(Trace& trace, const Launches& launches);
+
+// The index of the step that launched this work, if one did.
+std::optional<std::size_t> step_of(const TraceEvent& work, const Trace& trace,
+                                   const Launches& launches, const Steps& steps);
 
 }  // namespace slowdiff

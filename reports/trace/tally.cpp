@@ -8,14 +8,6 @@ namespace {
 
 constexpr std::size_t most_totals = 1000;
 
-// PyTorch's NVTX ranges carry serial numbers, and Python's built-in methods an address.
-std::string stable_name(std::string_view name) {
-  for (const char* serial : {", seq = ", ", op_id = "}) name = name.substr(0, name.find(serial));
-  const auto address = name.rfind(" at 0x");
-  if (address == name.npos || !name.ends_with('>')) return std::string(name);
-  return std::string(name.substr(0, address)) + '>';
-}
-
 void merge(Tally::Sum& into, const Tally::Sum& more) {
   into.count += more.count;
   into.bytes += more.bytes;
@@ -28,6 +20,12 @@ NamedTotal named(std::string name, const Tally::Sum& sum) {
 }
 
 }  // namespace
+
+std::string stable_name(std::string_view name) {
+  const auto address = name.rfind(" at 0x");
+  if (address == name.npos || !name.ends_with('>')) return std::string(name);
+  return std::string(name.substr(0, address)) + '>';
+}
 
 void Tally::add(const TraceEvent& event) {
   merge(sums_[event.name], {1, event.bytes, static_cast<double>(event.duration_ns())});

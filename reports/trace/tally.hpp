@@ -13,6 +13,9 @@ inline double to_seconds(double nanoseconds) {
   return nanoseconds / 1e9;
 }
 
+// Without the address that Python's built-in methods have in theirs.
+std::string stable_name(std::string_view name);
+
 // Totals by name. Sums of whole nanoseconds are exact in a double, and cannot overflow.
 class Tally {
  public:
@@ -27,7 +30,7 @@ class Tally {
   void add(const TraceEvent& event);
 
   Sum total() const;
-  // Longest first. Names that differ only in a serial number or an address are one, and so is the
+  // Longest first. Names that differ only in an address are one, and so is the
   // tail of a very long list.
   std::vector<NamedTotal> ranked(const NameTable& names) const;
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "reports/model/environment.hpp"
+#include "reports/model/gpu_work.hpp"
 #include "reports/trace/intervals.hpp"
 
 namespace slowdiff {
@@ -48,6 +49,8 @@ struct TraceEvent {
   std::uint32_t name = 0;
   // Shared by device work and the call that launched it; 0 if unknown.
   std::uint32_t correlation = 0;
+  std::uint32_t detail = 0;    // the id of an operator's inputs, or of a kernel's details
+  std::uint32_t sequence = 0;  // shared by an operator and its backward one; 0 if unknown
   std::uint64_t bytes : 40 = 0;
   std::uint64_t track : 20 = 0;
   EventKind kind : 4 = EventKind::annotation;
@@ -80,6 +83,24 @@ struct Track {
   std::string_view process, thread;
 };
 
+struct OperatorInputs {
+  std::string_view shapes, types;
+};
+
+struct KernelDetail {
+  std::optional<KernelLaunch> launch;
+  std::uint32_t op = 0;     // a name, where the kernel itself tells its operator
+  std::uint32_t group = 0;  // the name of a collective's process group
+
+  auto operator<=>(const KernelDetail&) const = default;
+};
+
+// What one multiprocessor of an NVIDIA GPU holds; 0 where the trace does not tell.
+struct DeviceLimits {
+  std::uint32_t major = 0, minor = 0;  // of the compute capability
+  std::uint32_t multiprocessors = 0, warps = 0, blocks = 0, registers = 0, shared_bytes = 0;
+};
+
 // What a trace's events of the kind `step` stand for.
 enum class StepSource : std::uint8_t {
   host,           // the program's loop, which the profiler may have cut anywhere
@@ -94,6 +115,8 @@ struct Trace {
   Environment environment;
   std::map<std::uint32_t, std::string> thread_names;               // by track
   std::map<std::string, std::string> process_names, device_names;  // by Track::process
+  std::map<std::string, DeviceLimits> device_limits;               // likewise
+  std::vector<KernelDetail> kernel_details{{}};                    // the first tells nothing
   StepSource step_source = StepSource::host;
   std::uint64_t calls_per_step = 1;
   std::uint64_t dropped_count = 0;
@@ -102,9 +125,17 @@ struct Trace {
 
   std::uint32_t track_id(std::string_view process, std::string_view thread);
   Track track(std::uint32_t id) const;
+  std::uint32_t inputs_id(OperatorInputs inputs);
+  OperatorInputs inputs(std::uint32_t id) const;
+  std::uint32_t kernel_detail_id(const KernelDetail& detail);
+
+  // Names an NVTX range, and gives it its kind: a step, an operator of PyTorch's emit_nvtx, such as
+  // "aten::mm, seq = 7, op_id = 9, sizes = [[2, 3], [3, 4]]", or else an annotation.
+  void name_range(std::string_view text, TraceEvent& range);
 
  private:
-  NameTable tracks_;
+  NameTable tracks_, inputs_;
+  std::map<KernelDetail, std::uint32_t> kernel_detail_ids_{{{}, 0}};
 };
 
 // "ProfilerStep#12", as PyTorch names one iteration.

@@ -9,39 +9,14 @@
 #include <limits>
 
 #include "reports/trace/analysis.hpp"
+#include "reports/trace/event_arguments.hpp"
 #include "reports/trace/xla_events.hpp"
 #include "support/error.hpp"
-#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {
 
 constexpr std::size_t longest_track_name = 200;
-
-const Value& member(const Value& object, std::string_view key) {
-  static const Value absent;
-  const Value* found = object.find(key);
-  return found ? *found : absent;
-}
-
-std::string text_of(const Value& value) {
-  const bool unspelled = value.is(Value::Kind::number) && value.text().empty();
-  return unspelled ? plain_number(value.number()) : value.text();
-}
-
-std::optional<double> number_of(const Value& value) {
-  if (value.is(Value::Kind::number)) return value.number();
-  const std::string& text = value.text();
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size()) return {};
-  return number;
-}
-
-std::uint64_t count_of(const Value& value) {
-  const double number = number_of(value).value_or(0);
-  return number > 0 && number < 1e18 ? static_cast<std::uint64_t>(number) : 0;
-}
 
 // Microseconds since 1970 leave a double no room for nanoseconds, so those come from the spelling.
 std::optional<std::int64_t> nanoseconds_of(const Value& microseconds) {
@@ -102,17 +77,23 @@ std::optional<EventKind> kind_of(std::string_view category, std::string_view nam
 }
 
 // All but the end and the track.
-std::optional<TraceEvent> started(const Value& source, EventKind kind, NameTable& names) {
+std::optional<TraceEvent> started(const Value& source, EventKind kind, Trace& trace) {
   const auto start_ns = nanoseconds_of(member(source, "ts"));
   if (!start_ns) return {};
   TraceEvent event{.start_ns = *start_ns, .kind = kind};
-  event.name = names.id(member(source, "name").text());
+  const std::string& name = member(source, "name").text();
+  const Value& args = member(source, "args");
+  if (kind == EventKind::annotation) {
+    trace.name_range(name, event);
+    read_xla_arguments(args, event, trace);
+    return event;
+  }
+  event.name = trace.names.id(name);
+  if (kind == EventKind::operation) read_operator_arguments(args, event, trace);
+  if (kind == EventKind::kernel) read_kernel_arguments(args, event, trace);
   if (is_device_work(kind) || is_api_call(kind)) {
-    const Value& args = member(source, "args");
     event.correlation = static_cast<std::uint32_t>(count_of(member(args, "correlation")));
     if (kind != EventKind::kernel) event.bytes = count_of(member(args, "bytes"));
-  } else if (kind == EventKind::annotation) {
-    read_xla_arguments(member(source, "args"), event);
   }
   return event;
 }
@@ -124,7 +105,9 @@ std::string cuda_version(std::uint64_t number) {
 
 void read_header(const Value& top, Trace& trace) {
   for (const Value& device : member(top, "deviceProperties").items()) {
-    trace.device_names[text_of(member(device, "id"))] = member(device, "name").text();
+    const std::string id = text_of(member(device, "id"));
+    trace.device_names[id] = member(device, "name").text();
+    trace.device_limits[id] = read_device_limits(device);
   }
   for (const auto& [field, key] : {std::pair{"cuda_driver_version", "gpu.cuda_driver"},
                                    std::pair{"cuda_runtime_version", "gpu.cuda_runtime"}}) {
@@ -161,7 +144,7 @@ void TraceReader::add(const Value& event) {
   const auto kind = is_device_step ? EventKind::step : kind_of(category, name);
   if (!kind) return;
 
-  auto parsed = started(event, *kind, trace_.names);
+  auto parsed = started(event, *kind, trace_);
   const auto duration_ns = nanoseconds_of(member(event, "dur"));
   if (!parsed || !duration_ns || *duration_ns < 0) {
     ++trace_.invalid_count;
@@ -184,7 +167,7 @@ void TraceReader::name_track(const Value& event) {
 
 void TraceReader::begin_range(const Value& event) {
   const auto kind = kind_of(member(event, "cat").text(), member(event, "name").text());
-  const auto parsed = kind ? started(event, *kind, trace_.names) : std::nullopt;
+  const auto parsed = kind ? started(event, *kind, trace_) : std::nullopt;
   trace_.invalid_count += kind && !parsed;
   open_[track_of(event)].push_back(parsed);
 }
@@ -252,6 +235,9 @@ Report TraceReader::finish(const Value& top, const std::string& file) {
                                   ? "record it again, with the profiler on while the work runs"
                                   : reasons.front();
     throw InputError(fmt::format("{}: this trace holds no timed events; {}", file, cause));
+  }
+  if (const Value& rank = member(member(top, "distributedInfo"), "rank"); number_of(rank)) {
+    report.cases.front().gpu->rank = count_of(rank);
   }
   if (!top.find("slowdiff")) report.source = top.find("schemaVersion") ? "kineto" : "chrome-trace";
   return report;

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <unordered_map>
 
+#include "reports/trace/event_arguments.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
@@ -19,6 +20,41 @@ std::uint64_t number_after(std::string_view label, const Value* argument) {
   std::uint64_t number = 0;
   if (at != text.npos) std::from_chars(text.data() + at + label.size(), text.end(), number);
   return number;
+}
+
+// "regs:32 static_shared:0 dynamic_shared:0 grid:8,1,1 block:128,1,1 occ_pct:50"
+KernelLaunch launch_in(const Value& details) {
+  const auto amount = [&](std::string_view label) -> std::optional<std::uint32_t> {
+    if (!contains(details.text(), label)) return std::nullopt;
+    return number_after(label, &details);
+  };
+  const auto extent = [&](std::string_view label) -> std::optional<Extent> {
+    const std::string_view text = details.text();
+    const std::size_t at = text.find(label);
+    if (at == text.npos) return std::nullopt;
+    Extent sizes;
+    const char* next = text.data() + at + label.size();
+    for (std::uint32_t* size : {&sizes.x, &sizes.y, &sizes.z}) {
+      next = std::from_chars(next, text.end(), *size).ptr;
+      next += next != text.end();
+    }
+    return sizes;
+  };
+  KernelLaunch launch{extent("grid:"), extent("block:"), amount("regs:"), amount("static_shared:")};
+  if (const auto dynamic = amount("dynamic_shared:")) {
+    launch.shared_bytes = launch.shared_bytes.value_or(0) + *dynamic;
+  }
+  if (const auto percent = amount("occ_pct:")) launch.occupancy = *percent / 100.0;
+  return launch;
+}
+
+// The program's own name for it, "jit(step)/attention/dot_general", or else the compiler's.
+std::string_view operator_in(const Value& args) {
+  for (const char* key : {"name", "tf_op"}) {
+    const std::string& path = member(args, key).text();
+    if (contains(path, "/")) return path;
+  }
+  return member(args, "hlo_op").text();
 }
 
 Line line_of(const Trace& trace, std::uint32_t track) {
@@ -42,7 +78,13 @@ EventKind kind_of_work(std::string_view name) {
 
 }  // namespace
 
-void read_xla_arguments(const Value& args, TraceEvent& range) {
+void read_xla_arguments(const Value& args, TraceEvent& range, Trace& trace) {
+  if (const Value* details = args.find("kernel_details"); details || args.find("hlo_op")) {
+    KernelDetail detail;
+    if (details) detail.launch = launch_in(*details);
+    if (const std::string_view op = operator_in(args); !op.empty()) detail.op = trace.names.id(op);
+    if (range.kind == EventKind::annotation) range.detail = trace.kernel_detail_id(detail);
+  }
   if (args.find("step_num")) range.kind = EventKind::step;
   range.correlation = static_cast<std::uint32_t>(number_after("", args.find("correlation_id")));
   range.bytes = number_after("size:", args.find("memcpy_details")) +

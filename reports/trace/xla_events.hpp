@@ -11,7 +11,7 @@ namespace slowdiff {
 // from its arguments, and from the names of its process and thread.
 
 // Refines a range by its `args`.
-void read_xla_arguments(const Value& args, TraceEvent& range);
+void read_xla_arguments(const Value& args, TraceEvent& range, Trace& trace);
 
 // Once the whole trace is read: turns what ran on a device's streams into work, moves the device's
 // view of the steps to `device_steps`, and drops the lines that only regroup the work.

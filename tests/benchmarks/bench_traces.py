@@ -1,4 +1,4 @@
-"""Trace diffs beside Holistic Trace Analysis, and scaling to a 1 GB trace."""
+"""Trace diffs beside Holistic Trace Analysis, and scaling to a 1 GB trace with stacks."""
 
 import json
 import os
@@ -31,8 +31,17 @@ def install_peer():
     return python
 
 
+def stack_of(index):
+    return [
+        f"model/layer{index % 40}.py(17): forward",
+        f"nn.Module: Linear_{index}",
+        "torch/nn/modules/module.py(1755): _call_impl",
+        "<built-in function linear>",
+    ]
+
+
 def write_trace(path, size_bytes, kernel_us=30):
-    """Steps of 1,000 operators, each with a launch, its kernel and the arrow between them."""
+    """Steps of 1,000 operators, each with a stack, shapes, a launch, its kernel and their arrow."""
     host, device = '"pid": 100, "tid": 100', '"pid": 0, "tid": 7'
     now, number, step = 1_700_000_000_000_000, 0, 0
     with open(path, "w") as file:
@@ -42,13 +51,22 @@ def write_trace(path, size_bytes, kernel_us=30):
             for index in range(1000):
                 number += 1
                 args = f'"args": {{"External id": {number}, "correlation": {number}'
+                for depth, frame in enumerate(stack_of(index)):
+                    file.write(
+                        f'{{"ph": "X", "cat": "python_function", "name": "{frame}", {host}, '
+                        f'"ts": {now + depth}, "dur": {30 - 2 * depth}}},\n'
+                    )
                 file.write(
                     f'{{"ph": "X", "cat": "cpu_op", "name": "aten::op{index % 50}", {host}, '
-                    f'"ts": {now}, "dur": 20, "args": {{"External id": {number}}}}},\n'
+                    f'"ts": {now + 4}, "dur": 20, "args": {{"External id": {number}, '
+                    f'"Sequence number": {number}, "Input type": ["float", "float"], '
+                    f'"Input Dims": [[{index % 7 + step % 64}, 768], [768, 768]]}}}},\n'
                     f'{{"ph": "X", "cat": "cuda_runtime", "name": "cudaLaunchKernel", {host}, '
                     f'"ts": {now + 5}, "dur": 8, {args}}}}},\n'
                     f'{{"ph": "X", "cat": "kernel", "name": "kernel{index % 200}", {device}, '
-                    f'"ts": {now + 15}, "dur": {kernel_us}, {args}, "stream": 7}}}},\n'
+                    f'"ts": {now + 15}, "dur": {kernel_us}, {args}, "stream": 7, '
+                    f'"grid": [{index % 7 + 1}, 1, 1], "block": [128, 1, 1], '
+                    f'"registers per thread": 32, "shared memory": 0}}}},\n'
                     f'{{"ph": "f", "cat": "ac2g", "name": "ac2g", "id": {number}, {device}, '
                     f'"ts": {now + 15}}},\n'
                 )

@@ -10,8 +10,8 @@ include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${CUDAToolkit_INCLUDE_DIRS}
                     $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
 
-add_library(cuda_stand_in MODULE activity.cpp context.cpp control.cpp launches.cpp memory.cpp
-            nvml.cpp runtime.cpp solvers.cpp transfers.cpp)
+add_library(cuda_stand_in MODULE activity.cpp context.cpp control.cpp graphs.cpp launches.cpp
+            memory.cpp nvml.cpp runtime.cpp solvers.cpp transfers.cpp)
 target_compile_definitions(cuda_stand_in PRIVATE REAL_CUDART="${CUDA_cudart_LIBRARY}")
 set_source_files_properties(solvers.cpp PROPERTIES COMPILE_OPTIONS -O3)
 add_dependencies(tests cuda_stand_in)

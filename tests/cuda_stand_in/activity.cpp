@@ -162,9 +162,12 @@ std::uint64_t now() {
   return time.tv_sec * 1'000'000'000ULL + time.tv_nsec;
 }
 
-Finish kernel(Origin origin, const char* name, dim3 grid, dim3 block) {
+Finish kernel(Origin origin, const char* name, dim3 grid, dim3 block, Resources resources) {
   auto record = device_record<KernelRecord>(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, origin);
   record.name = name;
+  record.registersPerThread = resources.registers;
+  record.dynamicSharedMemory = resources.shared_bytes;
+  record.localMemoryPerThread = resources.local_bytes;
   record.gridX = grid.x, record.gridY = grid.y, record.gridZ = grid.z;
   record.blockX = block.x, record.blockY = block.y, record.blockZ = block.z;
   return append(record);
@@ -282,7 +285,16 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   if (kind == CUPTI_ACTIVITY_KIND_KERNEL) stand_in::complain("KIND_KERNEL serialises launches");
   const CUptiResult status = configure(__func__, [&](Client& c) { c.enabled.set(kind); });
   if (kind == CUPTI_ACTIVITY_KIND_DEVICE) {
-    append(CUpti_ActivityDevice5{.kind = kind, .name = stand_in::device_name, .isCudaVisible = 1});
+    CUpti_ActivityDevice5 device{.kind = kind, .name = stand_in::device_name, .isCudaVisible = 1};
+    std::memcpy(&device.uuid, "0123456789abcdef", sizeof device.uuid);
+    device.coreClockRate = 1000 * stand_in::default_megahertz;
+    device.computeCapabilityMajor = 9;
+    device.numMultiprocessors = 2;
+    device.maxWarpsPerMultiprocessor = 64;
+    device.maxBlocksPerMultiprocessor = 32;
+    device.maxRegistersPerMultiprocessor = 64 << 10;
+    device.maxSharedMemoryPerMultiprocessor = 228 << 10;
+    append(device);
   }
   return status;
 }

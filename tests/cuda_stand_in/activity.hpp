@@ -13,13 +13,17 @@ struct Origin {
   std::uint32_t stream = 0;
 };
 
+struct Resources {
+  unsigned registers = 0, shared_bytes = 0, local_bytes = 0;
+};
+
 // A device record enters its buffer when the work is queued, and gets its times from this.
 using Finish = std::function<void(std::uint64_t start, std::uint64_t end)>;
 
 // Nanoseconds on the client's clock.
 std::uint64_t now();
 
-Finish kernel(Origin origin, const char* name, dim3 grid, dim3 block);
+Finish kernel(Origin origin, const char* name, dim3 grid, dim3 block, Resources resources);
 Finish copy(Origin origin, CUpti_ActivityMemcpyKind kind, CUpti_ActivityMemoryKind from,
             CUpti_ActivityMemoryKind to, std::size_t bytes);
 Finish fill(Origin origin, int value, std::size_t bytes);

@@ -24,6 +24,10 @@ void load_injection() {
   }
 }
 
+void sleep_until(std::uint64_t time_ns) {
+  for (std::uint64_t now = 0; (now = activity::now()) < time_ns;) usleep((time_ns - now) / 1000);
+}
+
 bool valid_geometry(dim3 grid, dim3 block) {
   const std::uint64_t threads = std::uint64_t{block.x} * block.y * block.z;
   return threads >= 1 && threads <= 1024 && block.z <= 64 && grid.x >= 1 && grid.x < (1U << 31) &&
@@ -96,31 +100,42 @@ void Context::enqueue(Stream stream, Work work, activity::Finish finish) {
   queue_.push_back({stream, std::move(work), std::move(finish)});
 }
 
-cudaError_t Context::launch(const char* name, dim3 grid, dim3 block, cudaStream_t handle,
-                            Work work) {
+cudaError_t Context::launch(Kernel kernel, cudaStream_t handle) {
   static const auto* const faulty = new std::string(setting("FAULTY_KERNEL"));
   const auto stream = find_stream(handle);
   if (!stream) return cudaErrorInvalidResourceHandle;
-  if (!valid_geometry(grid, block)) return cudaErrorInvalidConfiguration;
-  if (!faulty->empty() && std::strstr(name, faulty->c_str())) {
-    work = [] { return cudaErrorIllegalAddress; };
+  if (!valid_geometry(kernel.grid, kernel.block)) return cudaErrorInvalidConfiguration;
+  if (captures_.contains(handle)) return captures_[handle].push_back(kernel), cudaSuccess;
+  if (!faulty->empty() && std::strstr(kernel.name, faulty->c_str())) {
+    kernel.work = [] { return cudaErrorIllegalAddress; };
   }
-  enqueue(*stream, std::move(work), activity::kernel(origin(*stream), name, grid, block));
+  queue_.push_back(
+      {*stream, std::move(kernel.work),
+       activity::kernel(origin(*stream), kernel.name, kernel.grid, kernel.block, kernel.resources),
+       kernel.microseconds});
   return cudaSuccess;
 }
 
 cudaError_t Context::drain(std::optional<Stream> stream) {
   if (queue_.empty()) return sticky_error_;
   memory_.set_accessible(true);
+  std::map<std::uint32_t, std::uint64_t> busy_until;  // blocking streams share the default one's
+  std::uint64_t earliest = activity::now();
   queue_.remove_if([&](const Queued& queued) {
     const bool awaited =
         !stream || queued.stream.id == stream->id || (queued.stream.blocking && stream->blocking);
     if (!awaited) return false;
-    const std::uint64_t began = activity::now();
-    if (!sticky_error_) sticky_error_ = queued.work();
-    if (queued.finish) queued.finish(began, activity::now());
+    std::uint64_t& end = busy_until[queued.stream.blocking ? default_stream.id : queued.stream.id];
+    if (queued.work) sleep_until(end);
+    const std::uint64_t began = queued.work ? activity::now() : std::max(end, earliest);
+    if (queued.work && !sticky_error_) sticky_error_ = queued.work();
+    if (queued.work) earliest = activity::now();
+    end = queued.work ? earliest
+                      : began + queued.microseconds * 1000 * default_megahertz / megahertz();
+    if (queued.finish) queued.finish(began, end);
     return true;
   });
+  for (const auto& [id, end] : busy_until) sleep_until(end);
   memory_.set_accessible(false);
   return sticky_error_;
 }

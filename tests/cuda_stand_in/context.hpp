@@ -9,6 +9,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "tests/cuda_stand_in/activity.hpp"
 #include "tests/cuda_stand_in/memory.hpp"
@@ -22,6 +23,17 @@ struct Stream {
 
 // Runs with device memory open. An error that it returns is sticky.
 using Work = std::function<cudaError_t()>;
+
+struct Kernel {
+  const char* name = nullptr;  // must outlive the process's trace
+  dim3 grid, block;
+  Work work;
+  // With no work, it only takes this long at the default clock, beside those of other streams.
+  std::uint64_t microseconds = 0;
+  activity::Resources resources;
+};
+
+using Graph = std::vector<Kernel>;
 
 // The process's one device. Nothing queued executes until a synchronisation needs it, so code that
 // omits one reads stale results every time.
@@ -45,8 +57,8 @@ class Context {
   activity::Origin origin(Stream stream) const { return {correlation_, stream.id}; }
 
   void enqueue(Stream stream, Work work, activity::Finish finish = {});
-  // `name` must outlive the process's trace.
-  cudaError_t launch(const char* name, dim3 grid, dim3 block, cudaStream_t handle, Work work);
+  cudaError_t launch(Kernel kernel, cudaStream_t handle);
+  std::map<cudaStream_t, Graph>& captures() { return captures_; }
   // Executes what `stream` waits for; with none, everything.
   cudaError_t drain(std::optional<Stream> stream = {});
 
@@ -55,6 +67,7 @@ class Context {
     Stream stream;
     Work work;
     activity::Finish finish;
+    std::uint64_t microseconds = 0;
   };
 
   cudaError_t start();
@@ -62,6 +75,7 @@ class Context {
   std::recursive_mutex mutex_;
   Memory memory_;
   std::map<cudaStream_t, Stream> streams_;
+  std::map<cudaStream_t, Graph> captures_;
   std::list<Queued> queue_;
   std::optional<cudaError_t> start_status_;
   cudaError_t sticky_error_ = cudaSuccess;

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 
 namespace stand_in {
 namespace {
@@ -31,6 +32,13 @@ Failure requested_failure() {
 }
 
 }  // namespace
+
+unsigned megahertz() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  const std::uint64_t millisecond = time.tv_nsec / 1'000'000 % 100;
+  return millisecond < number_setting("SLOW_CLOCK", 0) ? default_megahertz / 2 : default_megahertz;
+}
 
 std::string setting(const char* name) {
   const char* value = std::getenv((std::string("CUDA_STAND_IN_") + name).c_str());

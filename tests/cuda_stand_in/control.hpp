@@ -8,6 +8,11 @@ namespace stand_in {
 
 inline constexpr char device_name[] = "CUDA stand-in (not a GPU)";
 
+inline constexpr unsigned default_megahertz = 1000;
+
+// The clock now: the default, or half of it as CUDA_STAND_IN_SLOW_CLOCK asks.
+unsigned megahertz();
+
 // The value of CUDA_STAND_IN_<name>, or empty.
 std::string setting(const char* name);
 std::uint64_t number_setting(const char* name, std::uint64_t fallback);

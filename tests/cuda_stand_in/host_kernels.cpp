@@ -11,6 +11,7 @@
 #include "kernels/gesv/kernels.cuh"
 #include "kernels/huge_tensor/kernels.cuh"
 #include "kernels/overhead/kernels.cuh"
+#include "tools/gpu/faults.cuh"
 
 namespace {
 
@@ -53,6 +54,7 @@ const Listed listed{reinterpret_cast<void*>(kernel),
 stand_in::Bind stand_in_find_kernel(const char* mangled_name) {
   for (const Listed& kernel : {
            listed<saxpy>,
+           listed<faults::spin>,
            listed<overhead::do_nothing>,
            listed<overhead::add>,
            listed<gesv::solve_by_warp<float>>,

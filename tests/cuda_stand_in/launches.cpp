@@ -1,8 +1,8 @@
 // What nvcc's generated code calls to register and launch kernels.
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <cstring>
-#include <ctime>
 
 #include "tests/cuda_stand_in/context.hpp"
 #include "tests/cuda_stand_in/control.hpp"
@@ -54,17 +54,22 @@ cudaError_t launch(const void* stub, void** arguments, const Configuration& conf
     }
   }
   const Geometry geometry{configuration.grid, configuration.block, kernels.descending};
-  return context.launch(name->second.c_str(), geometry.grid, geometry.block, configuration.stream,
-                        [geometry, thread = std::move(bound.thread)] {
-                          const char* fault = kernels.run(geometry, thread);
-                          if (fault) complain(fault);
-                          return fault ? cudaErrorLaunchFailure : cudaSuccess;
-                        });
+  return context.launch({name->second.c_str(), geometry.grid, geometry.block,
+                         [geometry, thread = std::move(bound.thread)] {
+                           const char* fault = kernels.run(geometry, thread);
+                           if (fault) complain(fault);
+                           return fault ? cudaErrorLaunchFailure : cudaSuccess;
+                         }},
+                        configuration.stream);
 }
 
 cudaError_t launch_call(const std::function<cudaError_t()>& body) {
   return Context::get().call("cudaLaunchKernel", CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000,
-                             body);
+                             [&] {
+                               static const std::uint64_t delay = number_setting("LAUNCH_US", 0);
+                               if (delay > 0) usleep(delay);
+                               return body();
+                             });
 }
 
 }  // namespace
@@ -119,15 +124,19 @@ cudaError_t __cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void**
 }
 
 // For tests of tracing, which need no nvcc: launches a kernel that only takes its time.
-cudaError_t cudaStandInLaunch(const char* name, unsigned microseconds, cudaStream_t stream) {
+cudaError_t cudaStandInLaunchWith(const char* name, unsigned microseconds, cudaStream_t stream,
+                                  unsigned grid, unsigned block, unsigned registers,
+                                  unsigned shared_bytes, unsigned local_bytes) {
   return launch_call([&] {
     const std::string& kept = *new std::string(name);
-    return Context::get().launch(kept.c_str(), 1, 1, stream, [microseconds] {
-      const timespec time{microseconds / 1'000'000, microseconds % 1'000'000 * 1000L};
-      nanosleep(&time, nullptr);
-      return cudaSuccess;
-    });
+    return Context::get().launch(
+        {kept.c_str(), grid, block, {}, microseconds, {registers, shared_bytes, local_bytes}},
+        stream);
   });
+}
+
+cudaError_t cudaStandInLaunch(const char* name, unsigned microseconds, cudaStream_t stream) {
+  return cudaStandInLaunchWith(name, microseconds, stream, 1, 1, 0, 0, 0);
 }
 
 }  // extern "C"

@@ -1,4 +1,4 @@
-// The few NVML calls that the device module makes. The toolkit need not hold nvml.h.
+// The few NVML calls that slowdiff makes. The toolkit need not hold nvml.h.
 #include <cstdio>
 #include <string_view>
 
@@ -26,6 +26,27 @@ int nvmlDeviceGetHandleByPciBusId_v2(const char* bus_id, void** device) {
   if (std::string_view(bus_id) != "0000:3B:00.0") return not_found;
   *device = &the_device;
   return stand_in::begin_call(__func__, unknown_error);
+}
+
+int nvmlDeviceGetCount_v2(unsigned* count) {
+  *count = 1;
+  return stand_in::begin_call(__func__, unknown_error);
+}
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** device) {
+  *device = &the_device;
+  return index == 0 ? 0 : invalid_argument;
+}
+
+int nvmlDeviceGetUUID(void* device, char* text, unsigned size) {
+  std::snprintf(text, size, "GPU-30313233-3435-3637-3839-616263646566");
+  return device == &the_device ? 0 : invalid_argument;
+}
+
+int nvmlDeviceGetClockInfo(void* device, int clock, unsigned* megahertz) {
+  constexpr int sm_clock = 1;
+  *megahertz = stand_in::megahertz();
+  return device == &the_device && clock == sm_clock ? 0 : invalid_argument;
 }
 
 int nvmlDeviceGetPowerManagementLimit(void* device, unsigned* milliwatts) {

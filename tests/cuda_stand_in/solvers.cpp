@@ -90,7 +90,7 @@ Status launch(Statuses<Status> statuses, const char* name, cudaStream_t stream, 
   Context& context = Context::get();
   const cudaError_t error =
       context.call("cudaLaunchKernel", CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000,
-                   [&] { return context.launch(name, 1, 1, stream, work); });
+                   [&] { return context.launch({name, 1, 1, work}, stream); });
   return error ? statuses.failed : Status{};
 }
 

@@ -39,7 +39,7 @@ def test_the_archive_holds_our_libraries_and_none_of_nvidias(bundle):
 def test_every_gpu_case_passes_on_the_stand_in(bundle, slowdiff):
     result = dev(bundle, "gpu-check", "--small", env=environment())
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "0 failed and 2 skipped on CUDA stand-in (not a GPU)" in result.stdout
+    assert "0 failed and 7 skipped on CUDA stand-in (not a GPU)" in result.stdout
 
     for name in ("serialize", "huge-tensor", "dataloader", "gesv", "overhead"):
         report = json.loads((bundle / "build" / "gpu-check" / f"{name}.json").read_text())
@@ -48,8 +48,21 @@ def test_every_gpu_case_passes_on_the_stand_in(bundle, slowdiff):
         assert len(report["cases"]) == slowdiff("list", name, *sizes).stdout.count("device=gpu")
 
 
+def test_a_part_keeps_its_table_and_can_be_resumed(bundle, tmp_path):
+    part = ("gpu-check", "--small", "--part", "solvers", "-o", tmp_path)
+    first = dev(bundle, *part, env=environment())
+    assert first.returncode == 0, first.stdout + first.stderr
+    assert "cublas_batched" in (tmp_path / "solvers.txt").read_text()
+    (tmp_path / "warp.json").unlink()
+    again = dev(bundle, *part, "--resume", env=environment())
+    assert "warp.json" in again.stderr and "cublas_batched.json" not in again.stderr
+    assert "2 passed, 0 failed" in again.stdout
+    assert '"solvers"' in dev(bundle, "gpu-check", "--part", "solver", env=environment()).stderr
+
+
 def test_a_broken_device_fails_the_check(bundle):
-    result = dev(bundle, "gpu-check", "--small", env=environment(fail="cudaDeviceSynchronize=700"))
+    broken = environment(fail="cudaDeviceSynchronize=700")
+    result = dev(bundle, "gpu-check", "--small", "--part", "built-ins", env=broken)
     assert result.returncode == 1
     assert "FAILED" in result.stdout
     assert "illegal memory access" in result.stdout

@@ -34,6 +34,17 @@ TEST_CASE("events may span idle time only where the host is the bottleneck") {
   CHECK_FALSE(judge_times(times, true).empty());
 }
 
+TEST_CASE("a planted fault needs its verdict, and all that is asked of its first finding") {
+  const Value fault = parse_json(
+      R"({"kind": "gpu_kernel", "says": "negate", "cause": "launch", "launch": "grid"})", "fault");
+  Finding found{FindingKind::gpu_kernel, "kernel negate: 1 us -> 9 us per call"};
+  found.with("cause", "launch").with("launch", Value::object().set("grid", 1));
+  CHECK(judge_fault({.verdict = Verdict::slower, .findings = {found}}, fault).empty());
+  CHECK(judge_fault({.verdict = Verdict::inconclusive, .findings = {found}}, fault).size() == 1);
+  const Finding other{FindingKind::gpu_idle, "GPU idle"};
+  CHECK(judge_fault({.verdict = Verdict::slower, .findings = {other, found}}, fault).size() == 4);
+}
+
 TEST_CASE("one launch too few fails") {
   CHECK(judge_outcome(traced_case(10), {}).empty());
   CHECK(judge_outcome(traced_case(9), {}) ==

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "reports/model/names.hpp"
 #include "reports/stats/descriptive.hpp"
+#include "reports/stats/metric.hpp"
 #include "support/strings.hpp"
 #include "support/units.hpp"
 
@@ -68,9 +70,7 @@ Times times_of(const Case& measured) {
   Times times{.launch = median_of(measured, &ProcessRun::launch_samples),
               .wall = median_of(measured, &ProcessRun::samples),
               .events = median_of(measured, &ProcessRun::gpu_samples)};
-  if (measured.gpu && measured.gpu->has_device_events && measured.gpu->calls > 0) {
-    times.cupti = measured.gpu->busy_seconds / static_cast<double>(measured.gpu->calls);
-  }
+  if (const auto kernel = estimate(measured, "kernel")) times.cupti = kernel->median;
   return times;
 }
 
@@ -130,6 +130,26 @@ Faults judge_torch_trace(const Case& traced) {
   if (std::ranges::none_of(gpu.ranges, once_a_step))
     faults.emplace_back("the NVTX ranges are missing");
   if (gpu.copy_bytes < tensor_bytes) faults.emplace_back("the copy to the host is missing");
+  return faults;
+}
+
+Faults judge_fault(const CaseDiff& compared, const Value& fault) {
+  if (compared.verdict != Verdict::slower || compared.findings.empty()) {
+    return {
+        join({std::string("the verdict is ") + name_of(compared.verdict), compared.reason}, ": ")};
+  }
+  const Finding& first = compared.findings[0];
+  const Value *cause = first.evidence.find("cause"), *launch = first.evidence.find("launch");
+  Faults faults;
+  for (const auto& [key, wanted] : fault.members()) {
+    const std::string& text = wanted.text();
+    const bool is_wrong = (key == "kind" && kind_of(first) != text) ||
+                          (key == "says" && !contains(first.message, text)) ||
+                          (key == "cause" && (!cause || cause->text() != text)) ||
+                          (key == "launch" && (!launch || !launch->find(text)));
+    if (is_wrong)
+      faults.push_back(fmt::format("the first finding lacks \"{}\": \"{}\"", key, text));
+  }
   return faults;
 }
 

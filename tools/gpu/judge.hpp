@@ -39,6 +39,9 @@ Faults judge_times(const Times& times, bool device_bound);
 // For a trace of torch_steps.py.
 Faults judge_torch_trace(const Case& traced);
 
+// For a comparison with a planted fault, which is an entry of faults.json.
+Faults judge_fault(const CaseDiff& compared, const Value& fault);
+
 // For `ab` on nvbench_suite.cu, with its second state twice as long in the head.
 Faults judge_nvbench_diff(const Diff& diff);
 

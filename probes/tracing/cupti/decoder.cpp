@@ -5,7 +5,10 @@
 #include <cupti_version.h>
 
 #include <algorithm>
+#include <cstring>
 #include <string>
+
+#include "reports/model/transfer_names.hpp"
 
 namespace slowdiff {
 
@@ -35,21 +38,16 @@ using SyncRecord = CUpti_ActivitySynchronization;
 using DeviceRecord = CUpti_ActivityDevice4;
 #endif
 
-// The words are Kineto's, so that our traces and PyTorch's can be compared. Each list follows
-// CUPTI's enumeration.
-constexpr std::array copy_kinds{"Unknown", "HtoD", "DtoH", "HtoA", "AtoH", "AtoA",
-                                "AtoD",    "DtoA", "DtoD", "HtoH", "PtoP"};
-constexpr std::array memory_kinds{"Unknown", "Pageable", "Pinned",        "Device",
-                                  "Array",   "Managed",  "Device Static", "Managed Static"};
+// Kineto's words, in the order of CUPTI's enumeration.
 constexpr std::array wait_kinds{"Unknown Sync", "Event Sync", "Stream Wait Event", "Stream Sync",
                                 "Context Sync"};
 static_assert(CUPTI_ACTIVITY_MEMCPY_KIND_PTOP == copy_kinds.size() - 1);
 static_assert(CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC == memory_kinds.size() - 1);
 static_assert(CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_CONTEXT_SYNCHRONIZE == wait_kinds.size() - 1);
 
-template <std::size_t size>
-std::string word(const std::array<const char*, size>& words, std::size_t index) {
-  return words[index < size ? index : 0];
+template <class Details>
+std::string text_of(const Details& details, const char* name) {
+  return std::string(reinterpret_cast<const char*>(&details), sizeof details) + name;
 }
 
 // "cudaLaunchKernel_ptsz_v7000" gives "cudaLaunchKernel".
@@ -109,20 +107,25 @@ class Decoder {
   }
 
   void kernel(const KernelRecord& activity) {
-    work(RecordKind::kernel, activity, 0, activity.name ? activity.name : "(unnamed)");
+    const auto size = [](std::int32_t value) { return static_cast<std::uint32_t>(value); };
+    const SpoolLaunch launch{
+        .grid = {size(activity.gridX), size(activity.gridY), size(activity.gridZ)},
+        .block = {size(activity.blockX), size(activity.blockY), size(activity.blockZ)},
+        .registers = activity.registersPerThread,
+        .shared_bytes = size(activity.staticSharedMemory) + size(activity.dynamicSharedMemory),
+        .local_bytes = activity.localMemoryPerThread};
+    work(RecordKind::kernel, activity, 0,
+         text_of(launch, activity.name ? activity.name : "(unnamed)"));
   }
 
   template <class Activity>
   void copy(const Activity& activity) {
     work(RecordKind::copy, activity, activity.bytes,
-         "Memcpy " + word(copy_kinds, activity.copyKind) + " (" +
-             word(memory_kinds, activity.srcKind) + " -> " + word(memory_kinds, activity.dstKind) +
-             ")");
+         copy_name(activity.copyKind, activity.srcKind, activity.dstKind));
   }
 
   void fill(const CUpti_ActivityMemset4& activity) {
-    work(RecordKind::memset, activity, activity.bytes,
-         "Memset (" + word(memory_kinds, activity.memoryKind) + ")");
+    work(RecordKind::memset, activity, activity.bytes, memset_name(activity.memoryKind));
   }
 
   void call(const CUpti_ActivityAPI& activity) {
@@ -138,12 +141,21 @@ class Decoder {
   void wait(const SyncRecord& activity) {
     SpoolRecord record = timed(RecordKind::device_wait, activity, activity.streamId);
     record.context = activity.contextId;
-    sink_(record, word(wait_kinds, activity.type));
+    sink_(record, word_at(wait_kinds, activity.type));
   }
 
   void device(const DeviceRecord& activity) {
-    if (activity.name)
-      sink_({.kind = RecordKind::device_name, .device = activity.id}, activity.name);
+    if (!activity.name) return;
+    SpoolDevice details{.major = activity.computeCapabilityMajor,
+                        .minor = activity.computeCapabilityMinor,
+                        .kilohertz = activity.coreClockRate,
+                        .multiprocessors = activity.numMultiprocessors,
+                        .warps = activity.maxWarpsPerMultiprocessor,
+                        .blocks = activity.maxBlocksPerMultiprocessor,
+                        .registers = activity.maxRegistersPerMultiprocessor,
+                        .shared_bytes = activity.maxSharedMemoryPerMultiprocessor};
+    std::memcpy(details.uuid.data(), &activity.uuid, details.uuid.size());
+    sink_({.kind = RecordKind::device, .device = activity.id}, text_of(details, activity.name));
   }
 
   std::int64_t offset_ns_;

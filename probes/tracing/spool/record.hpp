@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -25,13 +26,13 @@ enum class RecordKind : std::uint16_t {
   mark,
   thread_name,
 
-  kernel,
-  copy,  // with `memset`: `amount` is bytes
+  kernel,  // its text opens with a SpoolLaunch
+  copy,    // with `memset`: `amount` is bytes
   memset,
   device_wait,
   runtime_call,
   driver_call,
-  device_name,
+  device,  // its text opens with a SpoolDevice
 
   dropped,   // `amount` records
   problem,   // the text says why the trace is incomplete
@@ -50,6 +51,18 @@ struct SpoolRecord {
   std::uint32_t device = 0;
   std::uint32_t context = 0;
   std::uint32_t correlation = 0;
+};
+
+struct SpoolLaunch {
+  std::array<std::uint32_t, 3> grid{}, block{};
+  std::uint32_t registers = 0, shared_bytes = 0, local_bytes = 0;
+};
+
+// The limits are those of one multiprocessor.
+struct SpoolDevice {
+  std::array<unsigned char, 16> uuid{};
+  std::uint32_t major = 0, minor = 0, kilohertz = 0;
+  std::uint32_t multiprocessors = 0, warps = 0, blocks = 0, registers = 0, shared_bytes = 0;
 };
 
 }  // namespace slowdiff

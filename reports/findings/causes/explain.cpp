@@ -27,9 +27,15 @@ void append(std::vector<Finding>& findings, std::vector<Finding> more) {
 }
 
 // An environment finding accounts for the same time as the finding that it explains, and so leads.
+// Whoever compares two cards knows that they differ, though, and asks which operators grew.
 void rank(std::vector<Finding>& findings) {
-  std::ranges::stable_sort(findings, std::greater{}, [](const Finding& found) {
-    return std::pair(found.share.value_or(0), found.kind == FindingKind::environment);
+  const bool names_operators = std::ranges::any_of(findings, [](const Finding& found) {
+    return found.kind == FindingKind::gpu_kernel && found.evidence.find("operator");
+  });
+  std::ranges::stable_sort(findings, std::greater{}, [&](const Finding& found) {
+    const bool is_environment = found.kind == FindingKind::environment;
+    return std::tuple(!(is_environment && names_operators), found.share.value_or(0),
+                      is_environment);
   });
 }
 
@@ -103,8 +109,10 @@ void add_split(const TimeChange& change, CaseDiff& diff) {
 bool lies_on_the_gpu(const std::vector<Finding>& findings) {
   double share = 0;
   for (const Finding& found : findings) {
-    if (found.kind == FindingKind::gpu_kernel || found.kind == FindingKind::gpu_transfer)
+    if (found.kind == FindingKind::gpu_kernel || found.kind == FindingKind::gpu_transfer ||
+        found.kind == FindingKind::gpu_collective) {
       share += *found.share;
+    }
   }
   return share >= dominant_share;
 }
@@ -154,8 +162,8 @@ void add_changed_code(const ProbedChange& change, CaseDiff& diff) {
 
 void explain_time(const ComparedCase& compared, const ProbedChange& change, CaseDiff& diff) {
   std::vector<Finding>& findings = diff.findings;
-  findings = gpu_findings(change.base, change.head, change.sign * change.seconds);
-  const bool on_host = !compared.metric.is(Metric::Kind::gpu) && !lies_on_the_gpu(findings);
+  findings = gpu_findings(change, compared.metric);
+  const bool on_host = !compared.metric.is_gpus_clock() && !lies_on_the_gpu(findings);
   if (on_host) {
     append(findings, os_causes(change));
     append(findings, waiting_causes(change));
@@ -184,7 +192,7 @@ void explain_time(const ComparedCase& compared, const ProbedChange& change, Case
   if (diff.stacks.empty()) diff.stacks = change.native.heaviest(most_drawn_stacks);
   if (!change.decided) return;
   add_remainder(compared, change, diff);
-  if (!compared.metric.is(Metric::Kind::gpu)) add_split(change, diff);
+  if (!compared.metric.is_gpus_clock()) add_split(change, diff);
 }
 
 // A gated count or size is its own finding, with all that is known of where it arose.

@@ -2,13 +2,11 @@
 
 #include <vector>
 
-#include "reports/model/report.hpp"
+#include "reports/findings/causes/time_change.hpp"
 
 namespace slowdiff {
 
-// What two traces show of a change of `added_seconds` per call, which is negative for a speed-up:
-// kernels, copies, synchronisation and idle time, or host ranges where there is no device work to
-// compare. The largest share comes first. Empty unless both cases were traced.
-std::vector<Finding> gpu_findings(const Case& base, const Case& head, double added_seconds);
+// What the two sides' traces show of a change, largest first; nothing unless both have one.
+std::vector<Finding> gpu_findings(const TimeChange& change, const Metric& metric);
 
 }  // namespace slowdiff

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "reports/findings/causes/late_rank.hpp"
 #include "reports/findings/report/report_findings.hpp"
 #include "reports/findings/report/sweeps.hpp"
 #include "reports/stats/descriptive.hpp"
@@ -191,6 +192,10 @@ std::vector<Finding> find_in_cases(const Report& report) {
   for (const Case& measured : report.cases) {
     if (measured.gpu && !measured.gpu->incomplete.empty()) {
       findings.push_back(incomplete_trace(measured));
+    }
+    if (auto late = measured.gpu ? late_rank(*measured.gpu) : std::nullopt) {
+      late->cases = {measured.id};
+      findings.push_back(std::move(*late));
     }
     const auto time = positive_time(measured);
     if (!time) continue;

@@ -5,6 +5,7 @@
 #include "reports/render/formats.hpp"
 #include "reports/render/html/chart_data.hpp"
 #include "reports/render/outline/case_tables.hpp"
+#include "reports/render/outline/trace_tables.hpp"
 #include "reports/render/outline/wording.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
@@ -235,6 +236,10 @@ Value entry_of(const CaseDiff& compared, const Metric& metric) {
   Value traces = Value::array();
   add_trace(traces, "base", compared.base_gpu);
   add_trace(traces, "head", compared.head_gpu);
+  if (compared.base_gpu && compared.head_gpu) {
+    entry.add("operators", sections_data(operators_section(*compared.base_gpu, *compared.head_gpu,
+                                                           2 * most_trace_rows)));
+  }
   return entry.add("traces", std::move(traces)).finish();
 }
 

@@ -27,6 +27,11 @@ Cell median_cell(const Case& measured, const std::optional<Estimate>& time) {
   return {format_seconds(time->median), Tone::strong};
 }
 
+// Only where it was sampled: the details give what the one traced pass saw.
+Cell kernel_time_cell(const Case& measured) {
+  return samples_of(measured, "kernel").empty() ? Cell{} : time_cell(figure_of(measured, "kernel"));
+}
+
 Cell ratio_cell(std::optional<double> ratio) {
   return {format_times(ratio), ratio > 1 ? Tone::plain : Tone::good};
 }
@@ -107,58 +112,6 @@ std::vector<std::string>::iterator best_heading(const Cases& cases,
   return keys.begin() + (std::min_element(costs.begin(), costs.end()) - costs.begin());
 }
 
-Table totals_table(const char* title, const std::vector<NamedTotal>& totals, std::size_t most) {
-  Table table{{{title},
-               {"count", Align::right},
-               {"size", Align::unit},
-               {"self", Align::unit},
-               {"time", Align::unit}}};
-  table.cuts_names = true;
-  for (const NamedTotal& total : totals) {
-    if (table.rows.size() == most) break;
-    table.rows.push_back({{{total.name},
-                           {total.count > 0 ? std::to_string(total.count) : ""},
-                           {total.bytes > 0 ? format_bytes(static_cast<double>(total.bytes)) : ""},
-                           {total.self_seconds > 0 ? format_seconds(total.self_seconds) : ""},
-                           time_cell(total.seconds)}});
-  }
-  if (totals.size() > most) {
-    table.columns[0].title += fmt::format(" (top {} of {})", most, totals.size());
-  }
-  drop_empty_columns(table);
-  return table;
-}
-
-std::vector<Line> total_lines(const GpuActivity& gpu) {
-  std::vector<Line> lines;
-  const auto add = [&](const char* lead, std::string text) {
-    lines.push_back({std::move(text), Tone::quiet, lead});
-  };
-  if (gpu.span_seconds > 0) {
-    const std::string calls = gpu.calls > 1 ? fmt::format("{} calls or steps", gpu.calls) : "";
-    add("span", join({format_seconds(gpu.span_seconds), calls}, " in "));
-  }
-  if (!gpu.has_device_events) {
-    add("GPU", "no work was recorded");
-    return lines;
-  }
-  if (gpu.span_seconds > 0) {
-    add("busy", fmt::format("{} ({}), idle {}", format_seconds(gpu.busy_seconds),
-                            format_percent(gpu.busy_seconds / gpu.span_seconds),
-                            format_seconds(gpu.idle_seconds)));
-  }
-  add("kernels", fmt::format("{} in {}", gpu.kernel_count, format_seconds(gpu.kernel_seconds)));
-  add("copies", fmt::format("{} in {}, moving {}", gpu.copy_count, format_seconds(gpu.copy_seconds),
-                            format_bytes(static_cast<double>(gpu.copy_bytes))));
-  if (gpu.memset_count > 0) {
-    add("memsets", fmt::format("{} in {}", gpu.memset_count, format_seconds(gpu.memset_seconds)));
-  }
-  if (gpu.invalid_count > 0) {
-    add("invalid", counted(gpu.invalid_count, "event") + " with impossible times, left out");
-  }
-  return lines;
-}
-
 }  // namespace
 
 Table timing_table(const Cases& cases, const std::vector<std::optional<double>>& ratios) {
@@ -169,6 +122,7 @@ Table timing_table(const Cases& cases, const std::vector<std::optional<double>>&
                {"first", Align::unit},
                {"CPU", Align::unit},
                {"GPU", Align::unit},
+               {"kernel", Align::unit},
                {"memory", Align::unit},
                {rate.title, Align::unit},
                {"ratio", Align::right}}};
@@ -181,6 +135,9 @@ Table timing_table(const Cases& cases, const std::vector<std::optional<double>>&
           time_cell(first_call(*measured)),
           time_cell(figure_of(*measured, "cpu")),
           has_gpu_timing(*measured) ? Cell{} : time_cell(figure_of(*measured, "gpu")),
+          has_gpu_timing(*measured) || measured->scenario == trace_scenario
+              ? Cell{}
+              : kernel_time_cell(*measured),
           {format_metric(figure_of(*measured, "memory"), "memory")},
           {format_rate(figure_of(*measured, rate.metric))},
           ratio_cell(ratios[table.rows.size()])}});
@@ -195,7 +152,7 @@ bool has_gpu_timing(const Case& measured) {
 
 Table gpu_timing_table(const Cases& cases) {
   Table table{{{"on the GPU"}}};
-  for (const char* title : {"context", "handle", "1st run", "launch", "wall", "device"}) {
+  for (const char* title : {"context", "handle", "1st run", "launch", "wall", "device", "kernel"}) {
     table.columns.push_back({title, Align::unit});
   }
   table.columns.insert(table.columns.begin() + 1, {"cold", Align::unit});
@@ -207,7 +164,8 @@ Table gpu_timing_table(const Cases& cases) {
                            time_cell(cold_cost(*measured, "first_launch")),
                            time_cell(figure_of(*measured, "launch")),
                            median_cell(*measured, wall_time(*measured)),
-                           time_cell(figure_of(*measured, "gpu"))}});
+                           time_cell(figure_of(*measured, "gpu")),
+                           kernel_time_cell(*measured)}});
     if (measured->gpu) table.rows.back().details = kernel_lines(*measured->gpu);
   }
   drop_empty_columns(table);
@@ -226,20 +184,6 @@ Table fitted(Table table, const Cases& cases, std::vector<std::string> keys, std
   }
   group_rows(named, cases, heading_keys);
   return named;
-}
-
-Section gpu_section(const GpuActivity& gpu, std::size_t most) {
-  Section section{gpu.has_device_events ? "GPU activity" : "Trace", Tone::strong, total_lines(gpu)};
-  for (const std::string& reason : gpu.incomplete) {
-    section.lines.push_back({reason, Tone::warning, "incomplete"});
-  }
-  Table kernels = totals_table("kernel", gpu.kernels, most);
-  for (Row& row : kernels.rows) row.cells[0].text = short_kernel_name(row.cells[0].text);
-  section.tables = {std::move(kernels), totals_table("copy", gpu.copies, most),
-                    totals_table("host waited in", gpu.syncs, most),
-                    totals_table("GPU idle during", gpu.idle, most),
-                    totals_table("host range", gpu.ranges, most)};
-  return section;
 }
 
 }  // namespace slowdiff

@@ -17,7 +17,4 @@ bool has_gpu_timing(const Case& measured);
 // moving some of those into headings if need be.
 Table fitted(Table table, const Cases& cases, std::vector<std::string> keys, std::size_t width);
 
-// The totals of a trace, and the `most` longest kernels, copies, waits and ranges.
-Section gpu_section(const GpuActivity& gpu, std::size_t most);
-
 }  // namespace slowdiff

@@ -6,6 +6,7 @@
 #include "reports/model/names.hpp"
 #include "reports/render/outline/case_tables.hpp"
 #include "reports/render/outline/outline.hpp"
+#include "reports/render/outline/trace_tables.hpp"
 #include "reports/render/outline/wording.hpp"
 #include "support/text.hpp"
 

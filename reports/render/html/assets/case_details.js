@@ -34,7 +34,8 @@ function totalsView({side, sections}) {
 }
 
 function caseDetails(entry, tone) {
-  const {details, causes = [], stacks = [], traces = [], sections = [], resolution} = entry;
+  const {details, causes = [], stacks = [], traces = [], sections = []} = entry;
+  const {operators = [], resolution} = entry;
   const remarks = [...details];
   if (resolution && entry.state === "same") {
     remarks.push([`could resolve a change of ${resolution}`, "quiet"]);
@@ -48,6 +49,7 @@ function caseDetails(entry, tone) {
     linesView(remarks),
     graphs.some(Boolean) && html("div", {class: "side-by-side"}, graphs),
     timelines(traces),
+    operators.map((section) => sectionView(section, "h3")),
     traces.map(totalsView),
     sections.map((section) => sectionView(section, "h3")));
 }

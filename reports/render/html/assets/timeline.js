@@ -10,23 +10,20 @@ function spansOf({names, spans}) {
     .sort((a, b) => a.start - b.start || b.seconds - a.seconds);
 }
 
-const timeRange = (spans) => extent(spans.flatMap(({start, seconds}) => [start, start + seconds]));
-
 const categoryColor = (category) => seriesColor(CATEGORIES.indexOf(category) + CATEGORIES.length);
 
 // A span that overlaps an earlier one goes in the lane below it.
-function trackView(name, spans, origin, duration) {
+function trackView(name, spans, duration) {
   const laneEnds = [];
   const bars = spans.map(({category, name, start, seconds}) => {
     let lane = laneEnds.findIndex((end) => end <= start + 1e-9);
     if (lane < 0) lane = Math.min(laneEnds.length, MOST_LANES - 1);
     laneEnds[lane] = start + seconds;
-    const offset = start - origin;
-    const place = `left: ${100 * offset / duration}%; width: ${100 * seconds / duration}%`;
+    const place = `left: ${100 * start / duration}%; width: ${100 * seconds / duration}%`;
     return html("div", {
       class: "bar",
       style: `${place}; top: ${lane * BAR_HEIGHT}px; ${categoryColor(category)}`,
-      title: `${name}: ${formatted(seconds, "seconds")} at ${formatted(offset, "seconds", 5)}`,
+      title: `${name}: ${formatted(seconds, "seconds")} at ${formatted(start, "seconds", 5)}`,
     }, html("span", {}, name));
   });
   return html("div", {class: "track"}, hint(name),
@@ -43,36 +40,36 @@ function zoomControl(scroller, content) {
                         "aria-label": "Zoom the timeline"});
 }
 
-function timelineView(title, spans, duration) {
-  const [origin] = timeRange(spans);
+function sideView({side, spans}, duration) {
   const tracks = new Map();
   for (const span of spans) {
     if (!tracks.has(span.track)) tracks.set(span.track, []);
     tracks.get(span.track).push(span);
   }
+  return [...tracks.keys()].sort((a, b) => b.localeCompare(a))
+    .map((name) => trackView(side ? `${side}, ${name}` : name, tracks.get(name), duration));
+}
+
+// The sides of a diff start together, and share one axis and one zoom.
+function timelines(traces) {
+  const sides = traces.map(({side, timeline}) => ({side, spans: spansOf(timeline)}))
+    .filter(({spans}) => spans.length > 0);
+  if (sides.length === 0) return null;
+  const spans = sides.flatMap((one) => one.spans);
+  const duration = Math.max(...spans.map(({start, seconds}) => start + seconds), 1e-9);
   const axis = chart("Time", 18, (width) => {
     const x = scaleFor([0, duration], 0, width, {padding: 0});
     const ticks = x.ticks(width / 120).filter((tick) => x(tick) > 0 && x(tick) < width - 30);
     return bottomAxis(x, 0, 2, "seconds", ticks);
   });
-  const names = [...tracks.keys()].sort((a, b) => b.localeCompare(a));
   const content = html("div", {class: "timeline"},
-    names.map((name) => trackView(name, tracks.get(name), origin, duration)), axis);
+    sides.map((one) => html("div", {class: "side"}, sideView(one, duration))), axis);
+  const title = sides.length > 1 ? "Timeline of each side" : "Timeline";
   const scroller = html("div", {class: "scroller", tabindex: 0, role: "group", "aria-label": title},
     content);
   const shown = CATEGORIES.filter((category) => spans.some((span) => span.category === category));
-  return figure(title, `an excerpt of ${spans.length} events`,
+  return figure(title, `the ${spans.length} longest events of a typical step`,
     html("div", {class: "controls"}, hint("zoom"), zoomControl(scroller, content),
       colorKey(shown.map((category) => [category, categoryColor(category)]))),
     withReadout(scroller));
-}
-
-// The two sides of a diff share one scale.
-function timelines(traces) {
-  const sides = traces.map(({side, timeline}) => [side, spansOf(timeline)])
-    .filter(([, spans]) => spans.length > 0);
-  const durations = sides.map(([, spans]) => timeRange(spans)).map(([from, to]) => to - from);
-  const longest = Math.max(...durations, 1e-9);
-  return sides.map(([side, spans]) =>
-    timelineView(side ? `Timeline of the ${side}` : "Timeline", spans, longest));
 }

@@ -62,6 +62,12 @@ TEST_CASE("a launch and its kernel keep their times, places and correlation") {
       buffer.add<CUpti_ActivityKernel10>(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, 200, 900);
   kernel.name = "_Z4fillPf";
   kernel.deviceId = 1;
+  kernel.gridX = 12;
+  kernel.blockY = 8;
+  kernel.registersPerThread = 40;
+  kernel.staticSharedMemory = 1000;
+  kernel.dynamicSharedMemory = 24;
+  kernel.localMemoryPerThread = 16;
   kernel.streamId = 7;
   kernel.correlationId = 9;
 
@@ -73,7 +79,9 @@ TEST_CASE("a launch and its kernel keep their times, places and correlation") {
   CHECK(all[0].record.place == 4211);
   CHECK(all[0].record.correlation == 9);
   CHECK(all[1].record.kind == RecordKind::kernel);
-  CHECK(all[1].text == "_Z4fillPf");
+  const SpoolLaunch launch{{12, 0, 0}, {0, 8, 0}, 40, 1024, 16};
+  CHECK(std::memcmp(all[1].text.data(), &launch, sizeof launch) == 0);
+  CHECK(all[1].text.substr(sizeof launch) == "_Z4fillPf");
   CHECK(all[1].record.start_ns == 200);
   CHECK(all[1].record.end_ns == 900);
   CHECK(all[1].record.device == 1);
@@ -109,7 +117,7 @@ TEST_CASE("the other kinds get Kineto's names, and unknown ones are stepped over
   CHECK(all[1].text == "Memcpy PtoP (Device -> Unknown)");
   CHECK(all[2].text == "Memset (Device)");
   CHECK(all[3].text == "Stream Sync");
-  CHECK(all[4].text == "a test's device");
+  CHECK(all[4].text.substr(sizeof(SpoolDevice)) == "a test's device");
   CHECK(all[5].text == "cuMemcpyHtoD");
   CHECK(all[5].record.kind == RecordKind::driver_call);
 }

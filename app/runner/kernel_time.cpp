@@ -1,0 +1,104 @@
+#include "app/runner/kernel_time.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "app/runner/benchmark_process.hpp"
+#include "app/runner/trace_pass.hpp"
+#include "app/workers/executor.hpp"
+#include "probes/process/clock.hpp"
+#include "probes/tracing/clock_watch.hpp"
+#include "probes/tracing/recording.hpp"
+#include "reports/trace/analysis.hpp"
+#include "support/strings.hpp"
+
+namespace slowdiff {
+namespace {
+
+constexpr double reading_period_seconds = 0.005;
+constexpr std::uint64_t most_samples = 300;
+constexpr std::uint64_t most_calls_per_sample = 20;  // CUPTI's clock needs no long batches
+constexpr std::string_view throttled_note = "the GPU was throttled below 75% of its default clock";
+constexpr const char* throttled_counter = "throttled_samples";
+
+ProbeOutcome run_watched(ProbedProcess& process, double timeout_seconds, ClockWatch& clocks) {
+  process.child().release();
+  const double deadline = monotonic_seconds() + timeout_seconds;
+  while (!process.child().wait(reading_period_seconds)) {
+    if (monotonic_seconds() > deadline) {
+      return {.failure = fmt::format("timed out after {:g} s", timeout_seconds)};
+    }
+    if (process.has_begun()) clocks.read();
+  }
+  return process.finish();
+}
+
+}  // namespace
+
+bool can_time_kernels(const CasePlan& plan) {
+  const Suite* suite = suite_of(plan);
+  return suite == nullptr || suite->traits().driven == SuiteTraits::Driven::as_worker;
+}
+
+KernelTimes time_kernels(const CasePlan& plan, std::uint64_t calls_per_sample, double seconds) {
+  const TraceRecording recording;
+  ProbeTarget target{.worker = executor_for(plan)->recipe(),
+                     .calls_per_region = std::min(calls_per_sample, most_calls_per_sample),
+                     .timeout_seconds = timeout_of(plan)};
+  recording.inject_into(target.worker.process);
+  ClockWatch clocks;
+  ProbedProcess process(target, {seconds, most_samples * target.calls_per_region});
+  const pid_t worker = process.child().pid();
+  ProbeOutcome outcome = run_watched(process, target.timeout_seconds + seconds, clocks);
+  if (!outcome.failure.empty()) return {.failure = "the traced run failed: " + outcome.failure};
+  Recorded recorded = recording.read({worker, monotonic_ns()});
+
+  // The first ones meet cold caches, and a clock that is still rising.
+  std::vector<Region>& regions = outcome.regions;
+  regions.erase(regions.begin(), regions.begin() + std::ssize(regions) / 4);
+  regions = keep_timed_work(recorded.trace, regions);
+  const Report report = trace_report(recorded.trace);
+  const Case& traced = report.cases.front();
+  if (!traced.gpu->has_device_events) return {.failure = why_no_gpu_work(recorded)};
+  const std::vector<double>& samples = traced.processes.front().kernel_samples;
+  // Lost records would pass for a gain.
+  if (!traced.gpu->incomplete.empty() || samples.size() != regions.size()) {
+    return {.failure = join({"the trace is incomplete", join(traced.gpu->incomplete, "; ")}, ": "),
+            .may_pass = true};
+  }
+
+  KernelTimes times{.are_clocks_known = clocks.keep(recorded.working_devices)};
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    if (clocks.was_throttled(regions[i].begin_ns, regions[i].end_ns)) {
+      ++times.throttled_count;
+    } else {
+      times.samples.push_back(samples[i]);
+    }
+  }
+  if (times.samples.empty()) {
+    times.failure = std::string(throttled_note) +
+                    " in every sample; let it cool, or lock its clock with nvidia-smi -lgc";
+    times.may_pass = true;
+  }
+  return times;
+}
+
+void record_kernel_times(const KernelTimes& times, ProcessRun& run, Case& measured) {
+  run.kernel_samples = times.samples;
+  std::vector<std::string>& notes = measured.notes;
+  const std::string unwatched =
+      "NVML did not give the GPU's clock, so no throttled sample was dropped";
+  if (!times.samples.empty() && !times.are_clocks_known &&
+      std::ranges::count(notes, unwatched) == 0) {
+    notes.push_back(unwatched);
+  }
+  if (times.throttled_count == 0) return;
+  const double count = measured.counters[throttled_counter] +=
+      static_cast<double>(times.throttled_count);
+  std::erase_if(notes, [](const std::string& note) { return note.starts_with(throttled_note); });
+  notes.push_back(fmt::format("{} in {:.0f} samples of kernel time, which were dropped",
+                              throttled_note, count));
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,96 @@
+#include "reports/findings/causes/launch_change.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "reports/findings/causes/thresholds.hpp"
+#include "support/strings.hpp"
+#include "support/units.hpp"
+
+namespace slowdiff {
+namespace {
+
+std::string extent_text(const Extent& sizes) {
+  if (sizes.z > 1) return fmt::format("{}x{}x{}", sizes.x, sizes.y, sizes.z);
+  return sizes.y > 1 ? fmt::format("{}x{}", sizes.x, sizes.y) : std::to_string(sizes.x);
+}
+
+std::string count_text(std::uint32_t count) {
+  return std::to_string(count);
+}
+
+std::string bytes_text(std::uint32_t bytes) {
+  return format_bytes(bytes);
+}
+
+Value value_of(const Extent& sizes) {
+  return std::move(Value::array().push(sizes.x).push(sizes.y).push(sizes.z));
+}
+
+Value value_of(std::uint32_t amount) {
+  return amount;
+}
+
+LaunchChange difference(const KernelLaunch& base, const KernelLaunch& head) {
+  LaunchChange change;
+  std::vector<std::string> parts;
+  const auto compare = [&](const char* key, const char* words, auto field, auto text) {
+    const auto &before = base.*field, &after = head.*field;
+    if (!before || !after || before == after) return;
+    parts.push_back(fmt::format("{} {} -> {}", words, text(*before), text(*after)));
+    change.evidence.set(
+        key, Value::object().set("base", value_of(*before)).set("head", value_of(*after)));
+  };
+  compare("grid", "grid", &KernelLaunch::grid, extent_text);
+  compare("block", "block", &KernelLaunch::block, extent_text);
+  compare("registers", "registers", &KernelLaunch::registers, count_text);
+  compare("shared_bytes", "shared memory", &KernelLaunch::shared_bytes, bytes_text);
+  compare("local_bytes", "local memory", &KernelLaunch::local_bytes, bytes_text);
+  change.text = join(parts, ", ");
+  if (base.occupancy && head.occupancy && base.occupancy != head.occupancy) {
+    change.text += fmt::format(" (occupancy {:.0f}% -> {:.0f}%)", 100 * *base.occupancy,
+                               100 * *head.occupancy);
+    change.occupancy = Value::object().set("base", *base.occupancy).set("head", *head.occupancy);
+  }
+  return change;
+}
+
+std::string key_of(const WorkTotal& row) {
+  const KernelLaunch& launch = *row.launch;
+  return fmt::format("{} {} {} {} {}", extent_text(launch.grid.value_or(Extent{})),
+                     extent_text(launch.block.value_or(Extent{})), launch.registers.value_or(0),
+                     launch.shared_bytes.value_or(0), launch.local_bytes.value_or(0));
+}
+
+}  // namespace
+
+std::optional<LaunchChange> launch_change(const WorkGroup& kernel) {
+  const WorkGroup known = kernel.where([](const WorkTotal& row) { return row.launch.has_value(); });
+  if (!known.is_on_both_sides()) return std::nullopt;
+  const std::vector<WorkGroup> launches = known.split(key_of);
+  const WorkGroup& gained = launches.front();
+  if (gained.slower().count <= gained.faster().count) return std::nullopt;
+  const KernelLaunch& slower = *gained.slower().longest().launch;
+
+  // Of the launches that became fewer, the one that is most like it. They come shortest first.
+  std::optional<LaunchChange> nearest;
+  double lost_count = 0;
+  for (const WorkGroup& lost : launches) {
+    if (lost.slower().count >= lost.faster().count) continue;
+    lost_count += lost.faster().count - lost.slower().count;
+    const KernelLaunch& faster = *lost.faster().longest().launch;
+    LaunchChange change =
+        kernel.slow == 1 ? difference(faster, slower) : difference(slower, faster);
+    if (!nearest || change.evidence.members().size() <= nearest->evidence.members().size()) {
+      nearest = std::move(change);
+    }
+  }
+  const bool took_its_place =
+      lost_count >= negligible_share * (gained.slower().count - gained.faster().count) ||
+      gained.faster().rows.empty();
+  if (!nearest || nearest->evidence.members().empty() || !took_its_place) return std::nullopt;
+  return nearest;
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+
+#include "reports/model/gpu_work.hpp"
+#include "reports/trace/trace.hpp"
+
+namespace slowdiff {
+
+// The share of a device's warps that this launch can keep resident, as its block, registers, shared
+// memory and grid allow. Absent if the trace lacks one of those, or the device's limits.
+std::optional<double> occupancy_of(const KernelLaunch& launch, const DeviceLimits& device);
+
+}  // namespace slowdiff
