@@ -1,10 +1,17 @@
 """Kernels tied to operators, lines and ranks, in small traces of our own."""
 
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from pytest import approx
 from test_trace_import import Loop, diff, event, show
+
+FRAMES = [
+    "net/blocks.py(31): forward",
+    "nn.Module: Linear_0",
+    "torch/nn/modules/linear.py(124): forward",
+]
+SEQUENCE = {"Sequence number": 7}
 
 
 @contextmanager
@@ -32,19 +39,14 @@ def kernel(loop, name, length, **args):
 def model(gemm="gemm_a", forward=500, backward=900, rows=64, generated="triton_poi_fused_add_3"):
     def step(loop):
         inputs = {"Input Dims": [[rows, 8], [8, 8]], "Input type": ["float", "float"]}
-        with (
-            inside(loop, "python_function", "net/blocks.py(31): forward"),
-            inside(loop, "python_function", "nn.Module: Linear_0"),
-            inside(loop, "python_function", "torch/nn/modules/linear.py(124): forward"),
-            inside(loop, "cpu_op", "aten::mm", **inputs, **{"Sequence number": 7}),
-        ):
+        with ExitStack() as calls:
+            for frame in FRAMES:
+                calls.enter_context(inside(loop, "python_function", frame))
+            calls.enter_context(inside(loop, "cpu_op", "aten::mm", **inputs, **SEQUENCE))
             kernel(loop, gemm, forward)
         with inside(loop, "cpu_op", generated):
             kernel(loop, generated, 2000)
-        with (
-            inside(loop, "cpu_op", "MmBackward0", **{"Sequence number": 7}),
-            inside(loop, "cpu_op", "aten::bmm"),
-        ):
+        with inside(loop, "cpu_op", "MmBackward0", **SEQUENCE), inside(loop, "cpu_op", "aten::bmm"):
             kernel(loop, "gemm_transposed", backward)
 
     return steps_of(step)

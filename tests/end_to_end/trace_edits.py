@@ -95,7 +95,7 @@ class Trace:
                 ]
 
     def insert_after(self, ranges, length, *nested):
-        """After each range, its thread spends `length` in these (category, name), outermost first."""
+        """After each range, its thread spends `length` in these (category, name), outer first."""
         self.make_room((end(event), length) for event in ranges)
         for event, (depth, (category, name)) in itertools.product(ranges, enumerate(nested, 1)):
             timing = {"ts": end(event) + depth, "dur": length - 2 * depth}
