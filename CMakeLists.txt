@@ -1,9 +1,10 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(slowdiff VERSION 0.1.0 DESCRIPTION "Did it get slower, and why?" LANGUAGES C CXX)
 
 option(SLOWDIFF_CUDA "Build the GPU modules where a CUDA toolkit is found" ON)
 option(SLOWDIFF_TESTS "Define the tests and benchmarks (targets `tests` and `benchmarks`)" ON)
 option(SLOWDIFF_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SLOWDIFF_PORTABLE "Build for the manylinux wheel, as ./dev wheel does" OFF)
 option(SLOWDIFF_WERROR "Treat warnings as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
@@ -13,6 +14,10 @@ include(Cuda)
 include(Parts)
 
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  # Its core.h has fmt::format only on request. Older ones compile core.h much faster than format.h.
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
+endif()
 find_package(Threads REQUIRED)
 
 add_subdirectory(support)

@@ -8,11 +8,9 @@ target_include_directories(kernels_shared PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT
 target_link_libraries(kernels_shared PUBLIC slowdiff_plugin Threads::Threads)
 
 if(SLOWDIFF_HAS_CUDA)
-  slowdiff_module(device_cuda SOURCES cuda/device.cpp cuda/nvml.cpp USES CUDA::cudart ${CMAKE_DL_LIBS})
+  slowdiff_module(device_cuda SOURCES cuda/device.cpp cuda/nvml.cpp USES nvidia_cudart ${CMAKE_DL_LIBS})
   add_library(kernels_gpu STATIC cuda/gpu.cpp)
-  target_link_libraries(kernels_gpu PUBLIC kernels_shared CUDA::cudart)
-  # With one shared runtime, the device module sees the launch errors of the others.
-  set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+  target_link_libraries(kernels_gpu PUBLIC kernels_shared nvidia_cudart)
   set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 endif()
 

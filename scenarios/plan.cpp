@@ -112,16 +112,23 @@ class Planner {
   std::size_t bytes_ = 0;
 };
 
-// A side's parameter that the command never reads would compare the command with itself.
-void check_sides_are_used(const Settings& settings, const std::string& line) {
+// What is typed on the command line has every parameter that is set there.
+// `text` is all that can read one. A side's parameter that it never reads would compare a thing
+// with itself.
+ScenarioFile typed_scenario(const std::string& source, const std::string& name,
+                            const std::string& text, const Settings& settings) {
+  if (name.empty()) throw InputError("--name is empty; give it a value, or leave it out");
   for (const auto& [key, setting] : settings.by_key) {
     if (!setting.of_side || key.starts_with(variable_prefix)) continue;
-    if (line.find("{" + key + "}") != std::string::npos) continue;
-    throw InputError(
-        fmt::format("{0}: the command has no {{{1}}}; add it, or set a variable with "
-                    "env.{1}=...",
-                    setting.place, key));
+    if (text.find("{" + key + "}") != std::string::npos) continue;
+    throw InputError(fmt::format("{0}: {1} has no {{{2}}}; add it, or set a variable with env.{2}=...",
+                                 setting.place, source, key));
   }
+  ScenarioFile scenario{.source = source, .folder = current_folder(), .name = name};
+  for (const auto* side : {&settings.by_key, &settings.other_side}) {
+    for (const auto& entry : *side) scenario.declared.insert(entry.first);
+  }
+  return scenario;
 }
 
 }  // namespace
@@ -147,19 +154,35 @@ std::vector<CasePlan> plan_command(const std::vector<std::string>& words,
                                    const std::optional<std::string>& name,
                                    const PlanOptions& options) {
   if (words.empty()) throw InputError("no command follows --; name a program to measure");
-  if (name && name->empty()) throw InputError("--name is empty; give it a value, or leave it out");
   const Settings settings = read_settings(options);
   const std::string line = words.size() == 1 ? words[0] : command_line(words);
-  check_sides_are_used(settings, line);
-
-  ScenarioFile scenario{
-      .source = "the command", .folder = current_folder(), .name = name.value_or(line)};
+  if (line.empty()) throw InputError("the command is empty; name a program to measure");
+  ScenarioFile scenario = typed_scenario("the command", name.value_or(line), line, settings);
   const bool names_program = line.find('/') != std::string::npos && access(line.c_str(), X_OK) == 0;
   scenario.command.is_string = words.size() == 1 && !names_program;
   for (const std::string& word : words) scenario.command.words.push_back({word, scenario.source});
-  for (const auto* side : {&settings.by_key, &settings.other_side}) {
-    for (const auto& entry : *side) scenario.declared.insert(entry.first);
+  return Planner(settings, options).plan({scenario});
+}
+
+std::vector<CasePlan> plan_statement(const TypedStatement& statement,
+                                     const std::optional<std::string>& name,
+                                     const PlanOptions& options) {
+  const std::string code(trim(statement.code));
+  if (code.empty()) throw InputError("--stmt is empty; give it the Python code to time");
+  Settings settings = read_settings(options);
+  if (statement.interpreter) {
+    settings.by_key.emplace("python", Setting{.axis = {.values = {Param{*statement.interpreter}}},
+                                              .place = "--python " + *statement.interpreter});
   }
+  const PythonTemplate python{.interpreter = {"{python}", "--python"},
+                              .setup = {statement.setup, "--setup"},
+                              .stmt = {statement.code, "--stmt"}};
+  ScenarioFile scenario =
+      typed_scenario("the statement", name.value_or(replaced(code, "\n", "; ")),
+                     python.interpreter.text + statement.setup + statement.code, settings);
+  scenario.python = python;
+  scenario.declared.insert("python");
+  scenario.grids[0]["python"].values = {Param{PythonTemplate().interpreter.text}};
   return Planner(settings, options).plan({scenario});
 }
 

@@ -42,6 +42,17 @@ std::vector<CasePlan> plan_command(const std::vector<std::string>& words,
                                    const std::optional<std::string>& name,
                                    const PlanOptions& options);
 
+struct TypedStatement {
+  std::string code, setup;
+  std::optional<std::string> interpreter;
+};
+
+// Python from the command line, run in the current folder. `python` is a parameter, and settings
+// declare others. `name` defaults to the code.
+std::vector<CasePlan> plan_statement(const TypedStatement& statement,
+                                     const std::optional<std::string>& name,
+                                     const PlanOptions& options);
+
 // A command string, such as that of --build, as a program and its arguments.
 Argv command_argv(const std::string& command);
 

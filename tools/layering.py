@@ -32,6 +32,7 @@ FOLDERS = {
         "stacks": "environment process",
         "syscalls": "environment process stacks",
         "environment": "process",
+        "cuda_front": "process tracing",
         "tracing": "process",
         "process": "",
     },

@@ -2,8 +2,13 @@
 
 build_packages=(
   g++ cmake ninja-build ccache pkg-config libcli11-dev libfmt-dev zlib1g-dev
-  libopenblas-dev liblapacke-dev libhwy-dev libboost-math-dev libdw-dev libcrypt-dev doctest-dev
+  libopenblas-dev liblapacke-dev libboost-math-dev libdw-dev libcrypt-dev doctest-dev
   nlohmann-json3-dev libsimdjson-dev libicu-dev libpugixml-dev libsqlite3-dev
+)
+# The same from conda-forge, less those whose version the wheel or a compiler's check chooses.
+conda_build_packages=(
+  ninja pkg-config nlohmann_json zlib pugixml libboost-headers elfutils libxcrypt
+  'openblas=*=*pthreads*' xz bzip2 zstd
 )
 test_packages=(chromium git gzip python3 hyperfine libbenchmark-dev catch2 golang-go)
 lint_packages=(clang-format-19 clang-tidy-19)
@@ -35,12 +40,21 @@ need_packages() {
 
 # Puts a package of conda-forge, such as fmt=9.1.0, in $conda/fmt-9.1.0, with any that follow it.
 need_conda_package() {
-  [[ -d $conda/${1/=/-}/conda-meta ]] && return
+  need_conda_folder "${1/=/-}" "$@"
+}
+
+# need_conda_folder NAME PACKAGE...: puts the packages in $conda/NAME.
+need_conda_folder() {
+  local folder=$conda/$1
+  shift
+  [[ -f $folder/wanted && $(<"$folder/wanted") == "$*" ]] && return
   if ! command -v micromamba >/dev/null; then
     echo "dev: this needs micromamba, to install $1 from conda-forge" >&2
     exit 2
   fi
-  micromamba create -q -y -p "$conda/${1/=/-}" --override-channels -c conda-forge "$@" >&2
+  rm -rf "$folder"
+  micromamba create -q -y -p "$folder" --override-channels -c conda-forge "$@" >&2
+  echo "$*" >"$folder/wanted"
 }
 
 # slowdiff builds and runs without it, so a machine that cannot reach PyPI only gets a warning.

@@ -16,8 +16,8 @@ struct Sides {
 };
 
 Sides sides_by_settings(const Options& options) {
-  if (!options.command && options.operands.empty()) {
-    throw InputError("--base and --head need a scenario, or a command after \"--\"");
+  if (!names_subject(options)) {
+    throw InputError("--base and --head need a scenario, --stmt, or a command after \"--\"");
   }
   const auto name_of = [](const auto& settings) {
     return settings.empty() ? "the defaults" : join(settings, " ");
@@ -28,6 +28,11 @@ Sides sides_by_settings(const Options& options) {
 }
 
 Sides sides_by_commands(const Options& options) {
+  if (options.stmt) {
+    throw InputError(
+        "ab --stmt needs two sides: --base and --head, as in --base python=old/bin/python --head "
+        "python=new/bin/python, or --git");
+  }
   if (options.operands.size() != 2 || options.command) {
     throw InputError(
         "ab takes two commands, each in quotes, as in: slowdiff ab 'gzip -1 -c f' 'gzip -9 -c f'; "
@@ -96,19 +101,19 @@ ExitCode ab(const Options& typed) {
 Command ab_command() {
   return {.name = "ab",
           .summary = "compare two things now, in interleaved pairs",
-          .forms = {"'BASE COMMAND' 'HEAD COMMAND'", "SCENARIO --base K=V --head K=V",
+          .forms = {"'BASE COMMAND' 'HEAD COMMAND'", "(SCENARIO | --stmt CODE) --base K=V --head K=V",
                     "(SCENARIO | -- COMMAND...) --git BASE..HEAD [--build COMMAND]"},
           .options = {"--base",      "--head",      "--git",    "--build",     "--format",
                       "-o",          "--threshold", "--metric", "--better",    "--fail-on",
                       "--set",       "--filter",    "--shard",  "--device",    "--full",
                       "--budget",    "--timeout",   "--warmup", "--trace-dir", "--no-explain",
-                      "--no-source", "--name",      "--suite"},
+                      "--no-source", "--name",      "--suite", "--stmt", "--setup", "--python"},
           .examples =
               {{"Is the second command slower, and why?",
                 "slowdiff ab 'gzip -1 -c data.txt' 'gzip -9 -c data.txt'"},
                {"Two builds of a Google Benchmark suite", "slowdiff ab ./old/bench ./new/bench"},
                {"Two Python installations",
-                "slowdiff ab s.json --base python=old/bin/python --head python=new/bin/python"},
+                "slowdiff ab --stmt 'str(7)' --base python=python3.11 --head python=python3"},
                {"A branch against main", "slowdiff ab --git main..HEAD --build make -- ./bench"}},
           .takes_command = true,
           .run = ab};

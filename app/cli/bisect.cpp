@@ -42,10 +42,10 @@ Command bisect_command() {
   return {
       .name = "bisect",
       .summary = "find the commit that made it slower",
-      .forms = {"(SCENARIO | -- COMMAND...) --git GOOD..BAD [--build COMMAND]"},
+      .forms = {"(SCENARIO | -- COMMAND...) --git GOOD..BAD [--build COMMAND]", "--stmt CODE [--setup CODE] --git GOOD..BAD"},
       .options = {"--git", "--build", "--format", "-o", "--threshold", "--metric", "--better",
                   "--set", "--filter", "--device", "--full", "--budget", "--timeout", "--warmup",
-                  "--trace-dir", "--no-explain", "--no-source", "--name", "--suite"},
+                  "--trace-dir", "--no-explain", "--no-source", "--name", "--suite", "--stmt", "--setup", "--python"},
       .examples = {{"Which commit since v1.0 slowed the benchmark?",
                     "slowdiff bisect --git v1.0..HEAD --build 'make -j' -- ./bench"}},
       .takes_command = true,

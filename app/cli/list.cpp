@@ -58,7 +58,7 @@ Command list_command() {
           .forms = {"[SCENARIO...]     built-in names or files; none: every built-in",
                     "--suite HARNESS -- COMMAND..."},
           .options = {"--format", "-o", "--set", "--filter", "--shard", "--device", "--full",
-                      "--timeout", "--suite"},
+                      "--timeout", "--suite", "--stmt", "--setup", "--python"},
           .examples = {{"Check a scenario of your own", "slowdiff list sort.json"},
                        {"A built-in's cases, with their parameters",
                         "slowdiff list gesv --full --format json"},

@@ -40,7 +40,10 @@ const OptionSpec& option_named(std::string_view name) {
        &Options::fail_on, "lost suspect removed inconclusive none"},
       {"--no-explain", "", "skip the probe pass that finds causes", &Options::no_explain},
       {"--no-source", "", "name a changed line without quoting any source", &Options::no_source},
-      {"--name", "NAME", "the id of a command's case (default: its command line)", &Options::name},
+      {"--name", "NAME", "the id of a command or statement (default: its text)", &Options::name},
+      {"--stmt", "CODE", "a Python statement to time, in place of a scenario", &Options::stmt},
+      {"--setup", "CODE", "Python that runs once before it, untimed; repeatable", &Options::setup},
+      {"--python", "PROGRAM", "the interpreter for it (default: python3)", &Options::python},
       {"--suite", "HARNESS",
        "measure each benchmark of a command: auto, off, gbench, nvbench, pytest, catch2, go, "
        "criterion or results (default: auto for a command in pairs, else off)",

@@ -9,6 +9,7 @@
 #include "probes/process/interrupt.hpp"
 #include "support/error.hpp"
 #include "support/output_file.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -50,25 +51,48 @@ void set_direction(Metric& metric, const std::string& better) {
   metric.direction = Metric::Direction::certain;
 }
 
-}  // namespace
-
-std::vector<CasePlan> plan_side(const Options& options, PairSide side,
-                                const std::optional<Relocation>& relocation) {
+void check_one_subject(const Options& options) {
   if (options.command && !options.operands.empty()) {
     throw InputError(fmt::format("give scenarios or a command after \"--\", not both \"{}\" and {}",
                                  options.operands.front(), options.command->front()));
   }
-  if (options.name && !options.command) {
+  if (options.stmt && (options.command || !options.operands.empty())) {
+    throw InputError(
+        fmt::format("give --stmt or \"{}\", not both; code with spaces needs quotes around it",
+                    options.command.value_or(options.operands).front()));
+  }
+  if (!options.stmt && (options.python || !options.setup.empty())) {
+    throw InputError(fmt::format("{} goes with --stmt CODE, the Python statement to time; add that",
+                                 options.python ? "--python" : "--setup"));
+  }
+  if (options.name && !options.command && !options.stmt) {
     throw InputError("--name names a command given after \"--\"; a scenario has its own \"name\"");
   }
+}
+
+std::vector<CasePlan> plan_subject(const Options& options, const PlanOptions& planning) {
+  if (options.command) return plan_command(*options.command, options.name, planning);
+  if (!options.stmt) return plan_scenarios(options.operands, planning);
+  return plan_statement({*options.stmt, join(options.setup, "\n"), options.python}, options.name,
+                        planning);
+}
+
+}  // namespace
+
+bool names_subject(const Options& options) {
+  return options.command || options.stmt || !options.operands.empty();
+}
+
+std::vector<CasePlan> plan_side(const Options& options, PairSide side,
+                                const std::optional<Relocation>& relocation) {
+  check_one_subject(options);
   PlanOptions planning{
       .settings = options.settings, .full = options.full, .relocation = relocation};
   if (side != PairSide::none) {
     planning.side_settings = side == PairSide::base ? options.base : options.head;
     planning.other_side_settings = side == PairSide::base ? options.head : options.base;
   }
-  auto plans = options.command ? plan_command(*options.command, options.name, planning)
-                               : plan_scenarios(options.operands, planning);
+  auto plans = plan_subject(options, planning);
   for (const CasePlan& plan : plans) learn_secrets(plan);
   apply_overrides(options, plans);
   if (options.suite) choose_suite(parse_suite(*options.suite, "--suite"), plans);
@@ -121,8 +145,8 @@ CompareOptions compare_options(const Options& options) {
 }
 
 GitJob git_job(const Options& options, const Repository& repository) {
-  if (!options.command && options.operands.empty()) {
-    throw InputError("--git needs something to measure: a scenario, or a command after \"--\"");
+  if (!names_subject(options)) {
+    throw InputError("--git needs something to measure: a scenario, --stmt, or a command after \"--\"");
   }
   const auto plan = [&options, &repository](const Checkout& checkout, bool is_head) {
     const PairSide side = is_head ? PairSide::head : PairSide::base;

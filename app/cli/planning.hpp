@@ -14,8 +14,11 @@ namespace slowdiff {
 
 enum class PairSide { none, base, head };
 
-// The scenarios among the operands, or the command after "--", with --set, --budget and the like
-// applied. Nothing is run.
+// Whether scenarios, a command or a statement were given.
+bool names_subject(const Options& options);
+
+// The scenarios among the operands, the command after "--" or --stmt, with --set, --budget and the
+// like applied. Nothing is run.
 std::vector<CasePlan> plan_side(const Options& options, PairSide side,
                                 const std::optional<Relocation>& relocation = std::nullopt);
 

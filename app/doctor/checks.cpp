@@ -62,8 +62,8 @@ Check gpu(const Examination& found) {
   }
   const Environment mends{
       {"no_toolkit",
-       "Install the CUDA toolkit and build slowdiff again; or, if it was built with "
-       "one, put that toolkit's lib64 on LD_LIBRARY_PATH."},
+       "For the wheel, install its extra [cu12] or [cu13]. Else install the CUDA toolkit and "
+       "build slowdiff again, or put the lib64 of the one that built it on LD_LIBRARY_PATH."},
       {"no_driver",
        "Install NVIDIA's driver, or give the container a GPU (docker run --gpus all)."},
       {"old_driver", "Upgrade the driver, or build slowdiff with an older toolkit."},
@@ -101,7 +101,8 @@ Check perf_events(const Examination& found) {
   return {
       "perf_events", Health::unavailable,
       fmt::format("{}; findings will not name native functions", std::strerror(found.perf_error)),
-      by_sysctl ? "sudo sysctl kernel.perf_event_paranoid=2"
+      by_sysctl ? "sudo sysctl kernel.perf_event_paranoid=2. For a container, do that on its host, "
+                  "and add --cap-add PERFMON to docker run"
                 : "In a container, allow them: docker run --cap-add PERFMON"};
 }
 

@@ -18,10 +18,17 @@ install(TARGETS slowdiff-worker slowdiff-launcher DESTINATION ${SLOWDIFF_MODULE_
 
 # Python's sampler, which Debian 12 lacks. Without it, findings name no line of Python.
 set(SLOWDIFF_PY_SPY "" CACHE PATH "A folder that pip has installed py-spy into with --target")
-file(GLOB py_spy_licence ${SLOWDIFF_PY_SPY}/py_spy-*.dist-info/licenses/LICENSE)
-if(SLOWDIFF_PY_SPY AND py_spy_licence)
-  file(COPY ${SLOWDIFF_PY_SPY}/bin/py-spy DESTINATION ${SLOWDIFF_MODULE_DIR})
-  install(PROGRAMS ${SLOWDIFF_PY_SPY}/bin/py-spy DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR})
+set(py_spy_home ${SLOWDIFF_PY_SPY})
+if(SKBUILD AND NOT py_spy_home)
+  # pip has installed it for this build, under a prefix that is on the PATH.
+  find_program(py_spy py-spy REQUIRED NO_CACHE)
+  cmake_path(SET py_spy_home NORMALIZE ${py_spy}/../..)
+endif()
+set(licence py_spy-*.dist-info/licenses/LICENSE)
+file(GLOB py_spy_licence ${py_spy_home}/${licence} ${py_spy_home}/lib/python3*/*-packages/${licence})
+if(py_spy_home AND py_spy_licence)
+  file(COPY ${py_spy_home}/bin/py-spy DESTINATION ${SLOWDIFF_MODULE_DIR})
+  install(PROGRAMS ${py_spy_home}/bin/py-spy DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR})
   install(FILES ${py_spy_licence} DESTINATION share/doc/slowdiff RENAME copyright.py-spy)
 endif()
 

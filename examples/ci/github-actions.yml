@@ -1,72 +1,33 @@
-# Copy to .github/workflows/performance.yml. It compares a pull request with its base, in shards,
-# and puts the verdict in the job summary. Set the repository variable SLOWDIFF_DEB_URL to where you
-# keep slowdiff's Debian package, built on the runner's distribution, and change SCENARIO and BUILD.
+# Copy to .github/workflows/performance.yml. Change OWNER and the ref to where you keep slowdiff,
+# and `build` and `measure` to your own.
 name: performance
 
 on: pull_request
 
 permissions:
   contents: read
+  pull-requests: write # for the comment; a fork's pull request does not get it
 
-env:
-  SCENARIO: benchmarks/suite.json
-  BUILD: cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build -j
-  SLOWDIFF_DEB_URL: ${{ vars.SLOWDIFF_DEB_URL }}
+# A run for an older push must not overwrite the comment.
+concurrency:
+  group: performance-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
 
 jobs:
-  measure:
+  slowdiff:
     runs-on: ubuntu-24.04
-    strategy:
-      fail-fast: false
-      matrix:
-        shard: [1, 2, 3, 4]
     steps:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
-      - name: Install slowdiff
-        run: |
-          curl -fsSL "$SLOWDIFF_DEB_URL" -o "$RUNNER_TEMP/slowdiff.deb"
-          sudo apt-get update
-          sudo apt-get install -y "$RUNNER_TEMP/slowdiff.deb"
-      # HEAD is the pull request merged into its base, and HEAD^1 is that base. Both sides of every
-      # pair run on this one machine. Only bad input (2) stops here: the merge gives the verdict.
-      - name: Measure base against head
-        env:
-          INDEX: ${{ matrix.shard }}
-          COUNT: ${{ strategy.job-total }}
-        run: |
-          status=0
-          slowdiff ab "$SCENARIO" --git 'HEAD^1..HEAD' --build "$BUILD" \
-            --shard "$INDEX/$COUNT" -o "shard-$INDEX.json" || status=$?
-          test "$status" -ne 2
-      - uses: actions/upload-artifact@v4
+          persist-credentials: false
+      - uses: OWNER/slowdiff@v0.1.0
+        id: slowdiff
         with:
-          name: shard-${{ matrix.shard }}
-          path: shard-${{ matrix.shard }}.json
-          overwrite: true
-
-  verdict:
-    needs: measure
-    if: ${{ !cancelled() }}
-    runs-on: ubuntu-24.04
-    steps:
-      - name: Install slowdiff
-        run: |
-          curl -fsSL "$SLOWDIFF_DEB_URL" -o "$RUNNER_TEMP/slowdiff.deb"
-          sudo apt-get update
-          sudo apt-get install -y "$RUNNER_TEMP/slowdiff.deb"
-      - uses: actions/download-artifact@v4
-        with:
-          pattern: shard-*
-          merge-multiple: true
-      - name: Merge the shards
-        run: |
-          slowdiff merge shard-*.json -o diff.json -o diff.html \
-            --format markdown >>"$GITHUB_STEP_SUMMARY"
+          build: cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build -j
+          measure: -- build/bench
       - uses: actions/upload-artifact@v4
-        if: ${{ !cancelled() }}
+        if: ${{ !cancelled() && steps.slowdiff.outputs.results }}
         with:
           name: performance
-          path: diff.*
-          overwrite: true
+          path: ${{ steps.slowdiff.outputs.results }}

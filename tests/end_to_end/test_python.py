@@ -231,3 +231,38 @@ def test_few_descriptors_are_enough(slowdiff, limit):
     env = {"SLOWDIFF_PROCESSES": "1"}
     cases = slowdiff.json("run", *arguments, env=env, preexec_fn=lower_limit)["cases"]
     assert [case["status"] for case in cases] == ["ok", "ok"]
+
+
+def test_a_statement_needs_no_file(slowdiff):
+    slowdiff.write("local.py", "size = 3")
+    setup = ("--setup", "import local", "--setup", "seen = {'n': {n}}")
+    stmt = ("--stmt", "assert seen['n'] > local.size")
+    report = slowdiff.json("run", *setup, *stmt, "--set", "n=4,5", "--budget", "50ms")
+    assert [case["status"] for case in report["cases"]] == ["ok", "ok"]
+    assert report["cases"][1]["id"] == "assert seen['n'] > local.size[n=5]"
+    assert report["cases"][1]["params"] == {"n": 5, "python": "python3"}
+
+
+def test_a_statement_is_compared_between_interpreters(slowdiff):
+    for side, seconds in (("old", 0.001), ("new", 0.01)):
+        script = f'#!/bin/sh\nPAUSE={seconds} exec {sys.executable} "$@"\n'
+        slowdiff.write(f"{side}/python", script).chmod(0o755)
+    code = ("--setup", "import os, time", "--stmt", "time.sleep(float(os.environ['PAUSE']))")
+    sides = ("--python", "old/python", "--head", "python=new/python")
+    (case,) = slowdiff.json("ab", *code, *sides, "--name", "pause", "--no-explain", exits=1)["cases"]
+    assert (case["id"], case["verdict"]) == ("pause", "slower")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (("run", "--setup", "a = 1"), "--setup goes with --stmt"),
+        (("run", "--python", "python3"), "--python goes with --stmt"),
+        (("run", "--stmt", " "), "--stmt is empty"),
+        (("list", "--stmt", "a", "+", "b"), "needs quotes"),
+        (("ab", "--stmt", "a"), "needs two sides"),
+        (("ab", "--stmt", "a", "--base", "n=1", "--head", "n=2"), "the statement has no {n}"),
+    ],
+)
+def test_a_statement_that_is_given_wrongly_is_refused(slowdiff, words, message):
+    assert message in " ".join(slowdiff(*words, exits=2).stderr.split())

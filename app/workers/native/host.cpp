@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/workers/native/module.hpp"
 #include "probes/process/clock.hpp"
 #include "support/units.hpp"
 
@@ -97,8 +98,9 @@ Device& open_device(const std::string& module) {
   if (module.empty()) {
     refuse_gpu("no_toolkit", "no CUDA toolkit: slowdiff was built without its GPU modules");
   }
-  void* library = dlopen(module.c_str(), RTLD_NOW);
-  void* entry = library != nullptr ? dlsym(library, "slowdiff_device") : nullptr;
+  const auto [library, failure] = open_module(module);
+  if (library == nullptr) refuse_gpu("no_toolkit", "no CUDA toolkit: " + failure);
+  void* entry = dlsym(library, "slowdiff_device");
   if (entry == nullptr) refuse_gpu("no_toolkit", std::string("no CUDA toolkit: ") + dlerror());
   Device& device = *reinterpret_cast<Device* (*)()>(entry)();
 

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "app/workers/native/host.hpp"
+#include "app/workers/native/module.hpp"
 #include "app/workers/native/round.hpp"
 #include "app/workers/protocol/compute_reference.hpp"
 #include "app/workers/protocol/serve.hpp"
@@ -50,8 +51,8 @@ class Meter {
 };
 
 const slowdiff_workload& load_workload(const std::string& module, const std::string& name) {
-  void* library = dlopen(module.c_str(), RTLD_NOW);
-  if (library == nullptr) throw Refusal{"fail", std::string("cannot load ") + dlerror()};
+  const auto [library, failure] = open_module(module);
+  if (library == nullptr) throw Refusal{"fail", "cannot load " + failure};
   void* entry = dlsym(library, "slowdiff_plugin");
   if (entry == nullptr) {
     throw Refusal{"fail", module + " does not export slowdiff_plugin; see <slowdiff/plugin.h>"};

@@ -1,7 +1,7 @@
 if(NOT SLOWDIFF_HAS_CUDA)
   return()
 endif()
-if(NOT TARGET CUDA::cupti)
+if(NOT TARGET nvidia_cupti)
   message(NOTICE "slowdiff: the CUDA toolkit has no CUPTI; building without the GPU tracer")
   return()
 endif()
@@ -12,5 +12,5 @@ find_path(CUPTI_INCLUDE_DIR cupti_activity.h
 
 add_library(probes_cupti STATIC decoder.cpp)
 target_include_directories(probes_cupti SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${CUPTI_INCLUDE_DIR})
-target_link_libraries(probes_cupti PUBLIC probes_spool CUDA::cupti)
+target_link_libraries(probes_cupti PUBLIC probes_spool nvidia_cupti)
 slowdiff_tracer(trace_cupti SOURCES tracer.cpp USES probes_cupti)
