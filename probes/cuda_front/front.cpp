@@ -13,7 +13,6 @@ namespace slowdiff::cuda_front {
 namespace {
 
 std::vector<Library> needs_of(const std::string& module) {
-  const Library runtime{"cudart", "cuda_runtime"};
   if (module == "trace_cupti.so") return {{"cupti", "cuda_cupti"}};
   if (module != "solvers_cuda.so") return {runtime};
   return {runtime, {"cublas", "cublas"}, {"cusolver", "cusolver", 1}};
@@ -24,9 +23,13 @@ struct Opened {
   std::string failure;
 };
 
+std::string prefix_of(const std::string& module_folder) {
+  return module_folder + "/../..";
+}
+
 Opened open_for(int version, const std::string& folder, const std::string& module) {
   for (const Library& library : needs_of(module)) {
-    std::string failure = load(library, version, folder + "/../..");
+    std::string failure = load(library, version, prefix_of(folder));
     if (!failure.empty()) return {.failure = std::move(failure)};
   }
   const std::string path = folder + "/cuda" + std::to_string(version) + "/" + module;
@@ -39,17 +42,18 @@ Opened open_real_module() {
   dladdr(reinterpret_cast<void*>(&open_real_module), &self);
   const std::string path = self.dli_fname;
   const std::size_t slash = path.rfind('/');
-  const std::vector<int> versions = versions_to_try();
+  const std::string folder = path.substr(0, slash);
+  const auto versions = [&] { return versions_to_try(prefix_of(folder)); };
   std::string failures;
-  for (const int version : versions) {
-    Opened opened = open_for(version, path.substr(0, slash), path.substr(slash + 1));
+  for (const int version : versions()) {
+    Opened opened = open_for(version, folder, path.substr(slash + 1));
     if (opened.module != nullptr) return opened;
     failures += opened.failure + "; ";
     // Its runtime is loaded for good, and would serve the other version's module too.
-    if (versions_to_try().size() == 1) break;
+    if (versions().size() == 1) break;
   }
   return {.failure = failures + "install slowdiff's extra [cu" +
-                     std::to_string(versions_to_try().front()) + "] with pip, or set CUDA_HOME"};
+                     std::to_string(versions().front()) + "] with pip, or set CUDA_HOME"};
 }
 
 const Opened& real_module() {

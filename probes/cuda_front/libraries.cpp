@@ -27,7 +27,7 @@ std::string loaded_from(const std::string& file) {
 }
 
 std::string runtime_folder(int cuda_version) {
-  return loaded_from(file_of({"cudart"}, cuda_version));
+  return loaded_from(file_of(runtime, cuda_version));
 }
 
 // 0 without a driver.
@@ -49,18 +49,23 @@ std::vector<std::string> matches(const std::string& folder, const char* pattern)
   return paths;
 }
 
+std::string pip_folder(const Library& library, int cuda_version) {
+  return (cuda_version == oldest ? library.package : "cu" + std::to_string(cuda_version)) + "/lib/";
+}
+
+std::vector<std::string> from_pip(const std::string& own_prefix, const std::string& path) {
+  return matches(own_prefix, ("/lib*/python3*/*-packages/nvidia/" + path).c_str());
+}
+
 // Each ends in a slash, but for the empty one, which stands for the loader's own search.
 std::vector<std::string> folders_for(const Library& library, int cuda_version,
                                      const std::string& own_prefix) {
-  const std::string under_nvidia =
-      (cuda_version == oldest ? library.package : "cu" + std::to_string(cuda_version)) + "/lib/";
+  const std::string under_nvidia = pip_folder(library, cuda_version);
   std::vector<std::string> folders;
-  if (const std::string runtime = runtime_folder(cuda_version); !runtime.empty()) {
-    folders = {runtime + "/", runtime + "/../../" + under_nvidia};
+  if (const std::string loaded = runtime_folder(cuda_version); !loaded.empty()) {
+    folders = {loaded + "/", loaded + "/../../" + under_nvidia};
   }
-  for (const std::string& nvidia : matches(own_prefix, "/lib*/python3*/*-packages/nvidia/")) {
-    folders.push_back(nvidia + under_nvidia);
-  }
+  for (const std::string& folder : from_pip(own_prefix, under_nvidia)) folders.push_back(folder);
   folders.emplace_back();
   std::vector<std::string> toolkits = matches("/usr/local", "/cuda*");
   toolkits.emplace_back("/opt/cuda");
@@ -77,11 +82,14 @@ std::vector<std::string> folders_for(const Library& library, int cuda_version,
 
 }  // namespace
 
-std::vector<int> versions_to_try() {
+std::vector<int> versions_to_try(const std::string& own_prefix) {
   for (const int version : {newest, oldest}) {
     if (!runtime_folder(version).empty()) return {version};
   }
-  if (driver_version() == oldest) return {oldest, newest};
+  const auto pip_has = [&](int version) {
+    return !from_pip(own_prefix, pip_folder(runtime, version) + file_of(runtime, version)).empty();
+  };
+  if (driver_version() == oldest || (pip_has(oldest) && !pip_has(newest))) return {oldest, newest};
   return {newest, oldest};
 }
 

@@ -53,7 +53,7 @@ const Value& member(const Value& object, std::string_view key) {
   return found ? *found : absent;
 }
 
-std::string text_of(const Value& value) {
+std::string argument_text(const Value& value) {
   const bool unspelled = value.is(Value::Kind::number) && value.text().empty();
   return unspelled ? plain_number(value.number()) : value.text();
 }
@@ -97,7 +97,7 @@ void read_kernel_arguments(const Value& args, TraceEvent& event, Trace& trace) {
   KernelDetail detail;
   if (launch != KernelLaunch{}) detail.launch = launch;
   if (const Value* group = args.find("Process Group Name")) {
-    detail.group = trace.names.id(text_of(*group));
+    detail.group = trace.names.id(argument_text(*group));
   }
   event.detail = trace.kernel_detail_id(detail);
 }

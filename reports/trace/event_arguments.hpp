@@ -11,7 +11,7 @@ namespace slowdiff {
 
 // A trace's fields come as numbers or as text, and any of them may be missing.
 const Value& member(const Value& object, std::string_view key);
-std::string text_of(const Value& value);
+std::string argument_text(const Value& value);
 std::optional<double> number_of(const Value& value);
 std::uint64_t count_of(const Value& value);
 

@@ -105,7 +105,7 @@ std::string cuda_version(std::uint64_t number) {
 
 void read_header(const Value& top, Trace& trace) {
   for (const Value& device : member(top, "deviceProperties").items()) {
-    const std::string id = text_of(member(device, "id"));
+    const std::string id = argument_text(member(device, "id"));
     trace.device_names[id] = member(device, "name").text();
     trace.device_limits[id] = read_device_limits(device);
   }
@@ -116,7 +116,7 @@ void read_header(const Value& top, Trace& trace) {
     }
   }
   for (const char* field : {"backend", "world_size", "nccl_version"}) {
-    const std::string text = text_of(member(member(top, "distributedInfo"), field));
+    const std::string text = argument_text(member(member(top, "distributedInfo"), field));
     if (!text.empty()) trace.environment[std::string("distributed.") + field] = text;
   }
 
@@ -162,7 +162,7 @@ void TraceReader::name_track(const Value& event) {
   if (track == NameTable::overflow) return;
   std::string name = member(member(event, "args"), "name").text().substr(0, longest_track_name);
   (what == "thread_name" ? trace_.thread_names[track]
-                         : trace_.process_names[text_of(member(event, "pid"))]) = std::move(name);
+                         : trace_.process_names[argument_text(member(event, "pid"))]) = std::move(name);
 }
 
 void TraceReader::begin_range(const Value& event) {
@@ -194,7 +194,7 @@ void TraceReader::keep(TraceEvent event, const Value& source) {
 }
 
 std::uint32_t TraceReader::track_of(const Value& event) {
-  return trace_.track_id(text_of(member(event, "pid")), text_of(member(event, "tid")));
+  return trace_.track_id(argument_text(member(event, "pid")), argument_text(member(event, "tid")));
 }
 
 // CUPTI writes 0 for a time that it could not get, but some tools' clocks do start at 0. The two

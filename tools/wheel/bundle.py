@@ -1,6 +1,6 @@
 """Makes a plain wheel portable: adds the libraries that it needs, and the CUDA modules.
 
-`auditwheel repair` would start the program through a Python script, which costs 20 ms a run.
+`auditwheel repair` would start the program through a Python script on every run.
 """
 
 from __future__ import annotations
@@ -55,11 +55,12 @@ def add_libraries(prefix: Path, tools: Path) -> set[str]:
     return {path.name for path in bundled.iterdir()}
 
 
-def add_licences(prefix: Path, tools: Path, libraries: set[str]) -> None:
+def add_licences(prefix: Path, tools: Path, icu: Path, libraries: set[str]) -> None:
     folder = prefix / "share/doc/slowdiff/licences"
     folder.mkdir()
     lines = ["The wheel holds code from these packages of conda-forge.", ""]
-    for record in sorted((tools / "conda-meta").glob("*.json")):
+    records = [record for record in tools.glob("conda-meta/*.json") if record.name[:4] != "icu-"]
+    for record in sorted([*records, *icu.glob("conda-meta/icu-*.json")]):
         package = json.loads(record.read_text())
         files = {Path(file).name for file in package["files"] if file.startswith("lib/")}
         if package["name"] not in LINKED_STATICALLY and not files & libraries:
@@ -71,7 +72,7 @@ def add_licences(prefix: Path, tools: Path, libraries: set[str]) -> None:
     (folder / "README").write_text("\n".join(lines) + "\n")
 
 
-def bundle(work: Path, tools: Path, destination: Path) -> Path:
+def bundle(work: Path, tools: Path, icu: Path, destination: Path) -> Path:
     wheel = [sys.executable, "-m", "wheel"]
     destination.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as name:
@@ -79,7 +80,7 @@ def bundle(work: Path, tools: Path, destination: Path) -> Path:
         run(*wheel, "unpack", *work.glob("plain/*.whl"), "-d", scratch)
         (prefix,) = scratch.glob("*/*.data/data")
         add_cuda_modules(work, prefix / "lib/slowdiff")
-        add_licences(prefix, tools, add_libraries(prefix, tools))
+        add_licences(prefix, tools, icu, add_libraries(prefix, tools))
         run(*wheel, "pack", prefix.parent.parent, "-d", scratch)
         tagged = run(*wheel, "tags", "--platform-tag", TAG, *scratch.glob("*.whl")).strip()
         return Path(shutil.copy(scratch / tagged, destination))
