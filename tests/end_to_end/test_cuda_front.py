@@ -43,7 +43,7 @@ def opened(tmp_path):
         for version in (12, 13):
             compile_library(
                 folder / f"prefix/lib/slowdiff/cuda{version}" / module,
-                f'const char *place(), *built_for() {{ return "{version}"; }}\n'
+                f'const char *place(); const char* built_for() {{ return "{version}"; }}\n'
                 "const char* found() { return place(); }",
             )
         shutil.copy(BUILD / "cuda_front.so", folder / "prefix/lib/slowdiff" / module)

@@ -275,4 +275,4 @@ def test_a_file_of_another_format_is_named(slowdiff, name):
     (slowdiff.folder / "in").write_bytes(FOREIGN[name])
     message = slowdiff("show", "in", exits=2).stderr
     assert name in message
-    assert "which slowdiff does not read; " in message
+    assert ("nsys export" if "SQLite" in name else "which slowdiff does not read; ") in message

@@ -93,7 +93,7 @@ def test_throttled_samples_are_dropped_and_counted(slowdiff, run):
     assert case["counters"]["throttled_samples"] > 0
     assert "throttled" in case["unavailable"]["kernel"]
     slowdiff.write("r.json", {"format": "slowdiff.report", "version": 1, "cases": [case]})
-    compared = slowdiff.json("diff", "r.json", "r.json", "--metric", "kernel")["cases"][0]
+    compared = slowdiff.json("diff", "r.json", "r.json", "--metric", "kernel", exits=2)["cases"][0]
     assert (compared["verdict"], "throttled" in compared["reason"]) == ("inconclusive", True)
 
 

@@ -239,7 +239,7 @@ def test_a_statement_needs_no_file(slowdiff):
     stmt = ("--stmt", "assert seen['n'] > local.size")
     report = slowdiff.json("run", *setup, *stmt, "--set", "n=4,5", "--budget", "50ms")
     assert [case["status"] for case in report["cases"]] == ["ok", "ok"]
-    assert report["cases"][1]["id"] == "assert seen['n'] > local.size[n=5]"
+    assert report["cases"][1]["id"] == "assert seen['n'] > local.size/n=5"
     assert report["cases"][1]["params"] == {"n": 5, "python": "python3"}
 
 

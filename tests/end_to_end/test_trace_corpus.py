@@ -29,7 +29,8 @@ def test_jitter_is_no_finding(slowdiff, public_data, name):
 def test_two_cards_are_compared_by_operator(slowdiff, public_data):
     sides = [public_data / "kineto" / f"vit_{card}.json.gz" for card in ("h100", "mi300")]
     [case] = slowdiff.json("diff", *sides, "--metric", "gpu", exits=1)["cases"]
-    assert (case["base"], case["head"]) == approx((1221e-6, 1716e-6), abs=1e-6)
+    memsets = 4.4e-6  # GPU time too, beside the kernels'
+    assert (case["base"], case["head"]) == approx((1221e-6 + memsets, 1716e-6), abs=1e-6)
     grown = [
         (evidence["operator"], evidence["head_seconds"] - evidence["base_seconds"])
         for evidence in (finding["evidence"] for finding in case["findings"][:2])
@@ -40,6 +41,8 @@ def test_two_cards_are_compared_by_operator(slowdiff, public_data):
     ]
     file = "transformers/models/vit/modeling_vit.py"
     assert case["findings"][0]["source"] == {"function": "forward", "file": file, "line": 252}
+    assert case["findings"][-1]["message"].startswith("gpu.name: ")
+    assert "another variant of at::native::vectorized" in case["findings"][2]["message"]
 
 
 @pytest.mark.parametrize(("name", "count", "ms"), [("before", 4010, 535.2), ("after", 3587, 488.8)])

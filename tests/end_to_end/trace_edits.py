@@ -50,13 +50,19 @@ class Trace:
     def kernels_of(self, operator):
         return [kernel for _, _, kernel in self.launches_of(operator)]
 
-    def make_room(self, pauses):
-        """Each (time, length) delays what starts from then on, and stretches the host's ranges."""
+    def make_room(self, pauses, on_host=False):
+        """Each (time, length) delays what starts from then on, and stretches the host's ranges.
+        A pause on the host does not hold up work that was launched before it."""
+        calls = self.named("", CALLS) if on_host else []
+        launched = {call["args"].get("correlation"): call["ts"] for call in calls}
         pauses = sorted(pauses)
         times = [time for time, _ in pauses]
         delays = [0, *itertools.accumulate(length for _, length in pauses)]
         for event in self.events:
-            delay = delays[bisect.bisect_right(times, event["ts"])]
+            begun = event["ts"]
+            if event["cat"] in DEVICE:
+                begun = launched.get(event["args"].get("correlation"), begun)
+            delay = delays[bisect.bisect_right(times, begun)]
             if event["cat"] not in DEVICE:
                 event["dur"] += max(0, delays[bisect.bisect_left(times, end(event))] - delay)
             event["ts"] += delay
@@ -96,14 +102,14 @@ class Trace:
 
     def insert_after(self, ranges, length, *nested):
         """After each range, its thread spends `length` in these (category, name), outer first."""
-        self.make_room((end(event), length) for event in ranges)
+        self.make_room([(end(event), length) for event in ranges], on_host=True)
         for event, (depth, (category, name)) in itertools.product(ranges, enumerate(nested, 1)):
             timing = {"ts": end(event) + depth, "dur": length - 2 * depth}
             args = {"correlation": next(self.numbers)}
             self.events.append({**event, "cat": category, "name": name, **timing, "args": args})
 
     def stretch(self, ranges, length):
-        self.make_room((event["ts"] + event["dur"] / 1000, length) for event in ranges)
+        self.make_room([(e["ts"] + e["dur"] / 1000, length) for e in ranges], on_host=True)
 
     def unroll_graph(self, launch_length):
         (replay,) = self.named("GraphLaunch$", CALLS)

@@ -181,8 +181,10 @@ std::optional<Finding> indirect_cause(const TimeChange& change,
        "waits between host and GPU changed with it"}};
   for (const Link& link : links) {
     const double part = largest_part(change, others, link.follows);
-    const std::vector<Change> changes =
+    std::vector<Change> changes =
         chosen(environment, [&](const Change& one) { return link.steers(one.key); });
+    // Another card brings other drivers with it.
+    std::ranges::stable_partition(changes, [](const Change& one) { return one.key == "gpu.name"; });
     if (part >= telling_share * change.seconds && !changes.empty()) {
       return blame(change, changes, link.reason, part);
     }

@@ -192,6 +192,8 @@ class KernelsChange {
           group_.is_operator ? fmt::format(": {} -> {}", brief_kernel(*base), brief_kernel(*head))
                              : " than " + other;
       if (is_retyped) return {"data_type", ", with another data type" + swap};
+      if (brief_kernel(*base) == brief_kernel(*head))
+        return {"other_kernel", ", in another variant of " + brief_kernel(*head)};
       return {"other_kernel", ", in another kernel" + swap};
     }
     const std::string launches = counts_text(group_.sides[0].count, group_.sides[1].count);

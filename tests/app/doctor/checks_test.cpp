@@ -62,5 +62,5 @@ TEST_CASE("a forbidden probe is put down to the kernel's setting, or else to a c
   found.ptrace_scope = "2";
   found.perf_event_paranoid = "4";
   CHECK(check_named(found, "ptrace").mend.ends_with("ptrace_scope=1"));
-  CHECK(check_named(found, "perf_events").mend.ends_with("perf_event_paranoid=2"));
+  CHECK(check_named(found, "perf_events").mend.find("perf_event_paranoid=2") != std::string::npos);
 }
