@@ -84,6 +84,8 @@ class Origins::Builder {
     context.inputs = event.detail;
     if (role == Role::pytorch_op && context.called_op == 0) context.called_op = event.name;
     if (role != Role::backward || event.sequence == 0) return;
+    // An extension's forward pass is not recorded, so its number leads to some earlier operator.
+    if (trace_.names[event.name].find("CppNode<") != std::string::npos) return;
     const Forwards& forwards = forwards_of(event);
     const auto found = forwards.find(event.sequence);
     if (found == forwards.end()) return;

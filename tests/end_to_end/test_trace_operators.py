@@ -76,6 +76,14 @@ def test_a_backward_operator_leads_to_its_forward_line(slowdiff):
     assert (found["evidence"]["forward_operator"], found["source"]) == ("aten::mm", LINE)
 
 
+def test_an_extension_has_no_forward_operator(slowdiff):
+    sides = [model(), model(backward=2000)]
+    for one in (one for side in sides for one in side["traceEvents"]):
+        one["name"] = one["name"].replace("MmBackward0", "torch::autograd::CppNode<Lookup>")
+    [found] = diff(slowdiff, *sides)["findings"]
+    assert "Lookup" in found["message"] and "forward_operator" not in found["evidence"]
+
+
 def test_a_kernel_that_was_only_numbered_anew_is_not_blamed(slowdiff):
     head = model(forward=1200, generated="triton_poi_fused_add_11")
     found = diff(slowdiff, model(), head)["findings"]
