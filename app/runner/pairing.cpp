@@ -26,6 +26,12 @@ PairDraft::Values values_of(const Runs& runs, const Metric& metric, bool undistu
   return {of(runs[0]), of(runs[1])};
 }
 
+// A hook may put the other side's modules in place.
+bool imports_ahead(const CasePlan* plan) {
+  return std::holds_alternative<PythonWorkload>(plan->workload) && plan->before.empty() &&
+         plan->after.empty();
+}
+
 class TurnTaker {
  public:
   TurnTaker(PairedCase& paired, const Turn& turn) : paired_(paired), turn_(turn) {}
@@ -145,16 +151,23 @@ class TurnTaker {
 
   double pair_seconds() const { return std::clamp(turn_.budget_seconds / 100, 0.02, 0.1); }
 
-  // Two fresh workers are one pair.
+  // Two fresh workers are one pair. They import side by side, but the rest of a set-up may need a
+  // file or a port to itself, and a first call is timed.
   bool pair_workers() {
     const double start = monotonic_seconds();
     std::array<std::optional<Worker>, 2> workers;
     std::array<Sampled, 2> sampled;
-    for (const int side :
-         paired_.sides[0].processes.empty() ? std::array{0, 1} : random_order(turn_)) {
+    const auto order = paired_.sides[0].processes.empty() ? std::array{0, 1} : random_order(turn_);
+    const auto launch = [&](int side) -> Worker& {
       const CasePlan& plan = enter(side);
-      sampled[side] =
-          start_side(side, workers[side].emplace(executor_for(plan)->recipe(), timeout_of(plan)));
+      return workers[side].emplace(executor_for(plan)->recipe(), timeout_of(plan));
+    };
+    if (std::ranges::all_of(paired_.plans, imports_ahead)) {
+      for (const int side : order) launch(side).begin_imports();
+      for (const int side : order) workers[side_ = side]->await_ready();
+    }
+    for (const int side : order) {
+      sampled[side] = start_side(side, workers[side] ? *workers[side] : launch(side));
     }
     return alternate({&*workers[0], &*workers[1]}, sampled, (monotonic_seconds() - start) / 8);
   }

@@ -25,6 +25,10 @@ Worker::Worker(const WorkerRecipe& recipe, double timeout_seconds)
   pid_ = child_.emplace(spec).pid();
 }
 
+void Worker::begin_imports() {
+  post({"import"});
+}
+
 void Worker::start() {
   ask({"start"});
 }
@@ -89,12 +93,15 @@ void Worker::start_commands_on(int cpu) {
   unsent_ += encode_message({"cpu", std::to_string(cpu)});
 }
 
-std::vector<Sample> Worker::ask(const Message& request) {
+void Worker::post(const Message& request) {
   unsent_ += encode_message(request);
   // If the worker is dead this fails, and next_reply finds out why.
   send(link_.get(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL);
   unsent_.clear();
+}
 
+std::vector<Sample> Worker::ask(const Message& request) {
+  post(request);
   const double sampling_seconds = request[0] == "sample" ? number_at(request, 3) : 0;
   const double deadline = monotonic_seconds() + timeout_seconds_ + sampling_seconds;
   std::vector<Sample> samples;

@@ -29,6 +29,9 @@ class Worker {
  public:
   Worker(const WorkerRecipe& recipe, double timeout_seconds);
 
+  // Has a Python worker import the packages that its set-up begins with, and returns at once.
+  void begin_imports();
+  void await_ready();
   // Sets the workload up.
   void start();
   // Up to `count` samples of `calls` calls; at least one, and no new one after `seconds`.
@@ -37,7 +40,6 @@ class Worker {
   void finish();
 
   // For a worker that serves several cases, each from `start` to `finish` or to its ending.
-  void await_ready();
   bool is_alive() const { return is_alive_; }
   void dismiss();
   // Gives it a chance to run its exit handlers, which may remove temporary files.
@@ -53,6 +55,7 @@ class Worker {
   const WorkerFacts& facts() const { return facts_; }
 
  private:
+  void post(const Message& request);
   std::vector<Sample> ask(const Message& request);
   Message next_reply(double deadline);
   Sample sample_from(const Message& reply);

@@ -253,6 +253,45 @@ def test_a_statement_is_compared_between_interpreters(slowdiff):
     assert (case["id"], case["verdict"]) == ("pause", "slower")
 
 
+# Notes in a log whether the other side's process came while this one was importing.
+MEETING = """
+import os, pathlib, time
+here = pathlib.Path(f"importing-{os.getpid()}")
+here.touch()
+deadline = time.monotonic() + float(os.environ["PATIENCE"])
+while len(list(here.parent.glob("importing-*"))) % 2 and time.monotonic() < deadline:
+    time.sleep(0.005)
+with open("log", "a") as log:
+    log.write("alone\\n" if len(list(here.parent.glob("importing-*"))) % 2 else "met\\n")
+"""
+
+
+@pytest.mark.parametrize(
+    ("folder", "setup", "hooks", "first"),
+    [
+        ("site-packages", "import os\nfrom meeting import here", {}, "met"),
+        ("site-packages", "a = 1; import meeting", {}, "alone"),
+        ("site-packages", "import meeting", {"before": "true"}, "alone"),
+        ("own", "import meeting", {}, "alone"),
+    ],
+)
+def test_only_installed_packages_are_imported_side_by_side(slowdiff, folder, setup, hooks, first):
+    module = slowdiff.write(f"{folder}/meeting.py", MEETING)
+    python = {"interpreter": sys.executable, "setup": setup, "stmt": "{n}"}
+    path = slowdiff.write("p.json", {"name": "p", "python": python, "params": {"n": 1}, **hooks})
+    env = {"PYTHONPATH": str(module.parent), "PATIENCE": "20" if first == "met" else "0.1"}
+    slowdiff("ab", *QUICK, "--threshold=900%", path, "--base", "n=1", "--head", "n=2", env=env)
+    log = (path.parent / "log").read_text().split()
+    assert log[0] == first
+    assert len(log) == len(list(path.parent.glob("importing-*"))), "each imports once"
+
+
+def test_an_import_that_fails_ahead_of_the_set_up_is_reported(slowdiff):
+    code = ("--python", sys.executable, "--setup", "from os import {name}", "--stmt", "pass")
+    result = slowdiff("ab", *code, "--base", "name=sep", "--head", "name=nothing", exits=3)
+    assert "ImportError: cannot import name 'nothing'" in " ".join(result.stdout.split())
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

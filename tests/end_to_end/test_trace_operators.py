@@ -81,7 +81,8 @@ def test_an_extension_has_no_forward_operator(slowdiff):
     for one in (one for side in sides for one in side["traceEvents"]):
         one["name"] = one["name"].replace("MmBackward0", "torch::autograd::CppNode<Lookup>")
     [found] = diff(slowdiff, *sides)["findings"]
-    assert "Lookup" in found["message"] and "forward_operator" not in found["evidence"]
+    assert found["evidence"]["operator"] == "aten::bmm"
+    assert "forward_operator" not in found["evidence"] and found.get("source") != LINE
 
 
 def test_a_kernel_that_was_only_numbered_anew_is_not_blamed(slowdiff):

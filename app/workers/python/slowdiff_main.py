@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import importlib.util
+import itertools
 import linecache
 import os
 import sys
@@ -28,6 +30,29 @@ def become_main(setup: str, stmt: str) -> dict[str, Any]:
         module.__spec__ = ModuleSpec("slowdiff_child", None)
         os.environ.update(SLOWDIFF_SETUP=setup, SLOWDIFF_STMT=stmt)
     return vars(module)
+
+
+def is_installed(module: str) -> bool:
+    package = module.partition(".")[0]
+    if package in sys.modules:
+        return True
+    spec = importlib.util.find_spec(package)
+    origin = (spec and spec.origin) or ""
+    is_standard = origin.startswith(("built-in", "frozen", os.path.dirname(os.__file__) + "/"))
+    return is_standard or "-packages/" in origin
+
+
+def imports_installed(statement: ast.stmt) -> bool:
+    """The user's own modules are left out: they may write files as they are imported."""
+    if isinstance(statement, ast.ImportFrom):
+        return statement.level == 0 and is_installed(statement.module or "")
+    return isinstance(statement, ast.Import) and all(is_installed(n.name) for n in statement.names)
+
+
+def import_packages(setup: str) -> None:
+    """Runs the imports that a set-up begins with, so that it will find them done."""
+    for statement in itertools.takewhile(imports_installed, parse(setup, "<setup>").body):
+        exec(compile(ast.Module([statement], []), "<setup>", "exec"), {})
 
 
 def only_defines(statement: ast.stmt) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import gc
 import os
 import resource
 import signal
@@ -101,6 +102,8 @@ class Worker:
         os.set_inheritable(REPLIES, False)
         self.requests = read_requests()
         self.sources = {"setup": "", "stmt": ""}
+        self.entry_module = sys.modules["__main__"]  # still running, so it must stay alive
+        self.namespace: dict[str, Any] = {}
         self.replies: list[bytes] = []
         self.meter = Meter()
         self.gpu = slowdiff_gpu.Gpu()
@@ -119,9 +122,11 @@ class Worker:
         while unsent:
             unsent = unsent[os.write(REPLIES, unsent) :]
 
+    def become_main(self) -> None:
+        self.namespace = self.namespace or slowdiff_main.become_main(**self.sources)
+
     def start(self) -> None:
-        self.entry_module = sys.modules["__main__"]  # still running, so it must stay alive
-        self.namespace = slowdiff_main.become_main(**self.sources)
+        self.become_main()
         self.loop = compile_loop(self.sources["stmt"], self.namespace, self.await_first_result)
         setup = slowdiff_main.parse(self.sources["setup"], "<setup>")
         exec(compile(setup, "<setup>", "exec"), self.namespace)
@@ -218,6 +223,9 @@ class Worker:
             self.sampler = slowdiff_stacks.Sampler()
         elif verb == "move":
             move_to(int(words[0]))
+        elif verb == "import":
+            self.become_main()
+            slowdiff_main.import_packages(self.sources["setup"])
         elif verb == "start":
             self.start()
         elif verb == "sample":
@@ -226,7 +234,7 @@ class Worker:
             self.probe(int(words[0]), float(words[1]), int(words[2]))
         elif verb == "finish":
             self.finish()
-        if verb in ("start", "sample", "probe", "finish"):
+        if verb in ("ready", "start", "sample", "probe", "finish"):
             self.send("ok")
 
 
@@ -260,4 +268,5 @@ def main() -> int:
                 raise  # a child that the user's code forked
             worker.send("fail", report(error))
             return 1
+    gc.freeze()  # collecting PyTorch's objects would be most of the time that an exit takes
     return 0
