@@ -6,6 +6,7 @@ import pytest
 import sample_documents as samples
 from playwright.sync_api import expect, sync_playwright
 from sample_documents import AWKWARD_START, show
+from test_trace_operators import model
 
 expect.set_options(timeout=30_000)
 
@@ -165,3 +166,16 @@ def test_a_hunk_stands_beside_the_flame_graph_as_text(open_page):
     expect(page.locator(".hunk .added")).to_have_text(hunk.split("\n")[2])
     assert left_and_right(page.locator(".hunk"))[1] <= left_and_right(page.locator(".flame"))[0]
     assert page.locator(".causes .share").all_text_contents() == ["100%", "↳", "↳"]
+
+
+def test_two_traces_share_an_axis_above_their_operators(open_page, slowdiff):
+    sides = [slowdiff.write(f"{time}.json", model(forward=time)) for time in (500, 2000)]
+    page = open_page(slowdiff.json("diff", *sides, exits=1))
+    base, head = (
+        side.locator(".bar[title^='gemm_a']").bounding_box()
+        for side in page.locator(".timeline .side").all()
+    )
+    assert head["x"] == pytest.approx(base["x"], abs=1)
+    assert head["width"] == pytest.approx(4 * base["width"], rel=0.05)
+    row = page.get_by_role("row").filter(has_text="aten::mm").last.locator("> *")
+    expect(row).to_have_text(["aten::mm", "1", "1", "500 us", "2.00 ms", "+1.50 ms"])
