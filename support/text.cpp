@@ -44,11 +44,12 @@ std::string_view start_within(std::string_view text, std::size_t width) {
 }  // namespace
 
 Character first_character(std::string_view text) {
-  std::size_t bytes = 0;
+  const auto most = static_cast<std::int32_t>(std::min<std::size_t>(text.size(), U8_MAX_LENGTH));
+  std::int32_t bytes = 0;
   UChar32 code = 0;
-  U8_NEXT(text.data(), bytes, text.size(), code);
+  U8_NEXT(text.data(), bytes, most, code);
   if (code < 0) return {static_cast<unsigned char>(text[0]), 1, false};
-  return {static_cast<std::uint32_t>(code), bytes};
+  return {static_cast<std::uint32_t>(code), static_cast<std::size_t>(bytes)};
 }
 
 std::string printable(std::string_view text) {

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <array>
 #include <cstring>
 #include <system_error>
 
@@ -31,14 +32,19 @@ std::optional<int> receive_number(int link) {
   return number;
 }
 
+// By number. glibc has them only from 2.32, and the wheel runs on 2.28.
+constexpr std::array signal_names{
+    "",     "HUP",  "INT",  "QUIT", "ILL",  "TRAP", "ABRT",   "BUS",  "FPE",   "KILL", "USR1",
+    "SEGV", "USR2", "PIPE", "ALRM", "TERM", "STKFLT", "CHLD", "CONT", "STOP", "TSTP", "TTIN",
+    "TTOU", "URG",  "XCPU", "XFSZ", "VTALRM", "PROF", "WINCH", "POLL", "PWR",   "SYS"};
+
 }  // namespace
 
 std::string ExitStatus::describe() const {
   if (signal == 0) return fmt::format("exited with status {}", code);
-  const char* name = sigabbrev_np(signal);
-  if (name == nullptr) return fmt::format("was killed by signal {}", signal);
+  if (signal >= std::ssize(signal_names)) return fmt::format("was killed by signal {}", signal);
   if (signal == SIGKILL) return "was killed by SIGKILL (out of memory?)";
-  return fmt::format("was killed by SIG{} ({})", name, sigdescr_np(signal));
+  return fmt::format("was killed by SIG{} ({})", signal_names[signal], strsignal(signal));
 }
 
 struct Child::State {

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -70,7 +71,7 @@ void install_descriptors(std::map<int, int> descriptors, int output) {
 // A copy of another keeper's link, held here, would keep that one from ever seeing it close.
 void close_all_but(int first, int second) {
   const auto close_between = [](int low, int high) {
-    if (low > high || close_range(low, high, 0) == 0) return;
+    if (low > high || syscall(SYS_close_range, low, high, 0) == 0) return;
     for (int number = low; number <= std::min(high, 4095); ++number) close(number);
   };
   const auto [low, high] = std::minmax(first, second);

@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <linux/ptrace.h>
 #include <sys/mman.h>
-#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -48,11 +48,21 @@ bool ran_out_of_time(std::uint64_t number, std::int64_t result) {
   return name.find("poll") != std::string::npos || name.find("select") != std::string::npos;
 }
 
+// The kernel's own call, since glibc 2.28 does not know PTRACE_GET_SYSCALL_INFO.
+long ptrace(long request, long thread, auto address, auto data) {
+  return syscall(SYS_ptrace, request, thread, address, data);
+}
+
+// All ones where it cannot be read.
+std::uint64_t word_at(pid_t thread, std::uint64_t address) {
+  std::uint64_t word = UINT64_MAX;
+  ptrace(PTRACE_PEEKDATA, thread, address, &word);
+  return word;
+}
+
 // How many file descriptors the message at `address` hands to another process.
 std::uint8_t descriptors_in(pid_t thread, std::uint64_t address) {
-  const auto peek = [&](std::uint64_t place) {
-    return static_cast<std::uint64_t>(ptrace(PTRACE_PEEKDATA, thread, place, nullptr));
-  };
+  const auto peek = [&](std::uint64_t place) { return word_at(thread, place); };
   if (peek(address + offsetof(msghdr, msg_controllen)) < CMSG_LEN(sizeof(int))) return 0;
   const std::uint64_t control = peek(address + offsetof(msghdr, msg_control));
   const std::array words{peek(control), peek(control + sizeof(long))};
@@ -198,7 +208,7 @@ class Tracer {
   }
 
   void handle_syscall(pid_t id, Thread& thread) {
-    __ptrace_syscall_info info{};
+    ptrace_syscall_info info{};
     if (phase_ != Phase::tracing || ptrace(PTRACE_GET_SYSCALL_INFO, id, sizeof info, &info) <= 0) {
       return;
     }
@@ -216,7 +226,7 @@ class Tracer {
     if (logged_ >= (now_ns_ > give_up_ns_ ? least_calls_to_give_up : most_logged_calls)) give_up();
   }
 
-  void enter_call(pid_t id, Thread& thread, const __ptrace_syscall_info& info) {
+  void enter_call(pid_t id, Thread& thread, const ptrace_syscall_info& info) {
     // A 32-bit program numbers its calls differently, so they must not get our names.
     if (id == worker_) native_arch_ = info.arch;
     const std::uint64_t number = info.entry.nr + (info.arch == native_arch_ ? 0 : 32'000);
@@ -235,7 +245,7 @@ class Tracer {
   }
 
   bool read_mark(std::uint64_t address) {
-    const long word = ptrace(PTRACE_PEEKDATA, worker_, address, nullptr);
+    const std::uint64_t word = word_at(worker_, address);
     const bool begins = std::memcmp(&word, "begi", 4) == 0;
     if (!begins && std::memcmp(&word, "end ", 4) != 0) return false;
     in_region_ = begins;
@@ -284,7 +294,7 @@ class Tracer {
   const pid_t worker_;
   const Scope scope_;
   const double seconds_;
-  const Descriptor own_schedstat_ = open_schedstat(gettid());
+  const Descriptor own_schedstat_ = open_schedstat(static_cast<pid_t>(syscall(SYS_gettid)));
   Phase phase_ = Phase::set_up;
   bool in_region_ = false;
   bool launch_is_next_ = false;

@@ -7,13 +7,15 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-TAG = "manylinux_2_28_x86_64"
+GLIBC_MINOR = 28
+TAG = f"manylinux_2_{GLIBC_MINOR}_x86_64"
 MOST_BYTES = 60_000_000
 FROM_THE_SYSTEM = {"libgcc_s.so.1", "libstdc++.so.6", "libz.so.1"}
 LINKED_STATICALLY = {"cli11", "icu", "libboost-headers", "libhwy", "libstdcxx", "nlohmann_json"}
@@ -90,7 +92,8 @@ def main() -> None:
     wheel = bundle(*map(Path, sys.argv[1:]))
     verdict = run(sys.executable, "-m", "auditwheel", "show", wheel)
     print(verdict, file=sys.stderr)
-    if f'platform tag: "{TAG}"' not in " ".join(verdict.split()):
+    needed = re.search(r'platform\s+tag:\s+"manylinux_2_(\d+)_x86_64"', verdict)
+    if not needed or int(needed[1]) > GLIBC_MINOR:
         sys.exit(f"{wheel}: auditwheel does not give it the tag {TAG}")
     if wheel.stat().st_size > MOST_BYTES:
         sys.exit(f"{wheel}: it is over {MOST_BYTES:,} bytes")

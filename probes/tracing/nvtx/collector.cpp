@@ -3,6 +3,7 @@
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -94,7 +95,7 @@ std::uint32_t number_of(nvtxDomainHandle_t domain) {
 }
 
 void record(RecordKind kind, std::uint64_t amount, std::string_view text = {}) {
-  if (cached_thread == 0) cached_thread = static_cast<std::uint32_t>(gettid());
+  if (cached_thread == 0) cached_thread = static_cast<std::uint32_t>(syscall(SYS_gettid));
   spool::append(
       {.kind = kind, .start_ns = monotonic_ns(), .amount = amount, .place = cached_thread}, text);
 }
@@ -132,7 +133,7 @@ template <class Name>
 void name_thread(std::uint32_t thread, Name name) noexcept {
   // Some programs pass the low half of pthread_self where NVTX asks for the kernel's id.
   if (thread == static_cast<std::uint32_t>(pthread_self())) {
-    thread = static_cast<std::uint32_t>(gettid());
+    thread = static_cast<std::uint32_t>(syscall(SYS_gettid));
   }
   spool::append({.kind = RecordKind::thread_name, .place = thread}, Message(name).text());
 }
