@@ -8,7 +8,7 @@ import sys
 from harness import BUILD, SLOWDIFF, print_table, scratch
 
 ROUNDS = 15
-CASES = (["spawn"], ["gesv", "--set", "method=batched", "--set", "device=cpu"])
+CASES = (["--", "/bin/true"], ["gesv", "--set", "method=batched", "--set", "device=cpu"])
 
 
 def medians(program, arguments):
