@@ -41,7 +41,9 @@ def annotate(case: Any, head: str) -> None:
     title = f"Slower: {case['id']}"
     if placed := next(filter(is_in_the_repository, case["findings"]), None):
         source = placed["source"]
-        runner.say("error", placed["message"], file=source["file"], line=source["line"], title=title)
+        runner.say(
+            "error", placed["message"], file=source["file"], line=source["line"], title=title
+        )
     else:
         causes = (finding["message"] for finding in case["findings"])
         runner.say("error", next(causes, "The job summary has the figures."), title=title)

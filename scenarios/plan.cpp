@@ -121,8 +121,9 @@ ScenarioFile typed_scenario(const std::string& source, const std::string& name,
   for (const auto& [key, setting] : settings.by_key) {
     if (!setting.of_side || key.starts_with(variable_prefix)) continue;
     if (text.find("{" + key + "}") != std::string::npos) continue;
-    throw InputError(fmt::format("{0}: {1} has no {{{2}}}; add it, or set a variable with env.{2}=...",
-                                 setting.place, source, key));
+    throw InputError(
+        fmt::format("{0}: {1} has no {{{2}}}; add it, or set a variable with env.{2}=...",
+                    setting.place, source, key));
   }
   ScenarioFile scenario{.source = source, .folder = current_folder(), .name = name};
   for (const auto* side : {&settings.by_key, &settings.other_side}) {

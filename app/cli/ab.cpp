@@ -99,24 +99,27 @@ ExitCode ab(const Options& typed) {
 }  // namespace
 
 Command ab_command() {
-  return {.name = "ab",
-          .summary = "compare two things now, in interleaved pairs",
-          .forms = {"'BASE COMMAND' 'HEAD COMMAND'", "(SCENARIO | --stmt CODE) --base K=V --head K=V",
-                    "(SCENARIO | -- COMMAND...) --git BASE..HEAD [--build COMMAND]"},
-          .options = {"--base",      "--head",      "--git",    "--build",     "--format",
-                      "-o",          "--threshold", "--metric", "--better",    "--fail-on",
-                      "--set",       "--filter",    "--shard",  "--device",    "--full",
-                      "--budget",    "--timeout",   "--warmup", "--trace-dir", "--no-explain",
-                      "--no-source", "--name",      "--suite", "--stmt", "--setup", "--python"},
-          .examples =
-              {{"Is the second command slower, and why?",
-                "slowdiff ab 'gzip -1 -c data.txt' 'gzip -9 -c data.txt'"},
-               {"Two builds of a Google Benchmark suite", "slowdiff ab ./old/bench ./new/bench"},
-               {"Two Python installations",
-                "slowdiff ab --stmt 'str(7)' --base python=python3.11 --head python=python3"},
-               {"A branch against main", "slowdiff ab --git main..HEAD --build make -- ./bench"}},
-          .takes_command = true,
-          .run = ab};
+  return {
+      .name = "ab",
+      .summary = "compare two things now, in interleaved pairs",
+      .forms = {"'BASE COMMAND' 'HEAD COMMAND'", "(SCENARIO | --stmt CODE) --base K=V --head K=V",
+                "(SCENARIO | -- COMMAND...) --git BASE..HEAD [--build COMMAND]"},
+      .options = {"--base",      "--head",      "--git",    "--build",     "--format",
+                  "-o",          "--threshold", "--metric", "--better",    "--fail-on",
+                  "--set",       "--filter",    "--shard",  "--device",    "--full",
+                  "--budget",    "--timeout",   "--warmup", "--trace-dir", "--no-explain",
+                  "--no-source", "--name",      "--suite",  "--stmt",      "--setup",
+                  "--python"},
+      .examples = {{"Is the second command slower, and why?",
+                    "slowdiff ab 'gzip -1 -c data.txt' 'gzip -9 -c data.txt'"},
+                   {"Two builds of a Google Benchmark suite",
+                    "slowdiff ab ./old/bench ./new/bench"},
+                   {"Two Python installations",
+                    "slowdiff ab --stmt 'str(7)' --base python=python3.11 --head python=python3"},
+                   {"A branch against main",
+                    "slowdiff ab --git main..HEAD --build make -- ./bench"}},
+      .takes_command = true,
+      .run = ab};
 }
 
 }  // namespace slowdiff

@@ -146,7 +146,8 @@ CompareOptions compare_options(const Options& options) {
 
 GitJob git_job(const Options& options, const Repository& repository) {
   if (!names_subject(options)) {
-    throw InputError("--git needs something to measure: a scenario, --stmt, or a command after \"--\"");
+    throw InputError(
+        "--git needs something to measure: a scenario, --stmt, or a command after \"--\"");
   }
   const auto plan = [&options, &repository](const Checkout& checkout, bool is_head) {
     const PairSide side = is_head ? PairSide::head : PairSide::base;

@@ -1,5 +1,6 @@
-// In the wheel, a copy of this stands in the place of each CUDA module. It loads NVIDIA's libraries,
-// and then the module of its own name that was built for their version, from cuda12/ or cuda13/.
+// In the wheel, a copy of this stands in the place of each CUDA module. It loads NVIDIA's
+// libraries, and then the module of its own name that was built for their version, from cuda12/ or
+// cuda13/.
 #include <dlfcn.h>
 
 #include <string>

@@ -21,7 +21,8 @@ std::string file_of(const Library& library, int cuda_version) {
 std::string loaded_from(const std::string& file) {
   void* handle = dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD);
   link_map* map = nullptr;
-  if (handle == nullptr || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) return {};
+  if (handle == nullptr || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0)
+    return {};
   const std::string path = map->l_name;
   return path.substr(0, path.rfind('/'));
 }

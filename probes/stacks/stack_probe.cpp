@@ -32,7 +32,9 @@ std::string why_forbidden(const std::error_code& error) {
   const std::string level = read_file("/proc/sys/kernel/perf_event_paranoid").value_or("2");
   const char* mend = "allow them with `docker run --cap-add PERFMON`, or in the seccomp profile";
   if (std::atoi(level.c_str()) > 2) {
-    mend = "allow them with `sysctl kernel.perf_event_paranoid=2` on the host, and in Docker with `--cap-add PERFMON` too";
+    mend =
+        "allow them with `sysctl kernel.perf_event_paranoid=2` on the host, and in Docker with "
+        "`--cap-add PERFMON` too";
   }
   if (error.value() == ENOMEM) mend = "raise `ulimit -l`";
   if (error.value() == EMFILE) mend = "raise `ulimit -n`";

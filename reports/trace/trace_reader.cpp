@@ -162,7 +162,8 @@ void TraceReader::name_track(const Value& event) {
   if (track == NameTable::overflow) return;
   std::string name = member(member(event, "args"), "name").text().substr(0, longest_track_name);
   (what == "thread_name" ? trace_.thread_names[track]
-                         : trace_.process_names[argument_text(member(event, "pid"))]) = std::move(name);
+                         : trace_.process_names[argument_text(member(event, "pid"))]) =
+      std::move(name);
 }
 
 void TraceReader::begin_range(const Value& event) {

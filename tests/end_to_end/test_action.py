@@ -52,7 +52,10 @@ class PullRequest:
         (temp / "event.json").write_text(json.dumps({"pull_request": event}))
         # A test must not change the machine's settings.
         (temp / "bin").mkdir()
-        for name, script in (("sysctl", "echo 4"), ("sudo", f'echo sudo "$@" >{temp}/asked; exit 1')):
+        for name, script in (
+            ("sysctl", "echo 4"),
+            ("sudo", f'echo sudo "$@" >{temp}/asked; exit 1'),
+        ):
             (temp / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
             (temp / "bin" / name).chmod(0o755)
 
@@ -74,7 +77,9 @@ class PullRequest:
             "PATH": f"{self.temp}/bin:{os.environ['PATH']}",
             "no_proxy": "127.0.0.1",
         }
-        return Job(self.workspace, self.temp, context, variables).run({"measure": QUICKLY, **inputs})
+        return Job(self.workspace, self.temp, context, variables).run(
+            {"measure": QUICKLY, **inputs}
+        )
 
 
 @pytest.fixture
@@ -93,7 +98,9 @@ def test_a_slower_pull_request_fails_with_its_line_and_a_first_comment(pull_requ
     )
     assert job.exit_code == 1, job.log
     assert WRITER not in seen.read_text() and "GITHUB_OUTPUT" not in seen.read_text()
-    assert (pull_request.temp / "asked").read_text() == "sudo -n sysctl kernel.perf_event_paranoid=2\n"
+    assert (
+        pull_request.temp / "asked"
+    ).read_text() == "sudo -n sysctl kernel.perf_event_paranoid=2\n"
     (comment,) = pull_request.github.comments
     assert "slower" in job.summary and job.summary.strip() in comment["body"]
     assert pull_request.head in comment["body"]

@@ -249,7 +249,9 @@ def test_a_statement_is_compared_between_interpreters(slowdiff):
         slowdiff.write(f"{side}/python", script).chmod(0o755)
     code = ("--setup", "import os, time", "--stmt", "time.sleep(float(os.environ['PAUSE']))")
     sides = ("--python", "old/python", "--head", "python=new/python")
-    (case,) = slowdiff.json("ab", *code, *sides, "--name", "pause", "--no-explain", exits=1)["cases"]
+    (case,) = slowdiff.json("ab", *code, *sides, "--name", "pause", "--no-explain", exits=1)[
+        "cases"
+    ]
     assert (case["id"], case["verdict"]) == ("pause", "slower")
 
 
