@@ -1,4 +1,4 @@
-"""Installs slowdiff outside the workspace and off the PATH, so the project's Python stays its own."""
+"""Installs slowdiff outside the workspace and off the PATH, to leave the project's Python alone."""
 
 from __future__ import annotations
 
