@@ -23,6 +23,10 @@ endif()
 # misfires on std::string. Frame pointers give sampled stacks their callers.
 set(host_options -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
     -fno-omit-frame-pointer $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  # It misfires on each reference that comes through a temporary view, such as a Field.
+  list(APPEND host_options $<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>)
+endif()
 if(SLOWDIFF_WERROR)
   list(APPEND host_options -Werror)
 endif()
