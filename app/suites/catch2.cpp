@@ -122,23 +122,24 @@ class Catch2Suite final : public Suite, public std::enable_shared_from_this<Suit
     // Version 2 has a flag of its own, which version 3 refuses.
     for (const Argv& flags :
          {Argv{"--list-test-names-only"}, {"--list-tests", "--verbosity", "quiet"}}) {
-      const Said said = ask(command_.running(command_.words, flags), command_.timeout_seconds);
+      const Said said =
+          ask(command_.running(command_.words, in_fixed_order(flags)), command_.timeout_seconds);
       const auto names = split_nonempty(said.output, '\n');
       if (!contains(said.error_tail, "Unrecognised token")) return {names.begin(), names.end()};
     }
     return {};
   }
 
-  static Argv flags_for(std::uint64_t samples, const std::string& file) {
-    return {"--reporter",
-            "xml",
-            "--out",
-            file,
-            "--benchmark-no-analysis",
-            "--benchmark-warmup-time",
-            "5",
-            "--benchmark-samples",
-            std::to_string(samples)};
+  // Recent versions shuffle the test cases, which would shuffle the report.
+  Argv in_fixed_order(Argv flags) const {
+    if (!option_value(command_.words, {"--order"})) flags.insert(flags.end(), {"--order", "decl"});
+    return flags;
+  }
+
+  Argv flags_for(std::uint64_t samples, const std::string& file) const {
+    return in_fixed_order({"--reporter", "xml", "--out", file, "--benchmark-no-analysis",
+                           "--benchmark-warmup-time", "5", "--benchmark-samples",
+                           std::to_string(samples)});
   }
 
   SuiteProcess invoke(std::span<const Argv> selectors, const Effort& effort) const override {
