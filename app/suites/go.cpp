@@ -26,6 +26,16 @@ std::string pattern_for(std::span<const Argv> selectors) {
   return join(patterns, "|");
 }
 
+// `function`, and then its sub-benchmarks in the order in which -v announced them.
+Argv started_in(std::string_view output, const std::string& function) {
+  Argv started{function};
+  for (const std::string_view line : split(output, '\n')) {
+    if (line.starts_with(function + "/") && line.find_first_of(" \t") == std::string_view::npos)
+      started.emplace_back(line);
+  }
+  return started;
+}
+
 class GoSuite final : public Suite, public std::enable_shared_from_this<Suite> {
  public:
   GoSuite(const SuiteCommand& command, std::string package, std::shared_ptr<void> program_keeper)
@@ -114,16 +124,34 @@ class GoSuite final : public Suite, public std::enable_shared_from_this<Suite> {
                     std::vector<ListedBenchmark>& found) {
     const auto failure = run_once("^" + name + "$" + below, found);
     if (!failure) return;
-    // -v prints each name before it runs.
-    const std::string output = "\n" + read_file(results_path()).value_or("");
-    const std::size_t start = std::min(output.rfind("\n" + name), output.size() - 1) + 1;
-    std::string culprit = output.substr(start, output.find_first_of(" \t\n", start) - start);
-    if (!culprit.starts_with(name + "/")) culprit = name;
+    const Argv started = started_in(read_file(results_path()).value_or(""), name);
+    const auto blamed = failure->timed_out ? started.end() - 1 : culprit_among(started);
     std::erase_if(found, [&](const ListedBenchmark& listed) {
-      return listed.workload.name == id_of(culprit);
+      return std::any_of(blamed, started.end(), [&](const std::string& one) {
+        return listed.workload.selector == Argv{one};
+      });
     });
+    const std::string& culprit = *blamed;
     // Its later siblings were never reached, and can still be run by name.
     found.push_back({{shared_from_this(), id_of(culprit), {culprit}, failure, id_of(name) + "/"}});
+  }
+
+  // A panic lets the benchmark's parent go on, so later ones may start before the process ends.
+  Argv::const_iterator culprit_among(const Argv& started) const {
+    constexpr std::ptrdiff_t most_suspects = 3;
+    const auto last = started.end() - 1;
+    for (auto one = last; one != started.begin() && last - one < most_suspects; --one) {
+      if (!last->starts_with(*one + "/") && fails_alone(*one)) return one;
+    }
+    return last;
+  }
+
+  bool fails_alone(const std::string& name) const {
+    // After a single iteration, Go may exit with 0 before it has told of the panic.
+    const Argv flags{"-test.benchtime=1x", "-test.count=3"};
+    const Argv selector{name};
+    return ask(running(pattern_for({&selector, 1}), flags), command_.timeout_seconds)
+        .failure.has_value();
   }
 
   SuiteProcess invoke(std::span<const Argv> selectors, const Effort& effort) const override {

@@ -1,6 +1,7 @@
 """Live suites of Go, Catch2, nvbench and `results`. Those of criterion are in tests/harnesses."""
 
 # ruff: noqa: F811  (tests name the imported fixture as a parameter)
+import shlex
 import subprocess
 import sys
 
@@ -39,6 +40,19 @@ def test_go(slowdiff):
         "suite/broken"
         in slowdiff("list", "--suite=go", "--", "go", "test", "./...", exits=3).stderr
     )
+
+
+@pytest.mark.parametrize("sibling", ["", "BenchmarkEncode/size=10\n"], ids=["result", "sibling"])
+def test_go_blames_the_benchmark_that_panics_whatever_is_printed_after(slowdiff, sibling):
+    """Go's other goroutines get this far in some runs."""
+    copy_suite(slowdiff, "go", needs="go")
+    last_words = shlex.quote(f"BenchmarkEncode/risky-2 \t       1\n{sibling}")
+    command = ["go", "test", "-bench", "Encode", "./codec"]
+    assert verdicts(compare(slowdiff, command, f"PANIC=1 LAST_WORDS={last_words}", *QUICK)) == {
+        f"{CODEC}Encode/a+b_(x)": "same",
+        f"{CODEC}Encode/risky": "failed",
+        f"{CODEC}Encode/size=10": "same",
+    }
 
 
 def test_go_has_the_ids_of_its_own_output_and_names_the_function(slowdiff):

@@ -29,6 +29,7 @@ func BenchmarkEncode(b *testing.B) {
 	for _, name := range []string{"a+b (x)", "risky", "size=10"} {
 		b.Run(name, func(b *testing.B) {
 			if name == "risky" && setting("PANIC", 0) != 0 {
+				os.Stdout.WriteString(os.Getenv("LAST_WORDS"))
 				panic("out of range")
 			}
 			spin(100 * b.N)
