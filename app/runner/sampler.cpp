@@ -10,6 +10,7 @@ namespace {
 
 // Bounds a request, so that progress is shown and a time-out stays near the limit asked for.
 constexpr double longest_request_seconds = 0.25;
+constexpr double longest_delay_seconds = 0.05;  // of a reply, by a busy machine
 constexpr std::size_t most_samples = 2000;
 constexpr std::uint64_t most_calls_per_sample = 1'000'000'000;
 
@@ -76,6 +77,7 @@ class Warmer {
     // The first call may be slow only because it is the first, so a second is timed if it is cheap.
     if (!source_.can_batch || latest_.back().wall > seconds_ / 4) return;
     double growth = 1;
+    int slow_replies = 0;
     while (calls < most_calls_per_sample) {
       calls = std::min(static_cast<std::uint64_t>(std::ceil(static_cast<double>(calls) * growth)),
                        most_calls_per_sample);
@@ -83,9 +85,13 @@ class Warmer {
       take_window(1, 0);
       const double timed = undisturbed_times(latest_)[0] * static_cast<double>(calls);
       // A costly reset counts too, or one sample could use up the budget.
-      const double spent = std::max(timed, (source_.now() - start - latest_[0].run_queue) / 8);
-      if (spent >= 0.7 * target) return;
-      growth = std::min(target / std::max(spent, 1e-9), 30.0);
+      const double reply = source_.now() - start - latest_[0].run_queue;
+      const double spent = std::max(timed, reply / 8);
+      if (timed >= 0.7 * target) return;
+      slow_replies = spent >= 0.7 * target ? slow_replies + 1 : 0;
+      // A reset slows every reply, and a busy machine only some.
+      if (slow_replies == 3 || (slow_replies > 0 && reply > longest_delay_seconds)) return;
+      growth = slow_replies > 0 ? 1 : std::min(target / std::max(spent, 1e-9), 30.0);
     }
   }
 

@@ -13,11 +13,14 @@ struct FakeWorkload {
   bool can_batch = true;
   double now = 0;
   std::uint64_t calls_made = 0;
+  std::function<double(int)> untimed = [](int) { return 0.0; };  // in the n-th request
+  int requests = 0;
 
   SampleSource source() {
     const auto take = [this](std::uint64_t calls, std::uint64_t count, double seconds) {
       std::vector<Sample> samples;
       const double end = now + seconds;
+      now += untimed(requests++);
       do {
         const double each = cost(static_cast<double>(calls_made));
         samples.push_back({.wall = each, .cpu = each, .own_cpu = each});
@@ -44,6 +47,17 @@ TEST_CASE("short calls are batched, and commands are not") {
   CHECK(sample_process(quick.source(), {}, 0.1).calls_per_sample >= 1'000'000);
   FakeWorkload command{[](double) { return 1e-4; }, false};
   CHECK(sample_process(command.source(), {}, 0.1).calls_per_sample == 1);
+}
+
+TEST_CASE("a costly reset keeps a batch short, and a late reply does not") {
+  const auto batch = [](std::function<double(int)> untimed) {
+    FakeWorkload workload{.cost = [](double) { return 1e-7; }, .untimed = std::move(untimed)};
+    return sample_process(workload.source(), {}, 0.02).calls_per_sample;
+  };
+  CHECK(batch([](int) { return 0.004; }) == 1);
+  for (const int late : {1, 2, 3}) {
+    CHECK(batch([&](int n) { return n == late || n == late + 1 ? 0.004 : 0; }) >= 2500);
+  }
 }
 
 TEST_CASE("warm-up outlasts a decline") {
