@@ -17,6 +17,10 @@ namespace {
 
 // Tracing makes a system call some fifty times as slow.
 constexpr double traced_share = 0.05;
+// On a busy machine, the waits of two processes' starts differ by up to some 20 ms.
+constexpr double wait_check_seconds = 0.4;
+constexpr double least_checked_wait_share = 0.02;
+constexpr double most_checked_calls = 10'000;
 // A benchmark may report a time of its own making. A busy machine explains less than this.
 constexpr double least_share_on_host = 0.1;
 constexpr double least_unsubtracted_seconds = 0.02;
@@ -142,6 +146,26 @@ double iterations_for(double seconds, double pace) {
   return std::clamp(std::ceil(seconds / pace), 1.0, 1e9);
 }
 
+// A short trace cannot tell a wait in every iteration from one in the start of its process, so a
+// wait is traced again over more iterations.
+ProbeResult add_syscalls(const BenchmarkProbe& probe, double iterations, double pace,
+                         Profile& profile) {
+  Profile longer = profile;
+  const double traced = std::max(traced_share * iterations, std::min(iterations, 12.0));
+  ProbeResult result = probe.add(probe_syscalls, traced, profile);
+  double waits = 0, calls = 0;
+  for (const auto& [name, seconds] : profile.waiting_seconds) waits += seconds;
+  for (const auto& [name, count] : profile.syscalls) calls += count;
+  if (waits < least_checked_wait_share * pace || calls == 0) return result;
+  const double more =
+      std::min(iterations_for(wait_check_seconds, pace), most_checked_calls / calls);
+  if (more < 2 * traced) return result;
+  ProbeResult checked = probe.add(probe_syscalls, more, longer);
+  if (longer.syscalls_counted != "all") return result;
+  profile = std::move(longer);
+  return checked;
+}
+
 }  // namespace
 
 void probe_benchmark(const CasePlan& plan, double seconds, double pace, Case& measured) {
@@ -157,8 +181,7 @@ void probe_benchmark(const CasePlan& plan, double seconds, double pace, Case& me
         "the time that the benchmark reports is not spent in its process";
     return;
   }
-  const double traced = std::max(traced_share * iterations, std::min(iterations, 12.0));
-  ProbeResult syscalls = probe.add(probe_syscalls, traced, profile);
+  ProbeResult syscalls = add_syscalls(probe, iterations, pace, profile);
   record_probes(std::move(profile), std::move(stacks), std::move(syscalls), measured);
 }
 

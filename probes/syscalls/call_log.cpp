@@ -74,7 +74,7 @@ class CriticalPath {
       if (const Waker* waker = waker_of(thread, *call)) {
         thread = waker->thread;
         now = waker->call->entry_ns;
-      } else if (call->counted) {
+      } else if (call->counted && !is_scheduler_pause(*call)) {
         const auto inside = std::min(call->blocked_ns, call->exit_ns - region.begin_ns);
         add_wait(*call, static_cast<double>(inside) * 1e-9, calls, profile);
       }
@@ -93,6 +93,14 @@ class CriticalPath {
     if (is_delayed_ack(call)) profile.totals["delayed_ack_seconds"] += seconds / calls;
     if (!call.stack || log_.stacks[*call.stack].empty()) return;
     profile.placed.push_back({Spent::wait, name, log_.stacks[*call.stack], seconds / calls, sure});
+  }
+
+  // Go's monitor ticks and wakes threads while another runs the goroutine. A goroutine that does
+  // sleep leaves its thread in futex or epoll.
+  bool is_scheduler_pause(const LoggedCall& call) const {
+    if (!call.stack || log_.stacks[*call.stack].empty()) return false;
+    const std::string& leaf = log_.stacks[*call.stack].back().place.function;
+    return leaf.starts_with("runtime.usleep") || leaf.starts_with("runtime.osyield");
   }
 
   static std::uint64_t entry_ns(const Waker& waker) { return waker.call->entry_ns; }

@@ -69,6 +69,18 @@ def test_go_has_the_ids_of_its_own_output_and_names_the_function(slowdiff):
     assert first_cause(cases[f"{CODEC}RealWork"])["evidence"]["function"].endswith("codec.spin")
 
 
+@pytest.mark.parametrize(("change", "counts"), [("HOLD_UP=1", False), ("NAP_MILLISECONDS=2", True)])
+def test_a_wait_counts_only_if_it_grows_with_the_iterations(slowdiff, change, counts):
+    copy_suite(slowdiff, "go", needs="go")
+    command = ["go", "test", "-bench", "Real", "./codec"]
+    report = slowdiff.json("run", "--suite=go", "--budget=0.5s", "--", "env", change, *command)
+    (case,) = report["cases"]
+    if "syscalls" in case.get("unavailable", {}):
+        pytest.skip(case["unavailable"]["syscalls"])
+    waits = sum(case["profile"].get("waiting_seconds", {}).values())
+    assert (waits > case["seconds"]["median"] / 2) == counts
+
+
 def test_catch2(slowdiff, tmp_path_factory):
     program = built(tmp_path_factory, "catch2.cpp", needs="catch2/catch.hpp")
     check_catch2(slowdiff, program)

@@ -53,6 +53,22 @@ TEST_CASE("a helper's sleeps are not blamed, nor is it taken to have ended a wai
   CHECK(profile.waiting_seconds.at("recvfrom") == doctest::Approx(0.088));
 }
 
+TEST_CASE("the ticks of Go's monitor hold nothing up, though it wakes a thread") {
+  const auto waits_with = [](const char* leaf) {
+    LoggedCall sleep = waits(SYS_nanosleep, 2, 80), wake = quick(SYS_futex, 90);
+    sleep.stack = 0;
+    wake.only_wakes = true;
+    const CallLog log{.threads = {{.calls = {waits(SYS_futex, 2, 90)}},
+                                  {.parent = 0, .start_ns = ms, .calls = {sleep, wake}}},
+                      .stacks = {{PlacedFrame{.place = {.function = leaf}}}}};
+    Profile profile;
+    summarise_calls(log, {{.begin_ns = 1, .end_ns = 100 * ms, .calls = 1}}, profile);
+    return profile.waiting_seconds;
+  };
+  CHECK(waits_with("runtime.usleep.abi0").empty());
+  CHECK(waits_with("poll_for_work").contains("nanosleep"));
+}
+
 TEST_CASE("a wait that timed out was ended by nobody") {
   LoggedCall wait = waits(SYS_futex, 2, 90);
   wait.timed_out = true;

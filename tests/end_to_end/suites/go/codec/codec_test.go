@@ -4,7 +4,9 @@ package codec
 import (
 	"os"
 	"strconv"
+	"strings"
 	"testing"
+	"time"
 )
 
 func setting(name string, otherwise int) int {
@@ -20,6 +22,15 @@ var sink int
 func spin(steps int) {
 	for step := 0; step < steps; step++ {
 		sink += step
+	}
+}
+
+// A busy machine holds up the start of one process, and not that of the next.
+func init() {
+	status, _ := os.ReadFile("/proc/self/status")
+	if os.Getenv("HOLD_UP") != "" && !strings.Contains(string(status), "TracerPid:\t0") &&
+		os.Mkdir("held-up", 0o700) == nil {
+		time.Sleep(100 * time.Millisecond)
 	}
 }
 
@@ -49,7 +60,9 @@ func BenchmarkRealWork(b *testing.B) {
 		b.Fatal("not in the package's folder")
 	}
 	steps := setting("STEPS", 1000)
+	nap := time.Duration(setting("NAP_MILLISECONDS", 0)) * time.Millisecond
 	for i := 0; i < b.N; i++ {
 		spin(steps)
+		time.Sleep(nap)
 	}
 }
