@@ -153,9 +153,7 @@ ProbeResult add_syscalls(const BenchmarkProbe& probe, double iterations, double 
   Profile longer = profile;
   const double traced = std::max(traced_share * iterations, std::min(iterations, 12.0));
   ProbeResult result = probe.add(probe_syscalls, traced, profile);
-  double waits = 0, calls = 0;
-  for (const auto& [name, seconds] : profile.waiting_seconds) waits += seconds;
-  for (const auto& [name, count] : profile.syscalls) calls += count;
+  const double waits = total(profile.waiting_seconds), calls = total(profile.syscalls);
   if (waits < least_checked_wait_share * pace || calls == 0) return result;
   const double more =
       std::min(iterations_for(wait_check_seconds, pace), most_checked_calls / calls);

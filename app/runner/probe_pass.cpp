@@ -36,12 +36,6 @@ void round_times(Profile& profile) {
   for (Site& site : profile.sites) round_off(site.amount);
 }
 
-double total_wait(const Profile& profile) {
-  double seconds = 0;
-  for (const auto& [name, wait] : profile.waiting_seconds) seconds += wait;
-  return seconds;
-}
-
 // Its files still say what a longer run of the other side is to be compared with.
 void note_brief_python(const ProbeTarget& target, Profile& profile) {
   const auto files = files_opened_by([&] {
@@ -106,7 +100,7 @@ void probe_pass(ProbeTarget target, double seconds, Case& measured) {
   if (!python_failure.empty()) {
     measured.unavailable["python_stacks"] = "Python's lines were not sampled: " + python_failure;
   } else if ((is_python_worker || is_python_command) &&
-             total_wait(profile) > least_waiting_share * target.seconds_per_call) {
+             total(profile.waiting_seconds) > least_waiting_share * target.seconds_per_call) {
     sample_python(Spent::python_wall);
   }
   note_python(code_files, profile);
@@ -117,10 +111,7 @@ void probe_pass(ProbeTarget target, double seconds, Case& measured) {
 void record_probes(Profile profile, ProbeResult stacks, ProbeResult syscalls, Case& measured) {
   if (!stacks.unavailable.empty()) measured.unavailable["stacks"] = stacks.unavailable;
   if (!syscalls.unavailable.empty()) measured.unavailable["syscalls"] = syscalls.unavailable;
-  if (profile.syscalls_counted == "all") {
-    double& all = measured.counters["syscalls"] = 0;
-    for (const auto& [name, count] : profile.syscalls) all += count;
-  }
+  if (profile.syscalls_counted == "all") measured.counters["syscalls"] = total(profile.syscalls);
   stacks.code_files.merge(syscalls.code_files);
   measured.environment.merge(
       describe_libraries({stacks.code_files.begin(), stacks.code_files.end()}));

@@ -84,14 +84,18 @@ class Warmer {
       const double start = source_.now();
       take_window(1, 0);
       const double timed = undisturbed_times(latest_)[0] * static_cast<double>(calls);
+      if (timed >= 0.7 * target) return;
       // A costly reset counts too, or one sample could use up the budget.
       const double reply = source_.now() - start - latest_[0].run_queue;
       const double spent = std::max(timed, reply / 8);
-      if (timed >= 0.7 * target) return;
-      slow_replies = spent >= 0.7 * target ? slow_replies + 1 : 0;
+      if (spent < 0.7 * target) {
+        slow_replies = 0;
+        growth = std::min(target / std::max(spent, 1e-9), 30.0);
+        continue;
+      }
       // A reset slows every reply, and a busy machine only some.
-      if (slow_replies == 3 || (slow_replies > 0 && reply > longest_delay_seconds)) return;
-      growth = slow_replies > 0 ? 1 : std::min(target / std::max(spent, 1e-9), 30.0);
+      if (++slow_replies == 3 || reply > longest_delay_seconds) return;
+      growth = 1;
     }
   }
 

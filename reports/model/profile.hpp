@@ -12,6 +12,12 @@
 
 namespace slowdiff {
 
+inline double total(const std::map<std::string, double>& figures) {
+  double sum = 0;
+  for (const auto& [name, value] : figures) sum += value;
+  return sum;
+}
+
 struct SampledStack {
   std::vector<std::string> frames;  // outermost first
   std::string library;              // of the innermost frame

@@ -192,12 +192,6 @@ double figure(const Figures& figures, const std::string& name) {
   return found == figures.end() ? 0 : found->second;
 }
 
-double total(const Figures& figures) {
-  double sum = 0;
-  for (const auto& [name, value] : figures) sum += value;
-  return sum;
-}
-
 double total(const std::vector<SampledStack>& stacks) {
   double sum = 0;
   for (const SampledStack& stack : stacks) sum += stack.seconds;

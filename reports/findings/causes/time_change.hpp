@@ -74,7 +74,6 @@ struct Moved {
 std::vector<Moved> grown(const Figures& base, const Figures& head, double sign);
 std::optional<Moved> counter_of(const Case& base, const Case& head, const std::string& name);
 double figure(const Figures& figures, const std::string& name);
-double total(const Figures& figures);
 double total(const std::vector<SampledStack>& stacks);
 
 // The case's profile, or an empty one.
