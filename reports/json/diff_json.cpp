@@ -25,10 +25,13 @@ void describe(Codec& codec, StackChange& stack) {
 void describe(Codec& codec, CaseDiff& compared) {
   codec.required("id", compared.id);
   codec.field("base_id", compared.base_id);
+  codec.field("named_by_harness", compared.named_by_harness);
   codec.required("verdict", compared.verdict);
   codec.field("reason", compared.reason);
   codec.field("lost", compared.lost);
   codec.field("suspect", compared.suspect);
+  codec.field("unresolved", compared.unresolved);
+  codec.field("output_differs", compared.output_differs);
   codec.field("base", compared.base);
   codec.field("head", compared.head);
   codec.field("ratio", compared.ratio);
@@ -94,6 +97,7 @@ void describe(Codec& codec, LatestFailure& failure) {
 
 void describe(Codec& codec, CaseHistory& series) {
   codec.required("id", series.id);
+  codec.field("named_by_harness", series.named_by_harness);
   codec.always("changes", series.changes);
   codec.always("recent_slowdown", series.recent_slowdown);
   codec.field("unconfirmed", series.unconfirmed);

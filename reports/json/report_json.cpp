@@ -85,6 +85,9 @@ void describe(Codec& codec, SampleSummary& summary) {
 
 void describe(Codec& codec, Case& measured) {
   codec.required("id", measured.id);
+  codec.field("named_by_harness", measured.named_by_harness);
+  codec.field("own_clock", measured.own_clock);
+  codec.field("output_digest", measured.output_digest);
   if (codec.input()) measured.scenario = measured.id.substr(0, measured.id.find('/'));
   codec.always("scenario", measured.scenario);
   codec.always("params", measured.params);

@@ -26,13 +26,17 @@ struct StackChange {
 struct CaseDiff {
   std::string id;
   std::string base_id;  // if it is not `id`
+  bool named_by_harness = false;
   Verdict verdict = Verdict::inconclusive;
   // Why it failed, was skipped, has no ratio or is inconclusive.
   std::string reason;
   bool lost = false;  // the base ran it, and the head skipped it or stopped short of it
   // It probably did not measure what was meant; `notes` say why, and the mend.
   bool suspect = false;
+  bool unresolved = false;      // inconclusive, with an estimate that is too bad to pass
+  bool output_differs = false;  // each side printed the same in every run, but not as the other
 
+  std::optional<Metric> metric;  // where the case has no time, and is gated on what it has
   std::optional<double> base, head;
   std::optional<double> ratio;  // head over base
   std::optional<Interval> interval;

@@ -20,6 +20,7 @@ struct Extent {
 struct KernelLaunch {
   std::optional<Extent> grid, block;
   std::optional<std::uint32_t> registers, shared_bytes, local_bytes;
+  std::optional<std::uint64_t> local_total_bytes;  // reserved on the whole GPU
   std::optional<double> occupancy;  // the share of the GPU's warps that it can keep resident
 
   auto operator<=>(const KernelLaunch&) const = default;

@@ -27,12 +27,17 @@ struct LatestFailure {
 
 struct CaseHistory {
   std::string id;
+  bool named_by_harness = false;
+  std::optional<Metric> metric;  // where the case has no time, and is gated on what it has
   std::vector<std::optional<double>> values;  // one per file
   std::vector<LevelChange> changes;
   bool recent_slowdown = false;  // fails the gate
   // The last run over the level before it, where it stands out. It may yet prove an outlier.
   std::optional<LevelChange> unconfirmed;
+  bool unresolved = false;  // that last run is too bad to pass
   std::optional<LatestFailure> failure;
+  bool removed = false;  // the last run is the first without it
+  bool lost = false;     // the last run is the first that skipped it, or stopped short of it
 };
 
 struct History {

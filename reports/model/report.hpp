@@ -57,6 +57,7 @@ enum class Status { ok, skipped, failed };
 
 struct Case {
   std::string id;
+  bool named_by_harness = false;  // its id is a benchmark's name, not a command or a statement
   std::string scenario;
   Params params;
   Status status = Status::ok;
@@ -65,6 +66,8 @@ struct Case {
   std::optional<double> threshold;  // the scenario's own
 
   std::optional<Estimate> seconds;
+  bool own_clock = false;     // the benchmark reports a time of its choice, such as a device's
+  std::string output_digest;  // of a command's standard output, if every run printed the same
   std::vector<ProcessRun> processes;
   // By metric ("wall", "cpu", "gpu", "memory" or a counter), where there are no samples.
   std::map<std::string, SampleSummary> summaries;
