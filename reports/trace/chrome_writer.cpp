@@ -26,14 +26,14 @@ constexpr std::array categories{"kernel",          "gpu_memcpy",     "gpu_memset
                                 "user_annotation", "user_annotation"};
 static_assert(categories.size() == static_cast<std::size_t>(EventKind::mark) + 1);
 
-std::string quoted(std::string_view text) {
+std::string in_json(std::string_view text) {
   return write_json(std::string(text), false);
 }
 
 // A process or thread: a number wherever it is one.
 std::string identifier(std::string_view text) {
   const bool numeric = !text.empty() && text.find_first_not_of("-0123456789") == text.npos;
-  return numeric ? std::string(text) : quoted(text);
+  return numeric ? std::string(text) : in_json(text);
 }
 
 std::string microseconds(std::int64_t ns) {
@@ -122,7 +122,7 @@ class ChromeWriter {
     const Track track = trace_.track(id);
     return fmt::format(R"("pid":{},"tid":{})", identifier(track.process),
                        lane == 0 ? identifier(track.thread)
-                                 : quoted(fmt::format("{} ({})", track.thread, lane + 1)));
+                                 : in_json(fmt::format("{} ({})", track.thread, lane + 1)));
   }
 
   void write_header() {
@@ -130,7 +130,7 @@ class ChromeWriter {
     for (const auto& [id, name] : trace_.device_names) {
       const auto limits = trace_.device_limits.find(id);
       devices += fmt::format(R"({}{{"id":{},"name":{}{}}})", devices.empty() ? "" : ",",
-                             identifier(id), quoted(name),
+                             identifier(id), in_json(name),
                              limits == trace_.device_limits.end() ? "" : fields_of(limits->second));
     }
     Value incomplete = Value::array();
@@ -144,7 +144,7 @@ class ChromeWriter {
 
   void write_event(const TraceEvent& event) {
     std::string& name = quoted_names_[event.name];
-    if (name.empty()) name = quoted(secrets_.masked(trace_.names[event.name]));
+    if (name.empty()) name = in_json(secrets_.masked(trace_.names[event.name]));
     const bool instant = event.kind == EventKind::mark;
     const std::string place = place_of(event.track, instant ? 0 : lanes_[event.track].place(event));
 
@@ -156,7 +156,7 @@ class ChromeWriter {
     if (on_device(event.kind)) write_device_args(event);
     if (event.kind == EventKind::operation) {
       append(R"(,"args":{{"Sequence number":{},"Input Dims":{}}})",
-             std::int64_t{event.sequence} - 1, quoted(trace_.inputs(event.detail).shapes));
+             std::int64_t{event.sequence} - 1, in_json(trace_.inputs(event.detail).shapes));
     }
     text_ += '}';
     if (is_device_work(event.kind)) write_arrow(event, place);
@@ -189,7 +189,7 @@ class ChromeWriter {
 
   void write_name(const char* of, const std::string& place, std::string_view name) {
     begin_event('M', place);
-    append(R"("name":"{}_name","args":{{"name":{}}}}})", of, quoted(secrets_.masked(name)));
+    append(R"("name":"{}_name","args":{{"name":{}}}}})", of, in_json(secrets_.masked(name)));
   }
 
   void write_names() {
