@@ -224,19 +224,29 @@ class TurnTaker {
     const bool is_first_pair = paired_.sides[0].processes.empty();
     PairDraft raw, undisturbed;
     // Where starting is costly, each pair is made to count.
-    const double end = monotonic_seconds() + std::max(pair_seconds(), worthwhile_seconds);
+    const double seconds = std::max(pair_seconds(), worthwhile_seconds);
+    double end = monotonic_seconds() + seconds;
     Runs runs;
     do {
       const int cpu = sched_getcpu();
+      bool has_larger_batch = false;
       for (const int side : random_order(turn_)) {
-        enter(side);
+        const CasePlan& plan = enter(side);
         if (cpu >= 0) workers[side]->move_to_cpu(cpu);
         runs[side] = take(*workers[side], sampled[side], 3, pair_seconds() / 16);
         runs[side].peak_memory_bytes.reset();  // it is the process's, not the round's
+        has_larger_batch |= batch_by_warm_calls(source_of(*workers[side], plan), pair_seconds(),
+                                                sampled[side].samples.back(), sampled[side]);
       }
       raw.add_round(values_of(runs, turn_.metric, false));
       undisturbed.add_round(values_of(runs, turn_.metric, true));
-    } while (monotonic_seconds() < end);
+      // Samples of too few calls carry the cost of the clock, which could turn a result around.
+      if (has_larger_batch) {
+        for (Sampled& side : sampled) side.samples.clear();
+        raw = undisturbed = {};
+        end = monotonic_seconds() + seconds;
+      }
+    } while (monotonic_seconds() < end || sampled[0].samples.empty());
 
     for (int side = 0; side < 2; ++side) {
       const CasePlan& plan = enter(side);

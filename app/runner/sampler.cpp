@@ -30,9 +30,12 @@ bool has_stopped_falling(const std::vector<Sample>& earlier, const std::vector<S
 
 class Warmer {
  public:
-  Warmer(const SampleSource& source, double seconds)
-      : source_(source), seconds_(seconds), latest_(source.take(1, 1, 0)) {
-    result_.first_call = latest_.front();
+  Warmer(const SampleSource& source, double seconds, const Sample& latest, Sampled so_far)
+      : source_(source), seconds_(seconds), latest_{latest}, result_(std::move(so_far)) {}
+
+  Sampled resize() {
+    size_batch();
+    return result_;
   }
 
   Sampled run(const Warmup& rule) {
@@ -51,6 +54,7 @@ class Warmer {
     } else {
       wait_until_settled();
     }
+    batch_by_warm_calls(source_, seconds_, latest_.back(), result_);
     return result_;
   }
 
@@ -74,7 +78,7 @@ class Warmer {
   void size_batch() {
     const double target = std::clamp(seconds_ / 50, 250e-6, 5e-3);
     std::uint64_t& calls = result_.calls_per_sample;
-    // The first call may be slow only because it is the first, so a second is timed if it is cheap.
+    result_.sized_by_seconds = undisturbed_times(latest_).back();
     if (!source_.can_batch || latest_.back().wall > seconds_ / 4) return;
     double growth = 1;
     int slow_replies = 0;
@@ -83,7 +87,8 @@ class Warmer {
                        most_calls_per_sample);
       const double start = source_.now();
       take_window(1, 0);
-      const double timed = undisturbed_times(latest_)[0] * static_cast<double>(calls);
+      result_.sized_by_seconds = undisturbed_times(latest_)[0];
+      const double timed = result_.sized_by_seconds * static_cast<double>(calls);
       if (timed >= 0.7 * target) return;
       // A costly reset counts too, or one sample could use up the budget.
       const double reply = source_.now() - start - latest_[0].run_queue;
@@ -151,7 +156,20 @@ bool works_on_one_thread(const Sample& total) {
 }
 
 Sampled warm_up(const SampleSource& source, const Warmup& rule, double seconds) {
-  return Warmer(source, seconds).run(rule);
+  const Sample first_call = source.take(1, 1, 0).front();
+  return Warmer(source, seconds, first_call, {.first_call = first_call}).run(rule);
+}
+
+bool batch_by_warm_calls(const SampleSource& source, double seconds, Sample latest,
+                         Sampled& sampled) {
+  constexpr double least_speed_up = 4;
+  if (!source.can_batch || latest.wall * least_speed_up >= sampled.sized_by_seconds) return false;
+  const std::uint64_t calls = sampled.calls_per_sample;
+  sampled = Warmer(source, seconds, latest, std::move(sampled)).resize();
+  if (sampled.calls_per_sample == calls) return false;
+  sampled.warmup_calls += sampled.samples.size() * calls;
+  sampled.samples.clear();
+  return true;
 }
 
 Sampled sample_process(const SampleSource& source, const Warmup& rule, double seconds) {
@@ -159,12 +177,14 @@ Sampled sample_process(const SampleSource& source, const Warmup& rule, double se
   const double start = source.now();
   Sampled sampled = warm_up(source, rule, seconds);
   const double least = sampled.samples.empty() ? seconds / 2 : 0;
-  const double end =
-      std::max(automatic ? start + seconds : source.now() + seconds, source.now() + least);
+  double end = std::max(automatic ? start + seconds : source.now() + seconds, source.now() + least);
   while (sampled.samples.empty() || (source.now() < end && sampled.samples.size() < most_samples)) {
     const auto more = source.take(sampled.calls_per_sample, most_samples - sampled.samples.size(),
                                   std::min(end - source.now(), longest_request_seconds));
     sampled.samples.insert(sampled.samples.end(), more.begin(), more.end());
+    if (batch_by_warm_calls(source, seconds, more.back(), sampled)) {
+      end = std::max(end, source.now() + seconds / 2);
+    }
   }
   if (automatic) move_slow_start_to_warmup(sampled);
 

@@ -23,6 +23,7 @@ struct Sampled {
   std::uint64_t warmup_calls = 0;
   bool settled = false;
   std::uint64_t calls_per_sample = 1;
+  double sized_by_seconds = 0;  // how long a call took when the batch was sized
   std::vector<Sample> samples;
 };
 
@@ -36,6 +37,11 @@ bool works_on_one_thread(const Sample& total);
 // Makes the first call, warms up and sizes the batch, for a process that has about `seconds` in
 // all. Calls too slow to throw away, once they have settled, are left in `samples`.
 Sampled warm_up(const SampleSource& source, const Warmup& rule, double seconds);
+
+// Sizes the batch again if `latest` shows that calls have become far quicker than those that sized
+// it. If the batch grows, the samples so far become warm-up, and it returns true.
+bool batch_by_warm_calls(const SampleSource& source, double seconds, Sample latest,
+                         Sampled& sampled);
 
 // Warms up, and samples for the rest of `seconds`.
 Sampled sample_process(const SampleSource& source, const Warmup& rule, double seconds);

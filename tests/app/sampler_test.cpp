@@ -49,6 +49,15 @@ TEST_CASE("short calls are batched, and commands are not") {
   CHECK(sample_process(command.source(), {}, 0.1).calls_per_sample == 1);
 }
 
+TEST_CASE("a batch is sized by the warm calls, however slow the first ones were") {
+  for (const double slow_calls : {1, 2, 30}) {
+    FakeWorkload workload{[=](double n) { return n < slow_calls ? 0.05 / slow_calls : 1e-7; }};
+    const Sampled sampled = sample_process(workload.source(), {}, 0.1);
+    CHECK(sampled.calls_per_sample >= 2500);
+    CHECK(sampled.samples.front().wall == 1e-7);
+  }
+}
+
 TEST_CASE("a costly reset keeps a batch short, and a late reply does not") {
   const auto batch = [](std::function<double(int)> untimed) {
     FakeWorkload workload{.cost = [](double) { return 1e-7; }, .untimed = std::move(untimed)};
