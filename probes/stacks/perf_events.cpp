@@ -207,7 +207,8 @@ struct PerfEvents::State {
       ring.running = Slice{.process = process, .begin_ns = time_ns};
     } else if (header.type == PERF_RECORD_SWITCH || header.type == PERF_RECORD_EXIT) {
       if (ring.running && recording.slices.size() < most_slices) {
-        recording.slices.push_back({ring.running->process, ring.running->begin_ns, time_ns});
+        recording.slices.push_back({ring.running->process, ring.running->begin_ns, time_ns,
+                                    header.type == PERF_RECORD_EXIT});
       }
       ring.running.reset();
     } else if (header.type == PERF_RECORD_LOST) {

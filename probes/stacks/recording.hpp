@@ -39,6 +39,7 @@ struct AddressChange {
 struct Slice {
   pid_t process = 0;
   std::uint64_t begin_ns = 0, end_ns = 0;
+  bool ends_thread = false;
 };
 
 struct Recording {

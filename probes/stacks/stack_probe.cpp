@@ -61,8 +61,12 @@ bool is_libc(const Frame& frame) {
 class Summary {
  public:
   Summary(const WorkerRecipe& recipe, pid_t worker, const std::vector<Region>& regions,
-          double calls)
-      : recipe_(recipe), worker_(worker), regions_(regions), calls_(calls) {}
+          double calls, double period_seconds)
+      : recipe_(recipe),
+        worker_(worker),
+        regions_(regions),
+        calls_(calls),
+        period_seconds_(period_seconds) {}
 
   std::set<std::string> add(Recording& recording, Profile& profile) {
     std::ranges::stable_sort(recording.changes, {}, &AddressChange::time_ns);
@@ -149,9 +153,14 @@ class Summary {
 
   void add_totals(const Recording& recording, Profile& profile) {
     std::uint64_t cpu_ns = 0;
+    double ended_threads = 0;
     for (const Slice& slice : recording.slices) {
-      if (counts(slice.process)) cpu_ns += overlap_ns(regions_, slice.begin_ns, slice.end_ns);
+      if (!counts(slice.process)) continue;
+      cpu_ns += overlap_ns(regions_, slice.begin_ns, slice.end_ns);
+      if (slice.ends_thread && in_region(slice.end_ns)) ended_threads += 1 / calls_;
     }
+    // A thread takes its unfinished period with it, so a short one is never sampled.
+    if (ended_threads > 0) profile.totals["unsampled_seconds"] = ended_threads * period_seconds_;
     if (cpu_ns > 0) profile.totals["cpu_seconds"] = static_cast<double>(cpu_ns) * 1e-9 / calls_;
     profile.totals["wall_seconds"] =
         static_cast<double>(overlap_ns(regions_, 0, UINT64_MAX)) * 1e-9 / calls_;
@@ -181,7 +190,7 @@ class Summary {
   const WorkerRecipe& recipe_;
   const pid_t worker_;
   const std::vector<Region>& regions_;
-  const double calls_;
+  const double calls_, period_seconds_;
   AddressSpaces spaces_;
   std::map<std::string, std::string> libraries_;
   std::map<std::string, double> counts_, faults_;
@@ -262,7 +271,8 @@ ProbeResult probe_stacks(ProbeTarget target, double seconds, Profile& profile) {
   if (!events) return pass;
   profile.sample_seconds = period_seconds / calls;
   pass.code_files =
-      Summary(target.worker, process.child().pid(), outcome.regions, calls).add(recording, profile);
+      Summary(target.worker, process.child().pid(), outcome.regions, calls, period_seconds)
+          .add(recording, profile);
   if (target.runs_node) remove_node_files(target, recording);
   return pass;
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "reports/model/trace_names.hpp"
@@ -15,7 +16,26 @@ using Waits = std::vector<TimeInterval>;
 struct Thread {
   std::vector<std::uint32_t> events;  // indices of its ranges and API calls
   Waits waits;                        // while the GPU waited for this thread's next launch
+  bool is_helper = false;
 };
+
+// The threads that run the steps or, in a trace without steps, the one with most time in operators.
+std::set<std::uint32_t> leading_tracks(const Trace& trace) {
+  std::set<std::uint32_t> tracks;
+  std::map<std::uint32_t, std::int64_t> operator_ns;
+  for (const TraceEvent& event : trace.events) {
+    if (event.kind == EventKind::step) tracks.insert(event.track);
+    if (event.kind == EventKind::operation) operator_ns[event.track] += event.duration_ns();
+  }
+  if (!tracks.empty() || operator_ns.empty()) return tracks;
+  return {std::ranges::max_element(operator_ns, {}, [](auto& sum) { return sum.second; })->first};
+}
+
+// A helper thread is in some function all the time, mostly waiting, so that its functions grow with
+// the step whatever the cause.
+bool is_counted(const TraceEvent& event, bool is_on_helper) {
+  return is_host_range(event.kind) && !(is_on_helper && event.kind == EventKind::python_function);
+}
 
 // Of the ranges that are open at once, the one that best tells a reader what the host was doing:
 // the innermost annotation, else the outermost operator or API call, else the innermost function.
@@ -91,12 +111,19 @@ class HostTime {
   }
 
   void split_by_thread() {
+    const std::set<std::uint32_t> leading = leading_tracks(trace_);
     std::optional<std::uint32_t> first_caller;
     std::uint32_t index = 0;
     for (const TraceEvent& event : trace_.events) {
       const std::uint32_t track = event.track;
       if (event.kind == EventKind::step && !main_track_) main_track_ = track;
-      if (is_host_range(event.kind)) ranges_.add(event);
+      const bool is_helper = !leading.empty() && !leading.contains(track);
+      if (is_host_range(event.kind) || is_api_call(event.kind)) {
+        threads_[track].is_helper = is_helper;
+      }
+      if (is_counted(event, is_helper)) ranges_.add(event);
+      if (is_helper && event.kind == EventKind::operation)
+        helpers_work_.add({event.start_ns, event.end_ns});
       if (is_api_call(event.kind)) {
         if (!first_caller) first_caller = track;
         if (waits_for_device(trace_.names[event.name])) syncs_.push_back(&event);
@@ -145,8 +172,11 @@ class HostTime {
     const TraceEvent* last_blamed = nullptr;
     sweep(trace_, thread, [&](TimeInterval stretch, const Open& open) {
       const auto [innermost, label, index] = open;
-      if (innermost && is_host_range(innermost->kind)) {
-        ranges_[innermost->name].self_ns += static_cast<double>(stretch.duration_ns());
+      if (innermost && is_counted(*innermost, thread.is_helper)) {
+        // Python may only be waiting for an operator on another thread, whose time that is.
+        const bool may_wait = innermost->kind == EventKind::python_function;
+        ranges_[innermost->name].self_ns += static_cast<double>(
+            stretch.duration_ns() - (may_wait ? helpers_work_.overlap_ns(stretch) : 0));
       }
       while (first != thread.waits.end() && first->end_ns <= stretch.start_ns) ++first;
       for (auto wait = first; wait != thread.waits.end() && wait->start_ns < stretch.end_ns;
@@ -174,6 +204,7 @@ class HostTime {
   std::map<std::uint32_t, Thread> threads_;  // by track
   std::optional<std::uint32_t> main_track_;
   std::vector<const TraceEvent*> syncs_;  // by their ends
+  IntervalSet helpers_work_;              // while an operator ran on a helper thread
   Tally ranges_, idle_, stalls_;
 };
 

@@ -164,3 +164,18 @@ def test_a_diff_of_ranks_blames_one_rank_the_network_or_all(slowdiff, head, evid
     sides = write_ranks(slowdiff, "base", [100] * 3), write_ranks(slowdiff, "head", *head)
     [found] = slowdiff.json("diff", *sides, exits=1)["cases"][0]["findings"]
     assert evidence.items() <= found["evidence"].items()
+
+
+def test_threads_that_only_wait_are_not_blamed(slowdiff):
+    def trace(length):
+        events = []
+        for step in range(20):
+            start = 1000 + step * length
+            events.append(event("user_annotation", f"ProfilerStep#{step}", start, length, 1))
+            events.append(event("cpu_op", "aten::copy_", start, length - 5, 1))
+            for thread in 2, 3:
+                events.append(event("python_function", "q.py(9): get", start, length - 5, thread))
+        return {"traceEvents": events}
+
+    [found] = diff(slowdiff, trace(10000), trace(20000))["findings"]
+    assert "aten::copy_" in found["message"]

@@ -31,17 +31,20 @@ bool has_sampled_split(const Case& measured) {
   return profile.sample_seconds && cpu > fewest_split_samples * *profile.sample_seconds;
 }
 
-// The share of CPU time spent in the kernel. rusage splits by timer ticks, and so gives short
-// processes no kernel time at all; the probe's samples are far finer.
+// The share of CPU time spent in the kernel. The kernel's own split goes by timer ticks, and so
+// gives short processes no kernel time at all. The probe's samples of user code are far finer, and
+// bound it: what they leave is the kernel's, but for what ended threads left unsampled.
 std::optional<double> kernel_share(const Case& measured, bool from_samples) {
-  if (from_samples) {
-    const Profile& profile = profile_of(measured);
-    return std::max(0.0, 1 - total(profile.stacks) / figure(profile.totals, "cpu_seconds"));
-  }
   const double kernel = figure(measured.counters, "system_seconds");
   const double both = kernel + figure(measured.counters, "user_seconds");
-  if (!measured.counters.contains("system_seconds") || both <= 0) return std::nullopt;
-  return kernel / both;
+  std::optional<double> by_ticks;
+  if (measured.counters.contains("system_seconds") && both > 0) by_ticks = kernel / both;
+  if (!from_samples) return by_ticks;
+  const Profile& profile = profile_of(measured);
+  const double cpu = figure(profile.totals, "cpu_seconds");
+  const double most = std::max(0.0, 1 - total(profile.stacks) / cpu);
+  const double least = std::max(0.0, most - figure(profile.totals, "unsampled_seconds") / cpu);
+  return std::clamp(by_ticks.value_or(most), least, most);
 }
 
 // The timed pass misses the CPU time of children that live on, which would pass for waiting.

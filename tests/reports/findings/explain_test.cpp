@@ -271,3 +271,14 @@ TEST_CASE_FIXTURE(Comparison, "noise in unchanged code backs nothing") {
   diff = {.verdict = Verdict::inconclusive};
   CHECK(says(first(), "hot_function", "added"));
 }
+
+TEST_CASE_FIXTURE(Comparison,
+                  "threads that end before they are sampled are not the kernel's time") {
+  // The samples see 10 ms of each side, and the kernel's own split puts the rest in user code.
+  head = side({in("work", 50)}, 1 * ms);
+  head.profile->stacks = base.profile->stacks;
+  head.profile->totals["unsampled_seconds"] = 45 * ms;
+  const Value& split = *first().evidence.find("split");
+  CHECK(split.find("kernel_seconds")->number() == doctest::Approx(1 * ms));
+  CHECK(split.find("user_seconds")->number() == doctest::Approx(40 * ms));
+}
