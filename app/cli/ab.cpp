@@ -1,4 +1,5 @@
 #include "app/cli/command.hpp"
+#include "app/cli/metric_check.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
 #include "app/cli/shard_settings.hpp"
@@ -83,6 +84,7 @@ ExitCode ab(const Options& typed) {
   const Options options = with_suite_default(typed);
   const Output output(options);
   const FailOn fail_on = parse_fail_on(options.fail_on);
+  check_metric(options);
   GpuStatus gpu;
   require_chosen_device(options, gpu);
   const ShardSettings settings = shard_settings(options);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/cli/command.hpp"
+#include "app/cli/metric_check.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
 #include "probes/process/interrupt.hpp"
@@ -25,6 +26,7 @@ ExitCode run_bisect(const Options& options) {
     throw InputError("bisect needs a range, as in: slowdiff bisect --git v1.0..HEAD -- ./bench");
   }
   const Output output(options);
+  check_metric(options);
   GpuStatus gpu;
   require_chosen_device(options, gpu);
   catch_interrupts();

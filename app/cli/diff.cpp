@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/cli/command.hpp"
+#include "app/cli/metric_check.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
 #include "reports/import/gpu_numbering.hpp"
@@ -48,6 +49,9 @@ ExitCode diff(const Options& options) {
   const Output output(options);
   const FailOn fail_on = parse_fail_on(options.fail_on);
   Diff result = compare_files(options);
+  check_better(options, std::ranges::any_of(result.cases, [](const CaseDiff& one) {
+                 return one.metric.has_value();
+               }));
   const GateResult verdict = gate(result, fail_on);
   return output.emit(std::move(result), verdict);
 }

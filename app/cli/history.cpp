@@ -1,9 +1,9 @@
 #include "reports/compare/history.hpp"
 
 #include "app/cli/command.hpp"
+#include "app/cli/metric_check.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
-#include "reports/compare/direction.hpp"
 #include "reports/import/gpu_numbering.hpp"
 #include "reports/import/result_folder.hpp"
 #include "support/error.hpp"
@@ -11,21 +11,25 @@
 namespace slowdiff {
 namespace {
 
+std::optional<RunSeries::Order> order_of(const Options& options) {
+  if (!options.order) return std::nullopt;
+  if (options.order == "given") return RunSeries::Order::given;
+  if (options.order == "date") return RunSeries::Order::date;
+  throw InputError("--order " + *options.order + ": " + suggest(*options.order, {"given", "date"}));
+}
+
 ExitCode history(const Options& options) {
   if (options.operands.empty()) {
     throw InputError("history takes files, oldest first, as in: slowdiff history runs/*.json");
   }
   const Output output(options);
-  const CompareOptions compare = compare_options(options);
-  HistoryBuilder builder(compare.metric, compare.threshold);
+  const FailOn fail_on = parse_fail_on(options.fail_on);
+  HistoryBuilder builder(compare_options(options));
   Environment previous;
   bool any_case = false;
-  RunSeries runs(options.operands);
+  RunSeries runs(options.operands, order_of(options));
   while (auto run = runs.next()) {
     auto& [file, report] = *run;
-    if (needs_stated_direction(report, compare.metric)) {
-      throw InputError(file + ": " + direction_request(compare.metric));
-    }
     number_gpus_like(previous, report);
     std::erase_if(report.cases,
                   [&](const Case& one) { return !matches_filters(one.id, options.filters); });
@@ -39,7 +43,10 @@ ExitCode history(const Options& options) {
   }
   History result = std::move(builder).finish();
   runs.add_notes(result.notes);
-  const GateResult verdict = gate(result);
+  check_better(options, std::ranges::any_of(result.cases, [](const CaseHistory& one) {
+                 return one.metric.has_value();
+               }));
+  const GateResult verdict = gate(result, fail_on);
   return output.emit(std::move(result), verdict);
 }
 
@@ -49,7 +56,8 @@ Command history_command() {
   return {.name = "history",
           .summary = "find the steps and slow creep in stored files, oldest first",
           .forms = {"FILE..."},
-          .options = {"--format", "-o", "--filter", "--threshold", "--metric", "--better"},
+          .options = {"--format", "-o", "--filter", "--threshold", "--metric", "--better",
+                      "--fail-on", "--order"},
           .examples = {{"Exits 1 for a slowdown that began in the last five runs and held for two",
                         "slowdiff history nightly/*.json"},
                        {"Draw the history of peak memory",

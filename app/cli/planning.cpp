@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "app/cli/metric_check.hpp"
 #include "app/runner/known_secrets.hpp"
 #include "app/runner/suite_plans.hpp"
 #include "probes/process/interrupt.hpp"
+#include "reports/compare/direction.hpp"
 #include "support/error.hpp"
 #include "support/output_file.hpp"
 #include "support/strings.hpp"
@@ -39,16 +41,16 @@ Selection selection_of(const Options& options) {
   return {options.filters, options.device.value_or("all"), options.shard};
 }
 
-void set_direction(Metric& metric, const std::string& better) {
+bool is_lower_better(const Options& options) {
+  const std::string& better = *options.better;
   if (better != "higher" && better != "lower") {
     throw InputError(fmt::format("--better {}: {}", better, suggest(better, {"higher", "lower"})));
   }
-  if (better == "higher" && !metric.is(Metric::Kind::other)) {
+  if (better == "higher" && options.metric && !Metric(*options.metric).is(Metric::Kind::other)) {
     throw InputError(fmt::format(
-        "--better higher: {} is better when lower; name a counter with --metric", metric.name));
+        "--better higher: {} is better when lower; name a counter with --metric", *options.metric));
   }
-  metric.lower_is_better = better == "lower";
-  metric.direction = Metric::Direction::certain;
+  return better == "lower";
 }
 
 void check_one_subject(const Options& options) {
@@ -109,6 +111,7 @@ SelectedCases plan_cases(const Options& options) {
 
 PairedPlans choose_pairs(const Options& options, PairedPlans planned) {
   list_suites(planned.base, planned.head);
+  check_metric(options, planned.head);
   planned.shard = select_alike(planned.base, planned.head, selection_of(options));
   return planned;
 }
@@ -137,8 +140,9 @@ PassOptions pass_options(const Options& options) {
 }
 
 CompareOptions compare_options(const Options& options) {
-  CompareOptions compare{.metric = options.metric.value_or("wall")};
-  if (options.better) set_direction(compare.metric, *options.better);
+  CompareOptions compare;
+  if (options.better) compare.lower_is_better = is_lower_better(options);
+  compare.metric = directed(options.metric.value_or("wall"), compare.lower_is_better);
   if (options.threshold) compare.threshold = parse_threshold(*options.threshold, "--threshold");
   if (options.shard) compare.shard_count = parse_shard(*options.shard).count;
   return compare;

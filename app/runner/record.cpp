@@ -50,6 +50,13 @@ void record_preemption(ProcessRun& run, const std::vector<Sample>& samples) {
 
 }  // namespace
 
+std::vector<std::string> sample_counters() {
+  std::vector<std::string> names;
+  names.reserve(counter_fields.size());
+  for (const auto& [name, field] : counter_fields) names.emplace_back(name);
+  return names;
+}
+
 SampleSource source_of(Worker& worker, const CasePlan& plan) {
   return {.take = [&worker](std::uint64_t calls, std::uint64_t count,
                             double seconds) { return worker.sample(calls, count, seconds); },
@@ -64,6 +71,7 @@ std::optional<CaseEnded> ending_from_listing(const CasePlan& plan) {
 
 Case new_case(const CasePlan& plan) {
   Case measured{.id = plan.id,
+                .named_by_harness = std::holds_alternative<BenchmarkWorkload>(plan.workload),
                 .scenario = plan.scenario,
                 .params = masked_params(plan.params, plan.secret_keys),
                 .threshold = plan.threshold,

@@ -8,6 +8,9 @@ namespace slowdiff {
 
 // Turns what workers give into a report's cases.
 
+// The counters that every sample has.
+std::vector<std::string> sample_counters();
+
 SampleSource source_of(Worker& worker, const CasePlan& plan);
 
 std::optional<CaseEnded> ending_from_listing(const CasePlan& plan);

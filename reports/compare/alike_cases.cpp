@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "reports/compare/direction.hpp"
 #include "reports/model/trace_names.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/strings.hpp"
@@ -17,8 +16,11 @@ using Timing = Basis::Timing;
 // On a log scale: a change this near to the thread count is taken for the harness's doing.
 constexpr double most_scale_mismatch = 0.2;
 
+// The two figures do not measure the same thing, so the case was not compared.
 void withdraw(CaseDiff& diff, std::string reason) {
   diff.verdict = Verdict::inconclusive;
+  diff.suspect = true;
+  diff.unresolved = false;
   diff.reason = std::move(reason);
 }
 
@@ -148,9 +150,6 @@ void AlikeCases::qualify(CaseDiff& diff) const {
   if (base_.basis.is_mean != head_.basis.is_mean && is_one_tool) {
     withdraw(diff, "one side keeps only a mean, and the other only a median");
   }
-  if (diff.verdict != Verdict::same && needs_stated_direction(head_.report, metric_)) {
-    withdraw(diff, direction_request(metric_));
-  }
   if (differ_in_jmh_mode(base_.original, head_.original)) {
     withdraw(diff, "JMH ran the two sides in different modes; run both with the same -bm");
   }
@@ -189,8 +188,9 @@ void AlikeCases::doubt_trace(const Side& side, const Side& other, Verdict flatte
   } else {
     return;
   }
-  if (matters && (diff.verdict == flattering || diff.verdict == Verdict::same)) {
-    withdraw(diff, std::move(doubt));
+  if (matters && (diff.verdict == flattering || diff.verdict == Verdict::same ||
+                  diff.verdict == Verdict::inconclusive)) {
+    withdraw(diff, doubt + "; record it again");
   } else {
     diff.notes.push_back(std::move(doubt));
   }

@@ -16,14 +16,8 @@ void note_once(std::vector<std::string>& notes, std::string note) {
 void AlikeSeries::add(const Report& report, const Case& measured, const Metric& metric,
                       std::size_t file) {
   const bool is_traced = is_from_trace(measured, metric);
-  if (RateEvidence::is_wanted(metric)) {
-    RateEvidence::Reading& latest = series_[measured.id].latest;
-    const RateEvidence::Reading reading = RateEvidence::read(measured, metric);
-    rate_evidence_.add(latest, reading);
-    latest = reading;
-  }
   if (report.source == "slowdiff" && !is_traced) return;
-  series_[measured.id].readings.push_back(
+  readings_[measured.id].push_back(
       {.mean = mean_of(measured, metric).value_or(SampleSummary{}).mean,
        .file = static_cast<std::uint32_t>(file),
        .basis = basis_of(report, measured, metric),
@@ -33,13 +27,11 @@ void AlikeSeries::add(const Report& report, const Case& measured, const Metric& 
 
 void AlikeSeries::restate(History& history) const {
   for (CaseHistory& series : history.cases) {
-    const auto found = series_.find(series.id);
-    if (found == series_.end() || found->second.readings.empty()) continue;
-    match_bases(found->second.readings, series, history.notes);
-    drop_lower_bounds(found->second.readings, series, history);
+    const auto found = readings_.find(series.id);
+    if (found == readings_.end()) continue;
+    match_bases(found->second, series, history.notes);
+    drop_lower_bounds(found->second, series, history);
   }
-  rate_evidence_.apply_to(history.metric);
-  note_guessed_direction(history.metric, history.notes);
 }
 
 void AlikeSeries::match_bases(const std::vector<Reading>& readings, CaseHistory& series,

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "reports/compare/basis.hpp"
-#include "reports/compare/direction.hpp"
 #include "reports/model/history.hpp"
 
 namespace slowdiff {
@@ -27,18 +26,13 @@ class AlikeSeries {
     Basis basis;
     bool lost_records = false, has_gpu_records = false;
   };
-  struct Series {
-    std::vector<Reading> readings;
-    RateEvidence::Reading latest;
-  };
 
   static void match_bases(const std::vector<Reading>& readings, CaseHistory& series,
                           std::vector<std::string>& notes);
   static void drop_lower_bounds(const std::vector<Reading>& readings, CaseHistory& series,
                                 History& history);
 
-  std::unordered_map<std::string, Series> series_;  // by id
-  RateEvidence rate_evidence_;
+  std::unordered_map<std::string, std::vector<Reading>> readings_;  // by id
 };
 
 }  // namespace slowdiff

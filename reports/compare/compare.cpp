@@ -58,6 +58,14 @@ std::optional<std::string> timed_harness_note(const Case& base, const Case& head
   return std::nullopt;
 }
 
+// A change that may be for the worse does not pass.
+void ask_for_direction(const Metric& metric, CaseDiff& diff) {
+  if (diff.verdict == Verdict::same) return;
+  diff.unresolved = diff.unresolved || diff.verdict != Verdict::inconclusive;
+  diff.verdict = Verdict::inconclusive;
+  diff.reason = direction_request(metric);
+}
+
 class Comparison {
  public:
   Comparison(const Report& base, const Report& head, const CompareOptions& options,
@@ -67,8 +75,6 @@ class Comparison {
         options_(options),
         judged_(judged),
         matches_(match_cases(base, head)) {
-    if (judged == nullptr) find_direction();
-    rule_.metric = options_.metric;
     if (base.source != "slowdiff" || head.source != "slowdiff") {
       rule_.imported_drift = imported_drift(matches_, options.metric);
     }
@@ -90,6 +96,7 @@ class Comparison {
       CaseDiff& compared = diff.cases.emplace_back(compare(match));
       const Case& named = match.head != nullptr ? *match.head : *match.base;
       compared.id = named.id;
+      compared.named_by_harness = named.named_by_harness;
       if (match.base != nullptr && match.base->id != named.id) compared.base_id = match.base->id;
       compared.threshold = threshold_for(options_, match.base ? *match.base : named, named);
     }
@@ -108,17 +115,6 @@ class Comparison {
   }
 
  private:
-  void find_direction() {
-    Metric& metric = options_.metric;
-    if (!RateEvidence::is_wanted(metric)) return;
-    RateEvidence evidence;
-    for (const auto [base, head] : matches_) {
-      if (!ran(base) || !ran(head)) continue;
-      evidence.add(RateEvidence::read(*base, metric), RateEvidence::read(*head, metric));
-    }
-    evidence.apply_to(metric);
-  }
-
   // A report's environment holds what any of its cases loaded. A key that only one report has for
   // that reason is a difference between the suites, not between the machines.
   void find_machine_changes() {
@@ -165,31 +161,57 @@ class Comparison {
       return {.verdict = is_mended ? Verdict::added : Verdict::failed,
               .reason = failure_text("base", *base)};
     }
-    if (head == nullptr) {
-      const bool lost = head_.partial && ran(base);
-      return {.verdict = Verdict::removed,
-              .reason = lost ? "the head was interrupted before it ran this case" : "",
-              .lost = lost};
-    }
+    if (head == nullptr) return without_head(*base);
     if (!ran(head)) return {.verdict = Verdict::skipped, .reason = head->reason, .lost = ran(base)};
+    if (base == nullptr && base_.partial) {
+      return {.verdict = Verdict::added,
+              .reason = "the base is partial, and may have stopped short of it; run the base again",
+              .suspect = true};
+    }
     if (base == nullptr) return {.verdict = Verdict::added};
     if (!ran(base)) {
       return {.verdict = Verdict::added, .reason = "the base skipped it: " + base->reason};
     }
-    return compare_measured(*base, *head);
+    const auto untimed = metrics_in_place_of_time(*base, options_.metric, options_.lower_is_better);
+    if (untimed.empty()) return compare_measured(*base, *head, options_.metric);
+    std::vector<CaseDiff> diffs;
+    for (const Metric& metric : untimed) {
+      diffs.emplace_back(compare_measured(*base, *head, metric)).metric = metric;
+    }
+    return std::move(*std::ranges::max_element(diffs, {}, [](const CaseDiff& diff) {
+      return std::pair(diff.verdict == Verdict::slower, diff.lost || diff.unresolved);
+    }));
   }
 
-  CaseDiff compare_measured(const Case& stored_base, const Case& stored_head) {
-    const Metric& metric = options_.metric;
+  CaseDiff without_head(const Case& base) const {
+    if (!ran(&base)) {
+      return {.verdict = Verdict::skipped,
+              .reason = "the base did not measure it, and the head does not have it"};
+    }
+    if (head_.partial) {
+      return {.verdict = Verdict::removed,
+              .reason = "the head was interrupted before it ran this case",
+              .lost = true};
+    }
+    return {.verdict = Verdict::removed,
+            .reason = parts_of_suite(head_) > 1
+                          ? "it may be in another shard now; merge each side's shards first"
+                          : ""};
+  }
+
+  CaseDiff compare_measured(const Case& stored_base, const Case& stored_head,
+                            const Metric& metric) {
     const bool is_judged = judged_ != nullptr && judged_->contains(stored_head.id);
     if (const bool in_base = is_judged || estimate(stored_base, metric);
         !in_base || !(is_judged || estimate(stored_head, metric))) {
-      return without_metric(in_base ? stored_head : stored_base, in_base);
+      return without_metric(in_base ? stored_head : stored_base, metric, in_base);
     }
     const AlikeCases alike({base_, stored_base}, {head_, stored_head}, metric);
     const Case &base = alike.base(), &head = alike.head();
+    rule_.metric = metric;
     rule_.threshold = threshold_for(options_, base, head);
     CaseDiff diff = is_judged ? judged_->at(head.id) : judge_stored(base, head, rule_);
+    if (!metric.has_direction) ask_for_direction(metric, diff);
     alike.qualify(diff);
 
     if (const auto note = first_call_note(base, head)) diff.notes.push_back(*note);
@@ -208,21 +230,22 @@ class Comparison {
     return diff;
   }
 
-  CaseDiff without_metric(const Case& lacking, bool lost) const {
-    if (const auto why = why_unknown(lost ? head_ : base_, lacking, options_.metric)) {
+  CaseDiff without_metric(const Case& lacking, const Metric& metric, bool lost) const {
+    if (const auto why = why_unknown(lost ? head_ : base_, lacking, metric)) {
       return {.verdict = Verdict::inconclusive,
               .reason = fmt::format("the {}'s {} is unknown: {}", lost ? "head" : "base",
-                                    options_.metric.name, *why)};
+                                    metric.name, *why),
+              .suspect = true};
     }
     const auto known = metrics_of(lacking);
     if (known.empty() && head_.partial) {
       return {.verdict = Verdict::skipped, .reason = "interrupted before it ran", .lost = true};
     }
-    return {.verdict = Verdict::skipped,
-            .reason = fmt::format("the {} has no metric \"{}\"{}", lost ? "head" : "base",
-                                  options_.metric.name,
-                                  known.empty() ? "" : "; " + suggest(options_.metric.name, known)),
-            .lost = lost};
+    return {
+        .verdict = Verdict::skipped,
+        .reason = fmt::format("the {} has no metric \"{}\"{}", lost ? "head" : "base", metric.name,
+                              known.empty() ? "" : "; " + suggest(metric.name, known)),
+        .lost = lost};
   }
 
   void fail_if_the_base_left_nothing(Diff& diff) const {
@@ -244,7 +267,6 @@ class Comparison {
     if (ran_on_stand_in(base_) || ran_on_stand_in(head_)) {
       diff.notes.emplace_back("The GPU was a stand-in: its figures say nothing about a real one.");
     }
-    note_guessed_direction(diff.metric, diff.notes);
     if (base_.partial) diff.notes.emplace_back("The base is partial: its run was interrupted.");
     if (rule_.imported_drift && !diff.metric.is(Metric::Kind::memory)) {
       diff.notes.push_back(fmt::format(

@@ -12,6 +12,8 @@ constexpr double default_threshold = 0.05;
 
 struct CompareOptions {
   Metric metric;
+  // By --better. It also serves the cases that have no time, and a counter of unknown direction.
+  std::optional<bool> lower_is_better;
   // Overrides the scenarios' own.
   std::optional<double> threshold;
   std::string base_name = "base", head_name = "head";

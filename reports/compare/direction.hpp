@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,33 +8,14 @@
 
 namespace slowdiff {
 
-// Tells a rate whose name does not say so: it halves wherever the time doubles.
-class RateEvidence {
- public:
-  // A case's counter, alone and multiplied by each of its times.
-  struct Reading {
-    double value = 0, by_wall = 0, by_cpu = 0;
-  };
+// Sets the direction that --better gave, if it gave one.
+Metric directed(Metric metric, std::optional<bool> lower_is_better);
 
-  static bool is_wanted(const Metric& metric) {
-    return metric.direction == Metric::Direction::assumed;
-  }
-  static Reading read(const Case& measured, const Metric& metric);
+// What a case is gated on where wall time is asked for and it has none, those with a direction
+// first. --better serves those that have no direction. Empty for any other case.
+std::vector<Metric> metrics_in_place_of_time(const Case& measured, const Metric& asked,
+                                             std::optional<bool> lower_is_better);
 
-  // Two runs of one case.
-  void add(const Reading& before, const Reading& after);
-  // Makes higher better, if most of the counter's changes were those of a rate.
-  void apply_to(Metric& metric) const;
-
- private:
-  std::size_t changes_ = 0, like_a_rate_ = 0;
-};
-
-// Whether a verdict needs --better: the file's units are free text, and they tell no direction.
-bool needs_stated_direction(const Report& report, const Metric& metric);
 std::string direction_request(const Metric& metric);
-
-// Where the direction is a guess, says so and how to set it.
-void note_guessed_direction(const Metric& metric, std::vector<std::string>& notes);
 
 }  // namespace slowdiff

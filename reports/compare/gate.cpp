@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "support/error.hpp"
 #include "support/strings.hpp"
@@ -29,11 +30,76 @@ std::string why_nothing_compares(const Diff& diff) {
   if (removed == nullptr || added == nullptr) {
     return fmt::format("{} has no cases", removed == nullptr ? diff.base_name : diff.head_name);
   }
-  return fmt::format(
-      "{} and {} have no case in common: the one has \"{}\", the other \"{}\"; run the same "
-      "scenarios on both sides, or give commands the same --name",
-      diff.base_name, diff.head_name, removed->id, added->id);
+  const char* remedy = "run the same scenarios on both sides, or give commands the same --name";
+  if (added->named_by_harness) {
+    remedy = removed->named_by_harness ? "run the same benchmarks on both sides"
+                                       : "the base timed a whole command, so run it again";
+  }
+  return fmt::format("{} and {} have no case in common: the one has \"{}\", the other \"{}\"; {}",
+                     diff.base_name, diff.head_name, removed->id, added->id, remedy);
 }
+
+std::string how_to_resolve(const Diff& diff) {
+  const CaseDiff* first = first_case(diff, [](const CaseDiff& one) { return one.unresolved; });
+  if (first == nullptr) return "";
+  if (!first->metric.value_or(diff.metric).has_direction) return "give --better";
+  if (!first->pairs) return "store more runs of each side, or compare them with slowdiff ab";
+  return first->budget_needed ? "raise --budget, or use a quieter machine"
+                              : "find what makes some of the head's runs slow";
+}
+
+struct Condition {
+  const char* name;
+  bool FailOn::* is_on;
+};
+constexpr Condition conditions[] = {{"lost", &FailOn::lost},
+                                    {"suspect", &FailOn::suspect},
+                                    {"removed", &FailOn::removed},
+                                    {"unresolved", &FailOn::unresolved},
+                                    {"inconclusive", &FailOn::inconclusive}};
+
+// Gathers a line for each condition that fails the gate.
+class Objections {
+ public:
+  explicit Objections(const FailOn& fail_on) : asked_(fail_on), passing_(fail_on) {}
+
+  void add(bool FailOn::* condition, std::string line) {
+    if (!(asked_.*condition)) return;
+    passing_.*condition = false;
+    lines_.push_back(std::move(line));
+  }
+
+  // `what` follows the names of the cases for which `holds`.
+  template <class Cases, class Predicate>
+  void add(bool FailOn::* condition, const Cases& cases, Predicate holds, std::string_view what) {
+    constexpr std::size_t most_named = 3;
+    std::vector<std::string> ids;
+    std::size_t count = 0;
+    for (const auto& one : cases) {
+      if (std::invoke(holds, one) && ++count <= most_named) ids.push_back(one.id);
+    }
+    if (count > most_named) ids.push_back(fmt::format("and {} more", count - most_named));
+    if (count > 0) add(condition, fmt::format("{}: {}", join(ids, ", "), what));
+  }
+
+  GateResult result() const {
+    if (lines_.empty()) return {};
+    std::string list = "none";
+    for (const auto& [name, is_on] : conditions) {
+      if (passing_.*is_on) list += fmt::format(",{}", name);
+    }
+    return {ExitCode::gate_condition,
+            fmt::format("{}\nTo let this pass, give --fail-on {}", join(lines_, "\n"), list)};
+  }
+
+ private:
+  FailOn asked_, passing_;
+  std::vector<std::string> lines_;
+};
+
+constexpr std::string_view lost_words = "lost, since it ran before and not now; see that it runs";
+constexpr std::string_view removed_words =
+    "removed, and so not measured; if it was renamed, keep its old name";
 
 }  // namespace
 
@@ -43,21 +109,14 @@ FailOn parse_fail_on(const std::vector<std::string>& lists) {
     for (const std::string_view typed : split(list, ',')) {
       std::string word(typed);
       std::erase(word, ' ');
-      if (word == "none") {
-        fail_on = {.lost = false, .suspect = false};
-      } else if (word == "lost") {
-        fail_on.lost = true;
-      } else if (word == "suspect") {
-        fail_on.suspect = true;
-      } else if (word == "removed") {
-        fail_on.removed = true;
-      } else if (word == "inconclusive") {
-        fail_on.inconclusive = true;
-      } else {
-        throw InputError(
-            fmt::format("--fail-on: unknown condition \"{}\"; {}", word,
-                        suggest(word, {"lost", "suspect", "removed", "inconclusive", "none"})));
+      std::vector<std::string> names{"none"};
+      for (const auto& [name, is_on] : conditions) {
+        if (word == "none" || word == name) fail_on.*is_on = word == name;
+        names.emplace_back(name);
       }
+      if (std::ranges::count(names, word) > 0) continue;
+      throw InputError(
+          fmt::format("--fail-on: unknown condition \"{}\"; {}", word, suggest(word, names)));
     }
   }
   return fail_on;
@@ -75,26 +134,20 @@ GateResult gate(const Diff& diff, const FailOn& fail_on) {
     return {ExitCode::bad_input, "nothing to compare: " + why_nothing_compares(diff)};
   }
 
-  if (fail_on.lost && lost != nullptr) {
-    return {ExitCode::gate_condition,
-            fmt::format("the head lost {}; --fail-on none lets that pass", lost->id)};
-  }
-  if (fail_on.lost && diff.partial) {
-    return {ExitCode::gate_condition, "the head is partial; --fail-on none lets that pass"};
-  }
-  const CaseDiff* suspect = first_case(diff, [](const CaseDiff& c) { return c.suspect; });
-  if (fail_on.suspect && suspect != nullptr) {
-    return {
-        ExitCode::gate_condition,
-        fmt::format("the comparison of {} is suspect; --fail-on none lets that pass", suspect->id)};
-  }
-  if (const auto* removed = first_case(diff, Verdict::removed); removed && fail_on.removed) {
-    return {ExitCode::gate_condition, fmt::format("--fail-on removed: {}", removed->id)};
-  }
-  if (const auto* open = first_case(diff, Verdict::inconclusive); open && fail_on.inconclusive) {
-    return {ExitCode::gate_condition, fmt::format("--fail-on inconclusive: {}", open->id)};
-  }
-  return {};
+  const auto is = [](Verdict verdict) {
+    return [=](const CaseDiff& compared) { return compared.verdict == verdict && !compared.lost; };
+  };
+  Objections objections(fail_on);
+  objections.add(&FailOn::lost, diff.cases, &CaseDiff::lost, lost_words);
+  if (diff.partial) objections.add(&FailOn::lost, "the head is partial; run it again to its end");
+  objections.add(&FailOn::suspect, diff.cases, &CaseDiff::suspect,
+                 "suspect, so not measured as meant; the result says why, and what to do");
+  objections.add(&FailOn::removed, diff.cases, is(Verdict::removed), removed_words);
+  objections.add(&FailOn::unresolved, diff.cases, &CaseDiff::unresolved,
+                 "unresolved, and it may be much worse; " + how_to_resolve(diff));
+  objections.add(&FailOn::inconclusive, diff.cases, is(Verdict::inconclusive),
+                 "inconclusive; measure for longer");
+  return objections.result();
 }
 
 GateResult gate(const Report& report) {
@@ -103,11 +156,22 @@ GateResult gate(const Report& report) {
   return {};
 }
 
-GateResult gate(const History& history) {
+GateResult gate(const History& history, const FailOn& fail_on) {
   if (std::ranges::any_of(history.cases, &CaseHistory::recent_slowdown)) return {ExitCode::slower};
   const auto failed = [](const CaseHistory& series) { return series.failure.has_value(); };
   if (std::ranges::any_of(history.cases, failed)) return {ExitCode::case_failed};
-  return {};
+
+  const auto is_unconfirmed = [](const CaseHistory& series) {
+    return series.unconfirmed.has_value();
+  };
+  Objections objections(fail_on);
+  objections.add(&FailOn::lost, history.cases, &CaseHistory::lost, lost_words);
+  objections.add(&FailOn::removed, history.cases, &CaseHistory::removed, removed_words);
+  objections.add(&FailOn::unresolved, history.cases, &CaseHistory::unresolved,
+                 "unresolved, and it may be much worse; add another run, or use slowdiff ab");
+  objections.add(&FailOn::inconclusive, history.cases, is_unconfirmed,
+                 "unconfirmed; add another run");
+  return objections.result();
 }
 
 }  // namespace slowdiff

@@ -15,7 +15,8 @@ enum class ExitCode { fine = 0, slower = 1, bad_input = 2, case_failed = 3, gate
 struct FailOn {
   bool lost = true;
   bool suspect = true;
-  bool removed = false;
+  bool removed = true;
+  bool unresolved = true;
   bool inconclusive = false;
 };
 
@@ -29,6 +30,6 @@ struct GateResult {
 
 GateResult gate(const Diff& diff, const FailOn& fail_on);
 GateResult gate(const Report& report);
-GateResult gate(const History& history);
+GateResult gate(const History& history, const FailOn& fail_on);
 
 }  // namespace slowdiff

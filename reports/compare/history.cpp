@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_set>
 
 #include "reports/compare/alike_cases.hpp"
-#include "reports/compare/compare.hpp"
-#include "reports/compare/history_changes.hpp"
+#include "reports/compare/direction.hpp"
 #include "reports/compare/match.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/error.hpp"
@@ -39,21 +39,35 @@ std::string why_no_value(const Case& measured, const Metric& metric) {
 
 }  // namespace
 
-HistoryBuilder::HistoryBuilder(Metric metric, std::optional<double> threshold)
-    : threshold_(threshold) {
-  history_.metric = std::move(metric);
-  history_.threshold = threshold.value_or(default_threshold);
+HistoryBuilder::HistoryBuilder(const CompareOptions& options) : options_(options) {
+  history_.metric = options.metric;
+  history_.threshold = options.threshold.value_or(default_threshold);
 }
 
 void HistoryBuilder::add(const Report& report, const std::string& file) {
   for (const Case& measured : report.cases) {
-    const auto figure =
-        measured.status == Status::ok ? estimate(measured, history_.metric) : std::nullopt;
-    if (figure) {
+    const auto place = places_.find(measured.id);
+    std::optional<Metric> own_metric;
+    if (place != places_.end() && has_values(history_.cases[place->second])) {
+      own_metric = history_.cases[place->second].metric;
+    } else if (const auto untimed =
+                   metrics_in_place_of_time(measured, history_.metric, options_.lower_is_better);
+               !untimed.empty()) {
+      own_metric = untimed.front();
+    }
+    const Metric& metric = own_metric ? *own_metric : history_.metric;
+    const auto figure = measured.status == Status::ok ? estimate(measured, metric) : std::nullopt;
+    // A time of zero is a failure to measure.
+    const bool has_lost_its_time = figure && metric.is(Metric::Kind::wall) && figure->median <= 0 &&
+                                   place != places_.end() &&
+                                   !std::ranges::all_of(history_.cases[place->second].values,
+                                                        [](auto value) { return value <= 0.0; });
+    if (figure && !has_lost_its_time) {
       CaseHistory& series = series_for(measured);
       series.values.back() = figure->median;
+      series.metric = own_metric;
       series.failure.reset();
-      alike_.add(report, measured, history_.metric, history_.files.size());
+      alike_.add(report, measured, metric, history_.files.size());
     } else if (has_failed(report, measured)) {
       std::optional<LatestFailure>& failure = series_for(measured).failure;
       failure = {failure ? failure->index : history_.files.size(), measured.reason};
@@ -62,6 +76,7 @@ void HistoryBuilder::add(const Report& report, const std::string& file) {
     }
   }
   one_case_per_file_ = one_case_per_file_ && report.cases.size() <= 1;
+  mark_missing_cases(report);
   environment_changes_.push_back(
       history_.files.empty() ? std::vector<Change>()
                              : changed_environment(latest_environment_, report.environment));
@@ -86,19 +101,46 @@ void HistoryBuilder::pass_over(const Case& measured) {
 // Its values then reach to the file that is being added.
 CaseHistory& HistoryBuilder::series_for(const Case& measured) {
   const auto [place, is_new] = places_.try_emplace(measured.id, history_.cases.size());
-  if (is_new) history_.cases.push_back({.id = measured.id});
+  if (is_new) {
+    history_.cases.push_back({.id = measured.id, .named_by_harness = measured.named_by_harness});
+  }
   thresholds_.resize(history_.cases.size());
-  thresholds_[place->second] = threshold_.value_or(measured.threshold.value_or(default_threshold));
+  thresholds_[place->second] =
+      options_.threshold.value_or(measured.threshold.value_or(default_threshold));
   CaseHistory& series = history_.cases[place->second];
   series.values.resize(history_.files.size() + 1);
   return series;
 }
 
+// Those that the file before had a value for, and this one has not.
+void HistoryBuilder::mark_missing_cases(const Report& report) {
+  const std::size_t file = history_.files.size();
+  std::unordered_set<std::string_view> listed;
+  for (const Case& measured : report.cases) listed.insert(measured.id);
+  // Files of one case each may take turns.
+  const auto had_a_turn = [&](const Case& measured) {
+    const auto place = places_.find(measured.id);
+    return place != places_.end() &&
+           std::ranges::count_if(history_.cases[place->second].values,
+                                 [](auto value) { return value.has_value(); }) > 1;
+  };
+  const bool takes_turns = one_case_per_file_ && std::ranges::any_of(report.cases, had_a_turn);
+  for (CaseHistory& series : history_.cases) {
+    const bool went = file > 0 && series.values.size() == file && series.values.back().has_value();
+    series.lost = went && (report.partial || listed.contains(series.id));
+    series.removed = went && !series.lost && !takes_turns;
+  }
+}
+
 // As in a diff, files of one case each are compared whatever their ids, such as commands that name
-// a build folder. But ids that recur are separate series, given file by file.
+// a build folder, unless a harness named them. But ids that recur are separate series, given file
+// by file.
 void HistoryBuilder::join_lone_cases() {
   if (!one_case_per_file_ || history_.cases.size() < 2) return;
-  CaseHistory joined{.id = history_.cases.back().id};
+  if (std::ranges::all_of(history_.cases, &CaseHistory::named_by_harness)) return;
+  CaseHistory joined = history_.cases.back();
+  joined.values.clear();
+  joined.failure.reset();
   for (const CaseHistory& series : history_.cases) {
     const auto own = series.values.begin() + std::min(joined.values.size(), series.values.size());
     if (std::any_of(series.values.begin(), own, [](auto value) { return value.has_value(); }))
@@ -131,13 +173,24 @@ History HistoryBuilder::finish() && {
     const bool has_left_the_suite = series.values.size() + recent_runs <= history_.files.size();
     if (has_left_the_suite) series.failure.reset();
     series.values.resize(history_.files.size());
-    find_changes(series, {thresholds_[i], history_.metric.lower_is_better, measured_cases});
+    judge(series, {thresholds_[i], series.metric.value_or(history_.metric).lower_is_better,
+                   measured_cases});
   }
   std::erase_if(history_.cases, [&](const CaseHistory& series) {
     return measured_cases > 0 && !series.failure && !has_values(series);
   });
   add_notes();
   return std::move(history_);
+}
+
+void HistoryBuilder::judge(CaseHistory& series, const HistoryRule& rule) const {
+  find_changes(series, rule);
+  const Metric& metric = series.metric ? *series.metric : history_.metric;
+  if (metric.has_direction) return;
+  CaseHistory reversed{.values = series.values};
+  find_changes(reversed, {rule.threshold, !rule.lower_is_better, rule.cases_in_suite});
+  if (series.changes.empty() && !series.unconfirmed && !reversed.unconfirmed) return;
+  throw InputError(fmt::format("{} changed, but {}", series.id, direction_request(metric)));
 }
 
 void HistoryBuilder::add_notes() {

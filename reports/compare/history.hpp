@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "reports/compare/alike_series.hpp"
-#include "reports/model/diff.hpp"
+#include "reports/compare/compare.hpp"
+#include "reports/compare/history_changes.hpp"
 #include "reports/model/history.hpp"
 
 namespace slowdiff {
@@ -14,23 +15,24 @@ namespace slowdiff {
 // Takes reports one at a time, oldest first, and keeps one figure per case of each.
 class HistoryBuilder {
  public:
-  // `threshold` overrides the scenarios' own.
-  HistoryBuilder(Metric metric, std::optional<double> threshold);
+  explicit HistoryBuilder(const CompareOptions& options);
 
   void add(const Report& report, const std::string& file);
-  // Throws InputError if no case has the metric.
+  // Throws InputError if no case has the metric, or a change has no known direction.
   History finish() &&;
 
  private:
   bool has_failed(const Report& report, const Case& measured) const;
   void pass_over(const Case& measured);
   CaseHistory& series_for(const Case& measured);
+  void mark_missing_cases(const Report& report);
   void join_lone_cases();
+  void judge(CaseHistory& series, const HistoryRule& rule) const;
   void add_notes();
 
   History history_;
   AlikeSeries alike_;
-  std::optional<double> threshold_;
+  CompareOptions options_;
   std::unordered_map<std::string, std::size_t> places_;
   std::vector<double> thresholds_;  // per case
   bool one_case_per_file_ = true;

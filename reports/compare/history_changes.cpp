@@ -11,6 +11,7 @@
 #include "reports/compare/history_choice.hpp"
 #include "reports/compare/history_noise.hpp"
 #include "reports/compare/history_outliers.hpp"
+#include "reports/compare/verdict.hpp"
 #include "reports/stats/descriptive.hpp"
 
 namespace slowdiff {
@@ -206,15 +207,58 @@ class ChangeFinder {
   std::vector<Move> moves_;
 };
 
-}  // namespace
+// Zero has no logarithm, so it stands this far below the least of the other values.
+constexpr double zero_factor = 1e6;
 
-void find_changes(CaseHistory& series, const HistoryRule& rule) {
-  LogSeries all;
-  for (std::size_t file = 0; file < series.values.size(); ++file) {
-    const double value = series.values[file].value_or(0);
-    if (value > 0 && std::isfinite(value)) all.add(file, std::log(value));
+LogSeries logs_of(const CaseHistory& series) {
+  double least = HUGE_VAL;
+  for (const std::optional<double>& value : series.values) {
+    if (value > 0.0) least = std::min(least, *value);
   }
-  if (all.size() < 2) return;
+  LogSeries all;
+  for (std::size_t file = 0; file < series.values.size() && std::isfinite(least); ++file) {
+    const double value = series.values[file].value_or(HUGE_VAL);
+    if (std::isfinite(value)) all.add(file, std::log(value > 0 ? value : least / zero_factor));
+  }
+  return all;
+}
+
+void restore_zero(LevelChange& change, const CaseHistory& series) {
+  if (std::ranges::none_of(series.values, [](auto value) { return value && *value <= 0; })) return;
+  if (change.ratio > std::sqrt(zero_factor)) change.ratio = HUGE_VAL;
+  if (change.ratio < 1 / std::sqrt(zero_factor)) change.ratio = 0;
+}
+
+// The latest runs, where each is too bad to pass beyond all that the runs before them show of the
+// machine: their worst value, and their spread.
+std::optional<LevelChange> unresolved_jump(const LogSeries& all, const CaseHistory& series,
+                                           const HistoryRule& rule) {
+  constexpr std::size_t most_earlier_runs = 30;
+  constexpr double usual_deviations = 3;
+  const double sign = rule.lower_is_better ? 1 : -1;
+  const std::size_t level_start =
+      series.changes.empty() ? 0
+                             : series.changes.back().until.value_or(series.changes.back().index);
+  std::vector<double> earlier;
+  for (std::size_t i = all.size() - std::min(all.size(), most_earlier_runs); i < all.size(); ++i) {
+    if (all.files[i] >= level_start) earlier.push_back(sign * all.logs[i]);
+  }
+  double least_of_latest = HUGE_VAL;
+  for (std::size_t first = all.size() - 1;
+       earlier.size() > 1 && all.files[first] + recent_runs >= series.values.size(); --first) {
+    least_of_latest = std::min(least_of_latest, earlier.back());
+    earlier.pop_back();
+    const double level = median(earlier);
+    const double drift =
+        std::max(std::ranges::max(earlier), level + usual_deviations * robust_deviation(earlier));
+    if (is_too_bad_to_pass(std::exp(least_of_latest - drift), rule.threshold)) {
+      return LevelChange{all.files[first], std::exp(all.logs.back() - sign * level)};
+    }
+  }
+  return std::nullopt;
+}
+
+void find_moves(const LogSeries& all, CaseHistory& series, const HistoryRule& rule) {
   const double least_noise =
       std::max(least_noise_per_threshold * rule.threshold, least_noise_of_all);
   const SeriesNoise noise{std::max(noise_of_neighbours(all.logs), least_noise), least_noise};
@@ -230,6 +274,20 @@ void find_changes(CaseHistory& series, const HistoryRule& rule) {
   if (std::max(ratio, 1 / ratio) > std::max(most_usual_drift, 1 + rule.threshold)) {
     series.unconfirmed = {all.files.back(), ratio};
   }
+}
+
+}  // namespace
+
+void find_changes(CaseHistory& series, const HistoryRule& rule) {
+  const LogSeries all = logs_of(series);
+  if (all.size() < 2) return;
+  find_moves(all, series, rule);
+  if (const auto jump = unresolved_jump(all, series, rule); jump && !series.recent_slowdown) {
+    series.unconfirmed = jump;
+    series.unresolved = true;
+  }
+  for (LevelChange& change : series.changes) restore_zero(change, series);
+  if (series.unconfirmed) restore_zero(*series.unconfirmed, series);
 }
 
 }  // namespace slowdiff

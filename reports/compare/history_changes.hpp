@@ -10,9 +10,8 @@ struct HistoryRule {
   std::size_t cases_in_suite = 1;  // they share a 5% chance of a false change
 };
 
-// Fills in `changes`, `recent_slowdown` and `unconfirmed` from `values`: the moves that exceed the
-// threshold, and that neither noise nor drift explains. Values that are absent or not positive are
-// passed over. Takes near-linear time.
+// Fills in `changes`, `recent_slowdown`, `unconfirmed` and `unresolved` from `values`: the moves
+// that exceed the threshold, and that neither noise nor drift explains. Takes near-linear time.
 void find_changes(CaseHistory& series, const HistoryRule& rule);
 
 }  // namespace slowdiff

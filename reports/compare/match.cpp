@@ -88,7 +88,8 @@ std::vector<Change> changes_between(const Map& base, const Map& head, Text text_
 }  // namespace
 
 std::vector<Match> match_cases(const Report& base, const Report& head) {
-  if (base.cases.size() == 1 && head.cases.size() == 1) {
+  if (base.cases.size() == 1 && head.cases.size() == 1 &&
+      !(base.cases[0].named_by_harness && head.cases[0].named_by_harness)) {
     return {{base.cases.data(), head.cases.data()}};
   }
   std::unordered_map<std::string_view, const Case*> base_by_id;

@@ -59,6 +59,11 @@ bool leans_slower(const PairedData& data, const PairedRule& rule) {
          worsening(total_without_stall(pairs, rule), rule) > margin;
 }
 
+bool holds_the_threshold(const CaseDiff& diff, const PairedRule& rule) {
+  const double edge = worsening(1 + rule.threshold, rule);
+  return diff.interval && diff.interval->low <= edge && edge <= diff.interval->high;
+}
+
 CaseDiff with_doubts(CaseDiff diff, const PairedData& data) {
   doubt_spoilt_sides(data.in_turn, diff);
   if (diff.verdict == Verdict::same && data.samples_per_side < samples_before_same) {
@@ -117,15 +122,22 @@ std::optional<CaseDiff> PairReferee::decide(const PairedData& data) {
   // Any number of looks is valid; spacing them only saves sorting.
   next_look_ = count + count / 50;
   auto early = by_best_times(data, rule_, [&](const auto& pairs) {
-    return judge_early(pairs, data.samples_per_side, rule_, cap_seconds_.has_value());
+    return judge_early(pairs, data.samples_per_side, rule_);
   });
   if (!is_due && (early || !cap_seconds_)) return early;
 
+  if (early && early->verdict == Verdict::slower) return early;
+
   CaseDiff diff = close(data);
-  // Past the budget, the ordinary interval may call a case slower only at a limit.
-  if (!is_due && diff.verdict == Verdict::slower) return std::nullopt;
-  if (early && diff.verdict != Verdict::slower) return early;
-  if (diff.verdict != Verdict::slower && extend_for_doubt(diff, data)) return std::nullopt;
+  if (diff.verdict == Verdict::slower) {
+    // Past the budget, the ordinary interval may call a case slower only at a limit.
+    if (is_due && (!may_extend_ || !holds_the_threshold(diff, rule_))) return diff;
+    has_looked_slower_ = true;
+  } else if (early) {
+    return early;
+  }
+  if (extend_for_doubt(diff, data) || (!is_due && diff.verdict == Verdict::slower))
+    return std::nullopt;
   return diff;
 }
 
@@ -141,8 +153,9 @@ bool PairReferee::extend_for_pairs(const PairedData& data) {
 }
 
 bool PairReferee::extend_for_doubt(const CaseDiff& diff, const PairedData& data) {
-  if (!may_extend_) return extend_for_pairs(data);
-  const bool leans = leans_slower(data, rule_);
+  if (!may_extend_) return diff.verdict != Verdict::slower && extend_for_pairs(data);
+  const bool leans = diff.verdict == Verdict::slower || leans_slower(data, rule_) ||
+                     (has_looked_slower_ && holds_the_threshold(diff, rule_));
   const bool may_hide_slow_runs = data.samples_per_side < samples_before_same &&
                                   (diff.verdict != Verdict::inconclusive || cap_seconds_);
   if (!leans && !may_hide_slow_runs) return false;

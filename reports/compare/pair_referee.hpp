@@ -54,6 +54,7 @@ class PairReferee {
   double budget_seconds_, limit_seconds_;
   std::optional<double> cap_seconds_;  // set when the budget is spent
   const char* doubt_ = nullptr;
+  bool has_looked_slower_ = false;  // by an interval that held the threshold
   std::size_t next_look_ = 0, least_pairs_;
   std::optional<CaseDiff> decided_;  // and waiting to learn whether the sides spoil each other
 };

@@ -66,6 +66,7 @@ void doubt_spoilt_sides(const SidesInTurn& sides, CaseDiff& diff) {
       "the sides spoil each other's state, such as a cache or a build folder: give each its own");
   if (diff.verdict == Verdict::slower && alone[1] > (1 + diff.threshold) * alone[0]) return;
   diff.verdict = Verdict::inconclusive;
+  diff.unresolved = false;
   diff.reason = "the pairs timed how the sides spoil each other's state";
   diff.budget_needed.reset();
 }

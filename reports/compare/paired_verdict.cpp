@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reports/compare/slow_runs.hpp"
 #include "reports/compare/verdict.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "support/units.hpp"
@@ -57,6 +58,23 @@ bool may_hide_slow_runs(std::span<const Pair> pairs, const PairedRule& rule) {
   return is_worse_than_threshold({.ratio = total_ratio(pairs)}, rule);
 }
 
+// All runs together are too bad to pass, and not through stalls of the machine.
+bool has_recurring_slow_runs(std::span<const Pair> pairs, const PairedRule& rule) {
+  std::vector<double> head_losses, base_losses;
+  for (const Pair& pair : pairs) {
+    const double change = pair.head_mean / pair.base_mean;
+    const double worsening = rule.lower_is_better ? change : 1 / change;
+    head_losses.push_back(worsening - 1);
+    base_losses.push_back(1 / worsening - 1);
+  }
+  if (!slow_runs_recur(head_losses, base_losses)) return false;
+  std::vector<Pair> but_the_worst(pairs.begin(), pairs.end());
+  but_the_worst.erase(but_the_worst.begin() +
+                      (std::ranges::max_element(head_losses) - head_losses.begin()));
+  const double total = total_ratio(but_the_worst);
+  return is_too_bad_to_pass(rule.lower_is_better ? total : 1 / total, rule.threshold);
+}
+
 bool is_change(const CaseDiff& diff) {
   return diff.verdict == Verdict::slower || diff.verdict == Verdict::faster;
 }
@@ -75,20 +93,12 @@ double budget_to_decide(const CaseDiff& diff, double spent_seconds) {
 }  // namespace
 
 std::optional<CaseDiff> judge_early(std::span<const Pair> pairs, std::uint64_t samples_per_side,
-                                    const PairedRule& rule, bool past_budget) {
+                                    const PairedRule& rule) {
   if (pairs.size() < fewest_pairs(rule)) return std::nullopt;
-  const auto judged_now = [&](bool by_mean) {
-    CaseDiff diff = judged(pairs, rule, by_mean, false);
-    const VerdictRule lenient{rule.threshold, rule.lower_is_better, past_budget};
-    if (verdict_of(*diff.ratio, diff.interval, lenient) == Verdict::slower) {
-      diff.verdict = Verdict::slower;
-    }
-    return diff;
-  };
-  CaseDiff typical = judged_now(false);
+  CaseDiff typical = judged(pairs, rule, false, false);
   if (typical.verdict == Verdict::slower) return typical;
 
-  CaseDiff by_mean = judged_now(true);
+  CaseDiff by_mean = judged(pairs, rule, true, false);
   if (by_mean.verdict == Verdict::slower && !is_worse_than_threshold(typical, rule)) return by_mean;
   // Good news waits until the mean cannot be hiding bad news.
   const bool mean_is_harmless =
@@ -104,6 +114,7 @@ std::optional<CaseDiff> judge_early(std::span<const Pair> pairs, std::uint64_t s
 
 CaseDiff judge_finally(std::span<const Pair> pairs, const PairedRule& rule, double spent_seconds) {
   CaseDiff diff = judged(pairs, rule, false, true);
+  const double typical_worsening = rule.lower_is_better ? *diff.ratio : 1 / *diff.ratio;
   if (diff.verdict != Verdict::slower) {
     CaseDiff by_mean = judged(pairs, rule, true, true);
     const bool mean_leaves_doubt =
@@ -122,6 +133,15 @@ CaseDiff judge_finally(std::span<const Pair> pairs, const PairedRule& rule, doub
         "all runs together are {}, from too few slow ones to tell them from stalls of the machine",
         format_change(total_ratio(pairs)));
     diff.budget_needed = std::ceil(3 * spent_seconds);
+  }
+  if (diff.verdict != Verdict::inconclusive) return diff;
+  diff.unresolved = is_too_bad_to_pass(typical_worsening, rule.threshold);
+  if (!diff.unresolved && has_recurring_slow_runs(pairs, rule)) {
+    diff.unresolved = true;
+    diff.reason = fmt::format("slow runs recur in the head alone, and all runs together are {}",
+                              format_change(total_ratio(pairs)));
+    diff.budget_needed.reset();
+    diff.resolution.reset();
   }
   return diff;
 }

@@ -20,10 +20,9 @@ inline constexpr std::uint64_t samples_before_same = 90;
 
 // These fill in a CaseDiff's verdict and figures.
 
-// Absent while more pairs are needed. May be asked after every pair. Once the budget is spent,
-// "slower" needs only an interval that excludes 1, as it does in judge_finally.
+// Absent while more pairs are needed. May be asked after every pair.
 std::optional<CaseDiff> judge_early(std::span<const Pair> pairs, std::uint64_t samples_per_side,
-                                    const PairedRule& rule, bool past_budget = false);
+                                    const PairedRule& rule);
 
 // For when no more can be measured. There must be a pair.
 CaseDiff judge_finally(std::span<const Pair> pairs, const PairedRule& rule, double spent_seconds);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "reports/compare/load.hpp"
+#include "reports/compare/slow_runs.hpp"
 #include "reports/compare/verdict.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
@@ -178,7 +179,20 @@ Side side_of(const Case& measured, const Metric& metric, Statistic statistic) {
   return side;
 }
 
-CaseDiff judge_sides(Side base, Side head, const StoredRule& rule) {
+// A verdict, and how far the machine's measured drift could have moved its ratio up or down.
+struct StoredDiff : CaseDiff {
+  double drift_up = 0, drift_down = 0;  // on a log scale
+};
+
+bool is_too_bad_to_pass(const StoredDiff& diff, const StoredRule& rule) {
+  const double change = std::log(*diff.ratio);
+  const double beyond_drift =
+      change > 0 ? std::max(0.0, change - diff.drift_up) : std::min(0.0, change + diff.drift_down);
+  return slowdiff::is_too_bad_to_pass(rule.metric.worsening(std::exp(beyond_drift)),
+                                      rule.threshold);
+}
+
+StoredDiff judge_sides(Side base, Side head, const StoredRule& rule) {
   const bool lower = rule.metric.lower_is_better;
   double change = std::log(head.centre / base.centre);
   Interval unseen;
@@ -221,17 +235,31 @@ CaseDiff judge_sides(Side base, Side head, const StoredRule& rule) {
   if (const char* why = (base.doubt > head.doubt ? base : head).doubt_reason) {
     diff.notes.push_back(fmt::format("{}, so the interval is wider", why));
   }
-  return diff;
+  return {std::move(diff), unseen.low, unseen.high};
 }
 
 CaseDiff judge_with_zero(double base, double head, const StoredRule& rule) {
   CaseDiff diff{.base = base, .head = head, .threshold = rule.threshold};
   diff.reason = fmt::format("the {}'s median is {:g}, so there is no ratio",
                             base <= 0 ? "base" : "head", base <= 0 ? base : head);
-  // A time of zero is a failure to measure. A count of zero is a fact.
-  if (rule.metric.depends_on_speed()) return diff;
-  if (base == head) diff.verdict = Verdict::same;
-  if (std::abs(head - base) >= 1) diff.verdict = head > base ? Verdict::slower : Verdict::faster;
+  const Metric& metric = rule.metric;
+  if (base == head) {
+    if (!metric.depends_on_speed()) diff.verdict = Verdict::same;
+    return diff;
+  }
+  const bool is_worse = !metric.has_direction || (head > base) == metric.lower_is_better;
+  const double change = std::abs(head - base);
+  // A count of zero is a fact. A time of zero is a failure to measure.
+  if (!metric.depends_on_speed() && change >= 1) {
+    diff.verdict = is_worse ? Verdict::slower : Verdict::faster;
+  } else if (is_worse) {
+    const bool is_rare_event = !metric.is_clock() && !metric.is(Metric::Kind::other);
+    diff.unresolved =
+        !is_rare_event && slowdiff::is_too_bad_to_pass(1 + change / std::abs(base), rule.threshold);
+  } else if (metric.is(Metric::Kind::wall)) {
+    diff.suspect = true;
+    diff.reason += "; check that the benchmark still does its work";
+  }
   return diff;
 }
 
@@ -256,8 +284,8 @@ void reach(CaseDiff& diff, double low, double high, const StoredRule& rule) {
 // What other programs took is subtracted from both sides or from neither. Where it is, the interval
 // still reaches the stopwatch's ratio; where it is not, it reaches as far as they could explain.
 // CPU time has no waits to subtract, and pays only for the caches that they emptied.
-CaseDiff allow_for_load(CaseDiff raw, const Case& base, const Case& head, const StoredRule& rule,
-                        bool by_mean) {
+StoredDiff allow_for_load(StoredDiff raw, const Case& base, const Case& head,
+                          const StoredRule& rule, bool by_mean) {
   const Metric& metric = rule.metric;
   const bool follows_load =
       metric.is(Metric::Kind::wall) || metric.is(Metric::Kind::launch) || !metric.lower_is_better;
@@ -269,13 +297,18 @@ CaseDiff allow_for_load(CaseDiff raw, const Case& base, const Case& head, const 
   const Load base_load(base), head_load(head);
   const bool corrects =
       metric.is(Metric::Kind::wall) && base_load.is_accounted_for() && head_load.is_accounted_for();
-  CaseDiff diff = corrects ? judge_sides(side_of(base, metric, {by_mean, true}),
-                                         side_of(head, metric, {by_mean, true}), rule)
-                           : raw;
+  StoredDiff diff = corrects ? judge_sides(side_of(base, metric, {by_mean, true}),
+                                           side_of(head, metric, {by_mean, true}), rule)
+                             : raw;
   const double unwidened = *diff.resolution;
+  const auto allow_for = [&](double up, double down) {
+    reach(diff, diff.interval->low / std::exp(up), diff.interval->high * std::exp(down), rule);
+    diff.drift_up += up;
+    diff.drift_down += down;
+  };
   if (corrects || is_cpu) {
-    reach(diff, diff.interval->low / std::exp(head_load.most_cache_stretch_over(base_load)),
-          diff.interval->high * std::exp(base_load.most_cache_stretch_over(head_load)), rule);
+    allow_for(head_load.most_cache_stretch_over(base_load),
+              base_load.most_cache_stretch_over(head_load));
     reach(diff, *raw.ratio, *raw.ratio, rule);
   } else {
     const auto base_cpu = estimate(base, "cpu"), head_cpu = estimate(head, "cpu");
@@ -283,10 +316,9 @@ CaseDiff allow_for_load(CaseDiff raw, const Case& base, const Case& head, const 
     const double sign = metric.lower_is_better ? 1 : -1;
     const double beyond_cpu =
         sign * std::log(*raw.ratio) - (has_cpu ? std::log(head_cpu->median / base_cpu->median) : 0);
-    double down = head_load.most_stretch_over(base_load, beyond_cpu);
-    double up = base_load.most_stretch_over(head_load, -beyond_cpu);
-    if (sign < 0) std::swap(down, up);
-    reach(diff, raw.interval->low / std::exp(down), raw.interval->high * std::exp(up), rule);
+    const double of_head = head_load.most_stretch_over(base_load, beyond_cpu);
+    const double of_base = base_load.most_stretch_over(head_load, -beyond_cpu);
+    sign > 0 ? allow_for(of_head, of_base) : allow_for(of_base, of_head);
     if (has_cpu && *diff.resolution > unwidened + least_noted_widening) {
       diff.notes.push_back(
           fmt::format("CPU time, which load moves far less, is {}; --metric cpu gates it",
@@ -318,6 +350,17 @@ void answer_to_stopwatch(const Case& base, const Case& head, const StoredRule& r
                                    format_change(raw)));
 }
 
+// How much longer than the median each run took, less what other programs took.
+std::vector<double> losses_of(const Case& measured, const Metric& metric) {
+  std::vector<double> losses;
+  for (const ProcessRun& process : measured.processes) {
+    std::ranges::copy(undisturbed_samples_of(process, metric), std::back_inserter(losses));
+  }
+  const double centre = median(losses);
+  for (double& loss : losses) loss = metric.worsening(loss / centre) - 1;
+  return losses;
+}
+
 }  // namespace
 
 CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule) {
@@ -334,16 +377,24 @@ CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule
             .interval = Interval{1, 1},
             .notes = {"both sides hold the same measurements"}};
   }
-  CaseDiff diff = allow_for_load(judge_sides(base_side, head_side, rule), base, head, rule, false);
+  StoredDiff diff =
+      allow_for_load(judge_sides(base_side, head_side, rule), base, head, rule, false);
+  diff.unresolved = is_too_bad_to_pass(diff, rule);
 
   const bool can_show_a_tail = std::min(base_side.sample_count, head_side.sample_count) >= 40;
   if (diff.verdict != Verdict::slower && can_show_a_tail) {
-    CaseDiff by_mean = judge_sides(side_of(base, rule.metric, {.by_mean = true}),
-                                   side_of(head, rule.metric, {.by_mean = true}), rule);
+    StoredDiff by_mean = judge_sides(side_of(base, rule.metric, {.by_mean = true}),
+                                     side_of(head, rule.metric, {.by_mean = true}), rule);
     by_mean = allow_for_load(std::move(by_mean), base, head, rule, true);
     // A stored mean also moves with bursts of noise, so it must clear the threshold wholly.
     const VerdictRule strictly{rule.threshold, rule.metric.lower_is_better, false};
-    if (verdict_of(*by_mean.ratio, by_mean.interval, strictly) == Verdict::slower) {
+    const bool is_slower =
+        verdict_of(*by_mean.ratio, by_mean.interval, strictly) == Verdict::slower;
+    by_mean.unresolved =
+        !is_slower && !diff.unresolved && is_too_bad_to_pass(by_mean, rule) &&
+        slow_runs_recur(losses_of(head, rule.metric), losses_of(base, rule.metric));
+    if (by_mean.unresolved) by_mean.verdict = Verdict::inconclusive;
+    if (is_slower || by_mean.unresolved) {
       diff = std::move(by_mean);
       diff.statistic = "mean";
     }
@@ -351,8 +402,10 @@ CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule
   if (!base_side.observations.empty()) answer_to_stopwatch(base, head, rule, diff);
   if (diff.verdict == Verdict::inconclusive) {
     diff.reason = inconclusive_reason(diff, rule.metric.lower_is_better);
+  } else {
+    diff.unresolved = false;
   }
-  return diff;
+  return std::move(diff);
 }
 
 double imported_drift(const std::vector<Match>& matches, const Metric& metric) {

@@ -21,6 +21,11 @@ Verdict verdict_of(double ratio, const std::optional<Interval>& interval, const 
   return interval->low >= below && interval->high <= above ? Verdict::same : Verdict::inconclusive;
 }
 
+bool is_too_bad_to_pass(double worsening, double threshold) {
+  constexpr double least_change = 0.2;  // noise seldom moves an estimate this far
+  return worsening > 1 + std::max(least_change, 2 * threshold);
+}
+
 double resolution_of(const Interval& interval) {
   return std::sqrt(interval.high / interval.low) - 1;
 }
@@ -44,7 +49,10 @@ Verdict overall_verdict(const std::vector<CaseDiff>& cases) {
   };
   if (any_is(Verdict::slower)) return Verdict::slower;
   if (any_is(Verdict::failed)) return Verdict::failed;
-  if (any([](const CaseDiff& diff) { return diff.lost; })) return Verdict::inconclusive;
+  if (any([](const CaseDiff& diff) { return diff.lost || diff.unresolved; }) ||
+      any_is(Verdict::removed)) {
+    return Verdict::inconclusive;
+  }
   if (any_is(Verdict::faster)) return Verdict::faster;
   if (any_is(Verdict::inconclusive) || !any_is(Verdict::same)) return Verdict::inconclusive;
   return Verdict::same;

@@ -17,6 +17,9 @@ struct VerdictRule {
 
 Verdict verdict_of(double ratio, const std::optional<Interval>& interval, const VerdictRule& rule);
 
+// Whether an estimate that is this many times as bad fails the gate, though it is inconclusive.
+bool is_too_bad_to_pass(double worsening, double threshold);
+
 // The smallest change that an interval of this width would tell from none.
 double resolution_of(const Interval& interval);
 

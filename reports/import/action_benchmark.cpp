@@ -2,7 +2,7 @@
 // text. Which way is better is a setting of the action, and is not in the file.
 
 #include "reports/import/importer.hpp"
-#include "reports/import/reported_units.hpp"
+#include "reports/model/reported_units.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
@@ -34,7 +34,7 @@ class ActionBenchmarkImporter : public Importer {
   Report finish(const Field& top) override {
     for (const Value& unrecognised : top.items()) add(top.item(unrecognised));
     report_.source = "github-action-benchmark";
-    complete_import(report_, "Give a folder with a file for each of several runs.", Untimed::kept);
+    complete_import(report_, "Give a folder with a file for each of several runs.");
     return std::move(report_);
   }
 

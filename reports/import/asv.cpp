@@ -83,7 +83,6 @@ void read_result(const Row& row, std::size_t index, Case& measured) {
     measured.reason = value ? "asv skipped it" : "its result is no number";
   } else if (metric != "wall") {
     measured.summaries[metric].median = value;
-    measured.reason = fmt::format("not a time: compare it with --metric {}", metric);
   } else if (auto samples = row.cell("samples", index).amounts(); !samples.empty()) {
     measured.processes.push_back({.samples = std::move(samples)});
   } else {
@@ -109,6 +108,8 @@ class AsvImporter : public Importer {
     report_.source = "asv";
     import_facts(report_.environment, top["params"], machine_names, "asv.");
     add_facts(report_.environment, "run.commit.id", top["commit_hash"].value());
+    // The commit's time, which orders a history better than that of the run.
+    add_facts(report_.environment, "run.commit.milliseconds", top["date"].value());
     complete_import(report_, "Run with --record-samples.");
     return std::move(report_);
   }

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "reports/import/importer.hpp"
-#include "reports/import/reported_units.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
@@ -51,7 +50,7 @@ class BencherImporter : public Importer {
       report.cases.push_back({.id = benchmark.key, .scenario = benchmark.key});
       read_measures(top.member(benchmark), report.cases.back());
     }
-    complete_import(report, "Give a folder with a file for each of several runs.", Untimed::kept);
+    complete_import(report, "Give a folder with a file for each of several runs.");
     return report;
   }
 };

@@ -71,6 +71,7 @@ constexpr Foreign texts[] = {
     {"Name (time in ", "pytest-benchmark's console output", "run it with --benchmark-json FILE"},
     {"est run time", "Catch2's console output", "run it with --reporter xml --out FILE"},
     {"# JMH version", "JMH's console output", "run it with -rf json -rff FILE"},
+    {" ns/iter (+/-", "libtest's console output", convert},
     {"time:   [", "criterion's console output", "give its folder, target/criterion"}};
 
 // By a member of the top object, or of the first item of a top array.
@@ -98,7 +99,7 @@ bool is_table(const std::vector<std::string_view>& lines, char separator) {
 }  // namespace
 
 std::optional<std::string> describe_foreign_bytes(std::string_view first_bytes,
-                                                  std::string_view start) {
+                                                  std::string_view start, bool is_whole) {
   for (const Foreign& file : binaries) {
     const auto place =
         file.offset == 0 ? first_bytes : start.substr(std::min(file.offset, start.size()));
@@ -121,7 +122,10 @@ std::optional<std::string> describe_foreign_bytes(std::string_view first_bytes,
   }
   if (is_table(lines, ',') || is_table(lines, '\t'))
     return describe({{}, "a CSV table", give_json});
-  return std::nullopt;
+  const bool may_be_json = !is_whole || contains(text, "{") || text.starts_with('[');
+  if (may_be_json) return std::nullopt;
+  return "is text with no results that slowdiff knows; " + std::string(give_json) +
+         ", or the whole output of `go test -bench`";
 }
 
 std::optional<std::string> describe_foreign_json(const Value& top) {

@@ -66,7 +66,7 @@ class GoReader {
       throw NoResults(source_.name() +
                       ": Go's output holds no benchmark's result; run `go test -bench .`");
     }
-    complete_import(report_, "Run with -count 10.", Untimed::kept);
+    complete_import(report_, "Run with -count 10.");
     return std::move(report_);
   }
 

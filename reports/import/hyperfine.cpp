@@ -127,6 +127,7 @@ class HyperfineImporter : public Importer {
     report_.source = "hyperfine";
     import_facts(report_.environment, top["metadata"], metadata_names, "run.");
     complete_import(report_, "Run with --runs 10 or more.");
+    for (Case& command : report_.cases) command.named_by_harness = false;
     return std::move(report_);
   }
 

@@ -81,6 +81,16 @@ double scaled_amount(const Field& value, double scale) {
   return scaled;
 }
 
+void add_throughput(double per_second, ProcessRun& process, Case& measured) {
+  if (!std::isnormal(per_second)) {
+    measured.status = Status::failed;
+    measured.reason = "its throughput is 0 or out of range, so it has no time";
+    return;
+  }
+  process.samples.push_back(1 / per_second);
+  process.counter_samples["items_per_second"].push_back(per_second);
+}
+
 std::string_view whole_text(TextSource& source) {
   constexpr std::size_t most_mebibytes = 64;
   const std::string_view text = source.ahead((most_mebibytes << 20) + 1);
@@ -109,19 +119,16 @@ bool is_thin_data_note(std::string_view note) {
   return contains(note, thin_data_effect);
 }
 
-void complete_import(Report& report, std::string_view more_samples, Untimed untimed) {
+void complete_import(Report& report, std::string_view more_samples) {
   make_ids_unique(report.cases);
   std::size_t summarised = 0, sampled_once = 0;
   for (Case& measured : report.cases) {
+    measured.named_by_harness = true;
     summarise_counters(measured);
     measured.seconds = estimate(measured, "wall");
     if (measured.status != Status::ok) continue;
     if (!measured.seconds) {
-      if (const auto metrics = metrics_of(measured); untimed == Untimed::kept && !metrics.empty()) {
-        measured.notes.push_back(
-            fmt::format("It is no time: compare it with --metric '{}'.", metrics.front()));
-        continue;
-      }
+      if (!metrics_of(measured).empty()) continue;
       measured.status = Status::skipped;
       if (measured.reason.empty()) measured.reason = "the file holds no time for it";
       continue;

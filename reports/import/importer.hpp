@@ -76,6 +76,9 @@ SampleSummary imported_summary(const Field& statistics);
 // An amount times the size of its unit, which must still be finite.
 double scaled_amount(const Field& value, double scale);
 
+// Adds a sample of both the rate and its time. A rate of 0 fails the case, since it has no time.
+void add_throughput(double per_second, ProcessRun& process, Case& measured);
+
 // All of a format that is not read piece by piece. It is valid while `source` is.
 std::string_view whole_text(TextSource& source);
 
@@ -86,13 +89,9 @@ std::string too_many_cases();
 // A name that repeats gets " #2".
 void make_ids_unique(std::vector<Case>& cases);
 
-// What becomes of a case that has counters and no time.
-enum class Untimed { skipped, kept };
-
-// What every import ends with: ids are made unique, a case with no time is skipped, and notes say
+// What every import ends with: ids are made unique, a case with no figure is skipped, and notes say
 // where the file keeps too little for a narrow interval. `more_samples` says how to keep more.
-void complete_import(Report& report, std::string_view more_samples,
-                     Untimed untimed = Untimed::skipped);
+void complete_import(Report& report, std::string_view more_samples);
 bool is_thin_data_note(std::string_view note);
 
 }  // namespace slowdiff

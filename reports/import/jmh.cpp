@@ -7,7 +7,7 @@
 #include <set>
 
 #include "reports/import/importer.hpp"
-#include "reports/import/reported_units.hpp"
+#include "reports/model/reported_units.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {

@@ -51,12 +51,8 @@ std::string inherited(const std::string& key, const Case& measured, const Report
 }
 
 // --track-memory and --tracemalloc store bytes where the times would be.
-void skip_untimed(Case& measured, const std::string& unit) {
-  const std::vector<double> values = samples_of(measured, "wall");
-  if (values.empty()) return;
+void move_out_of_times(Case& measured, const std::string& unit) {
   const bool is_memory = unit == "byte";
-  measured.reason = fmt::format("not a time: the values' unit is {} (median {})", unit,
-                                (is_memory ? format_bytes : format_count)(median(values)));
   for (ProcessRun& process : measured.processes) {
     process.counter_samples[is_memory ? "memory" : "value"] = std::exchange(process.samples, {});
   }
@@ -88,7 +84,7 @@ class PyperfImporter : public Importer {
       const std::string name = inherited("run.name", measured, report_);
       measured.id = measured.scenario = name.empty() ? "benchmark" : name;
       const std::string unit = inherited("run.unit", measured, report_);
-      if (!unit.empty() && unit != "second") skip_untimed(measured, unit);
+      if (!unit.empty() && unit != "second") move_out_of_times(measured, unit);
     }
     complete_import(report_, "Run without --debug-single-value.");
     return std::move(report_);

@@ -62,6 +62,7 @@ class AnyFormatReader {
     const bool is_folder = path_ != "-" && std::filesystem::is_directory(path_, ignored);
     const std::string_view head = is_folder ? std::string_view() : head_of(text);
     start_ = head.substr(0, telling_bytes);
+    const bool was_seen_whole = head.size() < most_log_bytes;
     const auto other = std::ranges::find_if(formats_, [&](const ImportFormat* format) {
       return format->read && format->sniff({path_, head, {}, {}, {}});
     });
@@ -74,7 +75,7 @@ class AnyFormatReader {
       return read_json(text);
     } catch (const InputError& error) {
       if (importer_) throw;
-      const auto what = describe_foreign_bytes(text.first_bytes(), start_);
+      const auto what = describe_foreign_bytes(text.first_bytes(), start_, was_seen_whole);
       const std::string message = what ? text.name() + ": " + *what : error.what();
       if (is_unknown_json_ || !is_meant_as_json()) throw NoResults(message);
       throw InputError(message);

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
+#include <map>
 #include <set>
 
 #include "reports/import/folder_entries.hpp"
@@ -78,15 +80,10 @@ std::string left_out_note(const std::string& folder, const std::vector<std::stri
       folder, others.empty() ? "" : ", only " + some_names(others)));
 }
 
-// As asv names its files.
-bool are_named_by_commit(const std::vector<std::string>& paths) {
-  constexpr std::size_t shortest_hash = 7;
-  const auto starts_with_hash = [](const std::string& path) {
-    const std::string name = file_name(path);
-    const std::string start = name.substr(0, name.find_first_not_of("0123456789abcdef"));
-    return start.size() >= shortest_hash && start.find_first_of("abcdef") != start.npos;
-  };
-  return 2 * std::ranges::count_if(paths, starts_with_hash) > std::ssize(paths);
+[[noreturn]] void refuse_order(const std::string& doubt) {
+  throw InputError(doubt +
+                   "; give --order date to sort the runs by the dates in them, or name them oldest "
+                   "first and give --order given");
 }
 
 }  // namespace
@@ -117,32 +114,85 @@ bool is_left_out_note(const std::string& note) {
   return note.starts_with(left_out_opening);
 }
 
-RunSeries::RunSeries(std::vector<std::string> operands) : paths_(std::move(operands)) {
-  if (paths_.size() != 1 || !is_folder(paths_[0]) || is_a_tools_folder(paths_[0])) return;
-  folder_ = paths_[0];
-  paths_ = candidates_in(folder_);
-  if (are_named_by_commit(paths_)) {
-    throw InputError(folder_ +
-                     ": its files are named by commit, which tells no order; name them one by one, "
-                     "oldest first");
+RunSeries::RunSeries(std::vector<std::string> operands, std::optional<Order> order)
+    : paths_(std::move(operands)), order_(order) {
+  if (paths_.size() == 1 && is_folder(paths_[0]) && !is_a_tools_folder(paths_[0])) {
+    folder_ = paths_[0];
+    paths_ = candidates_in(folder_);
   }
+  if (order_ == Order::date) sort_by_date();
+  if (order_) return;
+  name_order_ = order_of_names(paths_, folder_.empty());
+  if (name_order_ == NameOrder::by_number) sort_by_number(paths_);
+}
+
+// A run that wrote no result is still a run, and its cases are missing.
+std::optional<Report> RunSeries::read(const std::string& path) const {
+  if (folder_.empty()) return read_report(path);
+  std::optional<Report> report = results_in(path);
+  return report || !are_numbered_alike(path, latest_path_) ? std::move(report) : Report();
+}
+
+void RunSeries::sort_by_date() {
+  std::map<std::string, double> dates;
+  for (const std::string& path : paths_) {
+    const std::optional<Report> report = read(path);
+    const auto date = report ? date_of_run(report->environment) : 0.0;
+    if (!date) {
+      throw InputError(path +
+                       ": holds no date; name the runs oldest first, and give --order given");
+    }
+    dates[path] = *date;
+  }
+  std::ranges::stable_sort(paths_, {}, [&](const std::string& path) { return dates.at(path); });
+}
+
+void RunSeries::check_date(const Run& run) {
+  const std::optional<double> date = date_of_run(run.report.environment);
+  if (order_ || !date) return;
+  if (latest_date_ && *date < latest_date_->first) {
+    refuse_order(fmt::format("{} is out of order: it is dated before {}, which it follows",
+                             run.path, latest_date_->second));
+  }
+  dated_runs_ += !latest_date_ || *date > latest_date_->first;
+  latest_date_ = {*date, run.path};
 }
 
 std::optional<RunSeries::Run> RunSeries::next() {
   while (next_ < paths_.size()) {
     const std::string& path = paths_[next_++];
-    if (folder_.empty()) return Run{path, read_report(path)};
-    if (std::optional<Report> report = results_in(path)) return Run{path, std::move(*report)};
+    if (std::optional<Report> report = read(path)) {
+      Run run{latest_path_ = path, std::move(*report)};
+      check_date(run);
+      return run;
+    }
     left_out_.push_back(path);
   }
   if (left_out_.size() == paths_.size()) refuse_empty(folder_, left_out_);
+  if (dated_runs_ == paths_.size() - left_out_.size()) return std::nullopt;
+  if (name_order_ == NameOrder::unknown) {
+    refuse_order(
+        fmt::format("names such as {} tell no order, as commits and dates that do not "
+                    "begin with the year cannot be sorted",
+                    latest_path_));
+  }
+  if (name_order_ == NameOrder::contradicted) {
+    const auto before = std::ranges::is_sorted_until(
+        paths_, [](auto& one, auto& other) { return strverscmp(one.c_str(), other.c_str()) < 0; });
+    refuse_order(fmt::format("{} is out of order: it is numbered before {}, which it follows",
+                             *before, before[-1]));
+  }
   return std::nullopt;
 }
 
 void RunSeries::add_notes(std::vector<std::string>& notes) const {
+  if (name_order_ == NameOrder::by_number) {
+    notes.emplace_back("The runs are taken in the order of their numbers.");
+  }
   if (folder_.empty()) return;
-  notes.push_back(fmt::format("{} holds {}, taken in the order of their names.", folder_,
-                              counted(paths_.size() - left_out_.size(), "run")));
+  notes.push_back(fmt::format("{} holds {}, taken in the order of their {}.", folder_,
+                              counted(paths_.size() - left_out_.size(), "run"),
+                              order_ == Order::date ? "dates" : "names"));
   if (!left_out_.empty()) notes.push_back(left_out_note(folder_, left_out_));
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "reports/import/run_order.hpp"
 #include "reports/model/report.hpp"
 
 namespace slowdiff {
@@ -14,25 +15,36 @@ Report read_result_folder(const std::string& folder);
 
 bool is_left_out_note(const std::string& note);
 
-// The runs of a history, read one at a time. Each operand is a run, but a folder that is given
-// alone holds the runs, in the order of their names.
+// The runs of a history, oldest first, read one at a time. Each operand is a run, but a folder that
+// is given alone holds the runs.
 class RunSeries {
  public:
   struct Run {
     std::string path;
     Report report;
   };
+  // Without one, the runs' numbers and dates must bear out the order in which they are read.
+  enum class Order { given, date };
 
-  explicit RunSeries(std::vector<std::string> operands);
+  RunSeries(std::vector<std::string> operands, std::optional<Order> order);
 
+  // Throws InputError where the order is in doubt.
   std::optional<Run> next();
-  // After the last run: how a folder was read.
+  // After the last run: how they were read.
   void add_notes(std::vector<std::string>& notes) const;
 
  private:
+  std::optional<Report> read(const std::string& path) const;
+  void sort_by_date();
+  void check_date(const Run& run);
+
   std::string folder_;  // if it was given alone
   std::vector<std::string> paths_, left_out_;
-  std::size_t next_ = 0;
+  std::optional<Order> order_;
+  NameOrder name_order_ = NameOrder::as_given;
+  std::size_t next_ = 0, dated_runs_ = 0;
+  std::string latest_path_;
+  std::optional<std::pair<double, std::string>> latest_date_;  // and its run
 };
 
 }  // namespace slowdiff

@@ -1,5 +1,7 @@
 // Diffs, and the documents that are made by comparing too: bisections and histories.
 
+#include <cmath>
+
 #include "reports/json/codec.hpp"
 
 namespace slowdiff::json {
@@ -8,6 +10,14 @@ static void describe_metric(Codec& codec, Metric& metric) {
   codec.always("metric", metric.name);
   if (codec.input()) metric = Metric(metric.name);
   codec.always("lower_is_better", metric.lower_is_better);
+  bool lacks_direction = !codec.input() && !metric.has_direction;
+  codec.field("lacks_direction", lacks_direction);
+  metric.has_direction = !lacks_direction;
+}
+
+static void describe_own_metric(Codec& codec, std::optional<Metric>& metric) {
+  if (codec.input() && (*codec.input())["metric"]) metric.emplace();
+  if (metric) describe_metric(codec, *metric);
 }
 
 void describe(Codec& codec, Change& change) {
@@ -32,6 +42,7 @@ void describe(Codec& codec, CaseDiff& compared) {
   codec.field("suspect", compared.suspect);
   codec.field("unresolved", compared.unresolved);
   codec.field("output_differs", compared.output_differs);
+  describe_own_metric(codec, compared.metric);
   codec.field("base", compared.base);
   codec.field("head", compared.head);
   codec.field("ratio", compared.ratio);
@@ -86,7 +97,9 @@ void describe(Codec& codec, Bisection& bisection) {
 
 void describe(Codec& codec, LevelChange& change) {
   codec.required("index", change.index);
-  codec.required("ratio", change.ratio);
+  // A rise from zero is written as null.
+  if (codec.input()) change.ratio = HUGE_VAL;
+  codec.always("ratio", change.ratio);
   codec.field("until", change.until);
 }
 
@@ -98,10 +111,14 @@ void describe(Codec& codec, LatestFailure& failure) {
 void describe(Codec& codec, CaseHistory& series) {
   codec.required("id", series.id);
   codec.field("named_by_harness", series.named_by_harness);
+  describe_own_metric(codec, series.metric);
   codec.always("changes", series.changes);
   codec.always("recent_slowdown", series.recent_slowdown);
   codec.field("unconfirmed", series.unconfirmed);
+  codec.field("unresolved", series.unresolved);
   codec.field("failed", series.failure);
+  codec.field("removed", series.removed);
+  codec.field("lost", series.lost);
   codec.always("values", series.values);
 }
 

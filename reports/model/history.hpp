@@ -14,7 +14,7 @@ inline constexpr std::size_t recent_runs = 5;
 
 struct LevelChange {
   std::size_t index = 0;  // the first file at the new level, from 0
-  double ratio = 1;
+  double ratio = 1;       // infinite for a rise from zero
   // Set for slow creep: the last file of the slope that began at `index`.
   std::optional<std::size_t> until;
 };
@@ -32,9 +32,9 @@ struct CaseHistory {
   std::vector<std::optional<double>> values;  // one per file
   std::vector<LevelChange> changes;
   bool recent_slowdown = false;  // fails the gate
-  // The last run over the level before it, where it stands out. It may yet prove an outlier.
+  // The last runs over the level before them, where they stand out. They may yet prove outliers.
   std::optional<LevelChange> unconfirmed;
-  bool unresolved = false;  // that last run is too bad to pass
+  bool unresolved = false;  // those last runs are too bad to pass
   std::optional<LatestFailure> failure;
   bool removed = false;  // the last run is the first without it
   bool lost = false;     // the last run is the first that skipped it, or stopped short of it

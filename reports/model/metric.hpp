@@ -29,9 +29,6 @@ struct Metric {
     std::vector<double> ProcessRun::* times = nullptr;  // the samples of a clock of ours
   };
 
-  // How it is known which way is better.
-  enum class Direction { certain, assumed, by_name, by_evidence };
-
   Metric(std::string metric_name);
   Metric(const char* metric_name = "wall") : Metric(std::string(metric_name)) {}
 
@@ -43,10 +40,14 @@ struct Metric {
   // "wall time", "items_per_second (higher is better)"
   std::string description() const;
 
+  // How many times as bad a ratio of head to base is. With no direction, either way may be bad.
+  double worsening(double ratio) const;
+
   std::string name;
   Traits traits;
   bool lower_is_better = true;
-  Direction direction = Direction::certain;
+  // Only a known unit or --better gives one. A name does not: "alloc_rate" is no gain.
+  bool has_direction = true;
 };
 
 // Those that are not counters: "wall", "cpu" and so on.

@@ -45,10 +45,17 @@ inline bool stands_as_suspect(const CaseDiff& compared) {
          compared.verdict != Verdict::failed;
 }
 
+// It fails the default gate, though it is not known to be slower.
+inline bool is_unmeasured(const CaseDiff& compared) {
+  return compared.lost || compared.suspect || compared.unresolved ||
+         compared.verdict == Verdict::removed;
+}
+
 // The one word for what became of a case.
 inline std::string state_of(const CaseDiff& compared) {
   if (compared.lost) return "lost";
-  return stands_as_suspect(compared) ? "suspect" : name_of(compared.verdict);
+  if (stands_as_suspect(compared)) return "suspect";
+  return compared.unresolved ? "unresolved" : name_of(compared.verdict);
 }
 
 }  // namespace slowdiff

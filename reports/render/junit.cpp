@@ -55,7 +55,7 @@ Suite suite_of(const Report& report) {
 Outcome outcome_of(const CaseDiff& compared) {
   if (compared.lost || compared.verdict == Verdict::slower) return Outcome::failure;
   if (compared.verdict == Verdict::failed) return Outcome::error;
-  if (compared.suspect) return Outcome::failure;
+  if (is_unmeasured(compared)) return Outcome::failure;
   const bool passed = compared.verdict == Verdict::same || compared.verdict == Verdict::faster ||
                       compared.verdict == Verdict::added;
   return passed ? Outcome::passed : Outcome::skipped;
@@ -67,10 +67,11 @@ Suite suite_of(const Diff& diff) {
   suite.outline.add(notes_section(diff.notes));
   for (const CaseDiff& compared : diff.cases) {
     const std::string type = state_of(compared);
-    const std::string why = join({describe_figures(compared, diff.metric), compared.reason}, "; ");
+    const Metric& metric = compared.metric ? *compared.metric : diff.metric;
+    const std::string why = join({describe_figures(compared, metric), compared.reason}, "; ");
     Test test{compared.id, outcome_of(compared), type, join({type, why}, ": "),
               details_of(compared)};
-    if (diff.metric.traits.unit == Unit::seconds) test.seconds = compared.head;
+    if (metric.traits.unit == Unit::seconds) test.seconds = compared.head;
     for (const Finding& found : compared.findings) {
       if (!test.source && found.source && found.source->line > 0) test.source = found.source;
     }
@@ -102,6 +103,8 @@ Suite suite_of(const History& history) {
       test = {series.id, Outcome::failure, "slower", trend_of(series), test.details};
     } else if (series.failure) {
       test = {series.id, Outcome::error, "failed", series.failure->reason, test.details};
+    } else if (series.lost || series.removed || series.unresolved) {
+      test = {series.id, Outcome::failure, trend_of(series), trend_of(series), test.details};
     }
     suite.tests.push_back(std::move(test));
   }

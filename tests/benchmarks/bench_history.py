@@ -29,26 +29,26 @@ SLOWED = {
 
 
 def rates(runs, cases, noise, slowdown=(1, 0, 0)):
-    """The percentages of trials that fail the gate, and that show any change."""
+    """The percentages of trials that exit 1, that show any change, and that exit 4."""
     line = " ".join(map(str, [TRIALS, runs, cases, *noise, *slowdown]))
     printed = subprocess.run([PROGRAM], input=line, capture_output=True, text=True, check=True)
     return [100 * float(word) for word in printed.stdout.split()]
 
 
 def found(runs, noise, slowdown):
-    fails, changed = rates(runs, 10, noise, slowdown)
+    fails, changed, unresolved = rates(runs, 10, noise, slowdown)
     creeps = slowdown[2]
-    return changed if creeps else fails
+    return changed if creeps else fails + unresolved
 
 
 def main(_arguments):
-    print(f"Flat, by runs x cases: % of {TRIALS} suites that exit 1 (that show any change)")
+    print(f"Flat, by runs x cases: % of {TRIALS} suites that exit 1 + exit 4 (any change)")
     rows = [
-        [name, *("{:.1f} ({:.1f})".format(*rates(*size, noise)) for size in FLAT)]
+        [name, *("{0:.1f} + {2:.1f} ({1:.1f})".format(*rates(*size, noise)) for size in FLAT)]
         for name, noise in NOISES.items()
     ]
     print_table(["noise", *(f"{runs} x {cases}" for runs, cases in FLAT)], rows)
-    print("\nSlowed: % that exit 1, or that show the creep")
+    print("\nSlowed: % that fail the gate, or that show the creep")
     rows = [
         [name, *(f"{found(runs, noise, slowdown):.0f}" for runs, slowdown in SLOWED.values())]
         for name, noise in NOISES.items()

@@ -185,7 +185,7 @@ def test_text_past_the_limit_is_refused(slowdiff, text):
     ("name", "before", "after", "options", "verdict"),
     [
         ("go.txt", "16 B/op", "64 B/op", ["--metric", "B/op"], "slower"),
-        ("go.txt", "0.2500", "0.9", ["--metric", "misses/op"], "slower"),
+        ("go.txt", "0.2500", "0.9", ["--metric=misses/op", "--better=lower"], "slower"),
         ("jmh.json", "[[400, 500], [500, 625]]", "[[40, 50], [50, 62]]", [], "slower"),
         ("jmh.json", "[[24, 24], [24, 24]]", "[[96, 96], [96, 96]]", ["--metric=B/op"], "slower"),
         ("bencher.json", "4096", "9999", ["--metric", "file-size"], "slower"),
@@ -203,20 +203,16 @@ def test_text_past_the_limit_is_refused(slowdiff, text):
 )
 def test_a_change_points_the_right_way(slowdiff, name, before, after, options, verdict):
     head = slowdiff.write("head", (IMPORTS / name).read_text().replace(before, after))
-    diff = slowdiff.json("diff", IMPORTS / name, head, *options, exits=(0, 1, 3))
+    diff = slowdiff.json("diff", IMPORTS / name, head, *options, exits=(0, 1, 3, 4))
     assert [each["verdict"] for each in diff["cases"] if each.get("ratio", 1) != 1] == [verdict]
-
-
-def test_a_history_of_an_unknown_unit_asks_for_its_direction(slowdiff):
-    files = [IMPORTS / "action_benchmark.json"] * 4
-    assert "--better" in slowdiff("history", *files, "--metric", "Megabytes", exits=2).stderr
-    slowdiff("history", *files, "--metric", "Megabytes", "--better", "higher")
 
 
 def test_jmh_forks_are_processes_and_modes_are_not_compared(slowdiff):
     assert len(slowdiff.json("show", IMPORTS / "jmh.json")["cases"][0]["processes"]) == 2
     average, sampled = ([each] for each in json.loads(JMH)[1:])
-    diff = slowdiff.json("diff", slowdiff.write("a", average), slowdiff.write("b", sampled))
+    diff = slowdiff.json(
+        "diff", slowdiff.write("a", average), slowdiff.write("b", sampled), exits=4
+    )
     assert diff["verdict"] == "inconclusive"
 
 

@@ -21,12 +21,13 @@ def changes(history):
 @pytest.mark.parametrize(
     ("latest", "exits"),
     [
-        ([2], 0),  # it may be an outlier
+        ([1.15], 0),  # it may be an outlier
+        ([2], 4),
         ([2, 2], 1),
         ([2, 3], 1),
         ([2] * 5, 1),
         ([2] * 6, 0),  # it is no longer news
-        ([2, 1, 2], 0),
+        ([2, 1, 2], 0),  # such outliers are known
         ([2, 2, 2, 1, 1], 0),  # it was mended
         ([3, 3, 3, 2, 2], 1),  # but only in part
         ([0.5, 0.5], 0),
@@ -119,9 +120,35 @@ def test_every_format_shows_a_failure_and_a_last_jump(slowdiff, output):
     assert ("<error " in shown) == (output == "junit")
 
 
-def test_a_last_jump_is_not_called_steady(slowdiff):
-    shown = slowdiff("history", *write_runs(slowdiff, *[1] * 8, 10)).stdout
-    assert "1 unconfirmed, 1 steady" in shown
+@pytest.mark.parametrize(
+    ("last", "state", "exits"), [(1.15, "unconfirmed", 0), (10, "unresolved", 4)]
+)
+def test_a_last_jump_is_not_called_steady(slowdiff, last, state, exits):
+    files = write_runs(slowdiff, *[1] * 8, last)
+    assert f"1 {state}, 1 steady" in slowdiff("history", *files, exits=exits).stdout
+    slowdiff("history", *files, "--fail-on=none")
+
+
+def test_a_case_that_vanishes_fails_in_that_run_alone(slowdiff):
+    files = write_runs(slowdiff, *[1] * 8, None, None)
+    assert "sort: removed" in slowdiff("history", *files[:-1], exits=4).stderr
+    slowdiff("history", *files)
+
+
+def test_a_last_run_that_wrote_nothing_does_not_pass(slowdiff):
+    write_runs(slowdiff, *[1] * 8)
+    slowdiff.write("8.json", report())
+    slowdiff("history", ".", exits=(2, 4))
+
+
+@pytest.mark.parametrize(
+    ("counts", "exits"), [([0] * 7 + [5] * 3, 1), ([0] * 9 + [5], 4), ([5] * 7 + [0] * 3, 0)]
+)
+def test_zero_is_a_level_like_any_other(slowdiff, counts, exits):
+    for index, count in enumerate(counts):
+        slowdiff.write(f"{index}.json", report(case("a", [1], counters={"allocs/op": count})))
+    shown = slowdiff("history", ".", "--metric=allocs/op", exits=exits).stdout
+    assert ("from 0 " if exits else "to 0 ") in shown.split("runs count from 0")[1]
 
 
 def test_a_real_series(slowdiff, public_data):

@@ -61,7 +61,7 @@ def test_times_across_google_benchmark_1_9_are_scaled_by_the_threads(slowdiff):
         case = only_case(slowdiff, *sides)
         assert case["ratio"] == approx(1, rel=0.01)
         assert "count threads differently" in case["notes"][0]
-    assert only_case(slowdiff, old, new, "--metric", "cpu")["verdict"] == "inconclusive"
+    assert only_case(slowdiff, old, new, "--metric", "cpu", exits=4)["suspect"]
     series = slowdiff.json("history", *[old] * 5, *[new] * 3)["cases"][0]
     assert (series["values"], series["changes"]) == (approx([1e-6] * 8, rel=0.01), [])
 
@@ -77,7 +77,7 @@ def test_times_across_google_benchmark_1_9_are_scaled_by_the_threads(slowdiff):
     ],
 )
 def test_a_change_shows_through_a_change_of_version(slowdiff, base, head, ratio, verdict):
-    case = only_case(slowdiff, threaded(*base), threaded(*head), exits=(0, 1))
+    case = only_case(slowdiff, threaded(*base), threaded(*head), exits=(0, 1, 4))
     assert (case["ratio"], case["verdict"]) == (approx(ratio), verdict)
 
 
@@ -100,29 +100,12 @@ def test_a_manual_time_has_no_invented_cause(slowdiff):
     assert "waiting" not in json.dumps(case)
 
 
-def test_a_guessed_direction_is_shown_and_can_be_set(slowdiff):
-    base, head, metric = fault("rate_base"), fault("rate_head"), ("--metric", "frame_rate")
-    guessed = diff(slowdiff, base, head, *metric, exits=1)
-    assert (guessed["verdict"], guessed["lower_is_better"]) == ("slower", False)
-    assert "a guess from its name; --better lower" in guessed["notes"][0]
-    given = diff(slowdiff, base, head, *metric, "--better", "lower")
-    assert given["verdict"] == "faster"
-    assert "guess" not in json.dumps(given)
-    runs = [base] * 5 + [head] * 3
-    assert "a guess" in slowdiff("history", *runs, *metric, exits=1).stdout
+def test_a_history_of_a_counter_that_changed_asks_for_its_direction(slowdiff):
+    runs, metric = [fault("rate_base")] * 5 + [fault("rate_head")] * 3, ("--metric", "frame_rate")
+    assert "--better" in slowdiff("history", *runs, *metric, exits=2).stderr
+    slowdiff("history", *runs[:5], *metric)
     slowdiff("history", *runs, *metric, "--better", "lower")
-
-
-def test_a_rate_with_any_name_shows_by_moving_against_the_time(slowdiff):
-    def run(time, widgets):
-        return google_benchmark(rows("a", near(time), widgets=widgets))
-
-    metric = ("--metric", "widgets")
-    assert not diff(slowdiff, run(100, 1000), run(200, 500), *metric, exits=1)["lower_is_better"]
-    slowdiff("history", *["base.json"] * 5, *["head.json"] * 3, *metric, exits=1)
-    count = diff(slowdiff, run(100, 1000), run(100, 500), *metric)
-    assert count["verdict"] == "faster"
-    assert "--better higher" in count["notes"][0]
+    slowdiff("history", *runs, *metric, "--better", "higher", exits=1)
 
 
 def test_diffs_of_opposite_directions_are_not_merged(slowdiff):
@@ -172,7 +155,7 @@ def test_nvbench_s_kinds_of_time_are_not_mixed(slowdiff):
     every = nvbench(cold__gpu=2, cold__cpu=4, batch__gpu=1)
     assert only_case(slowdiff, every, nvbench(batch__gpu=1))["ratio"] == 1
     assert only_case(slowdiff, every, nvbench(cpu_only__cpu=4))["ratio"] == 1
-    case = only_case(slowdiff, nvbench(cold__gpu=2), nvbench(batch__gpu=1))
+    case = only_case(slowdiff, nvbench(cold__gpu=2), nvbench(batch__gpu=1), exits=4)
     assert (case["verdict"], "batch time" in case["reason"]) == ("inconclusive", True)
 
 

@@ -12,7 +12,7 @@ from stored_files import IMPORTS, by_id
 
 
 def medians(shown):
-    return {c["id"]: c["seconds"]["median"] for c in shown["cases"] if c["status"] == "ok"}
+    return {c["id"]: c["seconds"]["median"] for c in shown["cases"] if "seconds" in c}
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,6 @@ def test_times_are_read_and_survive_conversion(slowdiff, name, expected):
         ("google_benchmark", "BM_Simd", "skipped", "no AVX"),
         ("google_benchmark_2017", "BM_Lost", "skipped", "no mean, median or repetition"),
         ("hyperfine", "unpack", "failed", "2 of 3 runs failed, the first with exit code 2"),
-        ("pyperf", "heap", "skipped", "not a time"),
         ("nvbench", "copy | Device=1 Elements=2^40", "skipped", "out of memory"),
     ],
 )
@@ -50,6 +49,10 @@ def test_a_case_with_no_usable_time_says_why(slowdiff, name, case_id, status, re
     case = by_id(slowdiff.json("show", IMPORTS / f"{name}.json"))[case_id]
     assert case["status"] == status
     assert reason in case["reason"]
+
+
+def test_pyperfs_bytes_are_no_time(slowdiff):
+    assert "No time; memory is 7.00 MiB (heap)" in slowdiff("show", IMPORTS / "pyperf.json").stdout
 
 
 @pytest.mark.parametrize(

@@ -231,9 +231,9 @@ def test_a_base_of_zero_has_no_ratio_and_says_why(slowdiff, output):
     for name, median in (("base.json", 0), ("head.json", 1e-3)):
         slowdiff.write(name, samples.report_of([samples.case("free", median)]))
     arguments = ["base.json", "head.json"]
-    [case] = slowdiff.json("diff", *arguments, exits=(0, 1))["cases"]
+    [case] = slowdiff.json("diff", *arguments, exits=4)["cases"]
     assert case.get("ratio") is None
-    text = slowdiff("diff", *arguments, "--format", output, exits=(0, 1)).stdout
+    text = slowdiff("diff", *arguments, "--format", output, exits=4).stdout
     assert words(case["reason"])[:30] in words(text)
     assert "no ratio" in text
     if output != "html":

@@ -59,9 +59,10 @@ def test_one_slightly_odd_sample_is_no_noise(slowdiff):
 
 def test_a_base_of_zero_has_no_ratio_in_any_format(slowdiff):
     base, head = google_benchmark(rows("a", [0] * 5)), google_benchmark(rows("a", near(10)))
-    assert "ratio" not in diff(slowdiff, base, head)["cases"][0]
+    assert "ratio" not in diff(slowdiff, base, head, exits=4)["cases"][0]
     for name in FORMATS:
-        assert "no ratio" in slowdiff("diff", "base.json", "head.json", "--format", name).stdout
+        shown = slowdiff("diff", "base.json", "head.json", "--format", name, exits=4).stdout
+        assert "no ratio" in shown
 
 
 @pytest.mark.parametrize(("rate", "verdict", "exits"), [(2000, "faster", 0), (500, "slower", 1)])
@@ -97,7 +98,8 @@ def test_a_subset_is_compared_and_disjoint_suites_are_refused(slowdiff):
     def suite(*sizes):
         return google_benchmark(*(rows(f"BM_Sort/{size}", near(100)) for size in sizes))
 
-    verdicts = {c["id"]: c["verdict"] for c in diff(slowdiff, suite(1, 2, 3), suite(2))["cases"]}
+    cases = diff(slowdiff, suite(1, 2, 3), suite(2), exits=4)["cases"]
+    verdicts = {c["id"]: c["verdict"] for c in cases}
     assert verdicts.pop("BM_Sort/2") in ("same", "inconclusive")
     assert verdicts == {"BM_Sort/1": "removed", "BM_Sort/3": "removed"}
     files = slowdiff.write("a.json", suite(1, 2)), slowdiff.write("b.json", suite(3, 4))

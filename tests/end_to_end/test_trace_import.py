@@ -212,7 +212,7 @@ def test_another_gpu_is_named_and_an_unchanged_trace_has_no_cause(slowdiff):
 
 def test_a_trace_that_lost_kernels_is_never_a_speed_up(slowdiff):
     lossy = with_events(training(gemm=100), lambda e: e["name"] != "relu")
-    assert diff(slowdiff, training(), lossy, exits=0)["verdict"] == "inconclusive"
+    assert diff(slowdiff, training(), lossy, exits=4)["verdict"] == "inconclusive"
 
 
 def test_public_traces_give_their_expected_values(slowdiff, public_data):

@@ -38,9 +38,9 @@ def microseconds(case, key="samples"):
     return [seconds * 1e6 for seconds in case["processes"][0][key]]
 
 
-def compare(slowdiff, base, head, *options):
+def compare(slowdiff, base, head, *options, exits=(0, 1)):
     files = slowdiff.write("base.json", base), slowdiff.write("head.json", head)
-    return slowdiff.json("diff", *files, *options, exits=(0, 1))["cases"][0]
+    return slowdiff.json("diff", *files, *options, exits=exits)["cases"][0]
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -184,7 +184,7 @@ def test_a_named_step_takes_in_what_is_done_before_the_next(slowdiff):
 def test_a_step_is_not_compared_with_a_whole_trace(slowdiff):
     stepless = with_events(loop(), lambda e: e["cat"] != "user_annotation")
     for sides in ((stepless, loop()), (loop(), stepless)):
-        case = compare(slowdiff, *sides)
+        case = compare(slowdiff, *sides, exits=4)
         assert case["verdict"] == "inconclusive"
         assert "a trace without steps" in case["reason"]
 

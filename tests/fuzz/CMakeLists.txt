@@ -11,6 +11,7 @@ endfunction()
 
 slowdiff_fuzzer(document reports_import reports_compare reports_render)
 slowdiff_fuzzer(folder reports_import)
+slowdiff_fuzzer(run_order reports_import)
 slowdiff_fuzzer(scenario scenarios)
 slowdiff_fuzzer(quantity support)
 slowdiff_fuzzer(secrets support)

@@ -244,7 +244,9 @@ Value entry_of(const CaseDiff& compared, const Metric& metric) {
 }
 
 std::string data_of(const Diff& diff, const Outline& opening, Section before) {
-  const auto entry = [&](std::size_t i) { return entry_of(diff.cases[i], diff.metric); };
+  const auto entry = [&](std::size_t i) {
+    return entry_of(diff.cases[i], diff.cases[i].metric.value_or(diff.metric));
+  };
   Value page = page_of("diff", opening, diff.metric, {"base", "head", "change", "interval"});
   page.append("threshold", diff.threshold)
       .append("before", sections_data(std::move(before)))
@@ -264,24 +266,26 @@ std::string data_of(const Bisection& bisection) {
   return data_of(bisection.diff, opening_of(bisection), std::move(steps));
 }
 
-Value change_data(const LevelChange& change) {
+Value change_data(const LevelChange& change, const Metric& metric) {
   return std::move(Value::object()
                        .append("index", change.index)
                        .append("until", change.until.value_or(change.index))
-                       .append("ratio", rounded(change.ratio))
-                       .append("text", format_change(change.ratio)));
+                       .append("is_worse", metric.worsening(change.ratio) > 1)
+                       .append("text", describe_level_change(change.ratio)));
 }
 
 Value entry_of(const CaseHistory& series, const History& history) {
   const auto [first, last] = ends_of(series);
+  const Metric& metric = series.metric ? *series.metric : history.metric;
   const std::optional<double> ratio =
       series.changes.empty() ? std::nullopt : std::optional(series.changes.back().ratio);
   return Entry(series.id, trend_of(series), details_of(series, history))
-      .figure(first, history.metric)
-      .figure(last, history.metric)
-      .cell(format_ratio(ratio), ratio)
+      .figure(first, metric)
+      .figure(last, metric)
+      .cell(ratio ? describe_level_change(*ratio) : "", ratio)
       .add("values", list_of(series.values, [](auto value) { return rounded(value); }))
-      .add("changes", list_of(series.changes, change_data))
+      .add("changes",
+           list_of(series.changes, [&](auto& change) { return change_data(change, metric); }))
       .finish();
 }
 
@@ -290,7 +294,6 @@ std::string data_of(const History& history) {
   Value page =
       page_of("history", opening_of(history), history.metric, {"first", "last", "last change"});
   page.append("threshold", history.threshold)
-      .append("lower_is_better", history.metric.lower_is_better)
       .append("files", list_of(history.files, [](auto& file) { return Value(printable(file)); }))
       .append("cases", list_of(history.cases, entry))
       .append("after", sections_data(notes_section(history.notes)));

@@ -28,7 +28,7 @@ Compared in_state(const Diff& diff, std::string_view state) {
   return cases;
 }
 
-// Lost and suspect cases stand apart from the others of their verdict.
+// Lost, suspect and unresolved cases stand apart from the others of their verdict.
 Compared with_verdict(const Diff& diff, Verdict verdict) {
   return in_state(diff, name_of(verdict));
 }
@@ -89,7 +89,7 @@ std::string describe_blind_spot(const Diff& diff) {
   for (const CaseDiff& compared : diff.cases) {
     if (compared.verdict != Verdict::inconclusive || !compared.interval) continue;
     const auto [low, high] = *compared.interval;
-    const double unseen = diff.metric.lower_is_better ? high : 1 / low;
+    const double unseen = compared.metric.value_or(diff.metric).lower_is_better ? high : 1 / low;
     if (unseen > 1 + compared.threshold && std::isfinite(unseen)) worst = std::max(worst, unseen);
   }
   if (worst == 0) return "";
@@ -125,7 +125,10 @@ std::vector<Line> details(const CaseDiff& compared, bool with_params) {
   const auto add = [&](std::string text, Tone tone) {
     if (!text.empty()) lines.push_back({std::move(text), tone});
   };
-  if (compared.verdict == Verdict::inconclusive) add(what_would_decide(compared), Tone::plain);
+  if (compared.metric)
+    add("it has no time, so " + compared.metric->description() + " is gated", Tone::quiet);
+  if (compared.verdict == Verdict::inconclusive && !compared.suspect)
+    add(what_would_decide(compared), Tone::plain);
   if (compared.statistic == "mean") {
     add("the mean moved but the typical call did not, as with a slow tail", Tone::plain);
   }
@@ -211,10 +214,11 @@ class CaseSections {
 
  private:
   Row row_of(const CaseDiff& compared) const {
+    const Metric& metric = compared.metric ? *compared.metric : diff_.metric;
     const bool has_own_threshold = compared.ratio && compared.threshold != diff_.threshold;
     return {{{compared.id, compared.verdict == Verdict::slower ? Tone::strong : Tone::plain},
-             {format_metric(compared.base, diff_.metric)},
-             {format_metric(compared.head, diff_.metric)},
+             {format_metric(compared.base, metric)},
+             {format_metric(compared.head, metric)},
              {describe_ratio(compared), tone_of(compared.verdict)},
              {describe_interval(compared), Tone::quiet},
              {has_own_threshold ? format_percent(compared.threshold) : ""}},
@@ -233,12 +237,15 @@ void add_cases(Outline& outline, const Diff& diff) {
                               Tone::bad));
   outline.add(sections.listed("Suspect: probably not what was meant", in_state(diff, "suspect"),
                               Tone::bad));
+  outline.add(sections.listed("Unresolved: undecided, and may be much worse",
+                              largest_first(in_state(diff, "unresolved")), Tone::bad));
+  outline.add(sections.listed("Removed: in the base alone, so not measured",
+                              with_verdict(diff, Verdict::removed), Tone::bad));
   outline.add(sections.changed("Inconclusive", Verdict::inconclusive));
   outline.add(sections.changed("Faster", Verdict::faster));
   outline.add(environment_section(diff.environment));
   outline.add(sections.same());
   outline.add(sections.unchanged("Added", Verdict::added));
-  outline.add(sections.unchanged("Removed", Verdict::removed));
   outline.add(sections.skipped());
   outline.add(notes_section(diff.notes));
 }
@@ -247,17 +254,14 @@ void add_cases(Outline& outline, const Diff& diff) {
 
 Outline opening_of(const Diff& diff) {
   std::vector<std::pair<std::size_t, std::string>> counts;
-  for (const Verdict verdict :
-       {Verdict::slower, Verdict::failed, Verdict::inconclusive, Verdict::faster, Verdict::same,
-        Verdict::added, Verdict::removed, Verdict::skipped}) {
-    counts.emplace_back(with_verdict(diff, verdict).size(), name_of(verdict));
+  for (const char* state : {"slower", "failed", "lost", "suspect", "unresolved", "removed",
+                            "inconclusive", "faster", "same", "added", "skipped"}) {
+    counts.emplace_back(in_state(diff, state).size(), state);
   }
-  const std::size_t lost = in_state(diff, "lost").size(),
-                    suspect = in_state(diff, "suspect").size();
-  counts.insert(counts.begin() + 2, {{lost, "lost"}, {suspect, "suspect"}});
-  const Tone tone = lost + suspect > 0 ? Tone::bad : tone_of(diff.verdict);
+  const bool has_unmeasured = std::ranges::any_of(diff.cases, is_unmeasured);
+  const Tone tone = has_unmeasured ? Tone::bad : tone_of(diff.verdict);
   const bool says_it_all =
-      diff.cases.size() == 1 && lost + suspect == 0 && diff.cases[0].verdict == diff.verdict;
+      diff.cases.size() == 1 && state_of(diff.cases[0]) == name_of(diff.verdict);
   const std::string tally = says_it_all ? "" : " (" + describe_counts(counts) + ")";
   Outline outline{{fmt::format("Verdict: {}{}", name_of(diff.verdict), tally),
                    tone == Tone::plain ? Tone::good : tone}};

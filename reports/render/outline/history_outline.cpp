@@ -15,6 +15,9 @@ namespace {
 constexpr std::size_t sparkline_width = 24;
 constexpr const char* recently_slower = "recently slower";
 constexpr const char* failed = "failed";
+constexpr const char* lost = "lost";
+constexpr const char* removed = "removed";
+constexpr const char* unresolved = "unresolved";
 constexpr const char* unconfirmed = "unconfirmed";
 constexpr const char* changed = "changed";
 constexpr const char* steady = "steady";
@@ -57,12 +60,17 @@ std::string name_run(const History& history, std::size_t index) {
   return fmt::format("run {} ({})", index, history.files[index]);
 }
 
+bool fails_the_gate(std::string_view trend) {
+  return trend != unconfirmed && trend != changed && trend != steady;
+}
+
 Row row_of(const CaseHistory& series, const History& history) {
   const auto [first, last] = ends_of(series);
-  return {{{series.id, series.recent_slowdown || series.failure ? Tone::strong : Tone::plain},
-           {format_metric(first, history.metric)},
+  const Metric& metric = series.metric ? *series.metric : history.metric;
+  return {{{series.id, fails_the_gate(trend_of(series)) ? Tone::strong : Tone::plain},
+           {format_metric(first, metric)},
            {sparkline(series, history.threshold)},
-           {format_metric(last, history.metric)}},
+           {format_metric(last, metric)}},
           details_of(series, history)};
 }
 
@@ -77,7 +85,7 @@ Section section_of(const History& history, std::string_view trend, const char* t
     if (trend_of(series) == trend) table.rows.push_back(row_of(series, history));
   }
   return {fmt::format("{} ({})", title, table.rows.size()),
-          trend == recently_slower || trend == failed ? Tone::bad : Tone::strong,
+          fails_the_gate(trend) ? Tone::bad : Tone::strong,
           {},
           {std::move(table)},
           trend == steady};
@@ -88,6 +96,9 @@ Section section_of(const History& history, std::string_view trend, const char* t
 const char* trend_of(const CaseHistory& series) {
   if (series.recent_slowdown) return recently_slower;
   if (series.failure) return failed;
+  if (series.lost) return lost;
+  if (series.removed) return removed;
+  if (series.unresolved) return unresolved;
   if (series.unconfirmed) return unconfirmed;
   return series.changes.empty() ? steady : changed;
 }
@@ -102,15 +113,16 @@ std::pair<std::optional<double>, std::optional<double>> ends_of(const CaseHistor
 }
 
 Outline opening_of(const History& history) {
-  const std::size_t slower = count_of(history, recently_slower);
-  const std::size_t failures = count_of(history, failed);
-  const std::string counts = describe_counts({{slower, recently_slower},
-                                              {failures, failed},
-                                              {count_of(history, unconfirmed), unconfirmed},
-                                              {count_of(history, changed), changed},
-                                              {count_of(history, steady), steady}});
-  Outline outline{{fmt::format("History of {}: {}", counted(history.files.size(), "run"), counts),
-                   slower + failures > 0 ? Tone::bad : Tone::strong}};
+  std::vector<std::pair<std::size_t, std::string>> counts;
+  Tone tone = Tone::strong;
+  for (const char* trend :
+       {recently_slower, failed, lost, removed, unresolved, unconfirmed, changed, steady}) {
+    counts.emplace_back(count_of(history, trend), trend);
+    if (counts.back().first > 0 && fails_the_gate(trend)) tone = Tone::bad;
+  }
+  Outline outline{{fmt::format("History of {}: {}", counted(history.files.size(), "run"),
+                               describe_counts(counts)),
+                   tone}};
   outline.summary.push_back(
       {fmt::format("{}, threshold {}; runs count from 0", history.metric.description(),
                    format_percent(history.threshold)),
@@ -119,23 +131,32 @@ Outline opening_of(const History& history) {
 }
 
 std::vector<Line> details_of(const CaseHistory& series, const History& history) {
+  const Metric& metric = series.metric ? *series.metric : history.metric;
   const auto is_worse = [&](const LevelChange& change) {
-    return (change.ratio > 1) == history.metric.lower_is_better;
+    return metric.worsening(change.ratio) > 1;
   };
   std::vector<Line> lines;
+  if (series.metric) {
+    lines.push_back({"it has no time, so " + metric.description() + " is gated", Tone::quiet});
+  }
   for (const LevelChange& change : series.changes) {
     const std::string start = name_run(history, change.index);
     const std::string when = change.until ? fmt::format("by creep from {} to {}", start,
                                                         name_run(history, *change.until))
                                           : "from " + start;
     lines.push_back({(is_worse(change) ? "slower " : "faster ") + when,
-                     is_worse(change) ? Tone::bad : Tone::good, format_change(change.ratio)});
+                     is_worse(change) ? Tone::bad : Tone::good,
+                     describe_level_change(change.ratio)});
   }
   if (const auto& jump = series.unconfirmed) {
-    lines.push_back(
-        {fmt::format("{} in {}; unconfirmed until another run agrees",
-                     is_worse(*jump) ? "slower" : "faster", name_run(history, jump->index)),
-         Tone::warning, format_change(jump->ratio)});
+    lines.push_back({fmt::format("{} {} {}; unconfirmed until another run agrees",
+                                 is_worse(*jump) ? "slower" : "faster",
+                                 jump->index + 1 < history.files.size() ? "from" : "in",
+                                 name_run(history, jump->index)),
+                     Tone::warning, describe_level_change(jump->ratio)});
+  }
+  if ((series.lost || series.removed) && !history.files.empty()) {
+    lines.push_back({"not measured in " + name_run(history, history.files.size() - 1), Tone::bad});
   }
   if (const auto& failure = series.failure) {
     lines.push_back({"failed since " + name_run(history, failure->index), Tone::bad});
@@ -148,6 +169,9 @@ Outline outline_of(const History& history) {
   Outline outline = opening_of(history);
   outline.add(section_of(history, recently_slower, "Recently slower"));
   outline.add(section_of(history, failed, "Failed"));
+  outline.add(section_of(history, lost, "Lost: the last run has no figure for these"));
+  outline.add(section_of(history, removed, "Removed: the last run lacks these"));
+  outline.add(section_of(history, unresolved, "Unresolved: undecided, and may be much worse"));
   outline.add(section_of(history, unconfirmed, "Unconfirmed"));
   outline.add(section_of(history, changed, "Changed"));
   outline.add(section_of(history, steady, "Steady"));

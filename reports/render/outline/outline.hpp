@@ -56,7 +56,8 @@ std::vector<Line> details_of(const CaseDiff& compared);
 // Its changes of level, a jump in its last run, and its failure.
 std::vector<Line> details_of(const CaseHistory& series, const History& history);
 
-// "recently slower", "failed", "unconfirmed", "changed" or "steady"
+// "recently slower", "failed", "lost", "removed", "unresolved", "unconfirmed", "changed" or
+// "steady"
 const char* trend_of(const CaseHistory& series);
 // The first and the last value that it has.
 std::pair<std::optional<double>, std::optional<double>> ends_of(const CaseHistory& series);

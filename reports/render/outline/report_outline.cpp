@@ -8,6 +8,7 @@
 #include "reports/render/outline/outline.hpp"
 #include "reports/render/outline/trace_tables.hpp"
 #include "reports/render/outline/wording.hpp"
+#include "reports/stats/metric.hpp"
 #include "support/text.hpp"
 
 namespace slowdiff {
@@ -142,6 +143,13 @@ class Remarks {
 
 std::vector<std::string> remarks_on(const Case& measured) {
   std::vector<std::string> remarks = measured.notes;
+  if (measured.status == Status::ok && !measured.seconds) {
+    for (const Metric metric : metrics_of(measured)) {
+      const double value = estimate(measured, metric).value_or(Estimate{}).median;
+      remarks.push_back(
+          fmt::format("No time; {} is {}", metric.name, format_metric(value, metric)));
+    }
+  }
   for (const auto& [what, why] : measured.unavailable) {
     remarks.push_back(fmt::format("{} not measured: {}", what, why));
   }

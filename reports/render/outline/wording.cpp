@@ -35,6 +35,11 @@ std::string format_ratio(std::optional<double> ratio) {
   return ratio ? format_change(*ratio) : "";
 }
 
+std::string describe_level_change(double ratio) {
+  if (std::isinf(ratio)) return "from 0";
+  return ratio == 0 ? "to 0" : format_change(ratio);
+}
+
 std::string describe_interval(const CaseDiff& compared) {
   if (!compared.interval) return "";
   const auto [low, high] = *compared.interval;

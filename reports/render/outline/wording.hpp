@@ -20,6 +20,8 @@ std::string format_rate(std::optional<double> per_second);
 std::string format_percent(std::optional<double> fraction);
 // "+4.2%"
 std::string format_ratio(std::optional<double> ratio);
+// The same, or "from 0" or "to 0"
+std::string describe_level_change(double ratio);
 // "+3.1% to +5.4%"
 std::string describe_interval(const CaseDiff& compared);
 // "1.04×"

@@ -11,6 +11,6 @@ int main() {
                        noise.is_skewed >> noise.outliers >> slowdown.factor >> slowdown.runs >>
                        slowdown.creeps;) {
     const slowdiff::simulated::Rates rates = rates_of(suite, trials);
-    std::cout << rates.fails << ' ' << rates.changed << '\n';
+    std::cout << rates.fails << ' ' << rates.changed << ' ' << rates.unresolved << '\n';
   }
 }

@@ -143,6 +143,47 @@ TEST_CASE("measuring on seldom calls unchanged code faster") {
   CHECK(bench.count(Verdict::faster, 1000) <= 5);
 }
 
+TEST_CASE("slower is not said at the default budget while the interval holds the threshold") {
+  // The neighbour's bursts happen to fall on the head in the first pairs.
+  int runs = 0;
+  Bench bench{[&](int side, bool, std::mt19937& random) {
+    const bool is_unlucky = side == 1 && ++runs <= 48;
+    return Run{0.1 * (is_unlucky ? 1.058 : 1) * jitter(random, 0.04)};
+  }};
+  const auto alarms = [&] {
+    int count = 0;
+    for (int i = 0; i < 100; ++i, runs = 0) count += bench.compare().verdict == Verdict::slower;
+    return count;
+  };
+  CHECK(alarms() <= 3);
+  bench.budget = 10;
+  CHECK(alarms() > 40);
+}
+
+TEST_CASE("slow runs that recur in the head do not pass, and one stall fails nothing") {
+  const auto compared = [](int every) {
+    int runs = 0;
+    return Bench{[&](int side, bool, std::mt19937& random) {
+             return Run{(side == 1 && ++runs % every == 20 ? 0.5 : 0.002) * jitter(random)};
+           }}
+        .compare();
+  };
+  const CaseDiff recurring = compared(100), once = compared(1'000'000);
+  CHECK((recurring.verdict == Verdict::slower || recurring.unresolved));
+  CHECK(once.verdict != Verdict::slower);
+  CHECK_FALSE(once.unresolved);
+}
+
+TEST_CASE("noise alone seldom leaves a case unresolved") {
+  Bench bench{[](int, bool, std::mt19937& random) {
+    const double stall = random() % 50 == 0 ? 0.02 * jitter(random, 1.5) : 0;
+    return Run{0.02 * jitter(random, 0.2) + stall};
+  }};
+  int unresolved = 0;
+  for (int i = 0; i < 200; ++i) unresolved += bench.compare().unresolved;
+  CHECK(unresolved <= 2);
+}
+
 TEST_CASE("a budget that the user gave is kept") {
   Bench bench{doubled_in_ten(1.5), 10};
   for (int i = 0; i < 20; ++i) CHECK(*bench.compare().pairs == fewest_pairs({}));

@@ -48,6 +48,7 @@ struct Suite {
 // Shares of the trials. With a slowdown, only its case counts.
 struct Rates {
   double fails = 0, changed = 0, unconfirmed = 0;
+  double unresolved = 0;  // of those that do not fail
 };
 
 inline Rates rates_of(const Suite& suite, int trials) {
@@ -55,7 +56,7 @@ inline Rates rates_of(const Suite& suite, int trials) {
   const auto [factor, slow_runs, creeps] = suite.slowdown;
   Rates rates;
   for (int trial = 0; trial < trials; ++trial) {
-    bool fails = false, changed = false, unconfirmed = false;
+    bool fails = false, changed = false, unconfirmed = false, unresolved = false;
     for (std::size_t i = 0; i < (slow_runs > 0 ? 1 : suite.cases); ++i) {
       CaseHistory series = flat_series(random, suite.runs, suite.noise);
       for (int age = 0; age < slow_runs; ++age) {
@@ -69,10 +70,13 @@ inline Rates rates_of(const Suite& suite, int trials) {
       fails |= series.recent_slowdown;
       changed |= !series.changes.empty();
       unconfirmed |= series.unconfirmed.has_value();
+      unresolved |= series.unresolved;
     }
-    rates = {rates.fails + fails, rates.changed + changed, rates.unconfirmed + unconfirmed};
+    rates = {rates.fails + fails, rates.changed + changed, rates.unconfirmed + unconfirmed,
+             rates.unresolved + (unresolved && !fails)};
   }
-  return {rates.fails / trials, rates.changed / trials, rates.unconfirmed / trials};
+  return {rates.fails / trials, rates.changed / trials, rates.unconfirmed / trials,
+          rates.unresolved / trials};
 }
 
 }  // namespace slowdiff::simulated

@@ -147,7 +147,7 @@ function historyScale(values, from, to) {
     from, to);
 }
 
-const toneOfChange = ({ratio}) => ((ratio > 1) === page.lower_is_better ? "bad" : "good");
+const toneOfChange = (change) => (change.is_worse ? "bad" : "good");
 
 function historyGlance({values, changes}) {
   const y = historyScale(values, 24, 2);

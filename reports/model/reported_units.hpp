@@ -3,8 +3,6 @@
 #include <optional>
 #include <string_view>
 
-#include "reports/model/report.hpp"
-
 namespace slowdiff {
 
 // Units as harnesses spell them. Each gives what 1 of the unit is, or nothing for another kind.
@@ -15,8 +13,5 @@ std::optional<double> seconds_per_operation(std::string_view unit);
 std::optional<double> operations_per_second(std::string_view unit);
 // "MB/s", "GiB/sec"
 std::optional<double> bytes_per_second(std::string_view unit);
-
-// Adds a sample of both the rate and its time. A rate of 0 fails the case, since it has no time.
-void add_throughput(double per_second, ProcessRun& process, Case& measured);
 
 }  // namespace slowdiff

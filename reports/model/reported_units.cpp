@@ -1,8 +1,7 @@
-#include "reports/import/reported_units.hpp"
+#include "reports/model/reported_units.hpp"
 
 #include <algorithm>
 #include <cctype>
-#include <cmath>
 #include <span>
 
 #include "support/strings.hpp"
@@ -36,8 +35,9 @@ constexpr std::string_view kinds_of_work[] = {
     "op",      "operation", "it",      "iter",    "iteration", "call",        "run",
     "req",     "request",   "query",   "queries", "tx",        "transaction", "msg",
     "message", "item",      "element", "row",     "record",    "event",       "frame",
-    "token",   "sample",    "image",   "job",     "task"};
-constexpr std::string_view rates_of_work[] = {"hz", "fps", "qps", "rps", "tps"};
+    "token",   "sample",    "image",   "job",     "task",      "flop"};
+constexpr std::string_view rates_of_work[] = {"hz",    "fps",    "qps",    "rps",   "tps",
+                                              "flops", "mflops", "gflops", "tflops"};
 
 bool is_form_of(std::string_view word, std::string_view singular) {
   word = trim(word);
@@ -62,7 +62,7 @@ std::optional<double> seconds_in(std::string_view unit) {
 
 // The two sides of "ops/s" or "ops per second".
 std::pair<std::string_view, std::string_view> sides_of(std::string_view unit) {
-  for (const std::string_view divider : {"/", " per "}) {
+  for (const std::string_view divider : {"/", " per ", "_per_"}) {
     const std::size_t at = unit.find(divider);
     if (at != unit.npos) return {unit.substr(0, at), unit.substr(at + divider.size())};
   }
@@ -90,16 +90,6 @@ std::optional<double> bytes_per_second(std::string_view unit) {
   if (!seconds || !trim(size).ends_with('B')) return std::nullopt;
   const std::optional<Quantity> bytes = parse_quantity("1" + std::string(trim(size)));
   return bytes ? std::optional(bytes->value / *seconds) : std::nullopt;
-}
-
-void add_throughput(double per_second, ProcessRun& process, Case& measured) {
-  if (!std::isnormal(per_second)) {
-    measured.status = Status::failed;
-    measured.reason = "its throughput is 0 or out of range, so it has no time";
-    return;
-  }
-  process.samples.push_back(1 / per_second);
-  process.counter_samples["items_per_second"].push_back(per_second);
 }
 
 }  // namespace slowdiff
