@@ -8,7 +8,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from harness import SLOWDIFF, print_table, scratch, slowdiff_json
+from harness import SLOWDIFF, gated_json, print_table, scratch, slowdiff_json
 from noise import CONDITIONS, SPIN, calibrate, condition
 
 BUILT_INS = ("serialize", "huge-tensor", "dataloader", "tcpstore", "gesv", "overhead")
@@ -40,15 +40,14 @@ def alone(report, ratio):
 def score(pairs, folder):
     alarms = caught = caught_alone = 0
     for base, head in pairs:
-        caught_alone += (
-            slowdiff_json("diff", alone(base, 1), alone(head, 1.5))["verdict"] == "slower"
-        )
-        diff = slowdiff_json("diff", view(base, folder, "a.json"), view(head, folder, "b.json"))
-        alarms += diff["verdict"] == "slower"
+        caught_alone += gated_json("diff", alone(base, 1), alone(head, 1.5))[1] != 0
+        _, code = gated_json("diff", view(base, folder, "a.json"), view(head, folder, "b.json"))
+        alarms += code != 0
         diff = slowdiff_json(
             "diff", view(base, folder, "a.json", 1), view(head, folder, "b.json", 1.5)
         )
-        caught += any(c["id"] == "compute" and c["verdict"] == "slower" for c in diff["cases"])
+        (compute,) = (c for c in diff["cases"] if c["id"] == "compute")
+        caught += compute["verdict"] == "slower" or "unresolved" in compute
     return [f"{count}/{len(pairs)}" for count in (alarms, caught_alone, caught)]
 
 
@@ -80,6 +79,4 @@ def main(arguments):
             "noisy, quiet": zip(noisy, quiet[1:]),
         }
         rows = [[name, *score(list(pairs), folder)] for name, pairs in sides.items()]
-    print_table(
-        ["base, head", "unchanged suite exits 1", "1.5x caught: alone", "in the suite"], rows
-    )
+    print_table(["base, head", "unchanged suite fails", "1.5x caught: alone", "in the suite"], rows)

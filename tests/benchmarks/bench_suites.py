@@ -16,7 +16,7 @@ import sys
 import time
 
 from bench_import import COMPARE_PY, install_peers
-from harness import ROOT, print_table, scratch, slowdiff_json
+from harness import ROOT, gated_json, print_table, scratch
 from noise import PROGRAMS, condition, trials
 
 SUITE = ROOT / "tests" / "benchmarks" / "gate" / "pytest_suite.py"
@@ -70,12 +70,20 @@ def run(argv, folder, factor=1):
     return result.stdout + result.stderr
 
 
+def fails_the_gate(case):
+    return case["verdict"] in ("slower", "failed", "removed") or any(
+        case.get(mark) for mark in ("lost", "suspect", "unresolved")
+    )
+
+
 def ab(suite, folder, factor, words, *flags):
     sides = [
         f"env FACTOR={work:.2f} {shlex.join([*suite.command, *words])}" for work in (1, factor)
     ]
-    cases = slowdiff_json("ab", *sides, *flags, cwd=folder)["cases"]
-    return [case for case in cases if case["verdict"] == "slower"], len(cases)
+    diff, code = gated_json("ab", *sides, *flags, cwd=folder)
+    failing = [case for case in diff["cases"] if fails_the_gate(case)]
+    assert bool(failing) == bool(code), diff
+    return failing, len(diff["cases"])
 
 
 def timed_in_a_folder(trial):

@@ -13,13 +13,18 @@ SLOWDIFF = BUILD / "slowdiff"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "slowdiff"
 
 
-def slowdiff_json(command, *args, **options):
-    """The JSON that a command prints, whatever its verdict."""
+def gated_json(command, *args, **options):
+    """The JSON that a command prints, and its exit code."""
     argv = [SLOWDIFF, command, "--format", "json", *map(str, args)]
     result = subprocess.run(argv, capture_output=True, text=True, **options)
     if not result.stdout:
         raise RuntimeError(result.stderr)
-    return json.loads(result.stdout)
+    return json.loads(result.stdout), result.returncode
+
+
+def slowdiff_json(command, *args, **options):
+    """The JSON that a command prints, whatever its verdict."""
+    return gated_json(command, *args, **options)[0]
 
 
 @contextlib.contextmanager
