@@ -179,8 +179,8 @@ TEST_CASE("the gate gives the lowest code that applies") {
         ExitCode::gate_condition);
 
   const Diff removed = compare(base, {timed("a", 1)});
-  CHECK(code_of(removed) == ExitCode::fine);
-  CHECK(code_of(removed, {"lost,removed"}) == ExitCode::gate_condition);
+  CHECK(code_of(removed) == ExitCode::gate_condition);
+  CHECK(code_of(removed, {"none,lost"}) == ExitCode::fine);
   const Diff partial = compare_reports({.cases = base}, {.partial = true, .cases = base}, {});
   CHECK(code_of(partial) == ExitCode::gate_condition);
 
@@ -191,14 +191,15 @@ TEST_CASE("the gate gives the lowest code that applies") {
   CHECK(code_of(compare(base, base, {.metric = "nonsense"})) == ExitCode::bad_input);
 }
 
-TEST_CASE("rates are better when higher") {
-  for (const char* rate : {"items_per_second", "GB/s", "GFLOPS", "throughput", "frame_rate",
-                           "FrameRate", "tokens/sec", "Mbps", "rows_per_ms", "rows_per_seconds"}) {
-    CHECK_FALSE(Metric(rate).lower_is_better);
+TEST_CASE("a known unit gives a direction, and a name does not") {
+  for (const char* rate : {"items_per_second", "flop_per_second", "GB/s", "tokens/sec", "qps"}) {
+    CHECK((Metric(rate).has_direction && !Metric(rate).lower_is_better));
   }
-  for (const char* cost : {"wall", "memory", "page_faults", "user_seconds", "loops", "miss_rate",
-                           "errors_per_second", "ns/op", "seconds_per_flops", "iterate", "hops"}) {
-    CHECK(Metric(cost).lower_is_better);
+  for (const char* cost : {"wall", "memory", "page_faults", "user_seconds", "ns/op", "B/op"}) {
+    CHECK((Metric(cost).has_direction && Metric(cost).lower_is_better));
+  }
+  for (const char* name : {"frame_rate", "miss_rate", "errors_per_second", "score", "hops"}) {
+    CHECK_FALSE(Metric(name).has_direction);
   }
 }
 
