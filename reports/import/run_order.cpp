@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cctype>
 #include <cstring>
-#include <ctime>
 #include <set>
 
+#include "support/dates.hpp"
 #include "support/strings.hpp"
 #include "support/units.hpp"
 
@@ -103,14 +103,7 @@ std::optional<double> date_of_run(const Environment& environment) {
   for (const char* key : {"run.time", "run.date"}) {
     const auto found = environment.find(key);
     if (found == environment.end()) continue;
-    std::tm time{};
-    const char* rest = strptime(found->second.c_str(), "%Y-%m-%d", &time);
-    if (rest == nullptr || *rest == '\0') continue;
-    rest = strptime(rest + 1, "%H:%M:%S", &time);
-    if (rest == nullptr) continue;
-    strptime(rest + std::strspn(rest, ".0123456789"), "%z", &time);
-    const long offset_seconds = time.tm_gmtoff;
-    return static_cast<double>(timegm(&time) - offset_seconds);
+    if (const auto date = parse_date(found->second)) return date;
   }
   return std::nullopt;
 }
