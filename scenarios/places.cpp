@@ -38,6 +38,16 @@ std::string current_folder() {
   return folder;
 }
 
+std::string checkout_around(const std::string& folder) {
+  if (const std::size_t name = folder.rfind(checkout_prefix); name != std::string::npos) {
+    return folder.substr(0, folder.find('/', name));
+  }
+  for (fs::path root = folder; root.has_relative_path(); root = root.parent_path()) {
+    if (exists(root / ".git")) return root;
+  }
+  return folder;
+}
+
 std::string folder_of(const std::string& scenario_path) {
   const std::string parent = fs::path(scenario_path).parent_path();
   if (parent.empty()) return current_folder();

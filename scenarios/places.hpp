@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "scenarios/plan.hpp"
 
@@ -10,6 +11,12 @@ namespace slowdiff {
 // The absolute folder that a scenario file's paths start from. A pipe's is the current one.
 std::string folder_of(const std::string& scenario_path);
 std::string current_folder();
+
+// Starts the name of each temporary folder that holds a checkout.
+inline constexpr std::string_view checkout_prefix = "slowdiff-git-";
+// The start of `folder` that another checkout of its project has otherwise: that temporary folder,
+// else the root of its repository, else all of it.
+std::string checkout_around(const std::string& folder);
 
 // Turns a scenario's paths into absolute ones, in a checkout under --git. Symbolic links are not
 // followed: a virtual environment's interpreter is one, and knows its packages by its own path.

@@ -1,14 +1,19 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <string>
 #include <string_view>
 
+#include "support/descriptor.hpp"
+
 namespace slowdiff {
 
-// A new folder under $TMPDIR, removed with this object.
+// A new folder under $TMPDIR, removed with this object. If slowdiff is killed first, a small
+// process that waits for that removes it.
 class TemporaryFolder {
  public:
-  // `purpose` completes "cannot ..." in the InputError, as "make a worktree" does.
+  // `purpose` completes "cannot ..." in the InputError, as "check a commit out" does.
   explicit TemporaryFolder(std::string_view purpose, std::string_view prefix = "slowdiff-");
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
@@ -19,6 +24,8 @@ class TemporaryFolder {
 
  private:
   std::string path_;
+  pid_t sweeper_ = -1;
+  Descriptor sweeper_link_;
 };
 
 }  // namespace slowdiff

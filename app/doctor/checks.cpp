@@ -27,7 +27,7 @@ Check modules(const Examination& found) {
   if (!found.kernel_failure.empty()) {
     return {"modules", Health::unavailable, found.kernel_failure, reinstall};
   }
-  for (const char* module : {"slowdiff-launcher", "python/worker.py"}) {
+  for (const char* module : {"slowdiff-launcher", "shell_watch.so", "python/worker.py"}) {
     if (!lacks(found, module)) continue;
     return {"modules", Health::unavailable, fmt::format("{} is missing", module), reinstall};
   }

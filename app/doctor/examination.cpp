@@ -84,8 +84,8 @@ Examination examine() {
   found.hardware_counter_error = try_perf_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS);
   found.ptrace_scope = first_line("/proc/sys/kernel/yama/ptrace_scope");
   found.perf_event_paranoid = first_line("/proc/sys/kernel/perf_event_paranoid");
-  for (const char* module :
-       {"slowdiff-launcher", "python/worker.py", "trace_nvtx.so", "trace_cupti.so"}) {
+  for (const char* module : {"slowdiff-launcher", "shell_watch.so", "python/worker.py",
+                             "trace_nvtx.so", "trace_cupti.so"}) {
     if (!find_module(module)) found.missing_modules.emplace_back(module);
   }
   found.kernel_failure = try_builtin("overhead", found.environment);

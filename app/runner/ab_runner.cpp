@@ -13,6 +13,7 @@
 #include "app/runner/suite_plans.hpp"
 #include "app/sources/read_sources.hpp"
 #include "probes/process/interrupt.hpp"
+#include "probes/process/standard_input.hpp"
 #include "reports/compare/load.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "support/strings.hpp"
@@ -278,7 +279,7 @@ class AbRunner {
 
 PairedResult run_pairs(const PairedPlans& plans, const CompareOptions& compare,
                        const PassOptions& passes, GpuStatus& gpu, Progress& progress) {
-  return AbRunner(plans, compare, passes, gpu, progress).run();
+  return with_piped_input([&] { return AbRunner(plans, compare, passes, gpu, progress).run(); });
 }
 
 }  // namespace slowdiff

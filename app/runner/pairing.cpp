@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/runner/command_output.hpp"
 #include "app/runner/kernel_time.hpp"
 #include "app/runner/record.hpp"
 #include "probes/process/clock.hpp"
@@ -125,6 +126,12 @@ class TurnTaker {
       sampled[side].samples.clear();
       record_libraries(paired_.sides[side], plan, launcher);
       paired_.last_side = side;
+    }
+    if (is_first_turn) {
+      record_outputs(paired_.sides, paired_.plans, launcher, [&](int side) {
+        enter(side);
+        paired_.last_side = side;
+      });
     }
 
     Runs runs;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "app/runner/command_output.hpp"
 #include "probes/environment/libraries.hpp"
 #include "probes/environment/machine.hpp"
 #include "probes/process/clock.hpp"
@@ -141,6 +142,7 @@ void measure_in(Worker& worker, const CasePlan& plan, double seconds, Case& meas
   worker.start();
   const Sampled sampled = sample_process(source_of(worker, plan), plan.warmup, seconds);
   if (measured.processes.empty()) record_libraries(measured, plan, worker);
+  record_output(measured, plan, worker);
   worker.finish();
   record_facts(measured, worker.facts());
   measured.processes.push_back(process_run(sampled, worker.facts()));

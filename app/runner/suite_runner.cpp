@@ -16,6 +16,7 @@
 #include "probes/environment/machine.hpp"
 #include "probes/process/clock.hpp"
 #include "probes/process/interrupt.hpp"
+#include "probes/process/standard_input.hpp"
 #include "probes/process/tree.hpp"
 #include "reports/findings/report/report_findings.hpp"
 #include "reports/stats/metric.hpp"
@@ -225,7 +226,7 @@ class SuiteRunner {
 }  // namespace
 
 Report run_suite(const std::vector<CasePlan>& plans, const PassOptions& options, GpuStatus& gpu) {
-  return SuiteRunner(plans, options, gpu).run();
+  return with_piped_input([&] { return SuiteRunner(plans, options, gpu).run(); });
 }
 
 }  // namespace slowdiff

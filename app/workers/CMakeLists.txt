@@ -5,16 +5,27 @@ target_link_libraries(slowdiff-worker PRIVATE probes_process slowdiff_plugin ${C
 
 # Never sanitised: it shares its memory with the child that it starts.
 add_executable(slowdiff-launcher launcher/main.cpp launcher/command.cpp
-               launcher/marked_output.cpp protocol/serve.cpp
+               launcher/marked_output.cpp launcher/output_digest.cpp launcher/shell_log.cpp
+               protocol/serve.cpp
                ../../probes/process/message.cpp ../../support/descriptor.cpp
                ../../support/find_program.cpp ../../support/strings.cpp)
 target_include_directories(slowdiff-launcher PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(slowdiff-launcher PRIVATE -fno-sanitize=all)
 target_link_options(slowdiff-launcher PRIVATE -static -Wl,--gc-sections -fno-sanitize=all)
 
+# Loaded into the user's shells, so it needs the C library alone.
+add_library(shell_watch MODULE shell_watch/shell_watch.cpp)
+target_include_directories(shell_watch PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(shell_watch PRIVATE -fno-sanitize=all -fno-exceptions)
+target_link_options(shell_watch PRIVATE -fno-sanitize=all LINKER:--as-needed)
+set_target_properties(shell_watch PROPERTIES PREFIX "" LINKER_LANGUAGE C
+                      LIBRARY_OUTPUT_DIRECTORY ${SLOWDIFF_MODULE_DIR})
+add_dependencies(slowdiff-launcher shell_watch)
+
 set_target_properties(slowdiff-worker slowdiff-launcher PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${SLOWDIFF_MODULE_DIR})
-install(TARGETS slowdiff-worker slowdiff-launcher DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR})
+install(TARGETS slowdiff-worker slowdiff-launcher shell_watch
+        DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR})
 
 # Python's sampler, which Debian 12 lacks. Without it, findings name no line of Python.
 set(SLOWDIFF_PY_SPY "" CACHE PATH "A folder that pip has installed py-spy into with --target")

@@ -9,6 +9,7 @@
 #include "app/workers/tree_usage.hpp"
 #include "probes/process/clock.hpp"
 #include "probes/process/interrupt.hpp"
+#include "probes/process/standard_input.hpp"
 #include "probes/process/tree.hpp"
 
 namespace slowdiff {
@@ -21,6 +22,7 @@ Worker::Worker(const WorkerRecipe& recipe, double timeout_seconds)
   auto [our_end, workers_end] = make_socket_pair();
   link_ = std::move(our_end);
   ProcessSpec spec = recipe.process;
+  spec.is_workload = true;
   spec.descriptors[request_descriptor] = spec.descriptors[reply_descriptor] = workers_end.get();
   pid_ = child_.emplace(spec).pid();
 }
@@ -53,6 +55,11 @@ std::vector<Sample> Worker::sample(std::uint64_t calls, std::uint64_t count, dou
     samples[i].reference = totals[i].reference;
   }
   return samples;
+}
+
+std::string Worker::digest_output(const std::string& checkout) {
+  ask({"output", checkout});
+  return output_digest_;
 }
 
 void Worker::finish() {
@@ -107,6 +114,7 @@ std::vector<Sample> Worker::ask(const Message& request) {
   std::vector<Sample> samples;
   for (;;) {
     const Message reply = next_reply(deadline);
+    if (reply[0] != "sample") check_piped_input(timeout_seconds_);
     if (reply[0] == "ok") return samples;
     if (reply[0] == "sample") {
       samples.push_back(sample_from(reply));
@@ -164,6 +172,7 @@ void Worker::take_note(const Message& reply) {
   }
   if (verb == "pid") pid_ = static_cast<pid_t>(number_at(reply, 1));
   if (verb == "peak") facts_.peak_memory_bytes = static_cast<std::uint64_t>(number_at(reply, 1));
+  if (verb == "output") output_digest_ = subject;
   if (verb == "gpu") facts_.gpu_state = subject;
   if (verb == "note") facts_.notes.insert(subject);
   if (verb == "environment" && reply.size() > 2) facts_.environment[subject] = reply[2];
@@ -177,6 +186,7 @@ void Worker::take_note(const Message& reply) {
 void Worker::end(CaseEnded ending) {
   is_alive_ = false;
   child_->kill_tree();
+  check_piped_input(timeout_seconds_);
   if (ending.status == Status::failed) ending.stderr_tail = child_->output_tail();
   if (ending.stderr_tail == ending.reason) ending.stderr_tail.clear();
   throw std::move(ending);

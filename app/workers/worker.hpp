@@ -36,6 +36,8 @@ class Worker {
   void start();
   // Up to `count` samples of `calls` calls; at least one, and no new one after `seconds`.
   std::vector<Sample> sample(std::uint64_t calls, std::uint64_t count, double seconds);
+  // Runs a command once, untimed. Gives a digest of its standard output, less the path `checkout`.
+  std::string digest_output(const std::string& checkout);
   // Verifies the result and tears the workload down.
   void finish();
 
@@ -69,7 +71,7 @@ class Worker {
   bool serves_several_;
   bool is_alive_ = true;
   pid_t pid_ = 0;
-  std::string unsent_, received_;
+  std::string unsent_, received_, output_digest_;
   std::optional<ExitStatus> command_status_;
   WorkerFacts facts_;
 };

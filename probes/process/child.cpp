@@ -15,6 +15,7 @@
 
 #include "probes/process/interrupt.hpp"
 #include "probes/process/keeper.hpp"
+#include "probes/process/standard_input.hpp"
 #include "support/descriptor.hpp"
 
 namespace slowdiff {
@@ -68,7 +69,10 @@ struct Child::State {
   }
 };
 
-Child::Child(const ProcessSpec& spec) : state_(std::make_unique<State>()) {
+Child::Child(ProcessSpec spec) : state_(std::make_unique<State>()) {
+  const Descriptor input = spec.is_workload ? open_standard_input() : Descriptor();
+  if (input) spec.descriptors.emplace(STDIN_FILENO, input.get());
+
   void* shared =
       mmap(nullptr, sizeof(OutputRing), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) throw_cannot_start();

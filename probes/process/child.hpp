@@ -24,6 +24,7 @@ struct ProcessSpec {
   std::map<int, int> descriptors;  // the child's number, and ours to give it
   // Stops short of exec until Child::release, so that a probe can attach first.
   bool held = false;
+  bool is_workload = false;  // it gets our standard input, as standard_input.hpp describes
 };
 
 struct ExitStatus {
@@ -40,7 +41,7 @@ struct ExitStatus {
 // its link to us closes. A program that cannot be started exits 127 and says why on stderr.
 class Child {
  public:
-  explicit Child(const ProcessSpec& spec);
+  explicit Child(ProcessSpec spec);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();

@@ -11,14 +11,15 @@ class Interrupted : public std::exception {
   const char* what() const noexcept override { return "interrupted"; }
 };
 
-// From here on SIGINT, SIGTERM and SIGHUP are noted instead of ending the process.
+// From here on SIGINT, SIGTERM and their like are noted instead of ending the process.
 void catch_interrupts();
 
 // The signal that was noted, or 0.
 int interrupting_signal();
 void throw_if_interrupted();
 
-// While one exists, waits ignore an interrupt: for cleaning up after it.
+// While one exists, waits ignore an interrupt: for cleaning up after it. After repeated Ctrl-C they
+// time out.
 class UninterruptedScope {
  public:
   UninterruptedScope();

@@ -59,7 +59,7 @@ ProbedProcess::ProbedProcess(const ProbeTarget& target, const ProbeLimits& limit
   ProcessSpec spec = target.worker.process;
   spec.descriptors[request_descriptor] = requests.get();
   spec.descriptors[reply_descriptor] = replies_.get();
-  spec.held = true;
+  spec.held = spec.is_workload = true;
   child_.emplace(spec);
 }
 

@@ -31,10 +31,11 @@ constexpr int start_descriptor = 5;
 
 // The shell starts the program and then becomes py-spy, since Linux may let only a process's
 // ancestors read it. Its arguments are the rate, the output, more flags, and the program.
+// What a shell starts with & reads /dev/null, unless it is given a copy of the input.
 std::vector<std::string> spied(const std::string& py_spy, bool waits_for_start) {
   const std::string wait = waits_for_start ? fmt::format("read -r _ <&{}", start_descriptor) : ":";
   return {"/bin/sh", "-c",
-          fmt::format(R"((shift 3; exec "$@") {}<&- & echo $! >"$2.pid"; {}; )"
+          fmt::format(R"({{ (shift 3; exec "$@") <&6 6<&- {}<&- & }} 6<&0; echo $! >"$2.pid"; {}; )"
                       R"(exec "$0" record -p $! -s -t -f raw --full-filenames -r $1 -o "$2" $3)",
                       start_descriptor, wait),
           py_spy};

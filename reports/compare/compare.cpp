@@ -218,6 +218,13 @@ class Comparison {
     if (const auto note = timed_harness_note(base, head); note && metric.depends_on_speed()) {
       diff.notes.push_back(*note);
     }
+    diff.output_differs = base.id == head.id && !base.output_digest.empty() &&
+                          !head.output_digest.empty() && base.output_digest != head.output_digest;
+    if (diff.output_differs) {
+      diff.notes.emplace_back(
+          "the output differs: the head prints something else than the base, so it may not do the "
+          "same work");
+    }
     diff.params = changed_params(base.params, head.params);
     diff.base_quantiles = spread_quantiles(samples_of(base, metric), quantiles_drawn);
     diff.head_quantiles = spread_quantiles(samples_of(head, metric), quantiles_drawn);

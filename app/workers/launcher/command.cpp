@@ -1,7 +1,9 @@
 #include "app/workers/launcher/command.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,6 +13,7 @@
 #include <cstring>
 
 #include "app/workers/protocol/compute_reference.hpp"
+#include "app/workers/shell_watch/watched_programs.hpp"
 #include "probes/process/clock.hpp"
 #include "support/descriptor.hpp"
 #include "support/find_program.hpp"
@@ -51,6 +54,7 @@ struct Start {
   char* const* environment;
   bool is_probed;
   std::optional<int> cpu;
+  int output;  // -1 to keep ours
   double reference_seconds = 0;
   std::uint64_t wall_ns = 0;
   double cpu_seconds = 0;
@@ -61,6 +65,7 @@ struct Start {
 int start_child(void* shared) {
   Start& start = *static_cast<Start*>(shared);
   if (start.cpu) move_to(*start.cpu);
+  if (start.output >= 0) dup2(start.output, STDOUT_FILENO);
   // A probe would count all this as the command's doing.
   if (!start.is_probed) {
     start.reference_seconds = time_compute_reference();
@@ -76,6 +81,27 @@ int start_child(void* shared) {
   _exit(127);
 }
 
+// What the command leaves running may hold the pipe open, so its exit is the end too.
+void read_until_exit(int pipe, pid_t pid, OutputDigest& digest) {
+  constexpr int poll_ms = 20;
+  std::array<char, 65536> block;
+  for (bool has_exited = false; !has_exited;) {
+    siginfo_t death{};
+    waitid(P_PID, static_cast<id_t>(pid), &death, WEXITED | WNOWAIT | WNOHANG);
+    has_exited = death.si_pid != 0;
+    pollfd readable{pipe, POLLIN, 0};
+    if (poll(&readable, 1, has_exited ? 0 : poll_ms) != 1) continue;
+    int waiting = 0;
+    ioctl(pipe, FIONREAD, &waiting);
+    do {
+      const ssize_t count = read(pipe, block.data(), block.size());
+      if (count <= 0) return;
+      digest.add({block.data(), static_cast<std::size_t>(count)});
+      waiting -= static_cast<int>(count);
+    } while (waiting > 0);
+  }
+}
+
 }  // namespace
 
 LaunchedCommand::LaunchedCommand(std::vector<std::string> argv, std::string cwd,
@@ -88,7 +114,13 @@ LaunchedCommand::LaunchedCommand(std::vector<std::string> argv, std::string cwd,
   for (const std::string& variable : variables) set_variable(environment_, variable);
   program_ = required_program(argv_.at(0), cwd_, environment_);
 
+  watched_environment_ = environment_;
+  if (is_watched((program_.starts_with('/') ? program_ : cwd_ + "/" + program_).c_str())) {
+    shell_log_.emplace(watched_environment_);
+  }
+
   argv_pointers_ = pointers_to(argv_);
+  watched_pointers_ = pointers_to(watched_environment_);
   environment_pointers_ = pointers_to(environment_);
   script_pointers_ = argv_pointers_;
   script_pointers_[0] = program_.data();
@@ -96,24 +128,42 @@ LaunchedCommand::LaunchedCommand(std::vector<std::string> argv, std::string cwd,
 }
 
 CommandRun LaunchedCommand::run(bool is_probed, const std::function<void()>& meanwhile) {
+  return launch(is_probed, -1, [&](pid_t) {
+    if (meanwhile) meanwhile();
+  });
+}
+
+CommandRun LaunchedCommand::run_into(OutputDigest& digest) {
+  Pipe pipe = make_pipe();
+  return launch(false, pipe.write.get(), [&](pid_t pid) {
+    pipe.write.close();
+    read_until_exit(pipe.read.get(), pid, digest);
+  });
+}
+
+CommandRun LaunchedCommand::launch(bool is_probed, int output,
+                                   const std::function<void(pid_t)>& meanwhile) {
   alignas(16) static std::array<char, 32768> child_stack;
   static const Descriptor own_schedstat(open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC));
   if (chdir(cwd_.c_str()) != 0) {
     throw Refusal{"fail", "cannot enter " + cwd_ + ": " + std::strerror(errno)};
   }
+  static const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+  lseek(STDIN_FILENO, input_start, SEEK_SET);
   Start start{program_.c_str(),
               argv_pointers_.data(),
               script_pointers_.data(),
-              environment_pointers_.data(),
+              (is_probed ? environment_pointers_ : watched_pointers_).data(),
               is_probed,
-              first_cpu};
+              first_cpu,
+              output};
   const double own_wait = read_schedstat(own_schedstat.get()).ready_seconds();
 
   // Like vfork, but we are not woken at the exec, and the child starts the clock itself, so that
   // making the process is no part of its time. Until it exits we touch nothing that it uses.
   const pid_t pid = clone(start_child, child_stack.end(), CLONE_VM | SIGCHLD, &start);
   if (pid < 0) throw Refusal{"fail", std::string("cannot fork: ") + std::strerror(errno)};
-  if (meanwhile) meanwhile();
+  meanwhile(pid);
   siginfo_t death{};
   waitid(P_PID, static_cast<id_t>(pid), &death, WEXITED | WNOWAIT);
   const std::uint64_t end_ns = monotonic_ns();
@@ -127,6 +177,8 @@ CommandRun LaunchedCommand::run(bool is_probed, const std::function<void()>& mea
   if (start.error != 0) {
     throw Refusal{"fail", "cannot run " + argv_[0] + ": " + std::strerror(start.error)};
   }
+
+  if (shell_log_) result.signal_of_part = shell_log_->take_fatal_signal();
 
   Sample& sample = result.sample = sample_of(usage);
   sample.reference = start.reference_seconds;

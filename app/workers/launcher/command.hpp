@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "app/workers/launcher/output_digest.hpp"
+#include "app/workers/launcher/shell_log.hpp"
 #include "app/workers/protocol/serve.hpp"
 
 namespace slowdiff {
@@ -12,6 +14,7 @@ namespace slowdiff {
 struct CommandRun {
   Sample sample;
   int wait_status = 0;
+  int signal_of_part = 0;  // that killed a part of a shell command
   std::uint64_t peak_memory_bytes = 0;
 };
 
@@ -28,12 +31,18 @@ class LaunchedCommand {
   // `meanwhile` is called once it has been started.
   CommandRun run(bool is_probed = false, const std::function<void()>& meanwhile = {});
 
+  // Runs it with its standard output going into `digest`, which makes its time useless.
+  CommandRun run_into(OutputDigest& digest);
+
   std::optional<int> first_cpu;  // where it starts
 
  private:
-  std::vector<std::string> argv_, environment_;
+  CommandRun launch(bool is_probed, int output, const std::function<void(pid_t)>& meanwhile);
+
+  std::vector<std::string> argv_, environment_, watched_environment_;
+  std::optional<ShellLog> shell_log_;
   std::string cwd_, program_;
-  std::vector<char*> argv_pointers_, script_pointers_, environment_pointers_;
+  std::vector<char*> argv_pointers_, script_pointers_, environment_pointers_, watched_pointers_;
 };
 
 }  // namespace slowdiff

@@ -33,8 +33,12 @@ struct Slot {
   }
 };
 
-void check(const CommandRun& run, const char* what) {
-  if (run.wait_status == 0) return;
+void check(const CommandRun& run, const std::string& what) {
+  if (run.wait_status == 0 && run.signal_of_part == 0) return;
+  if (run.wait_status == 0) {
+    reply({"exit", "0", std::to_string(run.signal_of_part)});
+    throw Refusal{"fail", "a part of " + what};
+  }
   const bool killed = WIFSIGNALED(run.wait_status);
   reply({"exit", std::to_string(killed ? 0 : WEXITSTATUS(run.wait_status)),
          std::to_string(killed ? WTERMSIG(run.wait_status) : 0)});
@@ -69,11 +73,7 @@ class Launcher final : public RequestHandler {
   void start() override {}
 
   Sample measure(std::uint64_t /*calls*/, const RegionMarks& marks) override {
-    if (!slot_->before_each_words.empty()) {
-      check(prepared(slot_->before_each, slot_->before_each_words).run(), "before_each");
-    }
-    LaunchedCommand& command = prepared(slot_->command, slot_->command_words);
-    command.first_cpu = cpu_;
+    LaunchedCommand& command = next_command();
     const CommandRun run = marks.begin && slot_->marked ? slot_->marked->run(command, marks)
                                                         : run_whole(command, marks);
     check(run, "the command");
@@ -81,11 +81,26 @@ class Launcher final : public RequestHandler {
     return run.sample;
   }
 
+  void observe_output(const std::string& checkout) override {
+    OutputDigest digest(checkout, slot_->cwd);
+    check(next_command().run_into(digest), "the command");
+    reply({"output", digest.finish()});
+  }
+
   void after_samples() override {
     reply({"peak", std::to_string(std::exchange(peak_memory_bytes_, 0))});
   }
 
  private:
+  LaunchedCommand& next_command() {
+    if (!slot_->before_each_words.empty()) {
+      check(prepared(slot_->before_each, slot_->before_each_words).run(), "before_each");
+    }
+    LaunchedCommand& command = prepared(slot_->command, slot_->command_words);
+    command.first_cpu = cpu_;
+    return command;
+  }
+
   // Looked up at first use, since a hook may be what makes the program.
   LaunchedCommand& prepared(std::optional<LaunchedCommand>& command, const Message& words) {
     return command ? *command : command.emplace(words, slot_->cwd, slot_->variables);

@@ -85,6 +85,8 @@ bool handle(RequestHandler& handler, const Message& request) {
     take_samples(handler, request);
   } else if (verb == "probe") {
     run_regions(handler, request);
+  } else if (verb == "output") {
+    handler.observe_output(request.at(1));
   } else if (verb == "finish") {
     handler.finish();
   } else if (verb == "move") {

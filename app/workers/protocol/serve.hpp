@@ -34,6 +34,8 @@ class RequestHandler {
   virtual Sample measure(std::uint64_t calls, const RegionMarks& marks) = 0;
   // Replies with what the last samples showed besides their times.
   virtual void after_samples() {}
+  // Makes an untimed call, and replies with a digest of what it printed.
+  virtual void observe_output(const std::string& /*checkout*/) {}
   virtual void finish() {}
 };
 
