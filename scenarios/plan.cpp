@@ -159,7 +159,10 @@ std::vector<CasePlan> plan_command(const std::vector<std::string>& words,
   const std::string line = words.size() == 1 ? words[0] : command_line(words);
   if (line.empty()) throw InputError("the command is empty; name a program to measure");
   ScenarioFile scenario = typed_scenario("the command", name.value_or(line), line, settings);
-  const bool names_program = line.find('/') != std::string::npos && access(line.c_str(), X_OK) == 0;
+  // Under --git it may be one that only the build makes.
+  const std::string in_checkout = Places(scenario.folder, options.relocation).file(line, true);
+  const bool names_program = contains(line, "/") && (access(line.c_str(), X_OK) == 0 ||
+                                                     access(in_checkout.c_str(), X_OK) == 0);
   scenario.command.is_string = words.size() == 1 && !names_program;
   for (const std::string& word : words) scenario.command.words.push_back({word, scenario.source});
   return Planner(settings, options).plan({scenario});

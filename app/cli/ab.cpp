@@ -72,6 +72,7 @@ Diff measure_commits(const Options& options, GpuStatus& gpu) {
   const Repository repository;
   const GitJob job = git_job(options, repository);
   const CommitRange range = repository.resolve_range(*options.git);
+  if (options.base == options.head) repository.require_a_change(*options.git, range);
   Diff diff = compare_commits(repository, range, job, gpu);
   if (options.shard && diff.shards.empty()) diff.shards = {unbuilt_shard(options)};
   for (Shard& shard : diff.shards) {

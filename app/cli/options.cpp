@@ -54,7 +54,8 @@ const OptionSpec& option_named(std::string_view name) {
        &Options::suite, "auto off gbench nvbench pytest catch2 go criterion results"},
       {"--base", "K=V", "a parameter, or env.NAME, for the base side; repeatable", &Options::base},
       {"--head", "K=V", "a parameter, or env.NAME, for the head side; repeatable", &Options::head},
-      {"--git", "A..B", "the commits, each checked out in a worktree of its own", &Options::git},
+      {"--git", "A..B", "the commits; a branch A that has moved on stands for the merge base",
+       &Options::git},
       {"--build", "COMMAND", "builds each checkout", &Options::build},
   };
   for (const OptionSpec& option : all) {

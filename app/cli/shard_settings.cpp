@@ -20,7 +20,7 @@ std::string digest_of(const std::vector<std::string>& settings) {
 
 std::optional<std::string> checked_out_commit() {
   try {
-    return Repository().git({"rev-parse", "--verify", "HEAD"});
+    return Git{Repository().root()}.run({"rev-parse", "--verify", "HEAD"});
   } catch (const InputError&) {
     return std::nullopt;
   }

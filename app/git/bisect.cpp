@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "app/git/missing_files.hpp"
 #include "probes/process/interrupt.hpp"
 #include "reports/model/names.hpp"
 #include "support/error.hpp"
@@ -49,7 +50,6 @@ class Bisector {
         step_job_(job),
         gpu_(gpu),
         good_end_(repository, range.base),
-        bad_end_(repository, range.head),
         good_{range.base},
         bad_(range.head) {
     step_job_.passes = {.explain = false, .times_kernels = job.passes.times_kernels};
@@ -62,6 +62,7 @@ class Bisector {
       result_.reason = "interrupted";
       result_.diff.partial = true;
     }
+    if (!range_.note.empty()) result_.reason = join({result_.reason, range_.note}, ". ");
     return result_;
   }
 
@@ -72,12 +73,26 @@ class Bisector {
     return measured;
   }
 
-  std::optional<std::string> build(const Checkout& checkout) {
+  // For a diff that is the result's, even if a signal cuts it short.
+  PairedResult compare_and_keep(const Checkout& base, const Checkout& head, const GitJob& job) {
+    PairedResult measured = compare_checkouts(repository_, base, head, job, gpu_, progress_);
+    if (!measured.diff.partial || result_.diff.cases.empty() || slowest_case(measured) != nullptr) {
+      result_.diff = measured.diff;
+    }
+    return measured;
+  }
+
+  std::string subject_of(const std::string& commit) const {
+    const UninterruptedScope keeping_the_result;
+    return repository_.subject(commit);
+  }
+
+  std::optional<std::string> build(Checkout& checkout) {
     progress_.show("building " + repository_.describe(checkout.commit()));
     return checkout.build(job_.build);
   }
 
-  bool builds(const Checkout& checkout, const CommitRange& range) {
+  bool builds(Checkout& checkout, const CommitRange& range) {
     const auto failure = build(checkout);
     if (!failure) return true;
     result_.diff = unbuilt_diff(repository_, range, checkout, *failure, job_);
@@ -87,9 +102,11 @@ class Bisector {
 
   bool ends_differ() {
     job_.plan(good_end_, false);
-    if (!builds(good_end_, range_) || !builds(bad_end_, range_)) return false;
-    const PairedResult ends = compare(good_end_, bad_end_, step_job_);
-    result_.diff = ends.diff;
+    if (!builds(good_end_, range_)) return false;
+    Checkout& bad_end = bad_end_.emplace(repository_, range_.head);
+    if (!builds(bad_end, range_)) return false;
+    const PairedResult ends = compare_and_keep(good_end_, bad_end, step_job_);
+    throw_if_interrupted();
     const CaseDiff* slowest = slowest_case(ends);
     if (slowest == nullptr) {
       result_.reason = why_ends_do_not_differ(ends.diff);
@@ -161,9 +178,12 @@ class Bisector {
   }
 
   BisectStep test(const std::string& commit) {
-    const Checkout candidate(repository_, commit);
+    Checkout candidate(repository_, commit);
     if (const auto failure = build(candidate)) {
       return {.commit = commit, .outcome = "skipped", .reason = first_line(*failure)};
+    }
+    if (const auto lack = lacking_submodule(good_end_, candidate)) {
+      return {.commit = commit, .outcome = "skipped", .reason = *lack};
     }
     const PairedResult measured = compare(good_end_, candidate, step_job_);
     if (measured.head_timed_out)
@@ -180,7 +200,7 @@ class Bisector {
   }
 
   void record(BisectStep step) {
-    step.subject = repository_.subject(step.commit);
+    step.subject = subject_of(step.commit);
     progress_.say(fmt::format("{:7} {:>7}  {} {}", step.outcome,
                               step.ratio ? format_change(*step.ratio) : "",
                               step.commit.substr(0, 8), step.subject));
@@ -189,17 +209,22 @@ class Bisector {
 
   void confirm() {
     const CommitRange last_step = repository_.resolve_range(bad_ + "^.." + bad_);
-    const Checkout parent(repository_, last_step.base);
-    const Checkout culprit(repository_, last_step.head);
     result_.candidates = {bad_};
-    if (!builds(parent, last_step) || !builds(culprit, last_step)) return;
+    Checkout parent(repository_, last_step.base);
+    if (!builds(parent, last_step)) return;
+    Checkout culprit(repository_, last_step.head);
+    if (!builds(culprit, last_step)) return;
+    if (const auto lack = lacking_submodule(parent, culprit)) {
+      result_.reason = *lack;
+      return;
+    }
 
     GitJob job = step_job_;
     job.passes = job_.passes;
     job.compare.threshold = threshold_;
-    const PairedResult measured = compare(parent, culprit, job);
-    result_.diff = measured.diff;
+    const PairedResult measured = compare_and_keep(parent, culprit, job);
     if (slowest_case(measured) == nullptr) {
+      throw_if_interrupted();
       result_.reason = fmt::format(
           "the search ended at {}, but against its parent that is {}: the slowdown may have crept "
           "in over several commits, which a lower --threshold can find",
@@ -208,14 +233,14 @@ class Bisector {
     }
     result_.candidates.clear();
     result_.commit = bad_;
-    result_.subject = repository_.subject(bad_);
+    result_.subject = subject_of(bad_);
     if (measured.head_timed_out) {
       result_.reason = "it times out, and its parent does not";
       return;
     }
     const double unexplained = ends_worsening_ / worsening(*slowest_case(measured), measured);
     if (slowed_.size() > 1 || unexplained > 1 + threshold_ / 2) {
-      result_.reason = join({slowdown_between(culprit, bad_end_, "remains after"),
+      result_.reason = join({slowdown_between(culprit, *bad_end_, "remains after"),
                              slowdown_between(good_end_, parent, "came before")},
                             "; ");
     }
@@ -249,7 +274,8 @@ class Bisector {
   GitJob step_job_;
   GpuStatus& gpu_;
   Progress progress_;
-  Checkout good_end_, bad_end_;
+  Checkout good_end_;
+  std::optional<Checkout> bad_end_;
   std::vector<std::string> good_;
   std::string bad_;
   std::set<std::string> skipped_;

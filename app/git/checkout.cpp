@@ -2,72 +2,128 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
+#include "app/git/missing_files.hpp"
+#include "app/git/stale_build.hpp"
 #include "app/git/suspect.hpp"
 #include "probes/process/child.hpp"
 #include "probes/process/interrupt.hpp"
+#include "scenarios/places.hpp"
+#include "support/error.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
+namespace {
 
 namespace fs = std::filesystem;
 
-Checkout::Checkout(const Repository& repository, std::string commit)
-    : repository_(repository), commit_(std::move(commit)) {
-  try {
-    // Cut short, git would leave a locked worktree behind.
-    const UninterruptedScope whole;
-    repository_.git({"worktree", "add", "--quiet", "--detach", root(), commit_});
-    fs::create_directories(folder());
-  } catch (...) {
-    remove();
-    throw;
+// The user's own, unless it would trouble a Makefile or a search path.
+std::string folder_name(const Repository& repository) {
+  const std::string name = file_name(repository.root());
+  return name.empty() || name.find_first_of(" \t\n:;'\"\\$#%&()*?[") != std::string::npos
+             ? "checkout"
+             : name;
+}
+
+std::vector<CasePlan> plans_in(const Checkout& checkout, bool is_head, const GitJob& job) {
+  std::vector<CasePlan> plans = checkout.with_own_build_folders(job.plan(checkout, is_head));
+  // The scenario's folder may be one that git does not track.
+  for (const CasePlan& plan : plans) {
+    std::error_code ignored;
+    if (plan.cwd.starts_with(checkout.root())) fs::create_directories(plan.cwd, ignored);
   }
+  return plans;
+}
+
+PairedPlans chosen_from(const PairedPlans& planned, const Checkout& base, const Checkout& head,
+                        const GitJob& job) {
+  try {
+    return job.choose(planned);
+  } catch (const InputError& error) {
+    std::string cause = note_on_missing_path(base, planned.base, error.what());
+    if (cause.empty()) cause = note_on_missing_path(head, planned.head, error.what());
+    throw InputError(join({error.what(), cause}, "\n"));
+  }
+}
+
+Diff build_and_compare(const Repository& repository, const CommitRange& range, const GitJob& job,
+                       GpuStatus& gpu) {
+  Progress progress;
+  const auto build = [&](Checkout& checkout) {
+    if (!job.build.empty()) progress.say("building " + repository.describe(checkout.commit()));
+    return checkout.build(job.build);
+  };
+  Checkout base(repository, range.base);
+  // A mistake in the scenario is better told before the builds than after.
+  for (const bool is_head : {false, true}) job.plan(base, is_head);
+  if (const auto failure = build(base)) return unbuilt_diff(repository, range, base, *failure, job);
+  Checkout head(repository, range.head);
+  if (const auto failure = build(head)) return unbuilt_diff(repository, range, head, *failure, job);
+  return compare_checkouts(repository, base, head, job, gpu, progress).diff;
+}
+
+}  // namespace
+
+Checkout::Checkout(const Repository& repository, std::string commit)
+    : repository_(repository),
+      commit_(std::move(commit)),
+      parent_(std::make_unique<TemporaryFolder>("check a commit out", checkout_prefix)),
+      root_(parent_->path() + "/" + folder_name(repository)),
+      missing_submodules_(write_commit(repository, commit_, root_)),
+      build_folders_(repository.root(), root_, folder()) {
+  fs::create_directories(folder());
 }
 
 Checkout::~Checkout() {
-  remove();
+  // Removing a large build takes time, and SIGKILL may follow a signal: the result is saved first.
+  static std::vector<std::unique_ptr<TemporaryFolder>> removed_at_exit;
+  if (interrupting_signal() != 0) removed_at_exit.push_back(std::move(parent_));
 }
 
-void Checkout::remove() const {
-  const UninterruptedScope cleaning_up;
-  std::error_code ignored;
-  fs::remove_all(root(), ignored);
-  try {
-    repository_.git({"worktree", "remove", "--force", "--force", root()});
-  } catch (const std::exception&) {
-    // It was never added.
-  }
-}
-
-std::optional<std::string> Checkout::build(const Argv& command) const {
+std::optional<std::string> Checkout::build(Argv command) {
   constexpr double timeout_seconds = 24 * 3600;
   if (command.empty()) return std::nullopt;
-  Child child({.argv = command, .cwd = folder(), .streams = Streams::keep_both});
+  ProcessSpec process{.argv = std::move(command), .cwd = folder(), .streams = Streams::keep_both};
+  build_folders_.redirect(process.argv, process.env);
+  Child child(process);
   const auto status = child.wait(timeout_seconds);
   if (status && status->ok()) return std::nullopt;
-  const std::string said = child.output_tail();
-  return fmt::format("--build {}{}{}", status ? status->describe() : "timed out",
-                     said.empty() ? "" : "\n", said);
+  return join({"--build " + (status ? status->describe() : "timed out"), child.output_tail()},
+              "\n");
+}
+
+std::vector<CasePlan> Checkout::with_own_build_folders(std::vector<CasePlan> plans) const {
+  BuildFolders folders = build_folders_;
+  for (CasePlan& plan : plans) folders.redirect(plan);
+  return plans;
 }
 
 PairedResult compare_checkouts(const Repository& repository, const Checkout& base,
                                const Checkout& head, const GitJob& job, GpuStatus& gpu,
                                Progress& progress) {
-  PairedPlans plans{job.plan(base, false), job.plan(head, true)};
-  for (const auto& [side, checkout] : {std::pair(&plans.base, &base), {&plans.head, &head}}) {
-    // The scenario's folder may be one that git does not track.
-    for (const CasePlan& plan : *side) {
-      std::error_code ignored;
-      if (plan.cwd.starts_with(checkout->root())) fs::create_directories(plan.cwd, ignored);
-    }
+  if (const auto lack = lacking_submodule(base, head)) {
+    throw InputError("--git: nothing was measured: " + *lack);
   }
-  plans = job.choose(std::move(plans));
+  const PairedPlans planned{plans_in(base, false, job), plans_in(head, true, job)};
+  const PairedPlans plans = chosen_from(planned, base, head, job);
+  const std::set<std::string> changed = changed_files(base, head);
+  // The command may build too, so this is asked again after it has run.
+  std::string unbuilt = source_that_only_base_read(base, head, changed);
   CompareOptions compare = job.compare;
   compare.base_name = repository.describe(base.commit());
   compare.head_name = repository.describe(head.commit());
   PairedResult result = run_pairs(plans, compare, job.passes, gpu, progress);
-  if (job.checks_files) mark_shadowed_cases(repository, base, head, plans, progress, result.diff);
+  if (job.checks_files) {
+    if (unbuilt.empty()) unbuilt = source_that_only_base_read(base, head, changed);
+    if (!unbuilt.empty()) mark_stale_build(unbuilt, result.diff);
+    explain_missing_paths(base, head, planned, result.diff);
+    mark_shadowed_cases(base, head, changed, plans, progress, result.diff);
+  }
+  if (std::string note = note_on_empty_submodules(head); !note.empty()) {
+    result.diff.notes.push_back(std::move(note));
+  }
   if (!job.build.empty() && result.diff.threshold < 0.03) {
     result.diff.notes.emplace_back(
         "Where the linker puts code can alone move a rebuilt program by 2%, which pairing cannot "
@@ -87,25 +143,21 @@ Diff unbuilt_diff(const Repository& repository, const CommitRange& range, const 
       {.id = build_case_id,
        .verdict = Verdict::failed,
        .reason = fmt::format("{} does not build: {}", broken.commit().substr(0, 8), failure)});
+  for (const std::string& cause :
+       {note_on_missing_path(broken, job.build, broken.folder(), failure),
+        note_on_empty_submodules(broken)}) {
+    if (!cause.empty()) diff.cases.back().notes.push_back(cause);
+  }
   return diff;
 }
 
 Diff compare_commits(const Repository& repository, const CommitRange& range, const GitJob& job,
                      GpuStatus& gpu) {
-  Progress progress;
-  const Checkout base(repository, range.base);
-  const Checkout head(repository, range.head);
-  // A mistake in the scenario is better told before the builds than after.
-  job.plan(base, false);
-  job.plan(head, true);
-  for (const Checkout* checkout : {&base, &head}) {
-    if (!job.build.empty()) progress.say("building " + repository.describe(checkout->commit()));
-    if (const auto failure = checkout->build(job.build)) {
-      return unbuilt_diff(repository, range, *checkout, *failure, job);
-    }
-  }
-  Diff diff = compare_checkouts(repository, base, head, job, gpu, progress).diff;
-  if (repository.has_uncommitted_changes()) {
+  // Asked first: after a signal, nothing may stand between a verdict and its output.
+  const bool has_uncommitted_changes = repository.has_uncommitted_changes();
+  Diff diff = build_and_compare(repository, range, job, gpu);
+  if (!range.note.empty()) diff.notes.insert(diff.notes.begin(), range.note);
+  if (has_uncommitted_changes) {
     diff.notes.emplace_back("Uncommitted changes are part of neither side.");
   }
   return diff;

@@ -1,19 +1,24 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "app/git/repository.hpp"
+#include "app/git/build_folders.hpp"
+#include "app/git/commit_files.hpp"
 #include "app/runner/ab_runner.hpp"
 #include "scenarios/plan.hpp"
 #include "support/temporary_folder.hpp"
 
 namespace slowdiff {
 
-// A commit in a temporary worktree, removed with this object. Every one has a path of the same
+// A commit in a temporary folder, removed with this object. Every one has a path of the same
 // length, since that length shifts a program's stack and strings.
+//
+// Make each just before its build. Its files are then newer than all that earlier builds left, so a
+// tool that goes by times compiles them, wherever it keeps its objects.
 class Checkout {
  public:
   Checkout(const Repository& repository, std::string commit);
@@ -22,19 +27,23 @@ class Checkout {
   ~Checkout();
 
   const std::string& commit() const { return commit_; }
-  const std::string& root() const { return root_.path(); }
-  // The place that answers to the current folder.
-  std::string folder() const { return root() + "/" + repository_.prefix(); }
+  const std::string& root() const { return root_; }
+  const std::string& users_root() const { return repository_.root(); }
+  // Where commands run: src/ here, if slowdiff was started in src/.
+  std::string folder() const { return root_ + "/" + repository_.prefix(); }
+  const std::vector<MissingSubmodule>& missing_submodules() const { return missing_submodules_; }
 
   // Returns why it failed, with the end of its output.
-  std::optional<std::string> build(const Argv& command) const;
+  std::optional<std::string> build(Argv command);
+  std::vector<CasePlan> with_own_build_folders(std::vector<CasePlan> plans) const;
 
  private:
-  void remove() const;
-
   const Repository& repository_;
   std::string commit_;
-  TemporaryFolder root_{"make a worktree"};
+  std::unique_ptr<TemporaryFolder> parent_;  // of the root, so that ../build is its own too
+  std::string root_;
+  std::vector<MissingSubmodule> missing_submodules_;
+  BuildFolders build_folders_;
 };
 
 // What to build and measure in each checkout.

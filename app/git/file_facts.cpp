@@ -62,6 +62,13 @@ std::int64_t changed_at_ns(const std::string& path) {
   return status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec;
 }
 
+std::optional<bool> was_read(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  const auto in_order = [](const timespec& time) { return std::pair(time.tv_sec, time.tv_nsec); };
+  return in_order(status.st_atim) > in_order(status.st_mtim);
+}
+
 std::string content_of(const std::string& path) {
   return start_of(path, std::uintmax_t{256} << 20);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,8 @@ bool is_code(const std::string& path);
 
 // When it was last written, moved or linked, which a copy cannot backdate; 0 if it is gone.
 std::int64_t changed_at_ns(const std::string& path);
+// Whether it was read since it was written; absent if it is gone.
+std::optional<bool> was_read(const std::string& path);
 
 // Empty if it cannot be read. A huge file gives only its start.
 std::string content_of(const std::string& path);

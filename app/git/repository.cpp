@@ -1,70 +1,62 @@
 #include "app/git/repository.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cstdlib>
 
-#include "probes/process/child.hpp"
 #include "support/descriptor.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace slowdiff {
+namespace {
+
+struct TypedRange {
+  std::string base, head;
+  bool has_three_dots = false;
+};
+
+TypedRange split_range(const std::string& range) {
+  const std::size_t dots = range.find("..");
+  if (dots == std::string::npos) {
+    throw InputError(fmt::format("--git: \"{0}\" is not a range; did you mean {0}..HEAD?", range));
+  }
+  const bool has_three_dots = range.compare(dots, 3, "...") == 0;
+  const auto or_head = [](const std::string& name) { return name.empty() ? "HEAD" : name; };
+  return {or_head(range.substr(0, dots)), or_head(range.substr(dots + (has_three_dots ? 3 : 2))),
+          has_three_dots};
+}
+
+}  // namespace
 
 Repository::Repository() {
   std::string complaint;
-  const auto root = try_git({"rev-parse", "--show-toplevel"}, &complaint);
+  const auto root = git_.attempt({"rev-parse", "--show-toplevel"}, &complaint);
   if (!root) throw InputError("--git needs to run inside a git checkout: " + complaint);
-  prefix_ = git({"rev-parse", "--show-prefix"});
-  root_ = *root;
-  // Set when we run from a git hook. They would point our worktrees at the user's own index.
-  for (const char* name : {"GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_PREFIX"}) {
+  prefix_ = git_.run({"rev-parse", "--show-prefix"});
+  git_dir_ = git_.run({"rev-parse", "--absolute-git-dir"});
+  git_.folder = *root;
+  // Set when we run from a git hook. They would point a build's git at the user's own index.
+  for (const char* name :
+       {"GIT_DIR", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_PREFIX"}) {
     unsetenv(name);
   }
 }
 
-std::optional<std::string> Repository::try_git(std::vector<std::string> arguments,
-                                               std::string* complaint) const {
-  constexpr double timeout_seconds = 3600;
-  arguments.insert(arguments.begin(),
-                   {"git", "--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-c",
-                    "log.showSignature=false"});
-  const Descriptor output = make_memory_file();
-  Child child({.argv = arguments, .cwd = root_, .descriptors = {{STDOUT_FILENO, output.get()}}});
-  const auto status = child.wait(timeout_seconds);
-  if (!status || !status->ok()) {
-    if (complaint != nullptr) *complaint = child.output_tail();
-    return std::nullopt;
-  }
-  lseek(output.get(), 0, SEEK_SET);
-  std::string text = read_to_end(output.get());
-  if (text.ends_with('\n')) text.pop_back();
-  return text;
-}
-
-std::string Repository::git(std::vector<std::string> arguments) const {
-  const std::string verb = arguments.front();
-  std::string complaint;
-  auto output = try_git(std::move(arguments), &complaint);
-  if (!output) throw InputError(fmt::format("git {} failed: {}", verb, complaint));
-  return *output;
-}
-
 std::optional<std::string> Repository::find_commit(const std::string& name) const {
-  const std::string commit = (name.empty() ? "HEAD" : name) + "^{commit}";
-  return try_git({"rev-parse", "--verify", "--quiet", "--end-of-options", commit});
+  const std::string commit = name + "^{commit}";
+  return git_.attempt({"rev-parse", "--verify", "--quiet", "--end-of-options", commit});
 }
 
 std::string Repository::resolve(const std::string& name) const {
   if (auto hash = find_commit(name)) return *hash;
   throw InputError(
-      fmt::format("--git: {} has no commit \"{}\"; {}", root_, name, how_to_get(name)));
+      fmt::format("--git: {} has no commit \"{}\"; {}", root(), name, how_to_get(name)));
 }
 
 std::string Repository::how_to_get(const std::string& name) const {
   const std::string start = name.substr(0, name.find_first_of("~^@"));
-  const std::string remotes = git({"remote"});
+  const std::string remotes = git_.run({"remote"});
   const bool is_hash =
       start.size() >= 7 && start.find_first_not_of("0123456789abcdef") == std::string::npos;
   if (remotes.empty() || start.empty() || is_hash || find_commit(start)) {
@@ -90,29 +82,75 @@ std::string Repository::how_to_get(const std::string& name) const {
 }
 
 bool Repository::is_shallow() const {
-  return git({"rev-parse", "--is-shallow-repository"}) == "true";
+  return git_.run({"rev-parse", "--is-shallow-repository"}) == "true";
+}
+
+bool Repository::is_branch(const std::string& name) const {
+  if (name == "FETCH_HEAD") {
+    const std::string fetched = read_file(git_dir_ + "/FETCH_HEAD").value_or("");
+    return contains(fetched.substr(0, fetched.find('\n')), "\tbranch '");
+  }
+  const std::string full =
+      git_.attempt({"rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", name})
+          .value_or("");
+  return full.starts_with("refs/heads/") || full.starts_with("refs/remotes/");
 }
 
 CommitRange Repository::resolve_range(const std::string& range) const {
-  const std::size_t dots = range.find("..");
-  if (dots == std::string::npos) {
-    throw InputError(fmt::format("--git: \"{0}\" is not a range; did you mean {0}..HEAD?", range));
+  const TypedRange typed = split_range(range);
+  const std::string base = resolve(typed.base), head = resolve(typed.head);
+  if (!typed.has_three_dots && !is_branch(typed.base)) return {base, head};
+  const auto fork = git_.attempt({"merge-base", base, head});
+  if (!fork && is_shallow()) {
+    throw InputError(fmt::format(
+        "--git {}: the merge base cannot be found: {}. To compare the two as they are, write "
+        "{:.12}..{}",
+        range, shallow_mend, base, typed.head));
   }
-  const bool from_merge_base = range.compare(dots, 3, "...") == 0;
-  CommitRange commits{resolve(range.substr(0, dots)),
-                      resolve(range.substr(dots + (from_merge_base ? 3 : 2)))};
-  if (!from_merge_base) return commits;
-  if (const auto base = try_git({"merge-base", commits.base, commits.head})) {
-    return {*base, commits.head};
+  if (!fork && typed.has_three_dots) {
+    throw InputError(fmt::format(
+        "--git {}: there is no merge base: they have no commit in common. To compare the two as "
+        "they are, write {}..{}",
+        range, typed.base, typed.head));
   }
-  throw InputError(
-      fmt::format("--git {}: there is no merge base: {}. To compare the two as they are, write {}",
-                  range, is_shallow() ? shallow_mend : "they have no commit in common",
-                  std::string(range).erase(dots, 1)));
+  if (!fork || fork == base) return {base, head};
+  if (fork == head && !typed.has_three_dots) {
+    return {base, head,
+            fmt::format("{} has no commit that {} lacks, so the head is the older of the two.",
+                        typed.head, typed.base)};
+  }
+  return {
+      *fork, head,
+      fmt::format("{0} has moved on since {1} left it, so the base is their merge base, {2:.8}. "
+                  "To compare with {0} as it is now, write {3:.12}..{1}.",
+                  typed.base, typed.head, *fork, base)};
+}
+
+void Repository::require_a_change(const std::string& range, const CommitRange& commits) const {
+  const auto tree_of = [&](const std::string& commit) {
+    return git_.run({"rev-parse", commit + "^{tree}"});
+  };
+  const bool adds_nothing =
+      is_ancestor(commits.head, commits.base) || tree_of(commits.base) == tree_of(commits.head);
+  if (adds_nothing && commits.head == find_commit("HEAD") && has_uncommitted_changes()) {
+    throw InputError(fmt::format(
+        "--git {}: nothing was measured: the head adds nothing to the base, and uncommitted "
+        "changes are part of neither side; commit them first",
+        range));
+  }
+  // One name twice asks for the machine's noise.
+  if (const TypedRange typed = split_range(range);
+      commits.base == commits.head && typed.base != typed.head) {
+    throw InputError(
+        fmt::format("--git {0}: nothing was measured: both sides would be {1:.8}. Commit the "
+                    "change, or give an "
+                    "older base, as in {2}~..{2}. To compare a commit with itself, write {2}..{2}",
+                    range, commits.head, typed.head));
+  }
 }
 
 std::string Repository::subject(const std::string& commit) const {
-  return git({"log", "-1", "--format=%s", commit, "--"});
+  return git_.run({"log", "-1", "--format=%s", commit, "--"});
 }
 
 std::string Repository::describe(const std::string& commit) const {
@@ -120,18 +158,18 @@ std::string Repository::describe(const std::string& commit) const {
 }
 
 bool Repository::is_ancestor(const std::string& older, const std::string& newer) const {
-  return try_git({"merge-base", "--is-ancestor", older, newer}).has_value();
+  return git_.attempt({"merge-base", "--is-ancestor", older, newer}).has_value();
 }
 
 bool Repository::has_uncommitted_changes() const {
-  return !try_git({"status", "--porcelain", "--untracked-files=no"}).value_or("").empty();
+  return !git_.attempt({"status", "--porcelain", "--untracked-files=no"}).value_or("").empty();
 }
 
 std::vector<std::string> Repository::suspects(const std::string& bad,
                                               const std::vector<std::string>& good) const {
   std::vector<std::string> arguments{"rev-list", "--bisect-all", bad, "--not"};
   arguments.insert(arguments.end(), good.begin(), good.end());
-  const std::string lines = git(arguments);
+  const std::string lines = git_.run(arguments);
   std::vector<std::string> commits;
   for (const std::string_view line : split(lines, '\n')) {
     if (!line.empty()) commits.emplace_back(line.substr(0, line.find(' ')));

@@ -23,17 +23,16 @@ namespace fs = std::filesystem;
 
 using Files = std::vector<std::string>;
 
-CheckoutPair describe(const Repository& repository, const Checkout& base, const Checkout& head) {
-  CheckoutPair pair{.original = fs::canonical(repository.root()),
+CheckoutPair describe(const Checkout& base, const Checkout& head,
+                      const std::set<std::string>& changed) {
+  CheckoutPair pair{.original = fs::canonical(base.users_root()),
                     .roots = {base.root(), head.root()},
-                    .created_ns = changed_at_ns(base.root() + "/.git")};
-  const auto add = [&](std::set<std::string>& paths, std::vector<std::string> arguments) {
-    const std::string listing = repository.git(std::move(arguments));
-    for (const std::string_view path : split_nonempty(listing, '\0')) paths.emplace(path);
-  };
-  add(pair.changed, {"diff-tree", "-r", "-z", "--name-only", base.commit(), head.commit()});
-  for (const std::string& root : pair.roots)
-    add(pair.built, {"-C", root, "ls-files", "-z", "--others"});
+                    .changed = changed,
+                    .created_ns = changed_at_ns(base.root() + "/.git/objects/info/alternates")};
+  for (const std::string& root : pair.roots) {
+    const std::string built = Git{root}.attempt({"ls-files", "-z", "--others"}).value_or("");
+    for (const std::string_view path : split_nonempty(built, '\0')) pair.built.emplace(path);
+  }
   return pair;
 }
 
@@ -143,12 +142,12 @@ std::map<std::string, const CasePlan*> by_id(const std::vector<CasePlan>& plans)
 
 }  // namespace
 
-void mark_shadowed_cases(const Repository& repository, const Checkout& base, const Checkout& head,
-                         const PairedPlans& plans, Progress& progress, Diff& diff) {
-  if (diff.partial) return;
+void mark_shadowed_cases(const Checkout& base, const Checkout& head,
+                         const std::set<std::string>& changed, const PairedPlans& plans,
+                         Progress& progress, Diff& diff) {
+  if (diff.partial || changed.empty()) return;
   try {
-    const CheckoutPair checkouts = describe(repository, base, head);
-    if (checkouts.changed.empty()) return;
+    const CheckoutPair checkouts = describe(base, head, changed);
     const auto bases = by_id(plans.base), heads = by_id(plans.head);
     FileCheck files(checkouts);
     std::map<const Suite*, const CaseDiff*> by_suite;

@@ -1,0 +1,45 @@
+#include "app/git/git_command.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "probes/process/child.hpp"
+#include "support/descriptor.hpp"
+#include "support/error.hpp"
+
+namespace slowdiff {
+
+std::optional<std::string> Git::attempt(std::vector<std::string> arguments,
+                                        std::string* complaint) const {
+  constexpr double timeout_seconds = 3600;
+  // A split index would keep its larger half in the user's repository.
+  for (const char* setting : {"core.hooksPath=/dev/null", "log.showSignature=false",
+                              "core.splitIndex=false", "core.fsmonitor="}) {
+    arguments.insert(arguments.begin(), {"-c", setting});
+  }
+  arguments.insert(arguments.begin(), {"git", "--no-optional-locks"});
+  const Descriptor output = make_memory_file();
+  Child child({.argv = arguments,
+               .cwd = folder,
+               .env = env,
+               .descriptors = {{STDOUT_FILENO, output.get()}}});
+  const auto status = child.wait(timeout_seconds);
+  if (!status || !status->ok()) {
+    if (complaint != nullptr) *complaint = child.output_tail();
+    return std::nullopt;
+  }
+  lseek(output.get(), 0, SEEK_SET);
+  std::string text = read_to_end(output.get());
+  if (text.ends_with('\n')) text.pop_back();
+  return text;
+}
+
+std::string Git::run(std::vector<std::string> arguments) const {
+  const std::string verb = arguments.front();
+  std::string complaint;
+  auto output = attempt(std::move(arguments), &complaint);
+  if (!output) throw InputError(fmt::format("git {} failed: {}", verb, complaint));
+  return *output;
+}
+
+}  // namespace slowdiff

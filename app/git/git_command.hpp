@@ -1,0 +1,21 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace slowdiff {
+
+// Runs git in one folder, without the user's hooks. Output comes without its last newline.
+struct Git {
+  std::string folder;  // empty: ours
+  std::map<std::string, std::string> env;
+
+  // Throws InputError if git refuses.
+  std::string run(std::vector<std::string> arguments) const;
+  std::optional<std::string> attempt(std::vector<std::string> arguments,
+                                     std::string* complaint = nullptr) const;
+};
+
+}  // namespace slowdiff
