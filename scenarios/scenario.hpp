@@ -63,7 +63,7 @@ struct CasePlan {
   Params params;                      // pinned ones and a kernel's defaults too
   std::set<std::string> secret_keys;  // of the parameters that fill a secret variable
   Workload workload;
-  std::optional<SuiteChoice> suite;  // of a command; absent is off
+  SuiteChoice suite = SuiteChoice::automatic;  // of a command
 
   std::string cwd;  // absolute
   std::map<std::string, std::string> env;

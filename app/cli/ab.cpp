@@ -81,8 +81,7 @@ Diff measure_commits(const Options& options, GpuStatus& gpu) {
   return diff;
 }
 
-ExitCode ab(const Options& typed) {
-  const Options options = with_suite_default(typed);
+ExitCode ab(const Options& options) {
   const Output output(options);
   const FailOn fail_on = parse_fail_on(options.fail_on);
   check_metric(options);

@@ -31,8 +31,7 @@ ExitCode run_bisect(const Options& options) {
   require_chosen_device(options, gpu);
   catch_interrupts();
   const Repository repository;
-  const Options paired = with_suite_default(options);
-  const GitJob job = git_job(paired, repository);
+  const GitJob job = git_job(options, repository);
   Bisection result = bisect(repository, repository.resolve_range(*options.git), job, gpu);
   const ExitCode code = exit_code_of(result);
   return output.emit(std::move(result), {code});

@@ -56,13 +56,14 @@ Command list_command() {
   return {.name = "list",
           .summary = "check scenarios, and list their cases",
           .forms = {"[SCENARIO...]     built-in names or files; none: every built-in",
-                    "--suite HARNESS -- COMMAND..."},
+                    "-- COMMAND [ARG...]"},
           .options = {"--format", "-o", "--set", "--filter", "--shard", "--device", "--full",
                       "--timeout", "--suite", "--stmt", "--setup", "--python"},
           .examples = {{"Check a scenario of your own", "slowdiff list sort.json"},
                        {"A built-in's cases, with their parameters",
                         "slowdiff list gesv --full --format json"},
-                       {"The benchmarks of a suite", "slowdiff list --suite auto -- ./bench"}},
+                       {"The benchmarks of a suite", "slowdiff list -- ./bench"}},
+          .takes_command = true,
           .run = list};
 }
 

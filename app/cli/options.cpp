@@ -50,7 +50,7 @@ const OptionSpec& option_named(std::string_view name) {
       {"--python", "PROGRAM", "the interpreter for it (default: python3)", &Options::python},
       {"--suite", "HARNESS",
        "measure each benchmark of a command: auto, off, gbench, nvbench, pytest, catch2, go, "
-       "criterion or results (default: auto for a command in pairs, else off)",
+       "criterion or results (default: auto)",
        &Options::suite, "auto off gbench nvbench pytest catch2 go criterion results"},
       {"--base", "K=V", "a parameter, or env.NAME, for the base side; repeatable", &Options::base},
       {"--head", "K=V", "a parameter, or env.NAME, for the head side; repeatable", &Options::head},

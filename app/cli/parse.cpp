@@ -47,10 +47,7 @@ Options parse_options(const Command& command, std::vector<std::string> words) {
   if (const auto dashes = std::find(words.begin(), words.end(), "--"); dashes != words.end()) {
     after_dashes.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
-    // `list -- NAME` has always named a scenario.
-    const bool lists_suite =
-        std::ranges::any_of(words, [](auto& word) { return word.starts_with("--suite"); });
-    if (command.takes_command || lists_suite) options.command = std::exchange(after_dashes, {});
+    if (command.takes_command) options.command = std::exchange(after_dashes, {});
   }
   if (options.command && options.command->empty()) {
     throw InputError("a command must follow \"--\", as in: -- gzip -k file");

@@ -123,14 +123,6 @@ Shard unbuilt_shard(const Options& options) {
   return *select_cases(std::move(plans), selection).shard;
 }
 
-Options with_suite_default(Options options) {
-  const bool has_scenario =
-      !options.command && (options.git || !options.base.empty() || !options.head.empty());
-  const bool is_timed = Metric(options.metric.value_or("wall")).is_clock();
-  if (!options.suite && !has_scenario && !options.name && is_timed) options.suite = "auto";
-  return options;
-}
-
 PassOptions pass_options(const Options& options) {
   PassOptions passes{.explain = !options.no_explain,
                      .quotes_source = !options.no_source,

@@ -28,9 +28,6 @@ PairedPlans choose_pairs(const Options& options, PairedPlans planned);
 // What --shard chooses where no suite can be listed, since a commit does not build.
 Shard unbuilt_shard(const Options& options);
 
-// In pairs a command's harness is recognised, unless it is named or gated on other than time.
-Options with_suite_default(Options options);
-
 PassOptions pass_options(const Options& options);
 CompareOptions compare_options(const Options& options);
 GitJob git_job(const Options& options, const Repository& repository);

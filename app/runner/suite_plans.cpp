@@ -29,14 +29,15 @@ class SuiteLister {
   void recognise(CommandSide& side) {
     if (side.plan == nullptr || !may_be_suite(*side.plan)) return;
     if (side.plan->suite != SuiteChoice::automatic)
-      return list_as(harness_of(*side.plan->suite), side);
+      return list_as(harness_of(side.plan->suite), side);
     try {
       prepare(*side.plan);
       const auto found = find_harness(*side.plan);
       if (!found || !found->command.takes_arguments) return;
       progress_.show("listing the benchmarks of " + side.plan->id);
       Listing listing = found->harness->list(found->command);
-      if (listing.benchmarks.empty() || !listing.chooses_iterations) return;
+      const bool only_tests = found->harness->may_only_test && !listing.chooses_iterations;
+      if (listing.benchmarks.empty() || only_tests) return;
       side = {side.plan, found->harness, std::move(listing.benchmarks)};
     } catch (const CaseEnded&) {
       // It is timed as a command, and fails as one if the fault was not with our flags.
@@ -172,8 +173,7 @@ bool runs_benchmarks(const FoundHarness& found) {
 }  // namespace
 
 bool may_be_suite(const CasePlan& plan) {
-  return std::holds_alternative<CommandWorkload>(plan.workload) &&
-         plan.suite.value_or(SuiteChoice::off) != SuiteChoice::off;
+  return std::holds_alternative<CommandWorkload>(plan.workload) && plan.suite != SuiteChoice::off;
 }
 
 void list_suites(Plans& plans) {
@@ -206,11 +206,12 @@ void list_suites(Plans& base, Plans& head) {
 }
 
 bool warn_of_harness(const CasePlan& plan, Case& measured, Progress& progress) {
-  if (!std::holds_alternative<CommandWorkload>(plan.workload)) return false;
+  if (!may_be_suite(plan)) return false;
   const auto found = find_harness(plan);
   if (!found || !runs_benchmarks(*found)) return false;
-  std::string note = harness_note(found->harness->name, name_of(found->harness->choice));
-  if (!found->command.takes_arguments) note += " For that the command must pass flags on to it.";
+  std::string note = harness_note(
+      found->harness->name, fmt::format("slowdiff could not list them, and --suite {} says why",
+                                        name_of(found->harness->choice)));
   progress.say_once(note);
   measured.notes.push_back(std::move(note));
   return true;

@@ -50,10 +50,6 @@ std::optional<std::string> timed_harness_note(const Case& base, const Case& head
     for (const std::string& note : side->notes) {
       if (note.starts_with(harness_note_start)) return note;
     }
-    // A report may be older than that note. A suite's own benchmarks have no first call.
-    if (side->environment.contains("library.libbenchmark") && first_call(*side)) {
-      return harness_note("Google Benchmark", "gbench");
-    }
   }
   return std::nullopt;
 }
@@ -216,6 +212,7 @@ class Comparison {
 
     if (const auto note = first_call_note(base, head)) diff.notes.push_back(*note);
     if (const auto note = timed_harness_note(base, head); note && metric.depends_on_speed()) {
+      diff.suspect = true;
       diff.notes.push_back(*note);
     }
     diff.output_differs = base.id == head.id && !base.output_digest.empty() &&

@@ -128,31 +128,39 @@ def test_wrapped_commands_are_recognised(slowdiff, bench, line):
     assert listed.stdout.splitlines() == TWINS
 
 
-@pytest.mark.parametrize("options", [["--suite=off"], ["--name=whole"]])
-def test_the_time_of_a_harness_s_process_comes_with_a_warning(slowdiff, bench, options):
-    line = f"{bench} --benchmark_filter=twin --benchmark_min_time=0.001"
-    result = slowdiff("ab", line, line, *options, *QUICK, "--format=json", exits=(0, 1))
+@pytest.mark.parametrize("named", [[], ["--name=b"]])
+def test_run_stores_the_benchmarks_so_that_a_diff_sees_them(slowdiff, bench, named):
+    for side, factor in (("base", "1"), ("head", "10")):
+        words = ("-o", f"{side}.json", *named, *QUICK, "--", bench, "--benchmark_filter=steady<")
+        slowdiff("run", *words, env={"FACTOR": factor})
+    (case,) = slowdiff.json("diff", "base.json", "head.json", exits=1)["cases"]
+    assert (case["id"], case["verdict"]) == (SPECIAL, "slower")
+
+
+def test_a_scenario_is_a_suite_unless_it_says_otherwise(slowdiff, bench):
+    scenario = {"command": f"{bench} --benchmark_filter=twin"}
+    slowdiff.write("s.json", scenario)
+    assert slowdiff("list", "s.json").stdout.splitlines() == TWINS
+    slowdiff.write("s.json", {**scenario, "suite": "off"})
+    assert slowdiff("list", "s.json").stdout == "s\n"
+
+
+def test_a_harness_that_is_timed_as_a_process_is_suspect_unless_that_was_asked_for(slowdiff, bench):
+    line = f"{bench} --benchmark_filter=matches_none"
+    wide = ("--threshold=10000%", *QUICK)
+    result = slowdiff("ab", line, line, *wide, "--format=json", exits=4)
     (case,) = json.loads(result.stdout)["cases"]
-    assert result.stderr.count(WARNING) == 1
+    assert case["suspect"]
     assert any(note.startswith(WARNING) for note in case["notes"])
+    assert WARNING not in slowdiff("ab", line, line, "--suite=off", *wide).stdout
 
-
-def test_run_keeps_the_command_s_id_and_warns_as_does_a_diff_of_it(slowdiff, bench):
-    slowdiff.write("run.sh", f"#!/bin/sh\n{bench} --benchmark_filter=twin\n").chmod(0o755)
-    assert WARNING in slowdiff("run", "-o", "r.json", *QUICK, "--", "./run.sh").stderr
-    (case,) = slowdiff.json("diff", "r.json", "r.json")["cases"]
-    assert case["id"] == "./run.sh"
-    assert any(note.startswith(WARNING) for note in case["notes"])
-    assert '"$@"' in slowdiff("run", "--suite=gbench", "--", "./run.sh", exits=2).stderr
+    for choice, code in (("auto", 4), ("off", 0)):
+        slowdiff("run", f"--suite={choice}", "-o", "r.json", *QUICK, "--", line)
+        slowdiff("diff", "r.json", "r.json", exits=code)
 
 
 def test_other_uses_of_the_program_are_left_alone(slowdiff, bench):
-    line = f"{bench} --benchmark_filter=twin"
-    result = slowdiff("ab", line, line, "--metric=memory", "--threshold=50%", *QUICK)
-    assert WARNING not in result.stderr + result.stdout
-    assert "twin/manual_time" not in result.stdout
-    assert slowdiff("list", "--suite=auto", "--", "cksum", bench).stdout == f"cksum {bench}\n"
-    assert slowdiff("list", "--", "overhead").stdout.startswith("overhead/")
+    assert slowdiff("list", "--", "cksum", bench).stdout == f"cksum {bench}\n"
 
 
 def test_wrong_use_is_refused(slowdiff, bench):
