@@ -25,6 +25,7 @@ struct KernelWorkload {
 
 struct CommandWorkload {
   Argv argv;
+  std::string harness_note;  // if listing has met a harness in it, and could not measure that
 };
 
 struct PythonWorkload {

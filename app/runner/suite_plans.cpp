@@ -144,7 +144,7 @@ void add_plans(const CommandSide& side, const std::set<std::string>& shared, Pla
   for (const ListedBenchmark& listed : side.benchmarks) ids.push_back({.id = listed.workload.name});
   make_ids_unique(ids);  // two programs of one `cargo bench` may use one name
   for (std::size_t i = 0; i < ids.size(); ++i) {
-    const auto& [workload, scenario, params] = side.benchmarks[i];
+    const auto& [workload, scenario, params, program] = side.benchmarks[i];
     CasePlan& plan = plans.emplace_back(command);
     plan.workload = workload;
     plan.params.insert(params.begin(), params.end());

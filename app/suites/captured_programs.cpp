@@ -28,7 +28,8 @@ SuiteCommand command_kept_in(const std::string& folder, const SuiteCommand& tool
   SuiteCommand command{.wrapper = tool.placement,
                        .words = {words.begin() + 1, words.end() - 1},
                        .cwd = std::string(words[0]),
-                       .timeout_seconds = tool.timeout_seconds};
+                       .timeout_seconds = tool.timeout_seconds,
+                       .stop = tool.stop};
   command.program_file = command.words[0] = folder + "/" + file_name(command.words[0]);
   command.inner = command.words;
   const std::string variables = read_file(folder + "/.variables").value_or("");

@@ -14,6 +14,7 @@ struct ListedBenchmark {
   // As the importer gives them, where listing can tell.
   std::string scenario;
   Params params;
+  std::string program;  // its name, where a wrapper runs several
 };
 
 struct Listing {

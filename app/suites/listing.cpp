@@ -1,7 +1,11 @@
 #include "app/suites/listing.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
+
+#include "app/suites/printed_lines.hpp"
 #include "probes/process/clock.hpp"
 #include "reports/import/read_document.hpp"
 #include "support/descriptor.hpp"
@@ -9,36 +13,67 @@
 #include "support/strings.hpp"
 
 namespace slowdiff {
+namespace {
 
-Said ask(ProcessSpec process, double timeout_seconds) {
-  const Descriptor output = make_memory_file();
-  process.descriptors[STDOUT_FILENO] = output.get();
+constexpr std::size_t most_kept_bytes = 16 << 20;
+constexpr off_t results_tail_bytes = 1 << 20;
+
+// `printed_tail` gives the end of standard output, for a failure that left nothing on stderr.
+Said run_to_end(const ProcessSpec& process, double timeout_seconds,
+                const std::function<std::string()>& printed_tail) {
   const double start = monotonic_seconds();
   Child child(process);
   const auto status = child.wait(timeout_seconds);
   Said said{.exited = status && status->signal == 0, .seconds = monotonic_seconds() - start};
   child.kill_tree();
-  lseek(output.get(), 0, SEEK_SET);
-  said.output = read_to_end(output.get());
+  const std::string printed = printed_tail();
   said.error_tail = child.output_tail();
-  if (!status) {
-    said.failure = timed_out_after(timeout_seconds);
-  } else if (status->code == 127 && said.error_tail.starts_with("cannot ")) {
-    said.failure = {.reason = said.error_tail};
-  } else if (!status->ok()) {
-    constexpr std::size_t tail_bytes = 1500;
-    const std::string_view printed = trim(said.output);
-    const std::string_view tail =
-        printed.substr(printed.size() - std::min(printed.size(), tail_bytes));
-    said.failure = {.reason = "the command " + status->describe(),
-                    .stderr_tail = said.error_tail.empty() ? std::string(tail) : said.error_tail};
+  said.failure =
+      failure_of(status, timeout_seconds, said.error_tail.empty() ? printed : said.error_tail);
+  return said;
+}
+
+}  // namespace
+
+std::optional<CaseEnded> failure_of(const std::optional<ExitStatus>& status, double timeout_seconds,
+                                    const std::string& output_tail) {
+  if (!status) return timed_out_after(timeout_seconds);
+  if (status->ok()) return std::nullopt;
+  if (status->code == 127 && output_tail.starts_with("cannot ")) return {{.reason = output_tail}};
+  return {{.reason = "the command " + status->describe(), .stderr_tail = output_tail}};
+}
+
+Said ask(ProcessSpec process, double timeout_seconds, const LineFilter& keeps) {
+  std::string kept;
+  PrintedLines printed([&](std::string_view line) {
+    if ((!keeps || keeps(line)) && kept.size() <= most_kept_bytes) (kept += line) += '\n';
+  });
+  printed.take_output_of(process);
+  Said said = run_to_end(process, timeout_seconds, [&] { return printed.finish(); });
+  if (kept.size() > most_kept_bytes && !said.failure) {
+    said.failure = {.reason = "it printed over 16 MiB while it was listed; have it log to stderr"};
   }
+  said.output = std::move(kept);
   return said;
 }
 
 Said ask(const SuiteProcess& run, double timeout_seconds) {
-  Said said = ask(run.process, timeout_seconds);
-  if (run.prints_results) write_all(run.open_results().get(), said.output);
+  if (!run.prints_results) {
+    return ask(run.process, timeout_seconds, [](std::string_view) { return false; });
+  }
+  const Descriptor results = run.open_results();
+  const off_t start = lseek(results.get(), 0, SEEK_END);
+  ProcessSpec process = run.process;
+  process.descriptors[STDOUT_FILENO] = results.get();
+  std::string output;
+  Said said = run_to_end(process, timeout_seconds, [&] {
+    const Descriptor file(open(run.results.c_str(), O_RDONLY | O_CLOEXEC));
+    const off_t end = lseek(file.get(), 0, SEEK_END);
+    lseek(file.get(), std::max(start, end - results_tail_bytes), SEEK_SET);
+    output = read_to_end(file.get());
+    return last_lines(output);
+  });
+  said.output = std::move(output);
   return said;
 }
 

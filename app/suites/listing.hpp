@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -18,10 +19,19 @@ struct Said {
   double seconds = 0;
 };
 
-// Runs a process to its end.
-Said ask(ProcessSpec process, double timeout_seconds);
-// The same, with what it prints added to its results where that is their place.
+// Sees each line of standard output, and says whether `Said::output` is to have it. A benchmark may
+// print without end, so a process whose kept lines pass 16 MiB counts as failed.
+using LineFilter = std::function<bool(std::string_view line)>;
+
+// Runs a process to its end. With Streams::keep_both its output includes stderr.
+Said ask(ProcessSpec process, double timeout_seconds, const LineFilter& keeps = {});
+// The same, with what it prints added to its results where that is their place. `Said::output` is
+// then the last mebibyte of that, and otherwise empty.
 Said ask(const SuiteProcess& run, double timeout_seconds);
+
+// Why a process that has ended, or has no status as its time ran out, is a failure.
+std::optional<CaseEnded> failure_of(const std::optional<ExitStatus>& status, double timeout_seconds,
+                                    const std::string& output_tail);
 
 // Absent, with the reason in `error`, if the file is missing or no importer reads it.
 std::optional<Report> read_results(const std::string& path, std::string* error = nullptr);

@@ -56,6 +56,7 @@ struct SuiteTraits {
   std::string_view greeting_end;  // starts the last line of what it says on stderr in every run
   // The starts of its functions' names, and parts of the names of those that hold the timed loop.
   std::vector<std::string_view> own_frames, loop_frames;
+  std::string_view unreadable_results_advice;
 };
 
 // A program of a harness, once its benchmarks are listed.
@@ -71,7 +72,11 @@ class Suite {
   const SuiteCommand& command() const { return command_; }
   const SuiteTraits& traits() const { return traits_; }
   // What a process takes that measures nothing.
-  double start_seconds() const { return start_seconds_; }
+  double start_seconds() const {
+    return start_seconds_ + (command_.stop ? command_.stop->seconds() : 0);
+  }
+  // Throws CaseEnded if what a process has just written is not to be taken for its measurements.
+  virtual void check(const Report& /*results*/) const {}
 
  protected:
   virtual SuiteProcess invoke(std::span<const Argv> selectors, const Effort& effort) const = 0;

@@ -63,12 +63,6 @@ std::size_t end_of(const Wrapper& wrapper, const Argv& words, std::size_t at) {
   return std::min(at, words.size());
 }
 
-std::optional<std::string> variable_of(const SuiteCommand& command, const std::string& name) {
-  if (command.env.contains(name)) return command.env.at(name);
-  const char* value = std::getenv(name.c_str());
-  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
-}
-
 // Moves the known wrappers from the front of `words` to `wrapper`, and finds the program.
 void unwrap(SuiteCommand& command, std::string& folder) {
   Argv& words = command.words;
@@ -85,7 +79,7 @@ void unwrap(SuiteCommand& command, std::string& folder) {
     if (const auto moved = option_value(own, {"-C", "--chdir"})) folder = fs::path(folder) / *moved;
   }
   command.inner = words;
-  const auto path = variable_of(command, "PATH");
+  const auto path = command.variable("PATH");
   const auto file = find_program(words.at(0), folder, path ? path->c_str() : nullptr);
   command.program_file = file ? fs::path(folder) / *file : "";
 }
@@ -93,7 +87,7 @@ void unwrap(SuiteCommand& command, std::string& folder) {
 std::vector<SimpleCommand> read_script(std::string_view script, const SuiteCommand& outer,
                                        const std::string& folder) {
   return simple_commands(script, folder,
-                         [&](const std::string& name) { return variable_of(outer, name); });
+                         [&](const std::string& name) { return outer.variable(name); });
 }
 
 bool is_shell(const std::string& program) {
@@ -160,11 +154,22 @@ std::string SuiteCommand::program_name() const {
   return file_name(inner[0]);
 }
 
+std::optional<std::string> SuiteCommand::variable(const std::string& name) const {
+  if (env.contains(name)) return env.at(name);
+  const char* value = std::getenv(name.c_str());
+  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+}
+
+bool SuiteCommand::is_shell_script() const {
+  return shell_script_at(program_file).has_value();
+}
+
 ProcessSpec SuiteCommand::running(const Argv& program, const Argv& more) const {
   ProcessSpec process{.argv = wrapper, .cwd = cwd, .env = env};
   for (const Argv* part : {&program, &more}) {
     process.argv.insert(process.argv.end(), part->begin(), part->end());
   }
+  if (stop) stop->prepare(process);
   return process;
 }
 
@@ -180,6 +185,12 @@ std::vector<SuiteCommand> commands_in(const CasePlan& plan) {
                 .timeout_seconds = timeout_of(plan)},
                plan.cwd, found);
   return found;
+}
+
+SuiteCommand unwrapped(SuiteCommand command) {
+  std::string folder = command.cwd;
+  unwrap(command, folder);
+  return command;
 }
 
 bool file_holds(const std::string& path, std::initializer_list<std::string_view> markers) {

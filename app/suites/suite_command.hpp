@@ -1,6 +1,8 @@
 #pragma once
 
 #include <initializer_list>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +11,17 @@
 #include "scenarios/scenario.hpp"
 
 namespace slowdiff {
+
+// A place in a run of a wrapper, such as make, at which that starts a harness.
+class WrapperStop {
+ public:
+  virtual ~WrapperStop() = default;
+  // Brings the wrapper there, so that what it builds, writes or serves is in place, and gives the
+  // process what the harness would get in this run. Throws CaseEnded.
+  virtual void prepare(ProcessSpec& process) = 0;
+  // What that has taken on average.
+  virtual double seconds() const = 0;
+};
 
 // A program in a user's command, apart from what wraps it.
 struct SuiteCommand {
@@ -22,9 +35,13 @@ struct SuiteCommand {
   std::string cwd;
   std::map<std::string, std::string> env;
   double timeout_seconds = 0;
+  std::shared_ptr<WrapperStop> stop;  // if it was found by watching a wrapper
 
+  std::optional<std::string> variable(const std::string& name) const;
+  bool is_shell_script() const;
   std::string program_name() const;
-  // What runs `program`, such as `words` with some added, inside the wrapper.
+  // What runs `program`, such as `words` with some added, inside the wrapper. It is to be run at
+  // once, since a `stop` is prepared for it.
   ProcessSpec running(const Argv& program, const Argv& more = {}) const;
   // Whether the program's file holds one of these texts.
   bool holds(std::initializer_list<std::string_view> markers) const;
@@ -32,6 +49,9 @@ struct SuiteCommand {
 
 // One for a plain command; several for a shell's line or script.
 std::vector<SuiteCommand> commands_in(const CasePlan& plan);
+
+// With the known wrappers moved from its `words`, and its program found.
+SuiteCommand unwrapped(SuiteCommand command);
 
 bool file_holds(const std::string& path, std::initializer_list<std::string_view> markers);
 
