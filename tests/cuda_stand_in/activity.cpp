@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <bitset>
 #include <cstring>
@@ -47,7 +48,9 @@ struct Client {
   bool subscribed = setting("CUPTI") == "taken";
   CUpti_CallbackFunc callback = nullptr;
   void* user_data = nullptr;
-  std::bitset<CUPTI_RUNTIME_TRACE_CBID_SIZE> watched_calls;
+  std::bitset<CUPTI_RUNTIME_TRACE_CBID_SIZE> watched_calls, omitted_calls;
+  bool watches_contexts = false;
+  bool gives_zeroed_buffers = false;
   CUpti_BuffersCallbackRequestFunc request = nullptr;
   CUpti_BuffersCallbackCompleteFunc complete = nullptr;
   std::atomic<CUpti_TimestampCallbackFunc> clock = nullptr;
@@ -97,6 +100,14 @@ std::shared_ptr<Buffer> room_for(std::size_t bytes, std::unique_lock<std::mutex>
   if (reinterpret_cast<std::uintptr_t>(buffer->data) % ACTIVITY_RECORD_ALIGNMENT != 0) {
     complain("an activity buffer is not aligned to 8 bytes");
     return nullptr;
+  }
+  constexpr std::size_t checked_bytes = 4096;
+  if (!c.gives_zeroed_buffers) {
+    log("zeroed a buffer");
+    std::memset(buffer->data, 0, buffer->capacity);
+  } else if (std::any_of(buffer->data, buffer->data + std::min(checked_bytes, buffer->capacity),
+                         [](std::uint8_t byte) { return byte != 0; })) {
+    complain("an activity buffer was promised to be zero, and is not");
   }
   return c.buffers.emplace_back(buffer);
 }
@@ -167,7 +178,11 @@ Finish kernel(Origin origin, const char* name, dim3 grid, dim3 block, Resources 
   record.name = name;
   record.registersPerThread = resources.registers;
   record.dynamicSharedMemory = resources.shared_bytes;
-  record.localMemoryPerThread = resources.local_bytes;
+  // As in real recordings: localMemoryPerThread stays 0, and the total has the driver's own part.
+  constexpr std::uint64_t drivers_bytes = 928;
+  record.localMemoryTotal_v2 =
+      (drivers_bytes + resources.local_bytes) * multiprocessors * warps_per_multiprocessor * 32;
+  record.localMemoryTotal = static_cast<std::uint32_t>(record.localMemoryTotal_v2);
   record.gridX = grid.x, record.gridY = grid.y, record.gridZ = grid.z;
   record.blockX = block.x, record.blockY = block.y, record.blockZ = block.z;
   return append(record);
@@ -208,7 +223,17 @@ void notify(CUpti_ApiCallbackSite site, CUpti_CallbackId id, const char* name,
   c.callback(c.user_data, CUPTI_CB_DOMAIN_RUNTIME_API, id, &data);
 }
 
+void notify_context() {
+  Client& c = client();
+  std::unique_lock lock(c.mutex);
+  if (!c.callback || !c.watches_contexts) return;
+  lock.unlock();
+  const CUpti_ResourceData data{};
+  c.callback(c.user_data, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED, &data);
+}
+
 void api_call(CUpti_CallbackId id, std::uint32_t correlation, std::uint64_t start, int status) {
+  if (const std::lock_guard guard(client().mutex); client().omitted_calls[id]) return;
   const std::uint32_t thread = client().system_thread_ids ? gettid() : pthread_self();
   append(CUpti_ActivityAPI{.kind = CUPTI_ACTIVITY_KIND_RUNTIME,
                            .cbid = id,
@@ -254,6 +279,9 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
   if (!subscriber) return CUPTI_ERROR_INVALID_PARAMETER;
   return configure(__func__, [&](Client& c) {
     if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) c.watched_calls.set(id, enable != 0);
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+      c.watches_contexts = enable != 0;
+    }
   });
 }
 
@@ -283,20 +311,47 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   if (kind == CUPTI_ACTIVITY_KIND_KERNEL) stand_in::complain("KIND_KERNEL serialises launches");
+  return configure(__func__, [&](Client& c) {
+    c.enabled.set(kind);
+    if (kind == CUPTI_ACTIVITY_KIND_RUNTIME) c.omitted_calls.reset();
+  });
+}
+
+// The driver has started before any client comes, so only this gives the device's record.
+CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind) {
   const CUptiResult status = configure(__func__, [&](Client& c) { c.enabled.set(kind); });
-  if (kind == CUPTI_ACTIVITY_KIND_DEVICE) {
+  if (status == CUPTI_SUCCESS && kind == CUPTI_ACTIVITY_KIND_DEVICE) {
     CUpti_ActivityDevice5 device{.kind = kind, .name = stand_in::device_name, .isCudaVisible = 1};
     std::memcpy(&device.uuid, "0123456789abcdef", sizeof device.uuid);
     device.coreClockRate = 1000 * stand_in::default_megahertz;
     device.computeCapabilityMajor = 9;
-    device.numMultiprocessors = 2;
-    device.maxWarpsPerMultiprocessor = 64;
+    device.numMultiprocessors = stand_in::multiprocessors;
+    device.maxWarpsPerMultiprocessor = stand_in::warps_per_multiprocessor;
     device.maxBlocksPerMultiprocessor = 32;
     device.maxRegistersPerMultiprocessor = 64 << 10;
     device.maxSharedMemoryPerMultiprocessor = 228 << 10;
     append(device);
   }
   return status;
+}
+
+extern "C" CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId id, uint8_t enable) {
+  return configure(__func__, [&](Client& c) { c.omitted_calls.set(id, enable == 0); });
+}
+
+extern "C" CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId, uint8_t) {
+  return configure(__func__, [](Client&) {});
+}
+
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t* size,
+                                      void* value) {
+  if (attribute != CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER || !size || *size != 1 ||
+      !value) {
+    return CUPTI_ERROR_INVALID_PARAMETER;
+  }
+  return configure(__func__, [&](Client& c) {
+    c.gives_zeroed_buffers = *static_cast<std::uint8_t*>(value) != 0;
+  });
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {

@@ -32,6 +32,9 @@ Finish fill(Origin origin, int value, std::size_t bytes);
 void notify(CUpti_ApiCallbackSite site, CUpti_CallbackId id, const char* name,
             std::uint32_t correlation, cudaError_t status);
 
+// Likewise for the creation of the context.
+void notify_context();
+
 // These two end now.
 void api_call(CUpti_CallbackId id, std::uint32_t correlation, std::uint64_t start, int status);
 void synchronization(Origin origin, CUpti_ActivitySynchronizationType type, std::uint64_t start);

@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <string_view>
 #include <utility>
 
 #include "tests/cuda_stand_in/control.hpp"
@@ -26,6 +27,11 @@ void load_injection() {
 
 void sleep_until(std::uint64_t time_ns) {
   for (std::uint64_t now = 0; (now = activity::now()) < time_ns;) usleep((time_ns - now) / 1000);
+}
+
+bool needs_context(std::string_view call) {
+  return !call.starts_with("cudaGetDevice") && !call.starts_with("cudaDeviceGet") &&
+         call != "cudaRuntimeGetVersion";
 }
 
 bool valid_geometry(dim3 grid, dim3 block) {
@@ -56,6 +62,12 @@ cudaError_t Context::start() {
   return cudaErrorInitializationError;
 }
 
+void Context::create() {
+  if (std::exchange(is_created_, true)) return;
+  usleep(1000 * number_setting("START_MS", 10));
+  activity::notify_context();
+}
+
 cudaError_t Context::call(const char* name, CUpti_CallbackId id,
                           const std::function<cudaError_t()>& body) {
   const std::lock_guard guard(mutex_);
@@ -65,6 +77,7 @@ cudaError_t Context::call(const char* name, CUpti_CallbackId id,
   activity::notify(CUPTI_API_ENTER, id, name, correlation, status);
   if (!status) status = sticky_error_;
   if (!status) status = cudaError_t(begin_call(name, cudaErrorUnknown));
+  if (!status && needs_context(name)) create();
   if (!status) status = body();
   activity::notify(CUPTI_API_EXIT, id, name, correlation, status);
   if (id != 0) activity::api_call(id, correlation, began, status);
@@ -118,6 +131,7 @@ cudaError_t Context::launch(Kernel kernel, cudaStream_t handle) {
 
 cudaError_t Context::drain(std::optional<Stream> stream) {
   if (queue_.empty()) return sticky_error_;
+  mark_busy();
   memory_.set_accessible(true);
   std::map<std::uint32_t, std::uint64_t> busy_until;  // blocking streams share the default one's
   std::uint64_t earliest = activity::now();
@@ -130,8 +144,9 @@ cudaError_t Context::drain(std::optional<Stream> stream) {
     const std::uint64_t began = queued.work ? activity::now() : std::max(end, earliest);
     if (queued.work && !sticky_error_) sticky_error_ = queued.work();
     if (queued.work) earliest = activity::now();
-    end = queued.work ? earliest
-                      : began + queued.microseconds * 1000 * default_megahertz / megahertz();
+    end = queued.work
+              ? earliest
+              : began + queued.microseconds * 1000 * default_megahertz / clock_now().megahertz;
     if (queued.finish) queued.finish(began, end);
     return true;
   });

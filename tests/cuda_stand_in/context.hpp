@@ -71,6 +71,7 @@ class Context {
   };
 
   cudaError_t start();
+  void create();
 
   std::recursive_mutex mutex_;
   Memory memory_;
@@ -82,6 +83,7 @@ class Context {
   std::uint32_t correlation_ = 0;
   std::uint32_t streams_created_ = 0;
   int pid_ = 0;
+  bool is_created_ = false;
 };
 
 // Complains, and gives cudaErrorInvalidValue.

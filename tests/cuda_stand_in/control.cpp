@@ -1,12 +1,12 @@
 #include "tests/cuda_stand_in/control.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
-#include <ctime>
 
 namespace stand_in {
 namespace {
@@ -31,13 +31,36 @@ Failure requested_failure() {
   return failure;
 }
 
+// Processes see each other's work by a lock on one byte of this library, which ends with them.
+int lock_card(int command, short type) {
+  static const int file = [] {
+    Dl_info self{};
+    dladdr(reinterpret_cast<void*>(&mark_busy), &self);
+    return open(self.dli_fname, O_RDONLY | O_CLOEXEC);
+  }();
+  struct flock lock{.l_type = type,
+                    .l_whence = SEEK_SET,
+                    .l_start = static_cast<off_t>(number_setting("CARD", 0)),
+                    .l_len = 1};
+  return fcntl(file, command, &lock) == 0 ? lock.l_type : F_UNLCK;
+}
+
+std::atomic<bool> has_worked = false;
+
 }  // namespace
 
-unsigned megahertz() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  const std::uint64_t millisecond = time.tv_nsec / 1'000'000 % 100;
-  return millisecond < number_setting("SLOW_CLOCK", 0) ? default_megahertz / 2 : default_megahertz;
+void mark_busy() {
+  if (!has_worked.exchange(true)) lock_card(F_OFD_SETLK, F_RDLCK);
+}
+
+Clock clock_now() {
+  constexpr std::uint64_t idle = 0x1, slowdowns = 0xec;
+  if (const auto locked = number_setting("LOCKED", 0)) return {static_cast<unsigned>(locked), 0};
+  if (!has_worked && lock_card(F_OFD_GETLK, F_WRLCK) == F_UNLCK) {
+    return {default_megahertz * 345 / 1980, number_setting("IDLE_REASONS", idle)};
+  }
+  const std::uint64_t reasons = number_setting("THROTTLE", 0);
+  return {reasons & slowdowns ? default_megahertz / 2 : default_megahertz, reasons};
 }
 
 std::string setting(const char* name) {

@@ -10,8 +10,16 @@ inline constexpr char device_name[] = "CUDA stand-in (not a GPU)";
 
 inline constexpr unsigned default_megahertz = 1000;
 
-// The clock now: the default, or half of it as CUDA_STAND_IN_SLOW_CLOCK asks.
-unsigned megahertz();
+inline constexpr unsigned multiprocessors = 2, warps_per_multiprocessor = 64;
+
+// From a process's first work until its exit, the card is busy for all that share it.
+void mark_busy();
+
+struct Clock {
+  unsigned megahertz = 0;
+  std::uint64_t reasons = 0;  // as NVML's mask
+};
+Clock clock_now();
 
 // The value of CUDA_STAND_IN_<name>, or empty.
 std::string setting(const char* name);

@@ -45,7 +45,7 @@ int nvmlDeviceGetUUID(void* device, char* text, unsigned size) {
 
 int nvmlDeviceGetClockInfo(void* device, int clock, unsigned* megahertz) {
   constexpr int sm_clock = 1;
-  *megahertz = stand_in::megahertz();
+  *megahertz = stand_in::clock_now().megahertz;
   return device == &the_device && clock == sm_clock ? 0 : invalid_argument;
 }
 
@@ -57,8 +57,7 @@ int nvmlDeviceGetPowerManagementLimit(void* device, unsigned* milliwatts) {
 
 int nvmlDeviceGetCurrentClocksThrottleReasons(void* device, unsigned long long* reasons) {
   if (device != &the_device) return invalid_argument;
-  constexpr unsigned idle = 1;
-  *reasons = stand_in::number_setting("THROTTLE", idle);
+  *reasons = stand_in::clock_now().reasons;
   return stand_in::begin_call(__func__, unknown_error);
 }
 

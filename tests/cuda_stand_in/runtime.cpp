@@ -12,7 +12,6 @@ using namespace stand_in;
 namespace {
 
 constexpr int l2_bytes = 123 * 1024;  // odd enough to recognise in a trace
-constexpr int multiprocessors = 2;
 
 struct Event {
   bool timed = true;
@@ -57,8 +56,8 @@ const char* real_text(const char* function, cudaError_t error) {
 }
 
 template <class T>
-cudaError_t answer(const char* name, T* result, T value) {
-  return context().call(name, 0, [&] { return *result = value, cudaSuccess; });
+cudaError_t answer(const char* name, T* result, T value, CUpti_CallbackId id = 0) {
+  return context().call(name, id, [&] { return *result = value, cudaSuccess; });
 }
 
 }  // namespace
@@ -74,11 +73,11 @@ cudaError_t cudaRuntimeGetVersion(int* version) {
 }
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  return answer(__func__, count, 1);
+  return answer(__func__, count, 1, CUPTI_RUNTIME_TRACE_CBID_cudaGetDeviceCount_v3020);
 }
 
 cudaError_t cudaGetDevice(int* device) {
-  return answer(__func__, device, 0);
+  return answer(__func__, device, 0, CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020);
 }
 
 cudaError_t cudaSetDevice(int device) {
@@ -102,7 +101,7 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
     case cudaDevAttrL2CacheSize:
       return answer(__func__, value, l2_bytes);
     case cudaDevAttrMultiProcessorCount:
-      return answer(__func__, value, multiprocessors);
+      return answer(__func__, value, int{multiprocessors});
     default:
       return refuse("attribute " + std::to_string(attribute) + " is not provided");
   }

@@ -1,5 +1,6 @@
 """Runs programs against tests/cuda_stand_in, whose README lists the settings."""
 
+import os
 import subprocess
 
 import pytest
@@ -15,6 +16,7 @@ def environment(*, sanitized=False, **settings):
     settings["kernels"] = FOLDER / (
         "libhost_kernels_asan.so" if sanitized else "libhost_kernels.so"
     )
+    settings["card"] = os.getpid()  # tests that run side by side have one each
     if sanitized:
         runtime = subprocess.check_output(["c++", "-print-file-name=libasan.so"], text=True)
         variables["LD_PRELOAD"] = f"{runtime.strip()}:{LIBRARY}"
