@@ -6,8 +6,10 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <utility>
 
 #include "probes/tracing/spool/record.hpp"
+#include "reports/model/trace_names.hpp"
 #include "support/demangle.hpp"
 
 namespace slowdiff {
@@ -73,7 +75,7 @@ class SpoolReader {
       placed.device = device_of_context_[wait.context];
       add_timed(EventKind::device_wait, placed, name, stream_track(placed));
     }
-    if (is_cupti_ && !finished_) {
+    if (has_context_ && !finished_) {
       add_problem("a process crashed or left by _exit or exec, so its last GPU work is missing");
     }
   }
@@ -115,13 +117,14 @@ class SpoolReader {
         if (record.start_ns != 0) waits_.emplace_back(record, trace_.names.id(text));
         return;
       case RecordKind::runtime_call:
-        return add_timed(EventKind::runtime_call, record, trace_.names.id(text),
-                         thread_track(record));
+        return add_call(EventKind::runtime_call, record, text);
       case RecordKind::driver_call:
-        return add_timed(EventKind::driver_call, record, trace_.names.id(text),
-                         thread_track(record));
+        return add_call(EventKind::driver_call, record, text);
       case RecordKind::device:
         return add_device(record.device, text);
+      case RecordKind::context:
+        has_context_ = true;
+        return;
       case RecordKind::dropped:
         trace_.dropped_count += record.amount;
         return;
@@ -135,8 +138,7 @@ class SpoolReader {
   }
 
   void open(const SpoolRecord& record, std::string_view program) {
-    is_cupti_ = record.kind == RecordKind::cupti_opened;
-    (is_cupti_ ? recorded_.used_cuda : recorded_.used_nvtx) = true;
+    (record.kind == RecordKind::cupti_opened ? recorded_.used_cuda : recorded_.used_nvtx) = true;
     process_ = std::to_string(record.place);
     trace_.process_names[process_] = program;
     trace_.dropped_count += record.amount;
@@ -212,17 +214,24 @@ class SpoolReader {
         device.blocks, device.registers, device.shared_bytes};
   }
 
+  void add_call(EventKind kind, SpoolRecord record, std::string_view name) {
+    const bool has_failed = std::exchange(record.amount, 0) != 0;
+    add_timed(kind, record, trace_.names.id(has_failed ? failed_call_name(name) : name),
+              thread_track(record));
+  }
+
   void add_kernel(const SpoolRecord& record, std::string_view text) {
-    const auto [grid, block, registers, shared_bytes, local_bytes] =
-        take_details<SpoolLaunch>(text);
-    const KernelLaunch launch{Extent{grid[0], grid[1], grid[2]},
-                              Extent{block[0], block[1], block[2]}, registers, shared_bytes,
-                              local_bytes};
+    const auto stored = take_details<SpoolLaunch>(text);
+    KernelLaunch launch{Extent{stored.grid[0], stored.grid[1], stored.grid[2]},
+                        Extent{stored.block[0], stored.block[1], stored.block[2]}, stored.registers,
+                        stored.shared_bytes, stored.local_bytes};
+    if (stored.local_total_bytes > 0) launch.local_total_bytes = stored.local_total_bytes;
     add_work(EventKind::kernel, record, kernel_name(text), trace_.kernel_detail_id({launch}));
   }
 
   void add_work(EventKind kind, const SpoolRecord& record, std::uint32_t name,
                 std::uint32_t detail = 0) {
+    has_context_ = true;
     device_of_context_[record.context] = record.device;
     add_timed(kind, record, name, stream_track(record), detail);
   }
@@ -250,7 +259,7 @@ class SpoolReader {
   std::uint32_t& last_correlation_;
 
   std::string process_;
-  bool is_cupti_ = false;
+  bool has_context_ = false;  // without one, as when it only counts devices, it has no work to lose
   bool finished_ = false;
   std::uint64_t last_ns_ = 0;
   // By thread and domain.

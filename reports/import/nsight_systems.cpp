@@ -8,6 +8,7 @@
 
 #include "reports/import/importer.hpp"
 #include "reports/import/sqlite_file.hpp"
+#include "reports/model/trace_names.hpp"
 #include "reports/model/transfer_names.hpp"
 #include "reports/trace/analysis.hpp"
 
@@ -135,13 +136,16 @@ class ExportReader {
   void read_calls(const char* table, EventKind kind) {
     Rows rows = file_.rows_of(table);
     const EventColumns columns(rows);
-    const int name = rows.column("nameId"), event_class = rows.column("eventClass");
+    const int name = rows.column("nameId"), event_class = rows.column("eventClass"),
+              returned = rows.column("returnValue");
     while (rows.next()) {
       // "cudaLaunchKernel_v7000"
-      const std::string_view call = string_at(rows, name);
+      std::string_view call = string_at(rows, name);
+      call = call.substr(0, call.find('_', 2));
+      const bool has_failed = rows.integer(returned).value_or(0) != 0;
       add(rows, columns,
           TraceEvent{
-              .name = trace_.names.id(call.substr(0, call.find('_', 2))),
+              .name = trace_.names.id(has_failed ? failed_call_name(call) : call),
               .kind = rows.integer(event_class) == driver_class ? EventKind::driver_call : kind});
     }
   }
@@ -161,10 +165,13 @@ class ExportReader {
               registers = rows.column("registersPerThread"),
               fixed = rows.column("staticSharedMemory"),
               dynamic = rows.column("dynamicSharedMemory"),
-              local = rows.column("localMemoryPerThread");
+              local = rows.column("localMemoryPerThread"),
+              local_total = rows.column("localMemoryTotal");
     while (rows.next()) {
       KernelLaunch launch{extent(grid), extent(block), amount(rows, registers), amount(rows, fixed),
                           amount(rows, local)};
+      if (const auto total = rows.integer(local_total); total > 0)
+        launch.local_total_bytes = *total;
       if (launch.shared_bytes) *launch.shared_bytes += amount(rows, dynamic).value_or(0);
       std::string_view name = string_at(rows, demangled);
       if (name.empty()) name = string_at(rows, brief);

@@ -38,6 +38,7 @@ void describe(Codec& codec, KernelLaunch& launch) {
   codec.field("registers", launch.registers);
   codec.field("shared_bytes", launch.shared_bytes);
   codec.field("local_bytes", launch.local_bytes);
+  codec.field("local_total_bytes", launch.local_total_bytes);
   codec.field("occupancy", launch.occupancy);
 }
 

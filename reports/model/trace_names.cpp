@@ -40,6 +40,11 @@ std::string matching_name(std::string_view name) {
   return std::string(is_serial ? name.substr(0, last) : name);
 }
 
+std::string failed_call_name(std::string_view call) {
+  const bool starts_work = contains(call, "Launch") || contains(call, "StreamBeginCapture");
+  return std::string(call).append(starts_work ? failed_call_suffix : "");
+}
+
 bool is_collective_kernel(std::string_view name) {
   if (name.starts_with("void ")) name.remove_prefix(5);
   return name.starts_with("nccl") || name.starts_with("rccl") || name.starts_with("msccl") ||

@@ -22,6 +22,12 @@ std::string short_kernel_name(std::string_view name);
 // "triton_poi_fused_add_7" are both "triton_poi_fused_add".
 std::string matching_name(std::string_view name);
 
+// Follows the name of a launch, or of the start of a capture, that returned an error.
+inline constexpr std::string_view failed_call_suffix = " (failed)";
+// The name of an API call that returned an error. Other calls keep theirs: cudaEventQuery returns
+// one as a matter of course.
+std::string failed_call_name(std::string_view call);
+
 bool is_collective_kernel(std::string_view name);
 // Whether the API call takes memory from the driver, or gives it back.
 bool is_allocation(std::string_view call);

@@ -58,6 +58,9 @@ std::string fields_of(const KernelLaunch& launch) {
                                     {"local memory", launch.local_bytes}}) {
     if (amount) text += fmt::format(R"(,"{}":{})", key, *amount);
   }
+  if (const auto& total = launch.local_total_bytes) {
+    text += fmt::format(R"(,"local memory total":{})", *total);
+  }
   return text;
 }
 

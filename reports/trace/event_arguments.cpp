@@ -90,6 +90,9 @@ void read_kernel_arguments(const Value& args, TraceEvent& event, Trace& trace) {
                       .registers = amount_of(member(args, "registers per thread")),
                       .shared_bytes = amount_of(member(args, "shared memory")),
                       .local_bytes = amount_of(member(args, "local memory"))};
+  if (const std::uint64_t total = count_of(member(args, "local memory total"))) {
+    launch.local_total_bytes = total;
+  }
   // It is 0 where Kineto could not work it out.
   if (const std::uint64_t percent = count_of(member(args, "est. achieved occupancy %"))) {
     launch.occupancy = static_cast<double>(percent) / 100;

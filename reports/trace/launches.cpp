@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "reports/model/trace_names.hpp"
+
 namespace slowdiff {
 namespace {
 
@@ -20,6 +22,7 @@ bool waits_for_device(std::string_view call) {
 }
 
 Launches::Role Launches::role_of(std::string_view call) {
+  if (call.ends_with(failed_call_suffix)) return Role::other;
   if (has(call, "StreamBeginCapture")) return Role::begin_capture;
   if (has(call, "StreamEndCapture")) return Role::end_capture;
   const bool launches = has(call, "Launch") && !has(call, "HostFunc") && !has(call, "LaunchConfig");

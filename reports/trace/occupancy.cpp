@@ -44,4 +44,12 @@ std::optional<double> occupancy_of(const KernelLaunch& launch, const DeviceLimit
   return std::round(1000 * std::min(1.0, blocks * warps / device.warps)) / 1000;
 }
 
+std::optional<std::uint32_t> local_bytes_of(const KernelLaunch& launch,
+                                            const DeviceLimits& device) {
+  const double threads = warp_threads * device.warps * device.multiprocessors;
+  if (!launch.local_total_bytes || threads == 0) return launch.local_bytes;
+  const double each = std::round(static_cast<double>(*launch.local_total_bytes) / threads);
+  return static_cast<std::uint32_t>(std::min<double>(each, UINT32_MAX));
+}
+
 }  // namespace slowdiff

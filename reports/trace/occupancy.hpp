@@ -11,4 +11,9 @@ namespace slowdiff {
 // memory and grid allow. Absent if the trace lacks one of those, or the device's limits.
 std::optional<double> occupancy_of(const KernelLaunch& launch, const DeviceLimits& device);
 
+// A thread's local memory. CUPTI leaves that figure at 0, but the driver reserves the same amount
+// for every thread that the GPU can hold, and the total is known. It includes the driver's own
+// part.
+std::optional<std::uint32_t> local_bytes_of(const KernelLaunch& launch, const DeviceLimits& device);
+
 }  // namespace slowdiff

@@ -103,6 +103,7 @@ WorkTotal WorkTally::total_of(const Key& key, const Sum& sum) const {
   if (!total.launch) return total;
   const auto device = trace_.device_limits.find(std::string(trace_.track(key.stream).process));
   if (device == trace_.device_limits.end()) return total;
+  total.launch->local_bytes = local_bytes_of(*total.launch, device->second);
   if (const auto share = occupancy_of(*total.launch, device->second)) {
     total.launch->occupancy = share;
   }

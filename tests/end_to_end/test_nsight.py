@@ -33,6 +33,26 @@ def test_a_diff_tells_what_changed_in_the_launch(slowdiff):
     assert case["findings"][0]["evidence"]["launch"] == {"registers": {"base": 32, "head": 96}}
 
 
+@pytest.mark.parametrize(
+    ("knows_the_card", "words"),
+    [(True, "local memory +192 B a thread"), (False, "local memory of all threads")],
+)
+def test_a_spill_is_read_from_the_total_of_local_memory(slowdiff, knows_the_card, words):
+    base = write_export(slowdiff.folder / "a.sqlite")
+    head = write_export(slowdiff.folder / "b.sqlite", kernel_us=800, local=192)
+    for export in [] if knows_the_card else [base, head]:
+        with closing(sqlite3.connect(export)) as database:
+            database.execute("DROP TABLE TARGET_INFO_GPU")
+    [case] = slowdiff.json("diff", base, head, "--metric", "kernel", exits=1)["cases"]
+    assert words in case["findings"][0]["message"]
+
+
+def test_a_launch_that_failed_is_no_lost_record(slowdiff):
+    export = write_export(slowdiff.folder / "a.sqlite", refused=True)
+    gpu = slowdiff.json("show", export)["cases"][0]["gpu"]
+    assert (gpu["kernel_count"], "incomplete" in gpu) == (6, False)
+
+
 def test_history_reads_a_series_of_exports(slowdiff):
     lengths = [400] * 8 + [700] * 4
     files = [write_export(slowdiff.folder / f"{i:02}.sqlite", us) for i, us in enumerate(lengths)]

@@ -211,6 +211,36 @@ def test_dropped_records_are_reported(slowdiff, stand_in):
     assert "2 launches have no kernel in the trace" in gpu["incomplete"]
 
 
+def test_a_launch_that_failed_is_no_lost_record(slowdiff, stand_in):
+    too_many_threads = "assert cuda.cudaStandInLaunchWith(b'k', 1, None, 1, 2048, 0, 0, 0) != 0"
+    gpu = Traced(slowdiff, *python(f"{too_many_threads}\nlaunch()"), env=stand_in()).gpu
+    assert (gpu["kernel_count"], "incomplete" in gpu) == (1, False)
+    assert slowdiff.json("show", "t.json")["cases"][0]["gpu"] == gpu
+
+
+@pytest.mark.parametrize(
+    ("call", "is_whole"),
+    [("cudaGetDeviceCount(ctypes.byref(ctypes.c_int()))", True), ("cudaFree(None)", False)],
+    ids=["counts devices", "makes a context"],
+)
+def test_a_killed_child_spoils_the_trace_only_if_it_had_a_context(
+    slowdiff, stand_in, call, is_whole
+):
+    child = python(f"assert cuda.{call} == 0\nos.kill(os.getpid(), 9)")
+    code = f"import subprocess\nassert subprocess.call({child!r}) == -9\nlaunch()"
+    gpu = Traced(slowdiff, *python(code), env=stand_in()).gpu
+    assert (gpu["kernel_count"], "incomplete" not in gpu) == (1, is_whole)
+
+
+def test_the_tracer_keeps_its_costs_off_the_programs_thread(slowdiff, stand_in):
+    code = "assert cuda.cudaGetDevice(ctypes.byref(ctypes.c_int())) == 0\nlaunch()"
+    traced = Traced(slowdiff, *python(code), env=stand_in(log=slowdiff.folder / "log"))
+    log = (slowdiff.folder / "log").read_text()
+    assert "cudaGetDevice" in log and "cudaGetDevice" not in traced.named
+    assert "cudaLaunchKernel" in traced.named
+    assert "zeroed a buffer" not in log and "promised" not in traced.result.stderr
+
+
 def test_a_kernel_that_is_unfinished_at_exit_is_invalid(slowdiff, stand_in):
     code = "launch(); cuda.cudaStandInLaunch(b'late', 1, None)"
     gpu = Traced(slowdiff, *python(code), env=stand_in()).gpu

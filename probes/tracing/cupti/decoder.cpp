@@ -113,7 +113,8 @@ class Decoder {
         .block = {size(activity.blockX), size(activity.blockY), size(activity.blockZ)},
         .registers = activity.registersPerThread,
         .shared_bytes = size(activity.staticSharedMemory) + size(activity.dynamicSharedMemory),
-        .local_bytes = activity.localMemoryPerThread};
+        .local_bytes = activity.localMemoryPerThread,
+        .local_total_bytes = activity.localMemoryTotal_v2};
     work(RecordKind::kernel, activity, 0,
          text_of(launch, activity.name ? activity.name : "(unnamed)"));
   }
@@ -135,7 +136,9 @@ class Decoder {
     const std::string_view name =
         call_name(runtime ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API, id);
     const auto kind = runtime ? RecordKind::runtime_call : RecordKind::driver_call;
-    sink_(timed(kind, activity, activity.threadId), name);
+    SpoolRecord record = timed(kind, activity, activity.threadId);
+    record.amount = activity.returnValue;
+    sink_(record, name);
   }
 
   void wait(const SyncRecord& activity) {

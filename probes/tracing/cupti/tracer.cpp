@@ -1,8 +1,11 @@
 // Records a program's GPU work. The CUDA driver loads it from CUDA_INJECTION64_PATH.
 
 #include <cupti_activity.h>
+#include <cupti_driver_cbid.h>
 #include <cupti_runtime_cbid.h>
+#include <cupti_version.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -15,6 +18,13 @@
 #include "probes/process/clock.hpp"
 #include "probes/tracing/cupti/decoder.hpp"
 #include "probes/tracing/spool/spool.hpp"
+
+// CUDA 12.5 added these, and the program may have loaded an older CUPTI than we were built with.
+#define SLOWDIFF_CAN_OMIT_CALLS (CUPTI_API_VERSION >= 23)
+#if SLOWDIFF_CAN_OMIT_CALLS
+#pragma weak cuptiActivityEnableRuntimeApi
+#pragma weak cuptiActivityEnableDriverApi
+#endif
 
 namespace slowdiff {
 namespace {
@@ -55,10 +65,13 @@ void count_dropped(CUcontext context, std::uint32_t stream) {
   spool::append({.kind = RecordKind::dropped, .amount = dropped});
 }
 
-// Given no buffer, CUPTI drops records and counts them.
+// Given no buffer, CUPTI drops records and counts them. Fresh pages are zero at no cost here, on
+// the program's thread, whereas calloc would clear a buffer that it reuses.
 void CUPTIAPI provide_buffer(std::uint8_t** buffer, std::size_t* size,
                              std::size_t* most_records) noexcept {
-  *buffer = static_cast<std::uint8_t*>(std::malloc(buffer_bytes));
+  void* pages =
+      mmap(nullptr, buffer_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  *buffer = pages == MAP_FAILED ? nullptr : static_cast<std::uint8_t*>(pages);
   *size = *buffer ? buffer_bytes : 0;
   *most_records = 0;
 }
@@ -70,12 +83,21 @@ void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t*
   } catch (const std::bad_alloc&) {
     report("memory ran out while GPU records were read");
   }
-  std::free(buffer);
+  if (buffer) munmap(buffer, buffer_bytes);
   count_dropped(context, stream);
+}
+
+void on_context() noexcept {
+  static constinit std::atomic_flag has_context;
+  if (has_context.test_and_set()) return;
+  spool::append({.kind = RecordKind::context});
+  // CUPTI tells of the devices as the driver starts, which is before it loads this tracer.
+  cuptiActivityEnableAndDump(CUPTI_ACTIVITY_KIND_DEVICE);
 }
 
 void CUPTIAPI on_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                       const void* data) noexcept {
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) on_context();
   if (domain != CUPTI_CB_DOMAIN_RUNTIME_API) return;
   const bool entering =
       static_cast<const CUpti_CallbackData*>(data)->callbackSite == CUPTI_API_ENTER;
@@ -133,11 +155,37 @@ void use_monotonic_clock() {
   clock_offset_ns = static_cast<std::int64_t>(monotonic_ns() - cupti_ns);
 }
 
+// Frameworks make several of these around each launch, and a record costs more than such a call.
+void omit_trivial_calls() {
+#if SLOWDIFF_CAN_OMIT_CALLS
+  if (!cuptiActivityEnableRuntimeApi || !cuptiActivityEnableDriverApi) return;
+  for (const auto id : {CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020,
+                        CUPTI_RUNTIME_TRACE_CBID_cudaGetLastError_v3020,
+                        CUPTI_RUNTIME_TRACE_CBID_cudaPeekAtLastError_v3020}) {
+    cuptiActivityEnableRuntimeApi(id, 0);
+  }
+  for (const auto id :
+       {CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent, CUPTI_DRIVER_TRACE_CBID_cuCtxGetDevice,
+        CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxGetState,
+        CUPTI_DRIVER_TRACE_CBID_cuKernelGetAttribute}) {
+    cuptiActivityEnableDriverApi(id, 0);
+  }
+#endif
+}
+
+// Otherwise CUPTI clears each buffer on the program's thread, in the middle of one of its calls.
+void promise_zeroed_buffers() {
+  std::uint8_t are_zeroed = 1;
+  std::size_t size = sizeof are_zeroed;
+  cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &are_zeroed);
+}
+
 void start_tracing() {
   CUpti_SubscriberHandle subscriber = nullptr;
   check(cuptiSubscribe(&subscriber, on_call, nullptr), "cuptiSubscribe");
   check(cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM), "cuptiSetThreadIdType");
   use_monotonic_clock();
+  promise_zeroed_buffers();
   check(cuptiActivityRegisterCallbacks(provide_buffer, take_buffer),
         "cuptiActivityRegisterCallbacks");
   // Never plain KERNEL, which makes kernels run one at a time.
@@ -152,11 +200,16 @@ void start_tracing() {
                           CUPTI_ACTIVITY_KIND_SYNCHRONIZATION}) {
     cuptiActivityEnable(kind);
   }
+  omit_trivial_calls();  // after the kinds, which would turn them on again
   for (const CUpti_CallbackId id : watched_calls) {
     cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, id);
   }
   cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API,
                       CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020);
+  if (cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                          CUPTI_CBID_RESOURCE_CONTEXT_CREATED) != CUPTI_SUCCESS) {
+    on_context();  // we would not hear of one
+  }
 
   traced_process = getpid();
   std::atexit(finish);

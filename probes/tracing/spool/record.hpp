@@ -30,9 +30,10 @@ enum class RecordKind : std::uint16_t {
   copy,    // with `memset`: `amount` is bytes
   memset,
   device_wait,
-  runtime_call,
+  runtime_call,  // with `driver_call`: `amount` is what it returned
   driver_call,
-  device,  // its text opens with a SpoolDevice
+  device,   // its text opens with a SpoolDevice
+  context,  // the process made one, so it may have GPU work
 
   dropped,   // `amount` records
   problem,   // the text says why the trace is incomplete
@@ -56,6 +57,8 @@ struct SpoolRecord {
 struct SpoolLaunch {
   std::array<std::uint32_t, 3> grid{}, block{};
   std::uint32_t registers = 0, shared_bytes = 0, local_bytes = 0;
+  std::uint32_t padding = 0;
+  std::uint64_t local_total_bytes = 0;
 };
 
 // The limits are those of one multiprocessor.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "reports/findings/causes/thresholds.hpp"
 #include "support/strings.hpp"
@@ -20,16 +21,37 @@ std::string count_text(std::uint32_t count) {
   return std::to_string(count);
 }
 
-std::string bytes_text(std::uint32_t bytes) {
-  return format_bytes(bytes);
+std::string bytes_text(std::uint64_t bytes) {
+  return format_bytes(static_cast<double>(bytes));
 }
 
 Value value_of(const Extent& sizes) {
   return std::move(Value::array().push(sizes.x).push(sizes.y).push(sizes.z));
 }
 
-Value value_of(std::uint32_t amount) {
-  return amount;
+Value value_of(std::uint64_t amount) {
+  return static_cast<double>(amount);
+}
+
+// The threads among which its total of local memory was divided; 0 if it was not.
+double local_threads(const KernelLaunch& launch) {
+  if (!launch.local_total_bytes || launch.local_bytes.value_or(0) == 0) return 0;
+  return static_cast<double>(*launch.local_total_bytes) / *launch.local_bytes;
+}
+
+// A share of the total includes the driver's own part, so it compares only with another such share,
+// on a GPU of the same size.
+bool is_local_memory_alike(const KernelLaunch& base, const KernelLaunch& head) {
+  constexpr double rounding = 0.005;
+  return std::abs(local_threads(base) - local_threads(head)) <= rounding * local_threads(base);
+}
+
+// A kernel that spills has fewer registers, and so a higher occupancy, which explains nothing.
+bool does_occupancy_follow_a_spill(const KernelLaunch& base, const KernelLaunch& head) {
+  const auto local = [](const KernelLaunch& launch) {
+    return std::pair(launch.local_total_bytes, launch.local_bytes);
+  };
+  return (base.occupancy < head.occupancy) == (local(base) < local(head));
 }
 
 LaunchChange difference(const KernelLaunch& base, const KernelLaunch& head) {
@@ -46,11 +68,24 @@ LaunchChange difference(const KernelLaunch& base, const KernelLaunch& head) {
   compare("block", "block", &KernelLaunch::block, extent_text);
   compare("registers", "registers", &KernelLaunch::registers, count_text);
   compare("shared_bytes", "shared memory", &KernelLaunch::shared_bytes, bytes_text);
-  compare("local_bytes", "local memory", &KernelLaunch::local_bytes, bytes_text);
+  const std::size_t other_parts = parts.size();
+  if (is_local_memory_alike(base, head)) {
+    compare("local_bytes", "local memory", &KernelLaunch::local_bytes, bytes_text);
+    if (local_threads(base) > 0 && parts.size() > other_parts) {
+      parts.back() = fmt::format("local memory {:+} B a thread",
+                                 std::int64_t{*head.local_bytes} - *base.local_bytes);
+    } else if (local_threads(base) == 0) {
+      compare("local_total_bytes", "local memory of all threads", &KernelLaunch::local_total_bytes,
+              bytes_text);
+    }
+  }
+  const bool spills = parts.size() > other_parts && does_occupancy_follow_a_spill(base, head);
   change.text = join(parts, ", ");
   if (base.occupancy && head.occupancy && base.occupancy != head.occupancy) {
-    change.text += fmt::format(" (occupancy {:.0f}% -> {:.0f}%)", 100 * *base.occupancy,
-                               100 * *head.occupancy);
+    if (!spills) {
+      change.text += fmt::format(" (occupancy {:.0f}% -> {:.0f}%)", 100 * *base.occupancy,
+                                 100 * *head.occupancy);
+    }
     change.occupancy = Value::object().set("base", *base.occupancy).set("head", *head.occupancy);
   }
   return change;
@@ -58,9 +93,10 @@ LaunchChange difference(const KernelLaunch& base, const KernelLaunch& head) {
 
 std::string key_of(const WorkTotal& row) {
   const KernelLaunch& launch = *row.launch;
-  return fmt::format("{} {} {} {} {}", extent_text(launch.grid.value_or(Extent{})),
+  return fmt::format("{} {} {} {} {} {}", extent_text(launch.grid.value_or(Extent{})),
                      extent_text(launch.block.value_or(Extent{})), launch.registers.value_or(0),
-                     launch.shared_bytes.value_or(0), launch.local_bytes.value_or(0));
+                     launch.shared_bytes.value_or(0), launch.local_bytes.value_or(0),
+                     launch.local_total_bytes.value_or(0));
 }
 
 }  // namespace

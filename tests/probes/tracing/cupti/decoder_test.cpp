@@ -67,7 +67,7 @@ TEST_CASE("a launch and its kernel keep their times, places and correlation") {
   kernel.registersPerThread = 40;
   kernel.staticSharedMemory = 1000;
   kernel.dynamicSharedMemory = 24;
-  kernel.localMemoryPerThread = 16;
+  kernel.localMemoryTotal_v2 = 5'000'000'000;
   kernel.streamId = 7;
   kernel.correlationId = 9;
 
@@ -79,7 +79,7 @@ TEST_CASE("a launch and its kernel keep their times, places and correlation") {
   CHECK(all[0].record.place == 4211);
   CHECK(all[0].record.correlation == 9);
   CHECK(all[1].record.kind == RecordKind::kernel);
-  const SpoolLaunch launch{{12, 0, 0}, {0, 8, 0}, 40, 1024, 16};
+  const SpoolLaunch launch{{12, 0, 0}, {0, 8, 0}, 40, 1024, 0, 0, 5'000'000'000};
   CHECK(std::memcmp(all[1].text.data(), &launch, sizeof launch) == 0);
   CHECK(all[1].text.substr(sizeof launch) == "_Z4fillPf");
   CHECK(all[1].record.start_ns == 200);
