@@ -19,7 +19,8 @@ namespace {
 constexpr double reading_period_seconds = 0.005;
 constexpr std::uint64_t most_samples = 300;
 constexpr std::uint64_t most_calls_per_sample = 20;  // CUPTI's clock needs no long batches
-constexpr std::string_view throttled_note = "the GPU was throttled below 75% of its default clock";
+constexpr std::string_view dropped_note = "the GPU was throttled in some samples of kernel time";
+constexpr std::string_view kept_note = "the GPU was throttled in all samples of a process";
 constexpr const char* throttled_counter = "throttled_samples";
 
 ProbeOutcome run_watched(ProbedProcess& process, double timeout_seconds, ClockWatch& clocks) {
@@ -34,7 +35,36 @@ ProbeOutcome run_watched(ProbedProcess& process, double timeout_seconds, ClockWa
   return process.finish();
 }
 
+// For each region, by the times at which its work ran: a region also holds a command's start-up.
+std::vector<std::optional<ThrottledClock>> throttling_in(const std::vector<Region>& regions,
+                                                         const Trace& trace,
+                                                         const ClockWatch& clocks) {
+  std::vector<std::optional<ThrottledClock>> throttled(regions.size());
+  for (const TraceEvent& event : trace.events) {
+    if (!is_device_work(event.kind)) continue;
+    const auto next = std::ranges::upper_bound(regions, static_cast<std::uint64_t>(event.start_ns),
+                                               {}, &Region::begin_ns);
+    auto& clock = throttled[std::max<std::ptrdiff_t>(0, next - regions.begin() - 1)];
+    if (!clock) clock = clocks.throttling(event.interval());
+  }
+  return throttled;
+}
+
 }  // namespace
+
+KernelTimes unthrottled_times(const std::vector<double>& samples,
+                              std::vector<std::optional<ThrottledClock>> clocks) {
+  KernelTimes times;
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    if (!clocks[i]) times.samples.push_back(samples[i]);
+  }
+  if (times.samples.empty() && !samples.empty()) {
+    std::ranges::sort(clocks, {}, [](const auto& clock) { return clock->megahertz; });
+    return {.samples = samples, .throttled_throughout = clocks[clocks.size() / 2]};
+  }
+  times.throttled_count = samples.size() - times.samples.size();
+  return times;
+}
 
 bool can_time_kernels(const CasePlan& plan) {
   const Suite* suite = suite_of(plan);
@@ -51,7 +81,9 @@ KernelTimes time_kernels(const CasePlan& plan, std::uint64_t calls_per_sample, d
   ProbedProcess process(target, {seconds, most_samples * target.calls_per_region});
   const pid_t worker = process.child().pid();
   ProbeOutcome outcome = run_watched(process, target.timeout_seconds + seconds, clocks);
-  if (!outcome.failure.empty()) return {.failure = "the traced run failed: " + outcome.failure};
+  if (!outcome.failure.empty()) {
+    return {.failure = "the traced run failed: " + outcome.failure, .is_lost = true};
+  }
   Recorded recorded = recording.read({worker, monotonic_ns()});
 
   // The first ones meet cold caches, and a clock that is still rising.
@@ -60,27 +92,20 @@ KernelTimes time_kernels(const CasePlan& plan, std::uint64_t calls_per_sample, d
   regions = keep_timed_work(recorded.trace, regions);
   const Report report = trace_report(recorded.trace);
   const Case& traced = report.cases.front();
-  if (!traced.gpu->has_device_events) return {.failure = why_no_gpu_work(recorded)};
+  if (!traced.gpu->has_device_events) {
+    return {.failure = why_no_gpu_work(recorded), .is_lost = !traced.gpu->incomplete.empty()};
+  }
   const std::vector<double>& samples = traced.processes.front().kernel_samples;
   // Lost records would pass for a gain.
   if (!traced.gpu->incomplete.empty() || samples.size() != regions.size()) {
     return {.failure = join({"the trace is incomplete", join(traced.gpu->incomplete, "; ")}, ": "),
+            .is_lost = true,
             .may_pass = true};
   }
 
-  KernelTimes times{.are_clocks_known = clocks.keep(recorded.working_devices)};
-  for (std::size_t i = 0; i < samples.size(); ++i) {
-    if (clocks.was_throttled(regions[i].begin_ns, regions[i].end_ns)) {
-      ++times.throttled_count;
-    } else {
-      times.samples.push_back(samples[i]);
-    }
-  }
-  if (times.samples.empty()) {
-    times.failure = std::string(throttled_note) +
-                    " in every sample; let it cool, or lock its clock with nvidia-smi -lgc";
-    times.may_pass = true;
-  }
+  const bool are_clocks_known = clocks.keep(recorded.working_devices);
+  KernelTimes times = unthrottled_times(samples, throttling_in(regions, recorded.trace, clocks));
+  times.are_clocks_known = are_clocks_known;
   return times;
 }
 
@@ -93,12 +118,19 @@ void record_kernel_times(const KernelTimes& times, ProcessRun& run, Case& measur
       std::ranges::count(notes, unwatched) == 0) {
     notes.push_back(unwatched);
   }
+  const auto replace_note = [&](std::string_view start, const std::string& rest) {
+    std::erase_if(notes, [&](const std::string& note) { return note.starts_with(start); });
+    notes.push_back(std::string(start) + rest);
+  };
+  if (const auto& clock = times.throttled_throughout) {
+    replace_note(kept_note, fmt::format(", so they were kept: it ran at {:.0f} MHz, and its "
+                                        "default is {:.0f} MHz",
+                                        clock->megahertz, clock->default_megahertz));
+  }
   if (times.throttled_count == 0) return;
   const double count = measured.counters[throttled_counter] +=
       static_cast<double>(times.throttled_count);
-  std::erase_if(notes, [](const std::string& note) { return note.starts_with(throttled_note); });
-  notes.push_back(fmt::format("{} in {:.0f} samples of kernel time, which were dropped",
-                              throttled_note, count));
+  replace_note(dropped_note, fmt::format(", so {:.0f} were dropped", count));
 }
 
 }  // namespace slowdiff

@@ -206,10 +206,12 @@ class TurnTaker {
     }
     const bool is_last_try = ++paired_.vain_tries == most_vain_tries;
     for (int side = 0; side < 2; ++side) {
-      const auto& [samples, throttled, known, failure, may_pass] = times[side];
-      if ((!samples.empty() && median(samples) > 0) || (may_pass && !is_last_try)) continue;
+      const KernelTimes& traced = times[side];
+      if (!traced.samples.empty() && median(traced.samples) > 0) continue;
+      if (traced.may_pass && !is_last_try) continue;
+      const std::string& failure = traced.failure;
       paired_.end(side,
-                  {Status::skipped,
+                  {traced.is_lost ? Status::failed : Status::skipped,
                    "it has no kernel time: " +
                        (failure.empty() ? "most of its calls run nothing on the GPU" : failure)});
     }

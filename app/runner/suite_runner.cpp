@@ -169,6 +169,9 @@ class SuiteRunner {
     record_kernel_times(times, run, measured);
     state.lacks_kernels = times.samples.empty() && !times.may_pass;
     if (samples_of(measured, "kernel").empty()) {
+      if (times.is_lost && (state.lacks_kernels || state.processes_left() == 0)) {
+        throw CaseEnded{.reason = "it has no kernel time: " + times.failure};
+      }
       measured.unavailable["kernel"] = times.failure;
     } else {
       measured.unavailable.erase("kernel");

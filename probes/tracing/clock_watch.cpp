@@ -10,11 +10,11 @@
 namespace slowdiff {
 namespace {
 
-constexpr double throttled_share = 0.75;  // of the default clock, as in nvbench
-
-// From nvml.h, which not every toolkit has. A clock that was locked is steady, however low.
+// From nvml.h, which not every toolkit has.
 constexpr int sm_clock = 1;
-constexpr unsigned long long clocks_were_set = 0x2;
+constexpr std::uint64_t gpu_idle = 0x1;
+// The power cap, a hardware slowdown, the two thermal slowdowns, and the power brake.
+constexpr std::uint64_t slowdowns = 0x4 | 0x8 | 0x20 | 0x40 | 0x80;
 
 template <class... Arguments>
 bool call(const char* name, Arguments... arguments) {
@@ -24,6 +24,22 @@ bool call(const char* name, Arguments... arguments) {
 }
 
 }  // namespace
+
+std::optional<unsigned> throttled_megahertz(std::span<const ClockReading> readings,
+                                            TimeInterval work) {
+  auto first = std::ranges::lower_bound(readings, work.start_ns, {}, &ClockReading::time_ns);
+  auto last = std::ranges::upper_bound(readings, work.end_ns, {}, &ClockReading::time_ns);
+  if (first == last) {
+    first -= first != readings.begin();
+    last += last != readings.end();
+  }
+  std::optional<unsigned> lowest;
+  for (const ClockReading& reading : std::span(first, last)) {
+    if ((reading.reasons & slowdowns) == 0 || (reading.reasons & gpu_idle) != 0) continue;
+    lowest = std::min(reading.megahertz, lowest.value_or(reading.megahertz));
+  }
+  return lowest;
+}
 
 ClockWatch::ClockWatch() {
   static const bool is_started = call("nvmlInit_v2");
@@ -41,15 +57,14 @@ ClockWatch::ClockWatch() {
 
 void ClockWatch::read() {
   for (Device& device : devices_) {
-    Reading reading;
-    if (!call("nvmlDeviceGetClockInfo", device.handle, sm_clock, &reading.megahertz)) continue;
-    reading.time_ns = monotonic_ns();
+    unsigned megahertz = 0;
     unsigned long long reasons = 0;
-    if (!call("nvmlDeviceGetCurrentClocksEventReasons", device.handle, &reasons)) {
-      call("nvmlDeviceGetCurrentClocksThrottleReasons", device.handle, &reasons);
+    // The last name is the deprecated one, which alone exists in older drivers.
+    if (call("nvmlDeviceGetClockInfo", device.handle, sm_clock, &megahertz) &&
+        (call("nvmlDeviceGetCurrentClocksEventReasons", device.handle, &reasons) ||
+         call("nvmlDeviceGetCurrentClocksThrottleReasons", device.handle, &reasons))) {
+      device.readings.push_back({static_cast<std::int64_t>(monotonic_ns()), megahertz, reasons});
     }
-    reading.is_set_by_user = reasons == clocks_were_set;
-    device.readings.push_back(reading);
   }
 }
 
@@ -64,18 +79,13 @@ bool ClockWatch::keep(const std::vector<WorkingDevice>& working) {
   return !devices_.empty() && devices_.size() == working.size();
 }
 
-bool ClockWatch::was_throttled(std::uint64_t from_ns, std::uint64_t to_ns) const {
-  return std::ranges::any_of(devices_, [&](const Device& device) {
-    const std::vector<Reading>& readings = device.readings;
-    auto first = std::ranges::lower_bound(readings, from_ns, {}, &Reading::time_ns);
-    auto last = std::ranges::upper_bound(readings, to_ns, {}, &Reading::time_ns);
-    first -= first != readings.begin();
-    last += last != readings.end();
-    return std::any_of(first, last, [&](const Reading& reading) {
-      return !reading.is_set_by_user &&
-             reading.megahertz < throttled_share * device.default_megahertz;
-    });
-  });
+std::optional<ThrottledClock> ClockWatch::throttling(TimeInterval work) const {
+  for (const Device& device : devices_) {
+    if (const auto megahertz = throttled_megahertz(device.readings, work)) {
+      return ThrottledClock{static_cast<double>(*megahertz), device.default_megahertz};
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace slowdiff

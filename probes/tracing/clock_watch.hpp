@@ -1,12 +1,30 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "probes/tracing/spool_reader.hpp"
 
 namespace slowdiff {
+
+struct ClockReading {
+  std::int64_t time_ns = 0;
+  unsigned megahertz = 0;
+  std::uint64_t reasons = 0;  // NVML's mask of what holds the clock down
+};
+
+// The lowest clock at which power or temperature held the GPU during `work`, if they did. Work
+// that falls between two readings goes by both. A low clock alone says nothing: the GPU may have
+// been idle, or its clock locked.
+std::optional<unsigned> throttled_megahertz(std::span<const ClockReading> readings,
+                                            TimeInterval work);
+
+struct ThrottledClock {
+  double megahertz = 0, default_megahertz = 0;
+};
 
 // Follows the GPUs' clocks from outside a traced process, through NVIDIA's management library.
 class ClockWatch {
@@ -16,20 +34,14 @@ class ClockWatch {
   void read();
   // Forgets the devices that did no work. Returns whether the clocks of the others are known.
   bool keep(const std::vector<WorkingDevice>& working);
-  // By the readings in that time, and the nearest on either side of it.
-  bool was_throttled(std::uint64_t from_ns, std::uint64_t to_ns) const;
+  std::optional<ThrottledClock> throttling(TimeInterval work) const;
 
  private:
-  struct Reading {
-    std::uint64_t time_ns = 0;
-    unsigned megahertz = 0;
-    bool is_set_by_user = false;
-  };
   struct Device {
     void* handle = nullptr;
     std::string uuid;
     double default_megahertz = 0;
-    std::vector<Reading> readings;
+    std::vector<ClockReading> readings;
   };
 
   std::vector<Device> devices_;

@@ -1,5 +1,6 @@
 """--metric kernel on the CUDA stand-in, whose kernels last exactly as long as they are asked to."""
 
+import json
 import subprocess
 import sys
 
@@ -18,7 +19,7 @@ cuda.cudaStreamEndCapture(side, ctypes.byref(graph))
 cuda.cudaGraphInstantiate(ctypes.byref(graph), graph, 0)
 """
 TWO_STREAMS = """
-cuda.cudaStandInLaunchWith(b"main", {main}, None, 64, 256, {registers}, 0, 0)
+cuda.cudaStandInLaunchWith(b"main", {main}, None, 64, 256, {registers}, 0, {local})
 cuda.cudaStandInLaunch(b"aside", {aside}, side)
 """
 BRIEF = ("--metric", "kernel", "--budget", "0.5s")
@@ -27,7 +28,7 @@ BRIEF = ("--metric", "kernel", "--budget", "0.5s")
 def scenario(slowdiff, stmt=TWO_STREAMS):
     python = {"interpreter": sys.executable, "setup": SETUP}
     python["stmt"] = stmt + "\ncuda.cudaDeviceSynchronize()"
-    params = {"main": 400, "aside": 300, "registers": 32}
+    params = {"main": 400, "aside": 300, "registers": 32, "local": 0}
     return slowdiff.write("s.json", {"name": "s", "python": python, "params": params})
 
 
@@ -42,10 +43,10 @@ def ab(slowdiff, stand_in):  # noqa: F811
 
 @pytest.fixture
 def run(slowdiff, stand_in):  # noqa: F811
-    def run(*arguments, budget="0.5s", **settings):
+    def run(*arguments, budget="0.5s", exits=0, **settings):
         env = stand_in(**settings) | {"SLOWDIFF_PROCESSES": "2"}
         options = ("--metric", "kernel", "--budget", budget, "--no-explain")
-        return slowdiff.json("run", *options, *arguments, env=env)["cases"][0]
+        return slowdiff.json("run", *options, *arguments, env=env, exits=exits)["cases"][0]
 
     return run
 
@@ -73,6 +74,13 @@ def test_our_tracer_tells_what_changed_in_a_launch(ab):
     assert evidence["occupancy"] == {"base": 1, "head": 0.25}
 
 
+def test_a_spill_is_told_by_local_memory_and_not_by_occupancy(ab):
+    sides = ("--base=registers=128", "--head=registers=32", "--head=local=192", "--head=main=800")
+    first = ab(*sides, exits=1)["findings"][0]
+    assert "local memory +192 B a thread" in first["message"]
+    assert "occupancy" not in first["message"]
+
+
 def test_a_replayed_graph_counts_and_wall_time_comes_from_other_samples(slowdiff, run):
     case = run(scenario(slowdiff, "cuda.cudaGraphLaunch(graph, side)"))
     assert (min(kernel_samples(case)), max(kernel_samples(case))) == approx((3e-4, 3e-4))
@@ -80,31 +88,44 @@ def test_a_replayed_graph_counts_and_wall_time_comes_from_other_samples(slowdiff
     assert [row.get("in_graph") for row in case["gpu"]["work"] if row["kind"] == "kernel"] == [True]
 
 
-def test_a_command_gets_the_time_of_all_its_work(slowdiff, run):
+@pytest.mark.parametrize("idle_reasons", [0, 0x5], ids=["no reason", "idle under a power cap"])
+def test_a_command_gets_the_time_of_all_its_work_though_it_starts_on_an_idle_card(
+    slowdiff, run, idle_reasons
+):
     script = slowdiff.write(
         "p.py", SETUP + "cuda.cudaGraphLaunch(graph, side)\ncuda.cudaDeviceSynchronize()"
     )
-    assert max(kernel_samples(run("--", sys.executable, script))) == approx(3e-4)
+    case = run("--", sys.executable, "-S", script, start_ms=50, idle_reasons=idle_reasons)
+    assert max(kernel_samples(case)) == approx(3e-4)
+    assert "throttled" not in json.dumps([case.get("notes"), case.get("counters")])
 
 
-def test_throttled_samples_are_dropped_and_counted(slowdiff, run):
-    case = run(scenario(slowdiff), slow_clock=100)
+def test_samples_that_are_all_throttled_are_kept_with_both_clocks(slowdiff, run):
+    case = run(scenario(slowdiff), throttle=0x40)
+    assert max(kernel_samples(case)) == approx(8e-4)
+    assert any("ran at 500 MHz, and its default is 1000 MHz" in note for note in case["notes"])
+
+
+@pytest.mark.parametrize(
+    ("settings", "seconds"),
+    [({"locked": 500}, 8e-4), ({"throttle": 0x2}, 4e-4)],
+    ids=["locked", "application clocks"],
+)
+def test_a_clock_that_the_user_set_is_not_throttled(slowdiff, run, settings, seconds):
+    case = run(scenario(slowdiff), **settings)
+    assert max(kernel_samples(case)) == approx(seconds)
+    assert "throttled" not in json.dumps([case.get("notes"), case.get("counters")])
+
+
+def test_lost_records_give_no_sample_and_fail_the_case(slowdiff, run):
+    case = run(scenario(slowdiff), drop=1, exits=3)
     assert kernel_samples(case) == []
-    assert case["counters"]["throttled_samples"] > 0
-    assert "throttled" in case["unavailable"]["kernel"]
-    slowdiff.write("r.json", {"format": "slowdiff.report", "version": 1, "cases": [case]})
-    compared = slowdiff.json("diff", "r.json", "r.json", "--metric", "kernel", exits=2)["cases"][0]
-    assert (compared["verdict"], "throttled" in compared["reason"]) == ("inconclusive", True)
+    assert (case["status"], "incomplete" in case["reason"]) == ("failed", True)
 
 
-def test_a_clock_that_the_user_locked_is_not_throttled(slowdiff, run):
-    assert max(kernel_samples(run(scenario(slowdiff), slow_clock=100, throttle=2))) == approx(8e-4)
-
-
-def test_lost_records_give_no_sample(slowdiff, run):
-    case = run(scenario(slowdiff), drop=1)
-    assert kernel_samples(case) == []
-    assert "incomplete" in case["unavailable"]["kernel"]
+def test_a_side_whose_records_are_always_lost_fails(ab):
+    case = ab("--head", "env.CUDA_STAND_IN_DROP=1", "--no-explain", exits=3)
+    assert (case["verdict"], "incomplete" in case["reason"]) == ("failed", True)
 
 
 def test_work_without_a_gpu_is_skipped_with_the_reason(slowdiff):
