@@ -129,6 +129,10 @@ BenchmarkProcess::BenchmarkProcess(std::span<const CasePlan* const> plans, const
     drop_greeting(suite_of(first)->traits().greeting_end, death_->stderr_tail);
   }
   report_ = read_results(run.results, &why_no_report_);
+  if (!report_ || death_) return;
+  if (const auto more = suite_of(first)->retry_after(*report_, effort)) {
+    *this = BenchmarkProcess(plans, *more, cpu);
+  }
 }
 
 const Case& BenchmarkProcess::result_of(const CasePlan& plan) const {

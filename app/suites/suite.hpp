@@ -77,6 +77,11 @@ class Suite {
   }
   // Throws CaseEnded if what a process has just written is not to be taken for its measurements.
   virtual void check(const Report& /*results*/) const {}
+  // The effort of another process, if that may give a result that these lack.
+  virtual std::optional<Effort> retry_after(const Report& /*results*/,
+                                            const Effort& /*effort*/) const {
+    return std::nullopt;
+  }
 
  protected:
   virtual SuiteProcess invoke(std::span<const Argv> selectors, const Effort& effort) const = 0;

@@ -1,6 +1,8 @@
 // nvbench keeps summaries per state. Before its format 1.0 the states, axes, summaries and their
 // data were objects keyed by display text; since then they are lists whose items have a name.
 
+#include "reports/import/nvbench.hpp"
+
 #include <fmt/core.h>
 
 #include <cmath>
@@ -105,6 +107,23 @@ std::optional<SampleSummary> time_summary(const Figures& figures, std::string_vi
 
 void read_summaries(const Field& summaries, Case& measured) {
   const Figures figures = summary_figures(summaries);
+  if (const auto trials = figures.find("nv/cold/sample_size");
+      trials != figures.end() && trials->second == 0) {
+    // A batch time may follow, but it is no cold time.
+    measured.status = Status::failed;
+    measured.reason = fmt::format(
+        "{}, as the GPU was throttled in every trial; let it cool, or lower the benchmark's "
+        "throttle threshold",
+        nvbench_untimed);
+    return;
+  }
+  if (figures.empty()) {
+    measured.status = Status::failed;
+    measured.reason = fmt::format(
+        "{}; have the benchmark call state.exec() or state.skip(), and run it without --profile",
+        nvbench_untimed);
+    return;
+  }
   if (const auto cold = time_summary(figures, "cold", "gpu")) {
     measured.summaries = {{"wall", *cold}, {"gpu", *cold}};
     if (const auto host = time_summary(figures, "cold", "cpu")) measured.summaries["cpu"] = *host;
@@ -154,7 +173,7 @@ class NvbenchImporter : public Importer {
       Case& measured = report_.cases.emplace_back();
       measured.scenario = scenario;
       measured.id = name.empty() ? scenario : fmt::format("{} | {}", scenario, name);
-      read_state(state, measured);
+      read_state(name, state, measured);
     }
   }
 
@@ -186,11 +205,11 @@ class NvbenchImporter : public Importer {
   // The name is copied into each of the benchmark's states.
   static constexpr std::size_t longest_name = 10'000;
 
-  void read_state(const Field& state, Case& measured) {
+  void read_state(const std::string& name, const Field& state, Case& measured) {
     for (const auto& [axis, value] : entries(state["axis_values"])) {
       measured.params[axis] = imported_param(text_of(value["value"].value()));
     }
-    if (const Field device = state["device"]) {
+    if (const Field device = state["device"]; runs_on_device(name, state)) {
       measured.params["Device"] = {text_of(device.value())};
       used_devices_.insert(text_of(device.value()));
     }
@@ -225,6 +244,11 @@ bool sniff(const Glimpse& file) {
 }
 
 }  // namespace
+
+bool runs_on_device(std::string_view name, const Field& state) {
+  const Field device = state["device"];
+  return device && (std::string(name) + " ").starts_with("Device=" + text_of(device.value()) + " ");
+}
 
 extern const ImportFormat nvbench_format{"nvbench", sniff, make_importer<NvbenchImporter>};
 
