@@ -277,6 +277,11 @@ class ScenarioReader {
     if (const Value* flush = document.find("flush_l2")) {
       if (!flush->is(Kind::boolean)) wrong_type(*flush, "flush_l2", "true or false");
       plan.flush_l2 = flush->boolean();
+      if (plan.flush_l2 && !file_.command.words.empty()) {
+        refuse(
+            *flush,
+            R"("flush_l2" cannot reach inside a "command"; remove it, and flush in the program)");
+      }
     }
   }
 

@@ -76,10 +76,15 @@ class PythonExecutor final : public Executor {
 
   WorkerRecipe recipe() const override {
     const auto& python = std::get<PythonWorkload>(plan_.workload);
+    // One sweep may have cases for both devices.
+    const auto device = plan_.params.find("device");
+    const bool flushes =
+        plan_.flush_l2 && (device == plan_.params.end() || device->second.text != "cpu");
     return {.process = {.argv = {python.interpreter, required_module("python/worker.py")},
                         .cwd = plan_.cwd,
                         .env = plan_.env},
-            .requests = request("setup", {python.setup}) + request("stmt", {python.stmt}),
+            .requests = request("setup", {python.setup}) + request("stmt", {python.stmt}) +
+                        (flushes ? request("flush_l2", {}) : ""),
             .sampler_request = request("stacks", {})};
   }
 };

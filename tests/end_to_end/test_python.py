@@ -140,6 +140,55 @@ def test_pytorch_work_counts_on_any_stream_and_device(slowdiff, first_device, qu
     assert set(process["samples"]) == set(process["gpu_samples"]) == {2.25}
 
 
+def test_gpu_time_leaves_out_the_return_from_the_synchronisation(slowdiff):
+    slow_return = """
+def slow_synchronize(device):
+    global now
+    synchronize(device)
+    now += 0.5
+cuda.synchronize = slow_synchronize
+"""
+    slowdiff.write("torch.py", FAKE_TORCH + slow_return)
+    setup = "import torch\ntorch.launch(0, 'default', 1)"
+    (process,) = run(slowdiff, setup, "torch.launch(0, 'default', 2)")["processes"]
+    assert (set(process["samples"]), set(process["gpu_samples"])) == ({2.75}, {2.25})
+
+
+# Clearing a buffer of the cache's size takes the GPU 8 s, and leaves the cache cold.
+TORCH_CACHE = """
+uint8, is_cold = "uint8", False
+cuda.get_device_properties = lambda device: Fake(L2_cache_size=4096)
+def empty(size, dtype, device):
+    assert (size, dtype, device) == (4096, uint8, "cuda:0")
+    def zero_():
+        global is_cold
+        is_cold = True
+        launch(0, "default", 8)
+    return Fake(zero_=zero_)
+"""
+
+
+def run_flushed(slowdiff, setup, stmt, **options):
+    python = {"interpreter": sys.executable, "setup": setup, "stmt": stmt}
+    path = slowdiff.write("p.json", {"python": python, "flush_l2": True})
+    env = {"SLOWDIFF_PROCESSES": "1"}
+    return slowdiff.json("run", "--budget=20ms", "--warmup=1", path, env=env, **options)["cases"][0]
+
+
+def test_l2_is_flushed_before_each_call_and_outside_its_time(slowdiff):
+    slowdiff.write("torch.py", FAKE_TORCH + TORCH_CACHE)
+    stmt = "assert torch.is_cold\ntorch.is_cold = False\ntorch.launch(0, 'default', 2)"
+    case = run_flushed(slowdiff, "import torch\ntorch.launch(0, 'default', 1)", stmt)
+    assert set(case["processes"][0]["samples"]) == {2.25}
+    assert "AssertionError" not in str(case.get("unavailable"))
+
+
+def test_a_flush_that_cannot_be_made_is_refused(slowdiff):
+    assert "needs PyTorch or CuPy" in run_flushed(slowdiff, "", "pass", exits=3)["reason"]
+    path = slowdiff.write("c.json", {"command": "true", "flush_l2": True})
+    assert "flush in the program" in " ".join(slowdiff("run", path, exits=2).stderr.split())
+
+
 def with_method(method, setup):
     return f"import multiprocessing as mp\nmp.set_start_method('{method}')\n{setup}"
 

@@ -40,7 +40,7 @@ BAD = [
             "budget": [0, "fast", "2MB"],
             "warmup": [-1, 0.5, "never"],
             "env": [["A=1"], {"A=B": "1"}, {"A": [1]}],
-            "flush_l2": [1],
+            "flush_l2": [1, True],
         }.items()
         for value in values
     ),

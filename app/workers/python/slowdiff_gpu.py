@@ -6,6 +6,11 @@ import contextlib
 import sys
 from typing import Any
 
+# For a PyTorch that does not tell the cache's size. No GPU's is larger.
+LARGEST_L2_BYTES = 256 << 20
+# Two synchronisations of an idle GPU differ by less.
+JITTER_SECONDS = 20e-6
+
 
 class Gpu:
     def __init__(self) -> None:
@@ -13,6 +18,7 @@ class Gpu:
         self.events: list[Any] = []
         self.stream: tuple[Any, ...] = ()  # where events are recorded, unless on the current one
         self.started = False
+        self.l2_buffers: dict[object, Any] = {}  # by device
 
     def torch_cuda(self) -> Any:
         # Never imported or initialised from here: that would change what is measured.
@@ -51,32 +57,66 @@ class Gpu:
         if cuda := self.cupy_cuda():
             cuda.runtime.deviceSynchronize()
 
+    def flush_l2(self) -> None:
+        """Writing a buffer of the cache's size evicts what was there."""
+        if cuda := self.torch_cuda():
+            torch = sys.modules["torch"]
+            for device in self.torch_devices(cuda):
+                index = device[0] if device else 0
+                if index not in self.l2_buffers:
+                    card = cuda.get_device_properties(index)
+                    size = getattr(card, "L2_cache_size", LARGEST_L2_BYTES)
+                    place = f"cuda:{index}"
+                    self.l2_buffers[index] = torch.empty(size, dtype=torch.uint8, device=place)
+                self.l2_buffers[index].zero_()
+        elif cuda := self.cupy_cuda():
+            key = ("cupy", cuda.runtime.getDevice())
+            if key not in self.l2_buffers:
+                size = cuda.Device().attributes["L2CacheSize"]
+                self.l2_buffers[key] = sys.modules["cupy"].empty(size, dtype="uint8")
+            self.l2_buffers[key].fill(0)
+        self.synchronize()
+
     def record_start(self) -> None:
         if not self.events:
             if hasattr(cuda := self.torch_cuda(), "Event"):
                 for device in self.torch_devices(cuda)[:1]:
-                    self.events = [cuda.Event(enable_timing=True) for _ in range(2)]
+                    self.events = [cuda.Event(enable_timing=True) for _ in range(4)]
                     self.stream = tuple(map(cuda.default_stream, device)) if device else ()
             elif hasattr(cuda := self.cupy_cuda(), "Event"):
-                self.events = [cuda.Event() for _ in range(2)]
+                self.events = [cuda.Event() for _ in range(4)]
         self.started = bool(self.events)
         if self.started:
             self.events[0].record(*self.stream)
 
     def record_stop(self) -> None:
-        """Call it after `synchronize`: an event waits only for the work of its own stream."""
+        """Call it before `synchronize`, whose return would otherwise count as the GPU's time."""
         if self.started:
             self.events[1].record(*self.stream)
 
+    def record_idle(self) -> None:
+        """Call it after `synchronize`: the stop event waits only for the work of its own stream."""
+        if self.started:
+            self.events[2].record(*self.stream)
+
+    def seconds_between(self, first: Any, last: Any) -> float:
+        if hasattr(first, "elapsed_time"):
+            return float(first.elapsed_time(last)) * 1e-3
+        return float(self.cupy_cuda().get_elapsed_time(first, last)) * 1e-3
+
     def elapsed(self) -> float:
-        """Seconds between the two events; 0 if there were none."""
+        """Seconds from the start to the end of the work on any stream; 0 without events."""
         if not self.started:
             return 0
-        start, stop = self.events
-        self.synchronize()  # for the last event itself
-        if hasattr(start, "elapsed_time"):
-            return float(start.elapsed_time(stop)) * 1e-3
-        return float(self.cupy_cuda().get_elapsed_time(start, stop)) * 1e-3
+        start, stop, idle, idle_again = self.events
+        self.synchronize()
+        idle_again.record(*self.stream)
+        self.synchronize()
+        # Where the first wait outlasted a wait for nothing, another stream or device worked on.
+        latency = self.seconds_between(idle, idle_again)
+        elsewhere = self.seconds_between(stop, idle) - latency
+        is_real = elsewhere > max(latency, JITTER_SECONDS)
+        return self.seconds_between(start, stop) + (elsewhere if is_real else 0)
 
     def describe(self) -> dict[str, str]:
         with contextlib.suppress(Exception):

@@ -109,6 +109,7 @@ class Worker:
         self.gpu = slowdiff_gpu.Gpu()
         self.sampler: slowdiff_stacks.Sampler | None = None
         self.has_run = False
+        self.flushes_l2 = False
         self.on_result: Callable[[Any], Any] | None = None
         self.fences: list[Callable[[], object]] = []
 
@@ -142,6 +143,14 @@ class Worker:
         self.has_run = True
         self.loop = compile_loop(self.sources["stmt"], self.namespace, self.on_result)
         self.find_fences()
+        self.check_flush()
+
+    def check_flush(self) -> None:
+        if self.flushes_l2 and not self.gpu.is_used():
+            raise RuntimeError(
+                '"flush_l2" needs PyTorch or CuPy on a GPU, and the statement uses neither; '
+                "remove it, or import cupy in the set-up"
+            )
 
     def find_fences(self) -> None:
         self.fences = slowdiff_jax.fences()
@@ -152,7 +161,14 @@ class Worker:
         self.gpu.synchronize()
 
     def measure(self, calls: int) -> dict[str, float]:
-        return self.measure_loop(self.loop, range(calls))
+        if not self.flushes_l2:
+            return self.measure_loop(self.loop, range(calls))
+        totals: dict[str, float] = {}
+        for _ in range(calls):
+            self.gpu.flush_l2()
+            for name, value in self.measure_loop(self.loop, range(1)).items():
+                totals[name] = totals.get(name, 0) + value
+        return totals
 
     def measure_loop(self, loop: Callable[[Any], None], repeats: range | None) -> dict[str, float]:
         gpu, clock = self.gpu, time.perf_counter
@@ -164,9 +180,10 @@ class Worker:
         end = launched = clock()
         on_gpu = gpu.is_used()
         if on_gpu or self.fences:
+            gpu.record_stop()
             self.synchronize()
             end = clock()
-            gpu.record_stop()
+            gpu.record_idle()
         used = {name: total - before[name] for name, total in self.meter.read().items()}
         launch = launched - start if on_gpu else 0
         return {**used, "wall": end - start, "launch": launch, "gpu": gpu.elapsed()}
@@ -185,8 +202,11 @@ class Worker:
         self.synchronize()
         signal.raise_signal(signal.SIGURG)
         deadline = time.monotonic() + seconds
+        calls = 1 if self.flushes_l2 else calls
         with self.sampling():
             for _ in range(max(1, most_calls // calls)):
+                if self.flushes_l2:
+                    self.gpu.flush_l2()
                 self.run_region(self.loop, range(calls))
                 if time.monotonic() >= deadline:
                     break
@@ -221,6 +241,8 @@ class Worker:
             self.sources[verb] = words[0]
         elif verb == "stacks":
             self.sampler = slowdiff_stacks.Sampler()
+        elif verb == "flush_l2":
+            self.flushes_l2 = True
         elif verb == "move":
             move_to(int(words[0]))
         elif verb == "import":
