@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(slowdiff VERSION 0.1.0 DESCRIPTION "Did it get slower, and why?" LANGUAGES C CXX)
 
 option(SLOWDIFF_CUDA "Build the GPU modules where a CUDA toolkit is found" ON)
+option(SLOWDIFF_ONE_ARCHITECTURE "Compile the GPU code once, and leave the rest to the driver" OFF)
 option(SLOWDIFF_TESTS "Define the tests and benchmarks (targets `tests` and `benchmarks`)" ON)
 option(SLOWDIFF_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SLOWDIFF_PORTABLE "Build for the manylinux wheel, as ./dev wheel does" OFF)

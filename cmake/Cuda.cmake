@@ -29,10 +29,7 @@ if(nvcc_version MATCHES "release (9|10|11)\\.")
   return()
 endif()
 
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-  # Newer cards compile the PTX of the last entry when they load it.
-  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/CudaArchitectures.cmake)
 enable_language(CUDA)
 if(CMAKE_VERSION VERSION_LESS 3.25.2)
   # nvcc knows C++20, but this CMake does not know that it does.
