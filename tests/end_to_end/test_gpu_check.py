@@ -3,7 +3,9 @@
 import json
 import os
 import subprocess
+import sys
 import tarfile
+from pathlib import Path
 
 import pytest
 from conftest import BUILD, ROOT
@@ -36,6 +38,13 @@ def test_the_archive_holds_our_libraries_and_none_of_nvidias(bundle):
     assert not {"libc", "libcudart", "libcupti", "libcusolver"} & names
 
 
+def test_the_archive_holds_nvbench(bundle):
+    found = subprocess.check_output([bundle / "tools/gpu/find-nvbench", bundle], text=True)
+    assert found.strip() == str(bundle / "nvbench")
+    for name in ("lib/libnvbench.so", "include/nvbench/nvbench.cuh", "licenses/LICENSE"):
+        assert (bundle / "nvbench" / name).is_file()
+
+
 def test_every_gpu_case_passes_on_the_stand_in(bundle, slowdiff):
     result = dev(bundle, "gpu-check", "--small", env=environment())
     assert result.returncode == 0, result.stdout + result.stderr
@@ -58,6 +67,16 @@ def test_a_part_keeps_its_table_and_can_be_resumed(bundle, tmp_path):
     assert "warp.json" in again.stderr and "cublas_batched.json" not in again.stderr
     assert "2 passed, 0 failed" in again.stdout
     assert '"solvers"' in dev(bundle, "gpu-check", "--part", "solver", env=environment()).stderr
+
+
+@pytest.mark.parametrize(("part", "rows"), [("solvers", 3), ("pytorch-faults", 10)])
+def test_the_parts_that_need_pytorch_pass(bundle, tmp_path, part, rows):
+    env = environment() | {
+        "PYTHONPATH": str(Path(__file__).parent / "programs" / "stand_in_torch"),
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+    }
+    result = dev(bundle, "gpu-check", "--small", "--part", part, "-o", tmp_path, env=env)
+    assert f"{rows} passed, 0 failed and 0 skipped" in result.stdout, result.stdout + result.stderr
 
 
 def test_a_broken_device_fails_the_check(bundle):

@@ -74,6 +74,27 @@ TEST_CASE("the PyTorch trace needs its kernels, its ranges and its copy") {
   CHECK(judge_torch_trace(traced).empty());
 }
 
+TEST_CASE("trials are as many as fit into the time, and are judged by their number") {
+  const auto trials_of = [](double seconds_each) {
+    double left = 215;
+    const auto trial = [&](int number) {
+      left -= seconds_each;
+      return std::optional(number == 3 ? Verdict::inconclusive : Verdict::slower);
+    };
+    const Trials trials = run_trials(trial, [&] { return left; });
+    CHECK(left > 0);
+    return trials;
+  };
+  CHECK(trials_of(6).done == 20);
+  const Trials slow_start = trials_of(25);
+  CHECK(slow_start.done == 8);
+  CHECK(judge_trials(slow_start, true).empty());
+  CHECK(judge_trials(slow_start, false) == Faults{"none may be slower"});
+  CHECK(judge_trials(trials_of(80), true) == Faults{"it needs 5 trials; go on with --resume"});
+  CHECK(judge_trials({.done = 20, .slower = 17}, true) == Faults{"at least 18 must be slower"});
+  CHECK(judge_trials({.done = 20, .unmeasured = 1}, false) == Faults{"1 were not measured"});
+}
+
 TEST_CASE("the nvbench diff needs both verdicts, and the kernel as the cause") {
   Diff diff{.cases = {{.verdict = Verdict::slower}, {.verdict = Verdict::same}}};
   CHECK(judge_nvbench_diff(diff).size() == 3);

@@ -15,6 +15,7 @@ namespace {
 
 // An event takes a few microseconds to record, and is read on another clock.
 constexpr double slack_seconds = 10e-6;
+constexpr int most_trials = 20, fewest_trials = 5;
 
 std::optional<double> median_of(const Case& measured, std::vector<double> ProcessRun::* samples) {
   std::vector<double> all;
@@ -86,8 +87,9 @@ Faults judge_outcome(const Case& measured, const Expectation& expected) {
 
   Faults faults;
   const Times times = times_of(measured);
-  const bool built_in = measured.scenario != "torch";
-  if (built_in &&
+  // Python's worker does not make the context, so it cannot time that.
+  const bool is_python = measured.scenario.starts_with("torch");
+  if (!is_python &&
       !(times.launch && times.events && measured.processes[0].cold.contains("context"))) {
     faults.emplace_back("the cold, launch or event time is missing");
   }
@@ -150,6 +152,40 @@ Faults judge_fault(const CaseDiff& compared, const Value& fault) {
     if (is_wrong)
       faults.push_back(fmt::format("the first finding lacks \"{}\": \"{}\"", key, text));
   }
+  return faults;
+}
+
+Trials run_trials(const std::function<std::optional<Verdict>(int number)>& trial,
+                  const std::function<double()>& seconds_left) {
+  constexpr double margin = 1.5;
+  Trials trials;
+  double longest_seconds = 0;
+  while (trials.done < most_trials && seconds_left() > margin * longest_seconds) {
+    const double before = seconds_left();
+    const std::optional<Verdict> verdict = trial(trials.done + 1);
+    if (!verdict) break;
+    longest_seconds = std::max(longest_seconds, before - seconds_left());
+    ++trials.done;
+    trials.slower += verdict == Verdict::slower;
+    trials.faster += verdict == Verdict::faster;
+    trials.unmeasured += verdict == Verdict::failed || verdict == Verdict::skipped;
+  }
+  return trials;
+}
+
+Faults judge_trials(const Trials& trials, bool is_changed) {
+  Faults faults;
+  if (trials.done < fewest_trials) {
+    faults.push_back(fmt::format("it needs {} trials; go on with --resume", fewest_trials));
+  }
+  if (trials.unmeasured > 0)
+    faults.push_back(fmt::format("{} were not measured", trials.unmeasured));
+  if (trials.faster > 0) faults.emplace_back("none may be faster");
+  const int most_missed = (trials.done + 9) / 10;
+  if (is_changed && trials.done - trials.slower > most_missed) {
+    faults.push_back(fmt::format("at least {} must be slower", trials.done - most_missed));
+  }
+  if (!is_changed && trials.slower > 0) faults.emplace_back("none may be slower");
   return faults;
 }
 

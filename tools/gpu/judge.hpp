@@ -1,6 +1,7 @@
 // What gpu-check expects of a measured case. Each function gives what is wrong, if anything.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,6 +42,18 @@ Faults judge_torch_trace(const Case& traced);
 
 // For a comparison with a planted fault, which is an entry of faults.json.
 Faults judge_fault(const CaseDiff& compared, const Value& fault);
+
+struct Trials {
+  int done = 0, slower = 0, faster = 0, unmeasured = 0;
+};
+
+// Runs twenty, or as many as fit: each starts many processes, so its length goes by how long the
+// driver takes to start. A trial that gives nothing ends them.
+Trials run_trials(const std::function<std::optional<Verdict>(int number)>& trial,
+                  const std::function<double()>& seconds_left);
+
+// One trial in ten may miss a change, and none may find one that is not there.
+Faults judge_trials(const Trials& trials, bool is_changed);
 
 // For `ab` on nvbench_suite.cu, with its second state twice as long in the head.
 Faults judge_nvbench_diff(const Diff& diff);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <filesystem>
 
 #include "reports/model/names.hpp"
 #include "support/json_text.hpp"
@@ -37,6 +38,15 @@ void grade(Session& session, const Value& fault, const std::optional<Diff>& diff
                   remarks);
 }
 
+// Each trace has a process of its own: before CUPTI 13.1.1, a graph's kernels are joined to the
+// wrong launch in every profile but a process's first.
+bool record_torch(Session& session, const std::string& fault, const char* side,
+                  const std::string& stem) {
+  const std::string file = fmt::format("{}.{}.json", stem, side);
+  return (session.settings().resumes && std::filesystem::exists(file)) ||
+         session.execute({"python3", session.tool("torch_faults.py"), fault, side, file});
+}
+
 // Of its last case.
 std::optional<double> kernel_seconds(Session& session, const std::string& name,
                                      Arguments arguments) {
@@ -68,13 +78,14 @@ void check_kernel_faults(Session& session) {
 
 void check_pytorch_faults(Session& session) {
   if (!session.has_torch()) return;
-  const std::vector<Value> faults = faults_in(session, "pytorch");
-  const std::string& folder = session.settings().results;
-  Arguments record{"python3", session.tool("torch_faults.py"), folder};
-  for (const Value& fault : faults) record.push_back(text_at(fault, "fault"));
-  if (!session.execute(record)) session.add_row("recording", {}, {session.output()});
-  for (const Value& fault : faults) {
-    const std::string name = text_at(fault, "fault"), stem = folder + "/" + name;
+  for (const Value& fault : faults_in(session, "pytorch")) {
+    const std::string name = text_at(fault, "fault");
+    const std::string stem = session.settings().results + "/" + name;
+    if (!record_torch(session, name, "sound", stem) ||
+        !record_torch(session, name, "faulty", stem)) {
+      session.add_row(name, {}, {session.output()});
+      continue;
+    }
     grade(session, fault,
           session.diff(
               "diff", "fault-" + name,
@@ -105,7 +116,6 @@ void check_solvers(Session& session) {
 
 void check_trials(Session& session, double factor) {
   constexpr double wanted_seconds = 20e-6, trial_rounds = 5000;
-  constexpr int trials = 20, least_found = 18;
   if (session.on_stand_in()) return session.add_skipped("trials", "they need a real device");
   const Arguments scenario{session.tool("faults_scenario.json"), "--set",
                            library(session, "sound")};
@@ -113,25 +123,20 @@ void check_trials(Session& session, double factor) {
   const std::optional<double> seconds = kernel_seconds(session, name + "-sizing", scenario);
   if (!seconds) return;
   const double rounds = trial_rounds * wanted_seconds / *seconds;
-  int slower = 0, faster = 0, done = 0;
-  for (; done < trials; ++done) {
-    Arguments arguments = scenario;
-    arguments.insert(arguments.end(),
-                     {"--base", fmt::format("rounds={:.0f}", rounds), "--head",
-                      fmt::format("rounds={:.0f}", rounds * factor), "--metric", "kernel",
-                      "--threshold", "1%", "--budget", "6s", "--no-explain"});
-    const std::optional<Diff> diff =
-        session.diff("ab", fmt::format("{}-{}", name, done + 1), arguments);
-    if (!diff) break;
-    slower += diff->verdict == Verdict::slower;
-    faster += diff->verdict == Verdict::faster;
-  }
-  const bool passes =
-      done == trials && faster == 0 && (factor > 1 ? slower >= least_found : slower == 0);
-  const std::string count =
-      fmt::format("{} of {} were slower, and {} faster", slower, done, faster);
+  Arguments arguments = scenario;
+  arguments.insert(arguments.end(),
+                   {"--base", fmt::format("rounds={:.0f}", rounds), "--head",
+                    fmt::format("rounds={:.0f}", rounds * factor), "--metric", "kernel",
+                    "--threshold", "1%", "--budget", "6s", "--no-explain"});
+  const auto trial = [&](int number) {
+    const auto diff = session.diff("ab", fmt::format("{}-{}", name, number), arguments);
+    return diff ? std::optional(diff->cases.at(0).verdict) : std::nullopt;
+  };
+  const Trials trials = run_trials(trial, [&] { return session.seconds_left(); });
   session.add_row(factor > 1 ? format_change(factor) + " on 20 µs" : "unchanged", {},
-                  passes ? Faults() : Faults{count}, passes ? Faults{count} : Faults());
+                  judge_trials(trials, factor > 1),
+                  {fmt::format("{} of {} were slower, and {} faster", trials.slower, trials.done,
+                               trials.faster)});
 }
 
 }  // namespace slowdiff::gpu_check

@@ -38,8 +38,9 @@ bool Session::find_gpu() {
 
 bool Session::has_torch() {
   if (!has_torch_) {
-    has_torch_ = !on_stand_in() &&
-                 execute({"python3", "-c", "import torch; assert torch.cuda.is_available()"});
+    has_torch_ = execute({"python3", "-c",
+                          "import sys, torch; assert torch.cuda.get_device_name(0) == sys.argv[1]",
+                          fact("gpu.name")});
   }
   if (!*has_torch_) add_skipped("PyTorch", "python3 has no PyTorch that can use this device");
   return *has_torch_;
@@ -50,6 +51,10 @@ void Session::begin_part(const std::string& name) {
   if (!part_.empty()) deadline_ = monotonic_seconds() + part_seconds;
   part_ = title_ = name;
   part_start_ = rows_.size();
+}
+
+double Session::seconds_left() const {
+  return deadline_ - monotonic_seconds();
 }
 
 bool Session::execute(const Arguments& argv) {

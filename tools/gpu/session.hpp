@@ -31,6 +31,7 @@ class Session {
   bool has_torch();
 
   void begin_part(const std::string& name);
+  double seconds_left() const;  // of the part
   void begin_group(const std::string& title) { title_ = title; }
 
   // Out of time, it interrupts the command, so that slowdiff saves the cases that it has finished.
@@ -73,7 +74,7 @@ void check_nvbench(Session& session);
 void check_kernel_faults(Session& session);
 void check_pytorch_faults(Session& session);
 void check_solvers(Session& session);
-// Twenty comparisons of a 20 µs kernel with one that is `factor` times as long.
+// Up to twenty comparisons of a 20 µs kernel with one that is `factor` times as long.
 void check_trials(Session& session, double factor);
 
 }  // namespace slowdiff::gpu_check

@@ -105,9 +105,12 @@ void check_pytorch(Session& session) {
 
 void check_nvbench(Session& session) {
   const std::string& folder = session.settings().results;
-  if (session.on_stand_in() || !session.execute({session.tool("build-nvbench-suite"), folder})) {
-    return session.add_skipped(
-        "ab", "it needs a real device, nvcc, and cuda-bench in python3 or from pip");
+  if (session.on_stand_in()) return session.add_skipped("ab", "it needs a real device");
+  if (!session.execute({session.tool("find-nvbench"), folder})) {
+    return session.add_skipped("ab", session.output());
+  }
+  if (!session.execute({session.tool("build-nvbench-suite"), folder})) {
+    return session.add_row("building the suite", {}, {session.output()});
   }
   const std::string suite = command_line({folder + "/nvbench_suite"});
   const auto diff =

@@ -1,4 +1,4 @@
-"""torch_faults.py FOLDER FAULT...: records a sound and a faulty trace of each fault's step."""
+"""torch_faults.py FAULT sound|faulty FILE: records a trace of that step."""
 
 from __future__ import annotations
 
@@ -119,6 +119,7 @@ def record(step: Step, path: Path) -> None:
             profiler.step()
 
 
-for fault in sys.argv[2:]:
-    for side in ("sound", "faulty"):
-        record(globals()[fault](side == "faulty"), Path(sys.argv[1]) / f"{fault}.{side}.json")
+fault, side, file = sys.argv[1:]
+unfinished = Path(f"{file}.part")  # so that --resume never finds half a trace
+record(globals()[fault](side == "faulty"), unfinished)
+unfinished.rename(file)
