@@ -18,7 +18,7 @@ ExitCode merge(const Options& options) {
   for (const std::string& file : options.operands) inputs.push_back({file, read_document(file)});
   Document merged = merge_documents(std::move(inputs));
   const auto* diff = std::get_if<Diff>(&merged);
-  const GateResult verdict = diff ? gate(*diff, fail_on) : gate(std::get<Report>(merged));
+  const GateResult verdict = diff ? gate(*diff, fail_on) : gate(std::get<Report>(merged), fail_on);
   return output.emit(std::move(merged), verdict);
 }
 

@@ -31,7 +31,7 @@ ExitCode run(const Options& options) {
   }
   if (selected.shard) report.shards = {*selected.shard};
   for (Shard& shard : report.shards) shard.settings = settings;
-  const GateResult result = gate(report);
+  const GateResult result = gate(report, {.lost = false});  // a signal has its own exit code
   return output.emit(std::move(report), result);
 }
 

@@ -72,6 +72,7 @@ void AlikeSeries::drop_lower_bounds(const std::vector<Reading>& readings, CaseHi
       last_whole = value;
     } else if (!last_whole || *value < *last_whole) {
       value.reset();
+      series.lost = reading.file + 1 == history.files.size() || series.lost;
       note_once(history.notes, fmt::format("A trace in {} is incomplete, so it is left out.",
                                            history.files[reading.file]));
     }

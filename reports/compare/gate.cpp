@@ -150,10 +150,12 @@ GateResult gate(const Diff& diff, const FailOn& fail_on) {
   return objections.result();
 }
 
-GateResult gate(const Report& report) {
+GateResult gate(const Report& report, const FailOn& fail_on) {
   const auto failed = [](const Case& measured) { return measured.status == Status::failed; };
   if (std::any_of(report.cases.begin(), report.cases.end(), failed)) return {ExitCode::case_failed};
-  return {};
+  Objections objections(fail_on);
+  if (report.partial) objections.add(&FailOn::lost, "a run is partial; run it again to its end");
+  return objections.result();
 }
 
 GateResult gate(const History& history, const FailOn& fail_on) {

@@ -29,7 +29,7 @@ struct GateResult {
 };
 
 GateResult gate(const Diff& diff, const FailOn& fail_on);
-GateResult gate(const Report& report);
+GateResult gate(const Report& report, const FailOn& fail_on);
 GateResult gate(const History& history, const FailOn& fail_on);
 
 }  // namespace slowdiff

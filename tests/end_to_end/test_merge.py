@@ -46,6 +46,11 @@ def test_whole_runs_of_different_cases_merge_and_a_failure_shows(slowdiff):
     assert merged["partial"]
 
 
+def test_a_run_that_was_interrupted_does_not_pass_once_it_is_merged(slowdiff):
+    files = write_all(slowdiff, report(case("a", [1])), report(case("b", [1]), partial=True))
+    assert "partial" in slowdiff("merge", *files, exits=4).stderr
+
+
 @pytest.mark.parametrize(
     ("documents", "message"),
     [

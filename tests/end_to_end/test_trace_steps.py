@@ -258,6 +258,8 @@ def test_a_broken_trace_never_makes_a_side_faster(slowdiff, damage, clock):
             files = ["whole.json"] * 4 + [broken] * 4 + ["whole.json"] * 3
             series = by_id(slowdiff.json("history", *files, "--metric", metric))["trace"]
             assert (series["values"][4:8], series["changes"]) == ([None] * 4, [])
+            ends_broken = slowdiff.json("history", *files[:5], "--metric", metric, exits=4)
+            assert by_id(ends_broken)["trace"]["lost"]
 
 
 def test_a_trace_of_nothing_but_invalid_work_is_refused(slowdiff):
