@@ -130,9 +130,11 @@ std::optional<PairOfRuns> runs_of(PairedCase& paired, const Processes& processes
   }
   const std::array preempted{processes[0]->preempted_in(pair.runs[0]),
                              processes[1]->preempted_in(pair.runs[1])};
+  const bool corrects =
+      preempted[0] && preempted[1] && !results[0]->own_clock && !results[1]->own_clock;
   for (int side = 0; side < 2; ++side) {
     ProcessRun& run = pair.runs[side];
-    if (preempted[0] && preempted[1]) run.counter_samples[preempted_counter] = *preempted[side];
+    if (corrects) run.counter_samples[preempted_counter] = *preempted[side];
     pair.iterations = std::min(
         pair.iterations, iterations_of(*results[side]).value_or(summarised_in(*results[side])));
   }
@@ -191,9 +193,13 @@ void pair_workers(Batch batch, const Turn& turn) {
   });
   const double share = (monotonic_seconds() - start) / static_cast<double>(batch.size());
   for (PairedCase* paired : batch) {
-    paired->data.shares_dear_starts |= batch.size() > 1;
     if (!paired->is_running() || !workers[0]->is_alive() || !workers[1]->is_alive()) break;
+    const double spent_before = paired->data.spent_seconds;
     take_pair_in({&*workers[0], &*workers[1]}, *paired, turn, share);
+    // A test that is slow itself has had its budget.
+    const double own_seconds = paired->data.spent_seconds - spent_before;
+    paired->data.shares_dear_starts |=
+        batch.size() > 1 && own_seconds < share * static_cast<double>(batch.size());
   }
   for (auto& worker : workers) {
     if (worker) worker->dismiss();

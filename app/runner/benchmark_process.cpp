@@ -72,12 +72,10 @@ std::vector<std::vector<std::size_t>> batches_of(std::span<const WaitingBenchmar
 }
 
 const Case* result_in(const Report& report, const BenchmarkWorkload& benchmark) {
-  // criterion lists a long name cut short, and Go's suffix for its CPUs cannot always be told from
-  // a part of the name.
+  // Go's suffix for its CPUs cannot always be told from a part of the name.
   const std::string& name = benchmark.name;
   const auto is_cut = [&](const Case& result) {
-    return name.ends_with("...") ? result.id.starts_with(name.substr(0, name.size() - 3))
-                                 : report.source == "Go" && name.starts_with(result.id + "-");
+    return report.source == "Go" && name.starts_with(result.id + "-");
   };
   auto found = std::ranges::find(report.cases, name, &Case::id);
   if (found == report.cases.end()) found = std::ranges::find_if(report.cases, is_cut);
@@ -166,6 +164,7 @@ void BenchmarkProcess::record(const CasePlan& plan, ProcessRun run, Case& measur
       if (!describes_machine_or_moment(key)) measured.environment.emplace(key, value);
     }
     const Case& result = result_of(plan);
+    measured.own_clock = result.own_clock;
     if (measured.id == result.id) measured.scenario = result.scenario;
     measured.params.insert(result.params.begin(), result.params.end());
   }

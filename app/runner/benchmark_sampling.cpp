@@ -45,12 +45,12 @@ void sample_in_process(Batch batch, double seconds) {
       continue;
     }
     try {
-      ProcessRun run = process_of(process.result_of(*one.plan));
-      const bool is_own_clock = one.plan->id.find("/manual_time") != std::string::npos;
-      if (const auto preempted = process.preempted_in(run); preempted && !is_own_clock) {
+      const Case& result = process.result_of(*one.plan);
+      ProcessRun run = process_of(result);
+      if (const auto preempted = process.preempted_in(run); preempted && !result.own_clock) {
         run.counter_samples[preempted_counter] = *preempted;
       }
-      add_load(process.usage(), run);
+      if (!result.own_clock) add_load(process.usage(), run);
       process.record(*one.plan, std::move(run), *one.measured);
     } catch (const CaseEnded& ending) {
       record_ending(*one.measured, ending);

@@ -66,7 +66,9 @@ class TurnTaker {
       }
     };
     std::array<Sampled, 2> sampled;
+    const int cpu = sched_getcpu();
     for (const int side : random_order(turn_)) {
+      if (cpu >= 0) workers[side]->move_to_cpu(cpu);
       attempt([&] { sampled[side] = start_side(side, *workers[side]); });
     }
     if (paired_.is_running())
@@ -221,6 +223,10 @@ class TurnTaker {
   Sampled start_side(int side, Worker& worker) {
     const CasePlan& plan = enter(side);
     worker.start();
+    if (const auto fixed = fixed_samples_of(worker)) {
+      for (const Sample& sample : fixed->samples) add_scaled(paired_.totals[side], sample, 1);
+      return *fixed;
+    }
     Sampled sampled = warm_up(source_of(worker, plan), plan.warmup, pair_seconds());
     paired_.last_side = side;
     sampled.samples.clear();
@@ -235,6 +241,7 @@ class TurnTaker {
     // Where starting is costly, each pair is made to count.
     const double seconds = std::max(pair_seconds(), worthwhile_seconds);
     double end = monotonic_seconds() + seconds;
+    const auto is_fixed = [](const Worker* worker) { return worker->facts().fixed_samples > 0; };
     Runs runs;
     do {
       const int cpu = sched_getcpu();
@@ -242,6 +249,10 @@ class TurnTaker {
       for (const int side : random_order(turn_)) {
         const CasePlan& plan = enter(side);
         if (cpu >= 0) workers[side]->move_to_cpu(cpu);
+        if (is_fixed(workers[side])) {
+          runs[side] = process_run(sampled[side], {});
+          continue;
+        }
         runs[side] = take(*workers[side], sampled[side], 3, pair_seconds() / 16);
         runs[side].peak_memory_bytes.reset();  // it is the process's, not the round's
         has_larger_batch |= batch_by_warm_calls(source_of(*workers[side], plan), pair_seconds(),
@@ -251,11 +262,14 @@ class TurnTaker {
       undisturbed.add_round(values_of(runs, turn_.metric, true));
       // Samples of too few calls carry the cost of the clock, which could turn a result around.
       if (has_larger_batch) {
-        for (Sampled& side : sampled) side.samples.clear();
+        for (int side = 0; side < 2; ++side) {
+          if (!is_fixed(workers[side])) sampled[side].samples.clear();
+        }
         raw = undisturbed = {};
         end = monotonic_seconds() + seconds;
       }
-    } while (monotonic_seconds() < end || sampled[0].samples.empty());
+    } while ((monotonic_seconds() < end && !std::ranges::all_of(workers, is_fixed)) ||
+             sampled[0].samples.empty() || sampled[1].samples.empty());
 
     for (int side = 0; side < 2; ++side) {
       const CasePlan& plan = enter(side);

@@ -119,6 +119,7 @@ void record_libraries(Case& measured, const CasePlan& plan, const Worker& worker
 }
 
 void record_facts(Case& measured, const WorkerFacts& facts) {
+  measured.own_clock |= facts.own_clock;
   for (const auto& [key, value] : facts.environment) measured.environment[key] = value;
   for (const std::string& note : facts.notes) {
     if (std::find(measured.notes.begin(), measured.notes.end(), note) == measured.notes.end()) {
@@ -138,9 +139,19 @@ void record_ending(Case& measured, const CaseEnded& ending) {
   measured.counters.clear();
 }
 
+std::optional<Sampled> fixed_samples_of(Worker& worker) {
+  const std::uint64_t count = worker.facts().fixed_samples;
+  if (count == 0) return std::nullopt;
+  constexpr double ample_seconds = 60;  // they are only handed over
+  const std::vector<Sample> samples = worker.sample(1, count, ample_seconds);
+  return Sampled{.first_call = samples.front(), .settled = true, .samples = samples};
+}
+
 void measure_in(Worker& worker, const CasePlan& plan, double seconds, Case& measured) {
   worker.start();
-  const Sampled sampled = sample_process(source_of(worker, plan), plan.warmup, seconds);
+  const std::optional<Sampled> fixed = fixed_samples_of(worker);
+  const Sampled sampled =
+      fixed ? *fixed : sample_process(source_of(worker, plan), plan.warmup, seconds);
   if (measured.processes.empty()) record_libraries(measured, plan, worker);
   record_output(measured, plan, worker);
   worker.finish();

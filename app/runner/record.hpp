@@ -12,6 +12,8 @@ namespace slowdiff {
 std::vector<std::string> sample_counters();
 
 SampleSource source_of(Worker& worker, const CasePlan& plan);
+// All that a started worker has to give, if its workload fixes the number of its samples.
+std::optional<Sampled> fixed_samples_of(Worker& worker);
 
 std::optional<CaseEnded> ending_from_listing(const CasePlan& plan);
 Case new_case(const CasePlan& plan);

@@ -54,24 +54,36 @@ class PytestSuite final : public Suite, public std::enable_shared_from_this<Suit
       }
       throw std::move(failure);
     }
+    return read_listing();
+  }
+
+ private:
+  Listing read_listing() {
     const Value listed = read_json_file(results_path());
     Listing listing{.chooses_iterations = listed.find("enabled")->boolean()};
     const std::vector<Value>& tests = listed.find("benchmarks")->items();
-    const Report report = read_results(results_path()).value_or(Report());
-    for (std::size_t i = 0; i < report.cases.size(); ++i) {
+    std::string error;
+    const auto report = read_results(results_path(), &error);
+    if (!report && !tests.empty()) return {{unlisted("pytest", "", {.reason = error})}};
+    const std::string obstacle = text_at(listed, "obstacle");
+    for (std::size_t i = 0; i < tests.size(); ++i) {
       listing.benchmarks.push_back(
-          listed_from(report.cases[i], shared_from_this(), {text_at(tests[i], "fullname")}));
+          listed_from(report->cases[i], shared_from_this(), {text_at(tests[i], "fullname")}));
+      if (!obstacle.empty()) listing.benchmarks.back().workload.ending = {.reason = obstacle};
     }
     listing.chooses_iterations &= !listing.benchmarks.empty();
     for (const Value& broken : listed.find("uncollected")->items()) {
       const std::string id = text_at(broken, "id");
       const Status status = broken.find("skipped")->boolean() ? Status::skipped : Status::failed;
-      listing.benchmarks.push_back(unlisted(id, id, {status, text_at(broken, "reason")}));
+      listing.benchmarks.push_back(
+          unlisted(id.empty() ? "pytest" : id, id == "." ? "" : id,
+                   {status, text_at(broken, "reason"), text_at(broken, "traceback")}));
+      // Nobody can tell what the module holds.
+      listing.chooses_iterations |= status == Status::failed;
     }
     return listing;
   }
 
- private:
   SuiteProcess invoke(std::span<const Argv> /*selectors*/,
                       const Effort& /*effort*/) const override {
     return {command_.running(command_.words)};
@@ -82,10 +94,11 @@ bool resembles(const SuiteCommand& command) {
   const std::string name = command.program_name();
   if (option_value(command.inner, {"--collect-only", "--co", "--help", "-h", "--version"}))
     return false;
-  const auto module = std::ranges::find(command.inner, "-m");
-  const bool is_module = command.inner.end() - module > 1 && module[1] == "pytest";
+  const Argv module{"-m", "pytest"};
+  const bool is_module = !std::ranges::search(command.inner, module).empty() ||
+                         std::ranges::count(command.inner, "-mpytest") > 0;
   return name.starts_with("pytest") || name.starts_with("py.test") ||
-         (name.starts_with("py") && is_module);
+         ((name.starts_with("py") || name.starts_with("coverage")) && is_module);
 }
 
 Listing list(const SuiteCommand& command) {

@@ -173,6 +173,10 @@ void Worker::take_note(const Message& reply) {
   if (verb == "pid") pid_ = static_cast<pid_t>(number_at(reply, 1));
   if (verb == "peak") facts_.peak_memory_bytes = static_cast<std::uint64_t>(number_at(reply, 1));
   if (verb == "output") output_digest_ = subject;
+  if (verb == "timing") {
+    facts_.own_clock = subject == "1";
+    facts_.fixed_samples = static_cast<std::uint64_t>(number_at(reply, 2));
+  }
   if (verb == "gpu") facts_.gpu_state = subject;
   if (verb == "note") facts_.notes.insert(subject);
   if (verb == "environment" && reply.size() > 2) facts_.environment[subject] = reply[2];

@@ -21,6 +21,9 @@ struct WorkerFacts {
   std::set<std::string> notes;
   std::string gpu_state;  // "ready", "no_driver" and so on, if a GPU was asked for
   std::optional<std::uint64_t> peak_memory_bytes;
+  bool own_clock = false;
+  // The samples that `start` has taken, of a workload that says how often it may run.
+  std::uint64_t fixed_samples = 0;
 };
 
 // One fresh worker process, as the runner drives it. Each request has the time-out to itself.

@@ -131,9 +131,9 @@ void AlikeCases::match_scale() {
 // Causes are found by splitting a time into CPU time and waiting. That fails for a time that the
 // benchmark took itself or that is the GPU's, and where threads' times were summed or divided.
 void AlikeCases::hide_unrelated_cpu_time(Side& side) const {
-  const bool is_unrelated =
-      side.report.source == "nvbench" || harness_threads(side.report, side.original) > 1 ||
-      (side.report.source == "Google Benchmark" && contains(side.original.id, "/manual_time"));
+  const bool is_unrelated = side.report.source == "nvbench" ||
+                            harness_threads(side.report, side.original) > 1 ||
+                            side.original.own_clock;
   if (!is_unrelated || metric_.is(Metric::Kind::cpu)) return;
   Case& measured = side.edit();
   measured.summaries.erase("cpu");

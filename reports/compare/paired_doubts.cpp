@@ -75,6 +75,7 @@ void doubt_hand_overs(const Case& base, const Case& head, double load, CaseDiff&
   const bool is_change = diff.verdict == Verdict::slower || diff.verdict == Verdict::faster;
   const auto base_cpu = estimate(base, "cpu"), head_cpu = estimate(head, "cpu");
   if (!is_change || load < least_busy_load || !base_cpu || !head_cpu) return;
+  if (base.own_clock || head.own_clock) return;
   const double sign = diff.verdict == Verdict::slower ? 1 : -1;
   const double extra = std::round(sign * (hand_overs(head) - hand_overs(base)));
   const double explained = std::min(extra, most_forgiven_hand_overs) * slices_per_hand_over *

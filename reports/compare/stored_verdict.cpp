@@ -69,6 +69,7 @@ struct Side {
 // are more likely chance.
 double likely_sensitivity_of(const Case& measured, double wall) {
   constexpr double least = 0.2;
+  if (measured.own_clock) return least;
   const std::vector<double> cpu = samples_of(measured, "cpu");
   return cpu.empty() ? 1 : std::clamp(2 * mean(cpu) / wall, least, 1.0);
 }

@@ -265,6 +265,7 @@ class GoogleBenchmarkImporter : public Importer {
 
   static void finish_case(Case& measured) {
     split_arguments(measured);
+    measured.own_clock = measured.id.find("/manual_time") != std::string::npos;
     if (measured.status != Status::ok) measured.processes.clear();
     if (measured.status != Status::ok || !measured.processes.empty()) measured.summaries.clear();
     const bool had_statistics = !measured.summaries.empty();

@@ -6,26 +6,32 @@ PYTEST_DONT_REWRITE
 from __future__ import annotations
 
 import gc
-import json
+import math
 import os
 import signal
 import sys
 import time
+from collections import deque
 from typing import Any, Callable, Generator
 
 import pytest
 import slowdiff_stacks
 import slowdiff_worker
+from slowdiff_pytest_ids import TestIds
+from slowdiff_pytest_list import Lister, reason_of, tail_of, turn_benchmarks_on
 
 # This folder was put on the path for the imports above, and must hide no module of the user's.
 sys.path[:] = [folder for folder in sys.path if folder != slowdiff_stacks.OWN_FOLDER]
 
 LIST_PATH = os.environ.pop("SLOWDIFF_PYTEST_LIST", "")
-# Nothing is saved or compared, and xdist would turn the benchmarks off.
+IDS = TestIds()  # before a conftest.py can make a temporary folder
+# Nothing is saved or compared, each test runs here, and one that fails spares the others.
 OPTIONS: dict[str, object] = {
     "numprocesses": 0,
     "dist": "no",
     "tx": [],
+    "forked": False,
+    "maxfail": 0,
     "benchmark_save": None,
     "benchmark_autosave": None,
     "benchmark_json": None,
@@ -33,22 +39,12 @@ OPTIONS: dict[str, object] = {
     "benchmark_compare_fail": None,
     "benchmark_histogram": [],
     "benchmark_cprofile": None,
-    "benchmark_only": False,
-    "benchmark_skip": False,
-    "benchmark_enable": True,
 }
+STOPWATCHES = (time.perf_counter, time.monotonic, time.time)
+CPU_CLOCKS = (time.process_time, time.thread_time)
+MOST_ROUNDS = 2000  # that one process reports
 
 Runner = Callable[[Any], Any]
-
-
-def reason_of(report: Any) -> str:
-    if isinstance(report.longrepr, tuple):
-        return str(report.longrepr[2]).replace("Skipped: ", "", 1)
-    crash = getattr(report.longrepr, "reprcrash", None)
-    if crash:
-        return f"{crash.message.splitlines()[0]} ({os.path.basename(crash.path)}:{crash.lineno})"
-    errors = [line[1:].strip() for line in str(report.longrepr).splitlines() if line[:2] == "E "]
-    return errors[-1] if errors else "it failed"
 
 
 def frame_of(target: Any) -> str:
@@ -59,57 +55,29 @@ def frame_of(target: Any) -> str:
     return f"{getattr(target, '__qualname__', type(target).__name__)}\t{module}"
 
 
-class Lister:
-    """Writes the tests as pytest-benchmark writes its results, for the same importer."""
-
-    def __init__(self, enabled: bool) -> None:
-        self.enabled = enabled
-        self.uncollected: list[dict[str, object]] = []
-
-    def pytest_collectreport(self, report: Any) -> None:
-        if not report.passed:
-            entry = {"id": report.nodeid, "skipped": report.skipped, "reason": reason_of(report)}
-            self.uncollected.append(entry)
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self, session: Any) -> bool:
-        tests = [
-            {"fullname": item.nodeid, "params": self.params_of(item), "stats": {"mean": 1}}
-            for item in session.items
-            if "benchmark" in getattr(item, "fixturenames", ())
-        ]
-        with open(LIST_PATH, "w") as file:
-            listed = {"benchmarks": tests, "uncollected": self.uncollected, "enabled": self.enabled}
-            json.dump(listed, file)
-        return True
-
-    @staticmethod
-    def params_of(item: Any) -> dict[str, object]:
-        params = item.callspec.params if hasattr(item, "callspec") else {}
-        return {
-            name: value if isinstance(value, (int, float, str, type(None))) else "UNSERIALIZABLE"
-            for name, value in params.items()
-        }
-
-
 class BenchmarkWorker(slowdiff_worker.Worker):
     """`start` runs the next test as far as its call of `benchmark`, where requests are answered
-    until `finish`. A pedantic test says how often its target may run, so it is run whole, and
-    again when its rounds are used up."""
+    until `finish`. A pedantic test says how often its target may run, so it is run whole, and its
+    rounds are the samples. Only a probe runs it again, since a second run may find a cache full."""
 
     def __init__(self) -> None:
         super().__init__()
         self.waiting: list[str] = []  # the tests that are still to come
         self.reports: list[Any] = []
-        self.rounds: list[dict[str, float]] = []  # of a pedantic test, per call
+        self.rounds: deque[dict[str, float]] = deque()  # of a pedantic test, per call
         self.is_pedantic = self.is_probed = self.has_started = self.has_described = False
-        self.owes_reply = False
+        self.owes_reply = self.was_timed = False
+        self.warmup_rounds = 0  # of a pedantic test, still to come
         self.own_seconds = 0.0
         self.target_name = ""
 
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionstart(self, session: Any) -> None:
+        turn_benchmarks_on(session.config)
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
-        self.items = {item.nodeid: item for item in session.items}
+        self.items = IDS.benchmarks(session)
         self.patch(sys.modules["pytest_benchmark.fixture"].BenchmarkFixture)
         self.serve()
         session.config._benchmarksession.benchmarks.clear()
@@ -121,19 +89,27 @@ class BenchmarkWorker(slowdiff_worker.Worker):
         self.reports.append(report)
 
     def patch(self, fixture_class: Any) -> None:
-        make_runner = fixture_class._make_runner
+        make_runner, raw_pedantic = fixture_class._make_runner, fixture_class._raw_pedantic
 
         def call(fixture: Any, target: Any, /, *args: Any, **kwargs: Any) -> Any:
             self.use(fixture, make_runner(fixture, target, args, kwargs), target)
-            self.serve_in_test()
+            if not self.has_started:  # or a plugin is trying a failed test again
+                self.warm_up(fixture)
+                self.serve_in_test()
             fixture._make_stats(1).update(self.own_seconds / self.last_calls)
             return target(*args, **kwargs)
+
+        def pedantic(fixture: Any, target: Any, **options: Any) -> Any:
+            self.is_pedantic, self.warmup_rounds = True, options["warmup_rounds"]
+            result = raw_pedantic(fixture, target, **options)
+            self.was_timed = True
+            return result
 
         def metered_runner(fixture: Any, target: Any, args: Any, kwargs: Any) -> Runner:
             self.use(fixture, make_runner(fixture, target, args, kwargs), target)
             return self.run_round
 
-        fixture_class._raw = call
+        fixture_class._raw, fixture_class._raw_pedantic = call, pedantic
         fixture_class._make_runner = metered_runner
 
     def use(self, fixture: Any, runner: Runner, target: Any) -> None:
@@ -145,8 +121,17 @@ class BenchmarkWorker(slowdiff_worker.Worker):
             self.last_calls = len(calls) if calls else 1
 
         self.loop = self.run = loop
-        self.is_stopwatch = fixture._timer in (time.perf_counter, time.monotonic, time.time)
+        self.is_stopwatch = fixture._timer in STOPWATCHES
+        self.has_own_clock = not self.is_stopwatch and fixture._timer not in CPU_CLOCKS
         self.target_name = frame_of(target)
+
+    def warm_up(self, fixture: Any) -> None:
+        """As the test's `warmup` asks: for that many calls, or else for its `max_time`."""
+        deadline, left, calls = time.monotonic() + fixture._max_time, int(fixture._warmup), 1
+        while left > 0 and time.monotonic() < deadline:
+            self.run(range(min(calls, left)))
+            left -= calls
+            calls += calls // 8 + 1
 
     def timed(self, calls: range | None) -> dict[str, float]:
         tracer = sys.gettrace()  # of a coverage tool
@@ -161,8 +146,10 @@ class BenchmarkWorker(slowdiff_worker.Worker):
         return sample if sample["launch"] or self.fences else {**sample, "wall": self.own_seconds}
 
     def run_round(self, calls: range | None) -> Any:
-        self.is_pedantic = True
-        if self.is_probed:
+        if self.warmup_rounds:
+            self.warmup_rounds -= 1
+            self.run(calls)
+        elif self.is_probed:
             self.run_region(self.run, calls)
         else:
             sample = self.timed(calls)
@@ -171,11 +158,13 @@ class BenchmarkWorker(slowdiff_worker.Worker):
 
     def serve_in_test(self) -> None:
         self.has_started, self.own_seconds, self.last_calls = True, 0, 1
+        self.reply("timing", int(self.has_own_clock), 0)
         self.send("ok")
         self.owes_reply = False
         for verb, *words in self.requests:
             self.owes_reply = True
             if verb == "finish":
+                self.was_timed = True
                 return
             super().handle(verb, words)
             self.owes_reply = False
@@ -183,6 +172,7 @@ class BenchmarkWorker(slowdiff_worker.Worker):
     def run_test(self) -> tuple[str, ...] | None:
         """Returns how and why it ended badly."""
         self.reports.clear()
+        self.was_timed = False
         if self.test not in self.items:
             return (
                 "fail",
@@ -191,14 +181,17 @@ class BenchmarkWorker(slowdiff_worker.Worker):
         item, following = self.items[self.test], self.items.get("".join(self.waiting[:1]))
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
         for report in self.reports:
-            if report.failed:
-                return "fail", reason_of(report), "\n".join(report.longreprtext.splitlines()[-12:])
+            if report.failed or report.outcome == "rerun":
+                return "fail", reason_of(report), tail_of(report)
+        # pytest-benchmark keeps the times of a test that then skips, or fails as expected.
+        if self.was_timed:
+            return None
         skipped = [report for report in self.reports if report.skipped]
         if skipped and not hasattr(skipped[0], "wasxfail"):
             return "skip", reason_of(skipped[0])
-        if skipped or not (self.is_pedantic or self.has_started):
-            return "skip", "it is expected to fail" if skipped else "it did not call benchmark"
-        return None
+        if skipped or self.is_pedantic or self.has_started:
+            return "skip", "it is expected to fail"
+        return "skip", "it did not call benchmark"
 
     def start_test(self) -> None:
         self.test = self.waiting.pop(0)
@@ -209,15 +202,17 @@ class BenchmarkWorker(slowdiff_worker.Worker):
         ending = self.run_test()
         if not self.is_pedantic:
             self.finish()
+        elif not ending:
+            self.rounds = deque(list(self.rounds)[:: math.ceil(len(self.rounds) / MOST_ROUNDS)])
+            self.reply("timing", int(self.has_own_clock), len(self.rounds))
         if self.owes_reply:
             self.send(*(ending or ["ok"]))
 
     def measure(self, calls: int) -> dict[str, float]:
         if not self.is_pedantic:
             return self.timed(range(calls))
-        if not self.rounds and (ending := self.run_test()):
-            raise TestEnded(*ending)
-        return {name: amount * calls for name, amount in self.rounds.pop(0).items()}
+        self.rounds.rotate(-1)  # a probe's warm-up may ask for more than there are
+        return {name: amount * calls for name, amount in self.rounds[-1].items()}
 
     def learn_from_first_call(self) -> None:
         self.has_run = True
@@ -257,21 +252,14 @@ class BenchmarkWorker(slowdiff_worker.Worker):
             elif verb == "start":
                 self.start_test()
             else:
-                try:
-                    self.handle(verb, words)
-                except TestEnded as ending:
-                    self.send(*ending.args)
-
-
-class TestEnded(Exception):
-    """Its arguments are "fail" or "skip", and the reason."""
+                self.handle(verb, words)
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_cmdline_main(config: Any) -> Generator[None, None, None]:
     options = vars(config.option)
-    is_off = options.get("benchmark_disable", True) and not options.get("benchmark_enable")
-    lister = Lister(not is_off and not options.get("benchmark_skip"))
     options.update({name: value for name, value in OPTIONS.items() if name in options})
-    config.pluginmanager.register(lister if LIST_PATH else BenchmarkWorker())
+    os.environ.pop("PYTEST_XDIST_WORKER", None)
+    config.pluginmanager.register(IDS)
+    config.pluginmanager.register(Lister(LIST_PATH, IDS) if LIST_PATH else BenchmarkWorker())
     yield

@@ -40,6 +40,7 @@ void rank(std::vector<Finding>& findings) {
 }
 
 std::string missing_evidence(const Case& base, const Case& head) {
+  if (base.own_clock || head.own_clock) return "the benchmark has a clock of its own";
   if (base.profile && head.profile) {
     const bool lacking = !base.profile->sample_seconds || !head.profile->sample_seconds ||
                          base.profile->syscalls_counted != "all" ||
@@ -163,7 +164,10 @@ void add_changed_code(const ProbedChange& change, CaseDiff& diff) {
 void explain_time(const ComparedCase& compared, const ProbedChange& change, CaseDiff& diff) {
   std::vector<Finding>& findings = diff.findings;
   findings = gpu_findings(change, compared.metric);
-  const bool on_host = !compared.metric.is_gpus_clock() && !lies_on_the_gpu(findings);
+  const bool is_own_clock = (compared.base.own_clock || compared.head.own_clock) &&
+                            !compared.metric.is(Metric::Kind::cpu);
+  const bool on_host =
+      !compared.metric.is_gpus_clock() && !is_own_clock && !lies_on_the_gpu(findings);
   if (on_host) {
     append(findings, os_causes(change));
     append(findings, waiting_causes(change));

@@ -60,6 +60,7 @@ double with_live_children(const Case& measured, double wall, double cpu) {
 TimeUse time_use(const Case& measured, double seconds, const Metric& metric, bool by_mean,
                  bool from_samples) {
   TimeUse use{.wall = seconds};
+  if (measured.own_clock && !metric.is(Metric::Kind::cpu)) return use;
   use.cpu = metric.is(Metric::Kind::cpu) ? seconds : centre(measured, "cpu", by_mean);
   if (!use.cpu && measured.counters.contains("user_seconds")) {
     use.cpu =
