@@ -12,7 +12,7 @@ install(FILES ${PROJECT_BINARY_DIR}/slowdiff-config-version.cmake DESTINATION sh
 
 file(GLOB schemas CONFIGURE_DEPENDS scenarios/*.schema.json reports/*/*.schema.json)
 install(FILES ${schemas} DESTINATION share/slowdiff/schemas)
-install(FILES README.md DESTINATION share/doc/slowdiff OPTIONAL)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION share/doc/slowdiff OPTIONAL)
 install(FILES LICENSE DESTINATION share/doc/slowdiff RENAME copyright)
 install(DIRECTORY docs examples DESTINATION share/doc/slowdiff USE_SOURCE_PERMISSIONS)
 
