@@ -36,6 +36,19 @@ void drop_greeting(std::string_view last_line, std::string& said) {
   said = end == std::string::npos ? "" : said.substr(end + 1);
 }
 
+// Its harness took a slow first call for a measure of all, and so times too few at once.
+bool is_batched_cold(const Case& result, const SuiteTraits& traits) {
+  constexpr std::uint64_t ample_calls = 100;  // an empty loop is short at any count
+  const auto wall = result.summaries.find("wall");
+  std::optional<std::uint64_t> calls;
+  if (wall != result.summaries.end()) calls = wall->second.calls_per_sample;
+  if (!result.processes.empty()) calls = result.processes[0].calls_per_sample;
+  if (!calls || *calls >= ample_calls || !result.seconds) return false;
+  const std::vector<double> samples = samples_of(result, "wall");
+  const double warm = samples.empty() ? result.seconds->median : std::ranges::min(samples);
+  return static_cast<double>(*calls) * warm < traits.least_batch_seconds;
+}
+
 }  // namespace
 
 const Suite* suite_of(const CasePlan& plan) {
@@ -52,8 +65,9 @@ std::vector<std::vector<std::size_t>> batches_of(std::span<const WaitingBenchmar
   std::map<std::pair<const Suite*, const Suite*>, Filling> by_suites;
   std::vector<std::vector<std::size_t>> batches;
   for (std::size_t i = 0; i < waiting.size(); ++i) {
-    const auto& [plan, other_side, seconds, runs_alone] = waiting[i];
+    const auto& [plan, other_side, seconds, wants_own_process] = waiting[i];
     const Suite* suite = suite_of(*plan);
+    const bool runs_alone = wants_own_process || suite->is_counted(benchmark_of(*plan).selector);
     Filling& filling = by_suites[{suite, other_side ? suite_of(*other_side) : nullptr}];
     const bool has_room =
         filling.batch && (suite->traits().driven == Driven::as_worker ||
@@ -109,14 +123,42 @@ std::optional<double> iterations_of(const Case& result) {
 
 BenchmarkProcess::BenchmarkProcess(std::span<const CasePlan* const> plans, const Effort& effort,
                                    int cpu) {
+  run_once(plans, effort, cpu);
+  // The first call may only have been preempted.
+  if (!batched_cold(plans).empty()) run_once(plans, effort, cpu);
+  for (bool is_warmer = true; is_warmer;) {
+    is_warmer = false;
+    for (const Argv& selector : batched_cold(plans)) {
+      is_warmer |= suite_of(*plans.front())->outlast_first_call(selector, usage_.wall);
+    }
+    if (is_warmer) run_once(plans, effort, cpu);
+  }
+}
+
+std::set<Argv> BenchmarkProcess::batched_cold(std::span<const CasePlan* const> plans) const {
+  std::set<Argv> selectors;
+  if (!report_ || death_) return selectors;
+  for (const CasePlan* plan : plans) {
+    const BenchmarkWorkload& benchmark = benchmark_of(*plan);
+    const Case* result = result_in(*report_, benchmark);
+    if (result != nullptr && !benchmark.suite->is_counted(benchmark.selector) &&
+        is_batched_cold(*result, benchmark.suite->traits())) {
+      selectors.insert(benchmark.selector);
+    }
+  }
+  return selectors;
+}
+
+void BenchmarkProcess::run_once(std::span<const CasePlan* const> plans, const Effort& effort,
+                                int cpu) {
   std::set<Argv> selectors;
   for (const CasePlan* plan : plans) selectors.insert(benchmark_of(*plan).selector);
   selections_ = selectors.size();
   const CasePlan& first = *plans.front();
-  const SuiteProcess run =
+  const SuiteProcess process =
       suite_of(first)->process(std::vector(selectors.begin(), selectors.end()), effort);
   try {
-    Worker launcher(recipe_of(run, first), timeout_of(first));
+    Worker launcher(recipe_of(process, first), timeout_of(first));
     launcher.start();
     if (cpu >= 0) launcher.start_commands_on(cpu);
     usage_ = launcher.sample(1, 1, 0).front();
@@ -126,11 +168,9 @@ BenchmarkProcess::BenchmarkProcess(std::span<const CasePlan* const> plans, const
     death_ = ending;
     drop_greeting(suite_of(first)->traits().greeting_end, death_->stderr_tail);
   }
-  report_ = read_results(run.results, &why_no_report_);
+  report_ = read_results(process.results, &why_no_report_);
   if (!report_ || death_) return;
-  if (const auto more = suite_of(first)->retry_after(*report_, effort)) {
-    *this = BenchmarkProcess(plans, *more, cpu);
-  }
+  if (const auto more = suite_of(first)->retry_after(*report_, effort)) run_once(plans, *more, cpu);
 }
 
 const Case& BenchmarkProcess::result_of(const CasePlan& plan) const {
@@ -147,10 +187,19 @@ const Case& BenchmarkProcess::result_of(const CasePlan& plan) const {
     throw CaseEnded{result->status, result->reason, death_ ? death_->stderr_tail : ""};
   }
   // A harness that runs everything fails as a whole for one benchmark's sake.
-  if (death_ && !(is_whole && result != nullptr)) throw CaseEnded(*death_);
+  if (death_ && !(is_whole && result != nullptr && explains_failure(*report_))) {
+    throw CaseEnded(*death_);
+  }
   if (result != nullptr) return *result;
-  if (!report_ && is_whole) throw CaseEnded{.reason = why_no_report_};
-  throw CaseEnded{Status::skipped, "the harness listed it, but gave no result for it"};
+  if (report_) {
+    throw CaseEnded{.reason =
+                        "the harness listed it, but gave no result for it; check that it runs by "
+                        "itself, under a name that is the same in every run"};
+  }
+  const std::string advice(suite_of(plan)->traits().unreadable_results_advice);
+  if (advice.empty()) throw CaseEnded{.reason = why_no_report_};
+  // The importer's own advice is for a file that the user wrote.
+  throw CaseEnded{.reason = why_no_report_.substr(0, why_no_report_.find("; ")) + "; " + advice};
 }
 
 void BenchmarkProcess::record(const CasePlan& plan, ProcessRun run, Case& measured) const {

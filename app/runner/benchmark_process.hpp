@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <vector>
 
@@ -40,12 +41,12 @@ std::optional<double> iterations_of(const Case& result);
 // One fresh process of a harness that is driven by flags, or run as a whole.
 class BenchmarkProcess {
  public:
-  // The plans are of one suite. Runs it to its end; throws only Interrupted. It starts on
-  // `cpu`, and is not bound to it.
+  // The plans are of one suite. Runs it to its end, and again if it was batched by a slow first
+  // call. Throws CaseEnded only for a wrapper. It starts on `cpu`, and is not bound to it.
   BenchmarkProcess(std::span<const CasePlan* const> plans, const Effort& effort, int cpu = -1);
 
   // Whether it failed while running several that could each be run alone to find the culprit.
-  bool failed_together() const { return death_ && selections_ > 1; }
+  bool failed_together() const { return (death_ || !report_) && selections_ > 1; }
   std::size_t selections() const { return selections_; }
 
   // Throws CaseEnded if the benchmark failed or was skipped.
@@ -61,6 +62,10 @@ class BenchmarkProcess {
   std::optional<std::vector<double>> preempted_in(const ProcessRun& run) const;
 
  private:
+  void run_once(std::span<const CasePlan* const> plans, const Effort& effort, int cpu);
+  // The selectors of those whose samples were sized by a slow first call.
+  std::set<Argv> batched_cold(std::span<const CasePlan* const> plans) const;
+
   std::size_t selections_ = 0;
   std::optional<CaseEnded> death_;
   std::optional<Report> report_;

@@ -7,6 +7,7 @@
 
 #include "app/suites/printed_lines.hpp"
 #include "probes/process/clock.hpp"
+#include "probes/process/standard_input.hpp"
 #include "reports/import/read_document.hpp"
 #include "support/descriptor.hpp"
 #include "support/error.hpp"
@@ -19,14 +20,16 @@ constexpr std::size_t most_kept_bytes = 16 << 20;
 constexpr off_t results_tail_bytes = 1 << 20;
 
 // `printed_tail` gives the end of standard output, for a failure that left nothing on stderr.
-Said run_to_end(const ProcessSpec& process, double timeout_seconds,
+Said run_to_end(ProcessSpec process, double timeout_seconds,
                 const std::function<std::string()>& printed_tail) {
   const double start = monotonic_seconds();
-  Child child(process);
+  process.is_workload = true;
+  Child child(std::move(process));
   const auto status = child.wait(timeout_seconds);
   Said said{.exited = status && status->signal == 0, .seconds = monotonic_seconds() - start};
   child.kill_tree();
   const std::string printed = printed_tail();
+  check_piped_input(timeout_seconds);
   said.error_tail = child.output_tail();
   said.failure =
       failure_of(status, timeout_seconds, said.error_tail.empty() ? printed : said.error_tail);
@@ -49,7 +52,7 @@ Said ask(ProcessSpec process, double timeout_seconds, const LineFilter& keeps) {
     if ((!keeps || keeps(line)) && kept.size() <= most_kept_bytes) (kept += line) += '\n';
   });
   printed.take_output_of(process);
-  Said said = run_to_end(process, timeout_seconds, [&] { return printed.finish(); });
+  Said said = run_to_end(std::move(process), timeout_seconds, [&] { return printed.finish(); });
   if (kept.size() > most_kept_bytes && !said.failure) {
     said.failure = {.reason = "it printed over 16 MiB while it was listed; have it log to stderr"};
   }
@@ -66,7 +69,7 @@ Said ask(const SuiteProcess& run, double timeout_seconds) {
   ProcessSpec process = run.process;
   process.descriptors[STDOUT_FILENO] = results.get();
   std::string output;
-  Said said = run_to_end(process, timeout_seconds, [&] {
+  Said said = run_to_end(std::move(process), timeout_seconds, [&] {
     const Descriptor file(open(run.results.c_str(), O_RDONLY | O_CLOEXEC));
     const off_t end = lseek(file.get(), 0, SEEK_END);
     lseek(file.get(), std::max(start, end - results_tail_bytes), SEEK_SET);
@@ -86,6 +89,10 @@ std::optional<Report> read_results(const std::string& path, std::string* error) 
                                              : "it wrote no results";
     return std::nullopt;
   }
+}
+
+bool explains_failure(const Report& results) {
+  return std::ranges::count(results.cases, Status::failed, &Case::status) > 0;
 }
 
 ListedBenchmark listed_from(const Case& result, std::shared_ptr<const Suite> suite, Argv selector) {

@@ -36,6 +36,9 @@ std::optional<CaseEnded> failure_of(const std::optional<ExitStatus>& status, dou
 // Absent, with the reason in `error`, if the file is missing or no importer reads it.
 std::optional<Report> read_results(const std::string& path, std::string* error = nullptr);
 
+// Whether a process that failed has blamed a benchmark. If not, its results may be cut short.
+bool explains_failure(const Report& results);
+
 // A benchmark that has just been run. One that failed or was skipped is not run again.
 ListedBenchmark listed_from(const Case& result, std::shared_ptr<const Suite> suite, Argv selector);
 

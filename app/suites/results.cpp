@@ -1,5 +1,7 @@
 // Any command that writes a file which we import. It cannot be told what to run, or for how long.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "app/suites/listing.hpp"
@@ -26,6 +28,13 @@ class ResultsSuite final : public Suite, public std::enable_shared_from_this<Sui
           run.prints_results ? "; have it print them, or write them to {results}" : "";
       throw said.failure.value_or(
           CaseEnded{.reason = error + mend, .stderr_tail = said.error_tail});
+    }
+    if (said.failure && (!said.exited || !explains_failure(*report)))
+      throw CaseEnded(*said.failure);
+    if (report->partial || report->cases.empty()) {
+      throw CaseEnded{.reason = fmt::format("its results are {}; check that its benchmarks ran",
+                                            report->partial ? "cut short" : "empty"),
+                      .stderr_tail = said.error_tail};
     }
     Listing listing;
     for (const Case& result : report->cases) {

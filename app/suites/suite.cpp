@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <filesystem>
 
 namespace slowdiff {
@@ -12,7 +13,25 @@ Descriptor SuiteProcess::open_results() const {
 
 SuiteProcess Suite::process(std::span<const Argv> selectors, const Effort& effort) const {
   remove_results();
-  return invoke(selectors, effort);
+  Effort warmed = effort;
+  for (const Argv& selector : selectors) {
+    const auto known = first_calls_.find(selector);
+    if (known == first_calls_.end()) continue;
+    warmed.first_call_seconds = std::max(warmed.first_call_seconds, known->second.seconds);
+  }
+  return invoke(selectors, warmed);
+}
+
+bool Suite::outlast_first_call(const Argv& selector, double process_seconds) const {
+  constexpr int most_raises = 2;
+  constexpr double least_seconds = 0.02, margin = 1.5;
+  FirstCall& first = first_calls_[selector];
+  if (first.raises == most_raises) return false;
+  ++first.raises;
+  // No harness tells how long the first call took, but the process held it.
+  first.seconds =
+      std::max({least_seconds, 4 * first.seconds, margin * (process_seconds - start_seconds_)});
+  return true;
 }
 
 void Suite::remove_results() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -21,6 +22,8 @@ struct Effort {
   // For the probe pass: this many in all, however long they take.
   std::optional<std::uint64_t> iterations;
   std::string probed;  // the benchmark's name, where its selector chooses others too
+  // The suite sets it: a first call this long must not decide how many calls a sample holds.
+  double first_call_seconds = 0;
 };
 
 // Where a harness tells, in results that it writes to /dev/fd/9 as it goes, when it starts and
@@ -57,6 +60,8 @@ struct SuiteTraits {
   // The starts of its functions' names, and parts of the names of those that hold the timed loop.
   std::vector<std::string_view> own_frames, loop_frames;
   std::string_view unreadable_results_advice;
+  // A shorter sample was sized by a slow first call, and shows mostly its clock. 0 if none can be.
+  double least_batch_seconds = 0;
 };
 
 // A program of a harness, once its benchmarks are listed.
@@ -82,6 +87,11 @@ class Suite {
                                             const Effort& /*effort*/) const {
     return std::nullopt;
   }
+  // Whether the user has fixed its number of iterations. It then gets a process of its own.
+  virtual bool is_counted(const Argv& /*selector*/) const { return false; }
+  // Has later processes warm it up for longer, after one whose samples were too short. False if
+  // that has been tried enough.
+  bool outlast_first_call(const Argv& selector, double process_seconds) const;
 
  protected:
   virtual SuiteProcess invoke(std::span<const Argv> selectors, const Effort& effort) const = 0;
@@ -93,6 +103,12 @@ class Suite {
   double start_seconds_ = 0;
 
  private:
+  struct FirstCall {
+    double seconds = 0;
+    int raises = 0;
+  };
+
+  mutable std::map<Argv, FirstCall> first_calls_;  // by selector
   TemporaryFolder folder_{"keep a suite's results"};
 };
 

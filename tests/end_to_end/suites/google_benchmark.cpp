@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <fstream>
 #include <iostream>
 #include <string>
 
@@ -52,6 +53,34 @@ void unreliable(benchmark::State& state) {
   while (state.KeepRunning()) state.SetIterationTime(1e-4);
 }
 
+void fills_a_cache(benchmark::State& state) {
+  static bool is_filled = false;
+  while (state.KeepRunning()) {
+    state.SetIterationTime(is_filled ? 1e-7 : 0.004);
+    is_filled = true;
+  }
+}
+
+void add_awkward_ones() {
+  add("-dash first", 1e-4);
+  add("ends in...", 2e-4);
+  add("sort_mean", 3e-4);
+  add("caf\xc3\xa9 \"quoted\"", 4e-4);
+  add("DISABLED_off", 1e-4);
+  add("ranged", 5e-4)->ArgName("n")->Range(8, 64);
+  add("repeated", 6e-4)->Repetitions(2)->ReportAggregatesOnly();
+  add("once", 1e-4, 1e-3)->Iterations(1);
+  add("threaded", 8e-4)->Threads(2);
+}
+
+// Before and after the list, as a program's log would.
+void chatter(const char* end) {
+  const long lines = static_cast<long>(setting("CHATTER"));
+  for (long line = 0; line < lines; ++line)
+    std::cout << "pid " << getpid() << " row " << line << '\n';
+  if (lines > 0) std::cout << "steady/manual_time\n" << end;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -69,7 +98,23 @@ int main(int argc, char** argv) {
     benchmark::RegisterBenchmark("counted", real_work)->Iterations(50);
     add("emptied", 1e-13)->Iterations(10);
   }
+  if (setting("AWKWARD") != 0) add_awkward_ones();
+  if (setting("COLD") != 0) benchmark::RegisterBenchmark("cold", fills_a_cache)->UseManualTime();
+  if (const char* path = std::getenv("DATA")) {
+    double seconds = 0;
+    if (!(std::ifstream(path) >> seconds)) return 1;
+    add("data", seconds);
+  }
+
+  const std::string kind = std::getenv("MAIN") != nullptr ? std::getenv("MAIN") : "";
+  if (kind == "no_flags" && argc > 1) return 2;
   benchmark::Initialize(&argc, argv);
-  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
-  benchmark::RunSpecifiedBenchmarks();
+  if (kind != "lenient" && benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
+  chatter("starting... ");
+  benchmark::ConsoleReporter screen, file;
+  const std::size_t count = kind == "own_reporter"
+                                ? benchmark::RunSpecifiedBenchmarks(&screen, &file)
+                            : kind == "own_filter" ? benchmark::RunSpecifiedBenchmarks("twin")
+                                                   : benchmark::RunSpecifiedBenchmarks();
+  chatter(count > 0 ? "all done\n" : "");
 }
