@@ -7,10 +7,10 @@
 
 #include "app/runner/benchmark_pairing.hpp"
 #include "app/runner/benchmark_process.hpp"
+#include "app/runner/harness_watch.hpp"
 #include "app/runner/kernel_time.hpp"
 #include "app/runner/record.hpp"
 #include "app/runner/references.hpp"
-#include "app/runner/suite_plans.hpp"
 #include "app/sources/read_sources.hpp"
 #include "probes/process/interrupt.hpp"
 #include "probes/process/standard_input.hpp"
@@ -118,6 +118,10 @@ class AbRunner {
   void take_own_turn(CaseState& state) {
     PairedCase& paired = state.paired;
     show(state);
+    std::optional<HarnessWatch> watch;
+    if (paired.data.spent_seconds == 0 && compare_.metric.depends_on_speed()) {
+      watch.emplace(*paired.plans[1]);
+    }
     const double turn_end = paired.data.spent_seconds + turn_seconds;
     take_turn(paired, turn_for(state, [&] {
                 look_at(state);
@@ -125,10 +129,7 @@ class AbRunner {
               }));
     if (!paired.is_running()) state.done = true;
     watch_load(state);
-    const bool was_timed = state.done && paired.is_running() && compare_.metric.depends_on_speed();
-    for (int side = 1; side >= 0 && was_timed; --side) {
-      if (warn_of_harness(*paired.plans[side], paired.sides[side], progress_)) break;
-    }
+    if (watch && paired.is_running()) watch->warn(paired.sides[1], progress_);
   }
 
   static std::vector<PairedCase*> paired_cases(const std::vector<CaseState*>& states) {

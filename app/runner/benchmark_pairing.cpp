@@ -185,11 +185,13 @@ void pair_workers(Batch batch, const Turn& turn) {
   const double start = monotonic_seconds();
   // Both start before either is awaited, which halves the wait.
   for_both_sides(batch, turn, [&](int side) {
-    workers[side].emplace(recipe_of(plans_of(batch, side)),
-                          timeout_of(*batch.front()->plans[side]));
+    const CasePlan& first = *batch.front()->plans[side];
+    workers[side].emplace(recipe_of(plans_of(batch, side)), timeout_of(first));
+    // The other side's wrapper may write over this one's files.
+    if (suite_of(first)->command().stop) workers[side]->await_ready();
   });
   for_both_sides(batch, turn, [&](int side) {
-    if (workers[side]) workers[side]->await_ready();
+    if (workers[side] && workers[side]->is_alive()) workers[side]->await_ready();
   });
   const double share = (monotonic_seconds() - start) / static_cast<double>(batch.size());
   for (PairedCase* paired : batch) {

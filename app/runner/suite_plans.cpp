@@ -1,15 +1,19 @@
 #include "app/runner/suite_plans.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "app/runner/hooks.hpp"
+#include "app/runner/progress.hpp"
 #include "app/suites/listing.hpp"
+#include "app/suites/wrapped_suites.hpp"
+#include "app/suites/wrapper_signs.hpp"
+#include "probes/process/standard_input.hpp"
 #include "reports/import/importer.hpp"
-#include "reports/model/harness_note.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
@@ -22,25 +26,28 @@ struct CommandSide {
   const CasePlan* plan = nullptr;
   const Harness* harness = nullptr;  // once it is known to be a suite
   std::vector<ListedBenchmark> benchmarks;
+  bool is_warm = false;  // it is no suite, and a long run that showed so has warmed it up
 };
 
 class SuiteLister {
  public:
   void recognise(CommandSide& side) {
     if (side.plan == nullptr || !may_be_suite(*side.plan)) return;
-    if (side.plan->suite != SuiteChoice::automatic)
-      return list_as(harness_of(side.plan->suite), side);
+    const CasePlan& plan = *side.plan;
+    if (plan.suite != SuiteChoice::automatic) return list_as(harness_of(plan.suite), side);
     try {
-      prepare(*side.plan);
-      const auto found = find_harness(*side.plan);
+      if (!find_harness(plan) && !may_wrap_harness(plan) && !lacks_program(plan)) return;
+      prepare(plan);
+      if (may_wrap_harness(plan) && list_wrapped(side)) return;
+      const auto found = find_harness(plan);
       if (!found || !found->command.takes_arguments) return;
-      progress_.show("listing the benchmarks of " + side.plan->id);
+      show(plan);
       Listing listing = found->harness->list(found->command);
       const bool only_tests = found->harness->may_only_test && !listing.chooses_iterations;
       if (listing.benchmarks.empty() || only_tests) return;
       side = {side.plan, found->harness, std::move(listing.benchmarks)};
     } catch (const CaseEnded&) {
-      // It is timed as a command, and fails as one if the fault was not with our flags.
+      // It is timed as a command. It fails as one, or is suspect if the fault was with our flags.
     }
   }
 
@@ -49,15 +56,7 @@ class SuiteLister {
     side.harness = &harness;
     try {
       prepare(plan);
-      const SuiteCommand command = command_for(harness, plan);
-      if (!command.takes_arguments) {
-        throw InputError(fmt::format(
-            "{}: slowdiff cannot pass its flags on to {}; name one such program, with no $(...) "
-            "among its words, or end its line in a script with \"$@\"",
-            plan.id, harness.name));
-      }
-      progress_.show("listing the benchmarks of " + plan.id);
-      side.benchmarks = harness.list(command).benchmarks;
+      side.benchmarks = benchmarks_as(harness, side);
     } catch (CaseEnded& ending) {
       ending.reason = "its benchmarks could not be listed: " + ending.reason;
       side.benchmarks = {unlisted(plan.id, "", std::move(ending))};
@@ -65,11 +64,50 @@ class SuiteLister {
   }
 
  private:
+  // Then `before` may be what makes it.
+  static bool lacks_program(const CasePlan& plan) {
+    const std::vector<SuiteCommand> commands = commands_in(plan);
+    return std::ranges::any_of(commands, [](const SuiteCommand& command) {
+      return !command.program_file.empty() && access(command.program_file.c_str(), F_OK) != 0;
+    });
+  }
+
+  // The command is a wrapper, or else passes our flags on to a harness that is not recognised.
+  std::vector<ListedBenchmark> benchmarks_as(const Harness& harness, CommandSide side) {
+    const CasePlan& plan = *side.plan;
+    const SuiteCommand command = command_for(harness, plan);
+    // nvbench's suites in Python are not recognised, and watching one would run all of it.
+    const bool is_hidden = !harness.resembles(command) && harness.choice != SuiteChoice::nvbench;
+    const bool may_be_wrapper =
+        harness.choice != SuiteChoice::results && (is_hidden || may_wrap_harness(plan));
+    if (may_be_wrapper && list_wrapped(side)) return side.benchmarks;
+    if (!command.takes_arguments) {
+      throw CaseEnded{.reason = fmt::format(
+                          "it was not seen to start {}, which takes ptrace, and cannot pass flags "
+                          "on to it; give slowdiff the harness's own command",
+                          harness.name)};
+    }
+    show(plan);
+    return harness.list(command).benchmarks;
+  }
+
+  bool list_wrapped(CommandSide& side) {
+    show(*side.plan);
+    WrappedSuites found = list_wrapped_suites(*side.plan, wrappers_turn_);
+    constexpr double long_run_seconds = 0.25;
+    side.is_warm = found.plain_run_seconds >= long_run_seconds;
+    if (found.harness == nullptr) return false;
+    side = {side.plan, found.harness, std::move(found.benchmarks)};
+    return true;
+  }
+
   void prepare(const CasePlan& plan) { hooks_.enter(plan, hook_outcome_); }
+  void show(const CasePlan& plan) { progress_.show("listing the benchmarks of " + plan.id); }
 
   Case hook_outcome_;  // the timed pass judges the hooks
   Hooks hooks_;
   Progress progress_;
+  WatchedWrapper::Turn wrappers_turn_ = std::make_shared<WatchedWrapper*>();
 };
 
 // What a failure hid on one side is known from the other.
@@ -114,6 +152,7 @@ void list_both(SuiteLister& lister, CommandSides& sides) {
     if (sides[side].plan && !sides[side].harness && others) lister.list_as(*others, sides[side]);
   }
   auto& [base, head] = sides;
+  if (base.plan && head.plan) base.is_warm = head.is_warm = base.is_warm && head.is_warm;
   if (base.harness && base.benchmarks.empty() && head.benchmarks.empty()) refuse_empty(base);
   const std::vector<ListedBenchmark> of_base = base.benchmarks;
   add_hidden(head.benchmarks, base.benchmarks);
@@ -136,17 +175,34 @@ std::set<std::string> shared_names(const std::vector<CommandSides>& commands) {
   return shared;
 }
 
+// Two programs of one wrapper, or of one `cargo bench`, may use one name.
+std::vector<Case> ids_of(const std::vector<ListedBenchmark>& benchmarks) {
+  std::map<std::string, std::set<std::string>> programs;
+  for (const ListedBenchmark& one : benchmarks) programs[one.workload.name].insert(one.program);
+  std::vector<Case> ids;
+  for (const ListedBenchmark& one : benchmarks) {
+    const std::string& name = one.workload.name;
+    ids.push_back({.id = programs[name].size() > 1 ? join({one.program, name}, "/") : name});
+  }
+  make_ids_unique(ids);
+  return ids;
+}
+
 void add_plans(const CommandSide& side, const std::set<std::string>& shared, Plans& plans) {
   if (side.plan == nullptr) return;
-  if (side.harness == nullptr) return plans.push_back(*side.plan);
+  if (side.harness == nullptr) {
+    Warmup& warmup = plans.emplace_back(*side.plan).warmup;
+    if (side.is_warm && !warmup.calls && !warmup.seconds) warmup.calls = 0;
+    return;
+  }
   const CasePlan& command = *side.plan;
-  std::vector<Case> ids;
-  for (const ListedBenchmark& listed : side.benchmarks) ids.push_back({.id = listed.workload.name});
-  make_ids_unique(ids);  // two programs of one `cargo bench` may use one name
+  const std::vector<Case> ids = ids_of(side.benchmarks);
   for (std::size_t i = 0; i < ids.size(); ++i) {
     const auto& [workload, scenario, params, program] = side.benchmarks[i];
     CasePlan& plan = plans.emplace_back(command);
     plan.workload = workload;
+    // A wrapper runs it before it starts.
+    if (workload.suite && workload.suite->command().stop) plan.before_each.clear();
     plan.params.insert(params.begin(), params.end());
     plan.id = ids[i].id;
     plan.scenario = scenario.empty() ? plan.id : scenario;
@@ -154,19 +210,6 @@ void add_plans(const CommandSide& side, const std::set<std::string>& shared, Pla
     if (plan.id == command.id || (!is_swept && !shared.contains(workload.name))) continue;
     plan.id = command.id + "/" + plan.id;
     plan.scenario = command.scenario + "/" + plan.scenario;
-  }
-}
-
-bool runs_benchmarks(const FoundHarness& found) {
-  if (!found.harness->may_only_test) return true;
-  if (!found.command.takes_arguments) {
-    return std::ranges::any_of(found.command.inner,
-                               [](auto& word) { return contains(word, "bench"); });
-  }
-  try {
-    return found.harness->list(found.command).chooses_iterations;
-  } catch (const CaseEnded&) {
-    return false;
   }
 }
 
@@ -192,29 +235,19 @@ void list_suites(Plans& base, Plans& head) {
       commands[place->second][side].plan = &plan;
     }
   }
-  std::array<Plans, 2> listed;
-  {
+  commands = with_piped_input([&] {
+    std::vector<CommandSides> filled = commands;
     SuiteLister lister;
-    for (CommandSides& sides : commands) list_both(lister, sides);
-  }
+    for (CommandSides& sides : filled) list_both(lister, sides);
+    return filled;
+  });
+  std::array<Plans, 2> listed;
   const std::set<std::string> shared = shared_names(commands);
   for (const CommandSides& sides : commands) {
     for (int side = 0; side < 2; ++side) add_plans(sides[side], shared, listed[side]);
   }
   base = std::move(listed[0]);
   head = std::move(listed[1]);
-}
-
-bool warn_of_harness(const CasePlan& plan, Case& measured, Progress& progress) {
-  if (!may_be_suite(plan)) return false;
-  const auto found = find_harness(plan);
-  if (!found || !runs_benchmarks(*found)) return false;
-  std::string note = harness_note(
-      found->harness->name, fmt::format("slowdiff could not list them, and --suite {} says why",
-                                        name_of(found->harness->choice)));
-  progress.say_once(note);
-  measured.notes.push_back(std::move(note));
-  return true;
 }
 
 }  // namespace slowdiff

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <string>
 #include <vector>
 
-#include "app/runner/progress.hpp"
 #include "scenarios/scenario.hpp"
 
 namespace slowdiff {
@@ -18,9 +15,5 @@ void list_suites(std::vector<CasePlan>& base, std::vector<CasePlan>& head);
 
 // Whether listing could change it.
 bool may_be_suite(const CasePlan& plan);
-
-// Adds a note, and says it, if the case is a harness that is timed as a process. Returns
-// whether it is.
-bool warn_of_harness(const CasePlan& plan, Case& measured, Progress& progress);
 
 }  // namespace slowdiff

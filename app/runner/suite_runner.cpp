@@ -7,12 +7,12 @@
 
 #include "app/runner/benchmark_process.hpp"
 #include "app/runner/benchmark_sampling.hpp"
+#include "app/runner/harness_watch.hpp"
 #include "app/runner/hooks.hpp"
 #include "app/runner/kernel_time.hpp"
 #include "app/runner/progress.hpp"
 #include "app/runner/record.hpp"
 #include "app/runner/references.hpp"
-#include "app/runner/suite_plans.hpp"
 #include "probes/environment/machine.hpp"
 #include "probes/process/clock.hpp"
 #include "probes/process/interrupt.hpp"
@@ -138,8 +138,10 @@ class SuiteRunner {
     CaseState& first = *batch.front();
     show("measuring", first);
     double start = 0;
+    std::optional<HarnessWatch> watch;
     try {
       hooks_.enter(first.plan, first.measured);
+      if (first.processes_done() == 0) watch.emplace(first.plan);
       start = monotonic_seconds();
       sample(batch, first.budget() / usual_processes);
     } catch (const CaseEnded& ending) {
@@ -156,7 +158,7 @@ class SuiteRunner {
     for (CaseState* state : batch) {
       if (options_.times_kernels) attempt(*state, [&] { add_kernel_times(*state); });
     }
-    if (first.processes_done() == 1) warn_of_harness(first.plan, first.measured, progress_);
+    if (watch) watch->warn(first.measured, progress_);
   }
 
   // Beside each timed process, from a traced one.

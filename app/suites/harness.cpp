@@ -20,16 +20,21 @@ const Harness& harness_of(SuiteChoice choice) {
   return **std::ranges::find(harnesses, choice, &Harness::choice);
 }
 
+const Harness* harness_like(const SuiteCommand& command) {
+  const auto* harness =
+      std::ranges::find_if(harnesses, [&](const Harness* one) { return one->resembles(command); });
+  return harness != std::end(harnesses) ? *harness : nullptr;
+}
+
 std::optional<FoundHarness> find_harness(const CasePlan& plan) {
   std::optional<FoundHarness> found;
   for (SuiteCommand& command : commands_in(plan)) {
-    const auto* harness = std::ranges::find_if(
-        harnesses, [&](const Harness* one) { return one->resembles(command); });
-    if (harness == std::end(harnesses)) continue;
+    const Harness* harness = harness_like(command);
+    if (harness == nullptr) continue;
     if (found) {
       found->command.takes_arguments = false;
     } else {
-      found = {*harness, std::move(command)};
+      found = {harness, std::move(command)};
     }
   }
   return found;

@@ -36,6 +36,9 @@ struct Harness {
 
 const Harness& harness_of(SuiteChoice choice);
 
+// Null if its words and its file are those of none.
+const Harness* harness_like(const SuiteCommand& command);
+
 struct FoundHarness {
   const Harness* harness;
   SuiteCommand command;

@@ -1,12 +1,7 @@
 #include "app/suites/suite_command.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
 
 #include "app/suites/shell_line.hpp"
@@ -79,6 +74,7 @@ void unwrap(SuiteCommand& command, std::string& folder) {
     if (const auto moved = option_value(own, {"-C", "--chdir"})) folder = fs::path(folder) / *moved;
   }
   command.inner = words;
+  command.folder = folder;
   const auto path = command.variable("PATH");
   const auto file = find_program(words.at(0), folder, path ? path->c_str() : nullptr);
   command.program_file = file ? fs::path(folder) / *file : "";
@@ -96,12 +92,30 @@ bool is_shell(const std::string& program) {
 }
 
 std::optional<std::string> shell_script_at(const std::string& path) {
-  std::error_code error;
-  if (!fs::is_regular_file(path, error) || fs::file_size(path, error) > longest_script) return {};
-  const std::string text = read_file(path).value_or("");
+  const std::string text = script_at(path);
   const std::string_view first_line = std::string_view(text).substr(0, text.find('\n'));
   const bool is_other = first_line.starts_with("#!") && !contains(first_line, "sh");
-  return is_other || text.find('\0') != std::string::npos ? std::nullopt : std::optional(text);
+  return is_other || text.empty() ? std::nullopt : std::optional(text);
+}
+
+// "$(dirname "$0")/bench" and the like most often lead to the script's own folder.
+void guess_program(std::string& program, const std::string& script_path) {
+  const std::size_t unknown = program.find_last_of("$)}`");
+  if (unknown == std::string::npos) return;
+  const std::string beside = fs::path(script_path).parent_path().string() +
+                             program.substr(std::min(program.find('/', unknown), program.size()));
+  std::error_code ignored;
+  if (fs::is_regular_file(beside, ignored)) program = beside;
+}
+
+// What follows a shell's options: its script's file, or with -c its code.
+Argv::const_iterator shell_operand(const Argv& words) {
+  auto word = words.begin() + 1;
+  while (word != words.end() &&
+         (word->starts_with('-') || (word[-1].starts_with('-') && word[-1].ends_with('o')))) {
+    ++word;
+  }
+  return word;
 }
 
 // The script runs as it is, so arguments reach a program in it only through "$@".
@@ -110,18 +124,14 @@ void add_script_file(const SuiteCommand& outer, const std::string& folder,
   const std::string& path = outer.program_file;
   const std::string script = shell_script_at(path).value_or("");
   for (SimpleCommand& simple : read_script(script, outer, folder)) {
-    // "$(dirname "$0")/bench" and the like most often lead to the script's own folder.
-    std::string& program = simple.words[0];
-    if (const std::size_t unknown = program.find_last_of("$)}`"); unknown != std::string::npos) {
-      program = fs::path(path).parent_path().string() +
-                program.substr(std::min(program.find('/', unknown), program.size()));
-    }
+    guess_program(simple.words[0], path);
     SuiteCommand within = outer;
     within.words = simple.words;
     unwrap(within, simple.folder);
     SuiteCommand& command = found.emplace_back(outer);
     command.inner = within.inner;
     command.program_file = within.program_file;
+    command.folder = within.folder;
     command.takes_arguments &= simple.passes_arguments;
     if (!simple.passes_arguments) continue;
     command.inner.insert(command.inner.end(), outer.words.begin() + 1, outer.words.end());
@@ -143,7 +153,9 @@ void add_commands(SuiteCommand command, std::string folder, std::vector<SuiteCom
     }
     return;
   }
-  if (is_shell(words[0]) && words.size() > 1) command.program_file = fs::path(folder) / words[1];
+  if (is_shell(words[0]) && shell_operand(words) != words.end()) {
+    command.program_file = fs::path(folder) / *shell_operand(words);
+  }
   add_script_file(command, folder, found);
   found.push_back(std::move(command));
 }
@@ -187,27 +199,33 @@ std::vector<SuiteCommand> commands_in(const CasePlan& plan) {
   return found;
 }
 
+std::vector<SuiteCommand> commands_in_script(const SuiteCommand& command) {
+  const Argv& words = command.inner;
+  std::string path = command.program_file, script;
+  if (const auto operand = shell_operand(words); is_shell(words[0]) && operand != words.end()) {
+    path = fs::path(command.folder) / *operand;
+    if (operand[-1].starts_with('-') && operand[-1].ends_with('c')) script = *operand;
+  }
+  if (script.empty()) script = shell_script_at(path).value_or("");
+  std::vector<SuiteCommand> found;
+  for (SimpleCommand& simple : read_script(script, command, command.folder)) {
+    guess_program(simple.words[0], path);
+    found.push_back(unwrapped({.words = simple.words, .cwd = simple.folder, .env = command.env}));
+  }
+  return found;
+}
+
+std::string script_at(const std::string& path) {
+  std::error_code error;
+  if (!fs::is_regular_file(path, error) || fs::file_size(path, error) > longest_script) return {};
+  std::string text = read_file(path).value_or("");
+  return text.find('\0') == std::string::npos ? text : "";
+}
+
 SuiteCommand unwrapped(SuiteCommand command) {
   std::string folder = command.cwd;
   unwrap(command, folder);
   return command;
-}
-
-bool file_holds(const std::string& path, std::initializer_list<std::string_view> markers) {
-  std::error_code error;
-  const std::size_t size = fs::file_size(path, error);
-  if (error) return false;
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
-  if (bytes == MAP_FAILED) return false;
-  const auto has = [&](std::string_view text) {
-    return memmem(bytes, size, text.data(), text.size()) != nullptr;
-  };
-  // slowdiff's own program has every marker.
-  const bool holds = std::memcmp(bytes, "\177ELF", 4) == 0 && std::ranges::any_of(markers, has) &&
-                     !has("SLOWDIFF_MODULE_DIR");
-  munmap(bytes, size);
-  return holds;
 }
 
 std::optional<std::string> option_value(const Argv& words, OptionNames names) {

@@ -33,6 +33,7 @@ struct SuiteCommand {
   bool takes_arguments = true;  // false if nothing can be passed on to it
 
   std::string cwd;
+  std::string folder;  // where the program runs, once its wrappers have moved
   std::map<std::string, std::string> env;
   double timeout_seconds = 0;
   std::shared_ptr<WrapperStop> stop;  // if it was found by watching a wrapper
@@ -49,6 +50,12 @@ struct SuiteCommand {
 
 // One for a plain command; several for a shell's line or script.
 std::vector<SuiteCommand> commands_in(const CasePlan& plan);
+
+// Those of the shell script that it is, or is given. Each is as the script starts it.
+std::vector<SuiteCommand> commands_in_script(const SuiteCommand& command);
+
+// The text of a file that is small enough to be a script, and otherwise nothing.
+std::string script_at(const std::string& path);
 
 // With the known wrappers moved from its `words`, and its program found.
 SuiteCommand unwrapped(SuiteCommand command);
