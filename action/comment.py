@@ -7,12 +7,12 @@ import itertools
 import os
 from pathlib import Path
 from typing import Any, Iterator
-from urllib.error import HTTPError
 
 import api
 import runner
 
 PAGE_SIZE = 100
+LONGEST_COMMENT = 65536
 
 
 def comments(path: str, token: str) -> Iterator[Any]:
@@ -26,7 +26,7 @@ def comments(path: str, token: str) -> Iterator[Any]:
 def is_author(user: Any, token: str) -> bool:
     try:
         return bool(user["id"] == api.call("GET", "/user", token)["id"])
-    except HTTPError:  # a workflow's token belongs to no user
+    except api.Refused:  # a workflow's token belongs to no user
         return bool(user["type"] == "Bot")
 
 
@@ -34,7 +34,8 @@ def post(request: Any, token: str) -> None:
     key = hashlib.sha256(os.environ["KEY"].encode()).hexdigest()[:16]
     marker = f"<!-- slowdiff {key} -->"
     summary = Path(os.environ["RESULTS"], "diff.md").read_text(encoding="utf-8")
-    body = {"body": f"{marker}\n{summary}\nMeasured at {request['head']['sha']}."}
+    ending = f"\nMeasured at {request['head']['sha']}."
+    body = {"body": f"{marker}\n{summary}"[: LONGEST_COMMENT - len(ending)] + ending}
     issues = f"/repos/{os.environ['GITHUB_REPOSITORY']}/issues"
     thread = f"{issues}/{request['number']}/comments"
     for comment in comments(thread, token):
@@ -47,13 +48,14 @@ def post(request: Any, token: str) -> None:
 
 def main() -> None:
     try:
-        post(runner.pull_request(), os.environ["TOKEN"])
-    except OSError as error:
-        if isinstance(error, HTTPError) and error.code in (403, 404):
+        api.with_retries(lambda: post(runner.pull_request(), os.environ["TOKEN"].strip()))
+    except Exception as error:
+        if isinstance(error, api.Refused) and error.status in (403, 404):
             runner.say(
                 "notice",
                 "The token may not comment, so the result is in the job summary alone. That is "
-                "usual for a fork. Otherwise, give the job `permissions: pull-requests: write`.",
+                "usual for a fork. Otherwise, give the job `permissions: pull-requests: write`. "
+                f"GitHub said: {error}",
             )
         else:
             runner.say("warning", f"The comment could not be written: {error}")

@@ -27,7 +27,8 @@ def released_wheel() -> str | None:
 def install(package: str) -> Path | None:
     folder = Path(tempfile.mkdtemp(prefix="slowdiff-", dir=os.environ["RUNNER_TEMP"]))
     # Isolated, since the current folder holds the pull request's files.
-    subprocess.run([sys.executable, "-I", "-m", "venv", folder], check=True)
+    if subprocess.run([sys.executable, "-I", "-m", "venv", folder]).returncode != 0:
+        runner.fail("Python cannot make an environment. In a container, install python3-venv.")
     done = subprocess.run([folder / "bin/pip", "install", "-q", "--no-deps", "--", package])
     return folder / "bin/slowdiff" if done.returncode == 0 else None
 
@@ -42,7 +43,7 @@ def build() -> Path:
 def main() -> None:
     runner.pull_request()  # before anything in the workspace is installed or run
     if package := os.environ["PACKAGE"]:
-        program = install(package) or runner.fail(f"pip could not install the package {package}")
+        program = install(package) or runner.fail("pip could not install `package`; see the log.")
     else:
         wheel = released_wheel()
         program = (install(wheel) if wheel else None) or build()

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import threading
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qs, urlsplit
 
@@ -15,6 +16,17 @@ BOT = {"id": 1, "type": "Bot"}
 PERSON = {"id": 2, "type": "User"}
 WRITER, READER = "token-that-writes", "token-that-reads"
 THREAD = "/repos/owner/project/issues/7/comments"
+
+
+@dataclass
+class Fault:
+    """What goes wrong with one request."""
+
+    status: int = 0
+    headers: dict[str, object] = field(default_factory=dict)
+    message: str = "a fault"
+    missing: int = 0  # bytes of the reply
+    is_applied: bool = False
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -31,7 +43,7 @@ class Handler(BaseHTTPRequestHandler):
             query = {name: int(values[0]) for name, values in parse_qs(url.query).items()}
             size = min(query.get("per_page", 30), 100)
             return 200, comments[(query.get("page", 1) - 1) * size :][:size]
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["body"]
+        body = json.loads(self.body)["body"]
         if (self.command, url.path) == ("POST", THREAD):
             return 201, self.server.add_comment(body, BOT)
         number = re.fullmatch(r"/repos/owner/project/issues/comments/(\d+)", url.path)[1]
@@ -39,10 +51,17 @@ class Handler(BaseHTTPRequestHandler):
         return 200, {}
 
     def do_GET(self):
-        status, body = self.answer()
-        self.send_response(status)
+        self.server.requests.append(self.command)
+        faults = self.server.faults.get(self.command)
+        fault = faults.pop(0) if faults else Fault(is_applied=True)
+        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        status, body = self.answer() if fault.is_applied else (500, {"message": fault.message})
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(fault.status or status)
+        for name, value in {**fault.headers, "Content-Length": len(data) + fault.missing}.items():
+            self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
+        self.wfile.write(data)
 
     do_POST = do_PATCH = do_GET
 
@@ -55,7 +74,8 @@ class GitHub(HTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.comments, self.files = [], {}
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        self.requests, self.faults = [], {}  # both by method
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def add_comment(self, body, user):
         self.comments.append({"id": len(self.comments) + 1, "body": body, "user": user})

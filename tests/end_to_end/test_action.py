@@ -72,6 +72,7 @@ class PullRequest:
             "GITHUB_SERVER_URL": self.github.url,
             "GITHUB_REPOSITORY": "owner/project",
             "GITHUB_EVENT_NAME": event,
+            "GITHUB_SHA": self.head,
             "GITHUB_EVENT_PATH": self.temp / "event.json",
             "RUNNER_TEMP": self.temp,
             "PATH": f"{self.temp}/bin:{os.environ['PATH']}",
