@@ -8,6 +8,7 @@
 
 #include "reports/model/masking.hpp"
 #include "support/error.hpp"
+#include "support/log_commands.hpp"
 
 namespace slowdiff {
 namespace {
@@ -22,8 +23,13 @@ std::uint64_t stable_hash(std::string_view text) {
   return hash ^ (hash >> 32);
 }
 
+NameMasker masker_of(const CasePlan& plan) {
+  return {known_secrets(), std::holds_alternative<BenchmarkWorkload>(plan.workload),
+          plan.secret_keys};
+}
+
 std::string shown_id(const CasePlan& plan) {
-  return masked_id(plan.id, plan.scenario, plan.params, plan.secret_keys);
+  return masker_of(plan).id(plan.id, plan.scenario, plan.params);
 }
 
 bool suits_device(const CasePlan& plan, const std::string& device) {
@@ -126,9 +132,18 @@ Shard parse_shard(std::string_view text) {
 bool matches_filters(const std::string& id, const std::vector<std::string>& filters) {
   // An id may hold brackets or backslashes, and pasting it must still choose it.
   return filters.empty() || std::any_of(filters.begin(), filters.end(), [&](const auto& glob) {
-           return glob == id || Secrets().masked(glob) == id ||
+           return glob == id || glob == without_log_commands(id) ||
+                  known_secrets().masked(glob, Secrets::Kind::id) == id ||
                   fnmatch(glob.c_str(), id.c_str(), 0) == 0;
          });
+}
+
+std::string shown_scenario(const CasePlan& plan) {
+  return masker_of(plan).name(plan.scenario);
+}
+
+Params shown_params(const CasePlan& plan) {
+  return masker_of(plan).params(plan.params);
 }
 
 SelectedCases select_cases(std::vector<CasePlan> cases, const Selection& selection) {
@@ -152,7 +167,10 @@ std::optional<Shard> select_alike(std::vector<CasePlan>& base, std::vector<CaseP
   std::erase_if(base, [&](const CasePlan& plan) { return !ids.contains(plan.id); });
   std::erase_if(head, [&](const CasePlan& plan) { return !of_head.contains(plan.id); });
   for (auto* side : {&base, &head}) {
-    for (CasePlan& plan : *side) plan.id = shown_id(plan);
+    for (CasePlan& plan : *side) {
+      plan.id = shown_id(plan);
+      if (masker_of(plan).named_by_harness) known_secrets().learn_harmless(plan.id);
+    }
   }
   return shard;
 }

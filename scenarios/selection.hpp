@@ -37,4 +37,8 @@ std::optional<Shard> select_alike(std::vector<CasePlan>& base, std::vector<CaseP
 // Whether an id matches one of the globs; true if there are none.
 bool matches_filters(const std::string& id, const std::vector<std::string>& filters);
 
+// With their secrets masked, as the id of a selected case has them.
+std::string shown_scenario(const CasePlan& plan);
+Params shown_params(const CasePlan& plan);
+
 }  // namespace slowdiff

@@ -11,6 +11,7 @@
 #include "support/error.hpp"
 #include "support/json_among_logs.hpp"
 #include "support/json_text.hpp"
+#include "support/secrets.hpp"
 #include "support/strings.hpp"
 #include "support/text.hpp"
 
@@ -84,7 +85,7 @@ void JsonRepair::fail(std::string_view message) const {
 void JsonRepair::fail_expecting(std::string_view expected) const {
   const bool is_numeric = !word.empty() && is_among(word.front(), "0123456789");
   fail(fmt::format("not valid JSON: expected {}, but found {}{}", expected,
-                   write_json(word.substr(0, 30), false),
+                   write_json(masked_start(word, 30), false),
                    is_numeric ? "; if a locale grouped a number's digits (1,000) or gave it a "
                                 "decimal comma, run the program again with LC_ALL=C"
                               : ""));

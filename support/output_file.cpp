@@ -24,12 +24,6 @@ namespace fs = std::filesystem;
   throw InputError(fmt::format("cannot write {}: {}; {}", path, std::strerror(error), mend));
 }
 
-bool is_stream(const std::string& path) {
-  struct stat status{};
-  return stat(path.c_str(), &status) == 0 &&
-         (!S_ISREG(status.st_mode) || path == "/dev/stdout" || path.starts_with("/dev/fd/"));
-}
-
 // A new file beside the target, which is removed unless it takes the target's place.
 class Draft {
  public:
@@ -70,6 +64,12 @@ class Draft {
 };
 
 }  // namespace
+
+bool is_stream(const std::string& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 &&
+         (!S_ISREG(status.st_mode) || path == "/dev/stdout" || path.starts_with("/dev/fd/"));
+}
 
 void check_writable(const std::string& path) {
   std::error_code ignored;

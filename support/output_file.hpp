@@ -19,6 +19,8 @@ void replace_file_in_pieces(const std::string& path,
 // Makes it if need be, and returns its absolute path. `option` is named in errors.
 std::string writable_folder(const std::string& path, std::string_view option);
 
+// A device, a pipe or one of our descriptors: what is written to it replaces nothing.
+bool is_stream(const std::string& path);
 bool is_same_file(const std::string& one, const std::string& other);
 
 }  // namespace slowdiff

@@ -9,7 +9,7 @@
 #include "reports/import/gpu_numbering.hpp"
 #include "reports/import/read_document.hpp"
 #include "reports/import/result_folder.hpp"
-#include "reports/model/masking.hpp"
+#include "reports/model/masked_ids.hpp"
 #include "support/error.hpp"
 
 namespace slowdiff {
@@ -23,8 +23,7 @@ Diff compare_files(const Options& options) {
 
   Report base = read_report(compare.base_name);
   Report head = read_report(compare.head_name);
-  mask_like(head, base);
-  mask_like(base, head);
+  match_masks(base, head);
   number_gpus_like(head.environment, base);
   for (Report* report : {&base, &head}) {
     std::erase_if(report->cases,

@@ -34,6 +34,7 @@ ExitCode history(const Options& options) {
     std::erase_if(report.cases,
                   [&](const Case& one) { return !matches_filters(one.id, options.filters); });
     any_case = any_case || !report.cases.empty();
+    builder.match_masks(report);
     builder.add(report, file);
     previous = std::move(report.environment);
   }

@@ -2,7 +2,7 @@
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
 #include "app/runner/record.hpp"
-#include "reports/model/masking.hpp"
+#include "scenarios/selection.hpp"
 #include "support/json_text.hpp"
 #include "support/strings.hpp"
 #include "support/text.hpp"
@@ -14,13 +14,11 @@ Value cases_json(const std::vector<CasePlan>& plans) {
   Value cases = Value::array();
   for (const CasePlan& plan : plans) {
     Value params = Value::object();
-    for (const auto& [key, param] : masked_params(plan.params, plan.secret_keys)) {
+    for (const auto& [key, param] : shown_params(plan)) {
       params.set(key, param.number ? Value(*param.number) : Value(param.text));
     }
     Value one = Value::object();
-    one.set("id", plan.id)
-        .set("scenario", Secrets().masked(plan.scenario))
-        .set("params", std::move(params));
+    one.set("id", plan.id).set("scenario", shown_scenario(plan)).set("params", std::move(params));
     cases.push(std::move(one));
   }
   Value list = Value::object();

@@ -8,11 +8,12 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "app/runner/known_secrets.hpp"
+#include "app/cli/old_file.hpp"
 #include "app/runner/progress.hpp"
 #include "reports/model/masking.hpp"
 #include "support/descriptor.hpp"
 #include "support/error.hpp"
+#include "support/log_commands.hpp"
 #include "support/output_file.hpp"
 #include "support/text.hpp"
 
@@ -66,16 +67,11 @@ void keep_a_copy(const Document& document) {
 
 }  // namespace
 
-Output::Output(const Options& options) : format_(format_named(options.format.value_or("table"))) {
+Output::Output(const Options& options)
+    : options_(options), format_(format_named(options.format.value_or("table"))) {
   for (const std::string& path : options.outputs) {
-    check_writable(path);
     files_.push_back({path, format_of_file(path)});
-    for (const std::string& input : options.operands) {
-      if (is_same_file(path, input)) {
-        throw InputError(
-            fmt::format("-o {}: that would overwrite an input; choose another name", path));
-      }
-    }
+    check_replaceable(path, files_.back().format, options);
   }
 }
 
@@ -84,6 +80,9 @@ ExitCode Output::emit(Document document, const GateResult& gate) const {
   std::vector<std::string> failures;
   for (const File& file : files_) {
     try {
+      // The workload may have written it meanwhile.
+      check_replaceable(file.path, file.format, options_);
+      check_loses_no_result(file.path, file.format, document);
       replace_file(file.path, render(document, file.format));
     } catch (const InputError& error) {
       failures.emplace_back(error.what());
@@ -97,8 +96,10 @@ ExitCode Output::emit(Document document, const GateResult& gate) const {
   }
   if (!gate.reason.empty()) complain(gate.reason);
   for (const std::string& failure : failures) complain(failure);
-  if (file_failed) keep_a_copy(document);
-  return failures.empty() || gate.code == ExitCode::slower ? gate.code : ExitCode::bad_input;
+  if (file_failed && has_result(document)) keep_a_copy(document);
+  const bool says_more =
+      gate.code == ExitCode::slower || (gate.code != ExitCode::fine && !has_result(document));
+  return failures.empty() || says_more ? gate.code : ExitCode::bad_input;
 }
 
 bool wants_json(const Options& options, std::string_view command) {
@@ -111,13 +112,15 @@ bool wants_json(const Options& options, std::string_view command) {
 
 void emit_plain(const Options& options, const std::string& table, const std::string& json) {
   const Output checked(options);
+  const std::string inert_json = without_log_commands(json, Escape::json);
   for (const std::string& path : options.outputs) {
     if (format_of_file(path) != Format::json) {
       throw InputError(fmt::format("-o {}: this command writes only .json", path));
     }
-    replace_file(path, json);
+    check_holds_no_result(path, Format::json);
+    replace_file(path, inert_json);
   }
-  print(checked.format() == Format::json ? json : table);
+  print(checked.format() == Format::json ? inert_json : without_log_commands(table));
 }
 
 Terminal standard_output_terminal() {
@@ -135,7 +138,8 @@ void print(const std::string& text) {
 }
 
 void complain(const std::string& message) {
-  write_all(STDERR_FILENO, "slowdiff: " + printable_lines(known_secrets().masked(message)) + "\n");
+  const std::string shown = printable_lines(known_secrets().masked(message));
+  write_all(STDERR_FILENO, without_log_commands("slowdiff: " + shown + "\n"));
 }
 
 }  // namespace slowdiff

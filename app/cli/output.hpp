@@ -9,10 +9,10 @@
 
 namespace slowdiff {
 
-// Where a command's result goes: --format and -o.
+// Where a command's result goes: --format and -o. Secrets are masked here, before any rendering.
 class Output {
  public:
-  // Refuses a wrong format, an unwritable file or one that is also an input, before any work.
+  // Refuses a wrong format, an unwritable file, or one that holds other data, before any work.
   explicit Output(const Options& options);
 
   Format format() const { return format_; }
@@ -27,6 +27,7 @@ class Output {
     Format format;
   };
 
+  Options options_;
   Format format_;
   std::vector<File> files_;
 };

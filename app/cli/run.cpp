@@ -1,7 +1,3 @@
-#include <unistd.h>
-
-#include <algorithm>
-
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
@@ -22,13 +18,6 @@ ExitCode run(const Options& options) {
 
   catch_interrupts();
   Report report = run_suite(selected.cases, passes, gpu);
-  // With nothing measured, an earlier report in the same file is worth more than an empty one.
-  const auto exists = [](const std::string& path) { return access(path.c_str(), F_OK) == 0; };
-  const auto was_measured = [](const Case& one) { return one.status != Status::skipped; };
-  if (report.partial && std::none_of(report.cases.begin(), report.cases.end(), was_measured) &&
-      std::any_of(options.outputs.begin(), options.outputs.end(), exists)) {
-    throw Interrupted();
-  }
   if (selected.shard) report.shards = {*selected.shard};
   for (Shard& shard : report.shards) shard.settings = settings;
   const GateResult result = gate(report, {.lost = false});  // a signal has its own exit code

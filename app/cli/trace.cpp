@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "app/cli/command.hpp"
+#include "app/cli/old_file.hpp"
 #include "app/cli/output.hpp"
-#include "app/runner/known_secrets.hpp"
 #include "app/runner/trace_program.hpp"
 #include "probes/process/interrupt.hpp"
 #include "probes/tracing/recording.hpp"
 #include "reports/trace/chrome_writer.hpp"
 #include "support/error.hpp"
-#include "support/output_file.hpp"
 #include "support/text.hpp"
 
 namespace slowdiff {
@@ -28,7 +27,6 @@ std::string take_trace_path(Options& options) {
   }
   std::string path = *found;
   std::erase(options.outputs, path);
-  check_writable(path);
   return path;
 }
 
@@ -38,6 +36,7 @@ ExitCode trace(const Options& given) {
   }
   Options options = given;
   const std::string path = take_trace_path(options);
+  check_replaceable(path, Format::json, options);
   const Output output(options);
   if (!TraceRecording::possible()) {
     throw InputError("this slowdiff was built without its tracers; rebuild it with a CUDA toolkit");
@@ -51,11 +50,15 @@ ExitCode trace(const Options& given) {
   GateResult gate;
   if (!traced.failure.empty()) gate = {ExitCode::case_failed, traced.failure};
   try {
+    check_replaceable(path, Format::json, options);  // the program may have written it
+    if (traced.recorded.trace.events.empty()) check_holds_no_result(path, Format::json);
     save_chrome_trace(traced.recorded.trace, path, known_secrets());
   } catch (const InputError& error) {
-    gate = {ExitCode::bad_input, error.what()};  // the summary still goes out
+    // The summary still goes out.
+    gate = {traced.failure.empty() ? ExitCode::bad_input : gate.code,
+            join({gate.reason, error.what()}, "\n")};
   }
-  const std::string id = options.name.value_or(known_secrets().masked(join(process.argv, " ")));
+  const std::string id = options.name.value_or(join(process.argv, " "));
   return output.emit(summarise(std::move(traced), id), gate);
 }
 

@@ -1,17 +1,8 @@
 #include "app/runner/known_secrets.hpp"
 
-#include <unistd.h>
+#include "scenarios/command_text.hpp"
 
 namespace slowdiff {
-
-Secrets& known_secrets() {
-  static Secrets known = [] {
-    Secrets inherited;
-    for (char** entry = environ; *entry != nullptr; ++entry) inherited.learn_setting(*entry);
-    return inherited;
-  }();
-  return known;
-}
 
 void learn_secrets(const Argv& command) {
   for (std::size_t at = 0; at < command.size(); ++at) {
@@ -20,6 +11,8 @@ void learn_secrets(const Argv& command) {
     is_script ? known_secrets().learn_from(command[at])
               : known_secrets().learn_setting(command[at]);
   }
+  // A flag and its value are two words.
+  if (command.size() > 1) known_secrets().learn_from(command_line(command));
 }
 
 void learn_secrets(const CasePlan& plan) {

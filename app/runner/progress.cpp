@@ -8,9 +8,10 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "app/runner/known_secrets.hpp"
 #include "probes/process/clock.hpp"
 #include "support/descriptor.hpp"
+#include "support/log_commands.hpp"
+#include "support/secrets.hpp"
 #include "support/text.hpp"
 
 namespace slowdiff {
@@ -22,7 +23,7 @@ std::string time_left_text(double seconds) {
 }
 
 std::string shown(const std::string& text) {
-  return printable(known_secrets().masked(text));
+  return without_log_commands(printable(known_secrets().masked(text)));
 }
 
 std::string bar(double share) {

@@ -7,9 +7,9 @@
 #include "probes/environment/libraries.hpp"
 #include "probes/environment/machine.hpp"
 #include "probes/process/clock.hpp"
-#include "reports/model/masking.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
+#include "scenarios/selection.hpp"
 
 namespace slowdiff {
 namespace {
@@ -74,7 +74,7 @@ Case new_case(const CasePlan& plan) {
   Case measured{.id = plan.id,
                 .named_by_harness = std::holds_alternative<BenchmarkWorkload>(plan.workload),
                 .scenario = plan.scenario,
-                .params = masked_params(plan.params, plan.secret_keys),
+                .params = shown_params(plan),
                 .threshold = plan.threshold,
                 .environment = speed_variables(plan.env)};
   if (const auto ending = ending_from_listing(plan)) record_ending(measured, *ending);

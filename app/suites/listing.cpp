@@ -82,7 +82,7 @@ Said ask(const SuiteProcess& run, double timeout_seconds) {
 
 std::optional<Report> read_results(const std::string& path, std::string* error) {
   try {
-    return read_report(path);
+    return read_unmasked_report(path);
   } catch (const InputError& refusal) {
     if (error == nullptr) return std::nullopt;
     *error = access(path.c_str(), F_OK) == 0 ? replaced(refusal.what(), path, "its results")

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "support/secrets.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
@@ -53,7 +54,7 @@ void PrintedLines::read_all() {
 }
 
 void PrintedLines::add(std::string_view bytes) {
-  append_keeping_end(tail_, bytes, 2 * tail_bytes);
+  append_keeping_end(tail_, bytes, tail_bytes + masking_context_bytes);
   for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;) {
     reader_(line_.empty() ? bytes.substr(0, end) : std::string_view(line_ += bytes.substr(0, end)));
     line_.clear();
@@ -63,12 +64,7 @@ void PrintedLines::add(std::string_view bytes) {
 }
 
 std::string last_lines(std::string_view output) {
-  output = trim(output);
-  if (output.size() <= tail_bytes) return std::string(output);
-  output.remove_prefix(output.size() - tail_bytes);
-  // A word that is cut could be the end of a secret, which masking would not know.
-  output.remove_prefix(std::min(output.find('\n'), output.size()));
-  return std::string(trim(output));
+  return masked_tail(trim(output), tail_bytes);
 }
 
 }  // namespace slowdiff

@@ -11,6 +11,7 @@
 #include "probes/process/interrupt.hpp"
 #include "probes/process/standard_input.hpp"
 #include "probes/process/tree.hpp"
+#include "support/secrets.hpp"
 
 namespace slowdiff {
 
@@ -164,7 +165,8 @@ void Worker::take_note(const Message& reply) {
   }
   if (verb == "skip") end({Status::skipped, subject});
   if (verb == "fail") {
-    end({Status::failed, command_status_ ? subject + " " + command_status_->describe() : subject});
+    const std::string why = masked_start(subject, 1000);
+    end({Status::failed, command_status_ ? why + " " + command_status_->describe() : why});
   }
   if (verb == "exit") {
     command_status_ = {static_cast<int>(number_at(reply, 1)),

@@ -17,6 +17,7 @@
 #include "probes/process/keeper.hpp"
 #include "probes/process/standard_input.hpp"
 #include "support/descriptor.hpp"
+#include "support/secrets.hpp"
 
 namespace slowdiff {
 namespace {
@@ -136,11 +137,9 @@ std::string Child::output_tail() const {
   for (auto i = end - std::min<std::uint64_t>(end, ring.bytes.size()); i < end; ++i) {
     tail += ring.bytes[i % ring.bytes.size()];
   }
-  const std::size_t first_break = tail.find('\n');
-  const bool starts_mid_line = end > tail.size() && first_break < tail.size() / 2;
-  if (starts_mid_line) tail.erase(0, first_break + 1);
   tail.erase(tail.find_last_not_of(" \r\n") + 1);
-  return tail;
+  constexpr std::size_t shown_bytes = 4096;
+  return masked_tail(tail, shown_bytes);
 }
 
 }  // namespace slowdiff

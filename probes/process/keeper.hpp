@@ -11,7 +11,7 @@ namespace slowdiff {
 // The end of a child's output, in memory that its keeper shares with us.
 struct OutputRing {
   std::atomic<std::uint64_t> written = 0;
-  std::array<char, 4096> bytes{};
+  std::array<char, 20480> bytes{};  // more than is shown, so that it can be masked before it is cut
 };
 
 // The life of a keeper process, freshly forked. It starts the child, and sends two ints on `link`:

@@ -25,6 +25,10 @@ void AlikeSeries::add(const Report& report, const Case& measured, const Metric& 
        .has_gpu_records = is_traced && measured.gpu->has_device_events});
 }
 
+void AlikeSeries::rename(const std::string& id, const std::string& new_id) {
+  if (auto node = readings_.extract(id)) readings_[new_id] = std::move(node.mapped());
+}
+
 void AlikeSeries::restate(History& history) const {
   for (CaseHistory& series : history.cases) {
     const auto found = readings_.find(series.id);

@@ -16,6 +16,7 @@ class AlikeSeries {
  public:
   // Takes each case that has a value, file by file.
   void add(const Report& report, const Case& measured, const Metric& metric, std::size_t file);
+  void rename(const std::string& id, const std::string& new_id);
   // Before changes are sought, and while each series has its case's id.
   void restate(History& history) const;
 

@@ -9,6 +9,7 @@
 #include "reports/compare/alike_cases.hpp"
 #include "reports/compare/direction.hpp"
 #include "reports/compare/match.hpp"
+#include "reports/model/masked_ids.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/error.hpp"
 
@@ -42,6 +43,21 @@ std::string why_no_value(const Case& measured, const Metric& metric) {
 HistoryBuilder::HistoryBuilder(const CompareOptions& options) : options_(options) {
   history_.metric = options.metric;
   history_.threshold = options.threshold.value_or(default_threshold);
+}
+
+void HistoryBuilder::match_masks(Report& report) {
+  const auto is_known = [&](const Case& measured) { return places_.contains(measured.id); };
+  if (places_.empty() || std::ranges::all_of(report.cases, is_known)) return;
+  std::set<std::string_view> ids;
+  for (const CaseHistory& series : history_.cases) ids.insert(series.id);
+  for (const SameCase& same : same_but_for_masks(std::move(ids), report.cases)) {
+    Case& measured = report.cases[same.later_index];
+    const std::size_t place = places_.extract(same.earlier_id).mapped();
+    places_[same.id] = place;
+    alike_.rename(same.earlier_id, same.id);
+    history_.cases[place].id = measured.id = same.id;
+    history_.cases[place].named_by_harness = measured.named_by_harness;
+  }
 }
 
 void HistoryBuilder::add(const Report& report, const std::string& file) {

@@ -17,6 +17,8 @@ class HistoryBuilder {
  public:
   explicit HistoryBuilder(const CompareOptions& options);
 
+  // Before `add`: a series goes on where only the masks in its id have changed.
+  void match_masks(Report& report);
   void add(const Report& report, const std::string& file);
   // Throws InputError if no case has the metric, or a change has no known direction.
   History finish() &&;

@@ -11,7 +11,6 @@
 #include "reports/compare/verdict.hpp"
 #include "reports/findings/report/report_findings.hpp"
 #include "support/error.hpp"
-#include "support/secrets.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
@@ -164,7 +163,7 @@ std::optional<CaseDiff> take_build_failures(std::vector<Part<Diff>>& parts,
 // `diff` names them by their files, which differ from shard to shard.
 void refuse_other_sides(const std::vector<Part<Diff>>& parts) {
   const auto sides_of = [](const Diff& diff) {
-    return Secrets().masked(diff.base_name) + " against " + Secrets().masked(diff.head_name);
+    return diff.base_name + " against " + diff.head_name;
   };
   const auto was_paired = [](const CaseDiff& compared) { return compared.pairs.has_value(); };
   const Part<Diff>* first = nullptr;

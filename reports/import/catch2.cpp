@@ -9,6 +9,7 @@
 
 #include "reports/import/importer.hpp"
 #include "support/json_items.hpp"
+#include "support/secrets.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
@@ -45,7 +46,7 @@ std::string reason_from(Node cause, const char* otherwise) {
   const std::string reason =
       fmt::format("{} at {}:{}{}{}", otherwise, file_name(cause.attribute("filename").value()),
                   cause.attribute("line").value(), text.empty() ? "" : ": ", text);
-  return reason.substr(0, longest_reason);
+  return masked_start(reason, longest_reason);
 }
 
 class Catch2Reader {
@@ -163,9 +164,9 @@ class Catch2Reader {
     if (!attribute) return std::nullopt;
     const std::optional<double> number = number_in(attribute.value());
     if (!number || *number < 0) {
-      fail(node, fmt::format("\"{}\" of <{}> must be a plain number, 0 or more, not \"{:.40}\"; if "
+      fail(node, fmt::format("\"{}\" of <{}> must be a plain number, 0 or more, not \"{}\"; if "
                              "a locale changed it, run the program again with LC_ALL=C",
-                             key, node.name(), attribute.value()));
+                             key, node.name(), masked_start(attribute.value(), 40)));
     }
     return std::isfinite(*number) ? number : std::nullopt;
   }

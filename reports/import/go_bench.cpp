@@ -10,6 +10,7 @@
 
 #include "reports/import/go_lines.hpp"
 #include "reports/import/importer.hpp"
+#include "support/secrets.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
@@ -114,8 +115,8 @@ class GoReader {
     if (std::ranges::count(rest, "ns/op") > 0 && number_in(std::string(rest[0].substr(0, 1)))) {
       fail(
           fmt::format("expected an iteration count and pairs of a plain number and a unit, as in "
-                      "\"1000 43.6 ns/op\", not \"{:.60}\"; give the output as Go printed it",
-                      go::text_of(rest)));
+                      "\"1000 43.6 ns/op\", not \"{}\"; give the output as Go printed it",
+                      masked_start(go::text_of(rest), 60)));
     }
     read_log(rest);
     return true;
@@ -175,7 +176,7 @@ class GoReader {
     const bool failed = dashes[1] == "FAIL:";
     std::string name(dashes[2]);
     if (go::name_in(name) != name) {
-      if (failed && crash_.empty()) crash_ = name.substr(0, longest_reason) + " failed";
+      if (failed && crash_.empty()) crash_ = masked_start(name, longest_reason) + " failed";
       return true;
     }
     if (dashes != words.begin() && go::name_in(dashes[-1]).starts_with(name)) {
@@ -199,7 +200,8 @@ class GoReader {
 
   void read_log(Words words) {
     if (words.empty()) return;
-    const std::string_view text = go::text_of(words).substr(0, longest_reason);
+    const std::string shown = masked_start(go::text_of(words), longest_reason);
+    const std::string_view text = shown;
     if (words.size() == 1 && go::name_in(text) == text && !awaits_figures()) {
       forget_benchmark();
       running_ = {std::string(text), true};
@@ -230,7 +232,7 @@ class GoReader {
     if (words[0] == "ok") {
       crash_.clear();
     } else if (crash_.empty() && !run_.has_failure) {
-      crash_ = fmt::format("go test failed: {:.100}", go::text_of(words.subspan(1)));
+      crash_ = "go test failed: " + masked_start(go::text_of(words.subspan(1)), 100);
     }
     end_package();
   }

@@ -154,9 +154,7 @@ class AnyFormatReader {
   bool is_unknown_json_ = false;
 };
 
-}  // namespace
-
-Document read_document(const std::string& path, Formats formats) {
+Document read_unmasked(const std::string& path, Formats formats) {
   Document document = AnyFormatReader(path, formats.empty() ? import_formats() : formats).read();
   if (auto* report = std::get_if<Report>(&document)) {
     for (Case& measured : report->cases) {
@@ -164,12 +162,10 @@ Document read_document(const std::string& path, Formats formats) {
       measured.seconds = estimate(measured, "wall");
     }
   }
-  mask_secrets(document);
   return document;
 }
 
-Report read_report(const std::string& path) {
-  Document document = read_document(path);
+Report report_in(Document document, const std::string& path) {
   if (auto* report = std::get_if<Report>(&document)) return std::move(*report);
   const char* kind = std::holds_alternative<Diff>(document)      ? "diff"
                      : std::holds_alternative<History>(document) ? "history"
@@ -178,6 +174,23 @@ Report read_report(const std::string& path) {
       "{}: is a {}, not a report; give a file from `slowdiff run -o`, or view this one with "
       "`slowdiff show`",
       path, kind));
+}
+
+}  // namespace
+
+Document read_document(const std::string& path, Formats formats) {
+  Document document = read_unmasked(path, formats);
+  Secrets known = known_secrets();  // a copy, so that no file's ids depend on those read before
+  mask_secrets(document, known);
+  return document;
+}
+
+Report read_report(const std::string& path) {
+  return report_in(read_document(path), path);
+}
+
+Report read_unmasked_report(const std::string& path) {
+  return report_in(read_unmasked(path, {}), path);
 }
 
 }  // namespace slowdiff

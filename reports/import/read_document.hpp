@@ -15,5 +15,7 @@ Document read_document(const std::string& path, std::span<const ImportFormat* co
 
 // The same for a file that must hold measurements.
 Report read_report(const std::string& path);
+// For a running harness's results, whose names must match those that it listed.
+Report read_unmasked_report(const std::string& path);
 
 }  // namespace slowdiff

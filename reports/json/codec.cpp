@@ -7,6 +7,7 @@
 
 #include "reports/model/names.hpp"
 #include "support/error.hpp"
+#include "support/secrets.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff::json {
@@ -17,8 +18,9 @@ Enum decode_word(const Field& field, const Names& names) {
   const std::string& word = field.text();
   const auto found = std::find(names.begin(), names.end(), word);
   if (found == names.end()) {
-    field.fail(fmt::format("unknown word \"{}\"; {}", word.substr(0, 40),
-                           suggest(word.substr(0, 40), {names.begin(), names.end()})));
+    const std::string shown = masked_start(word, 40);
+    field.fail(fmt::format("unknown word \"{}\"; {}", shown,
+                           suggest(shown, {names.begin(), names.end()})));
   }
   return static_cast<Enum>(found - names.begin());
 }

@@ -7,6 +7,7 @@
 
 #include "support/error.hpp"
 #include "support/json_text.hpp"
+#include "support/secrets.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff {
@@ -20,7 +21,7 @@ std::string brief_description(const Value& value) {
   if (value.is(Kind::array)) return "a list";
   if (value.is(Kind::object)) return "an object";
   if (value.is(Kind::number) && !value.text().empty()) return value.text().substr(0, 40);
-  return write_json(value.is(Kind::string) ? value.text().substr(0, 40) : value, false);
+  return write_json(value.is(Kind::string) ? masked_start(value.text(), 40) : value, false);
 }
 
 }  // namespace

@@ -5,105 +5,80 @@
 namespace slowdiff {
 namespace {
 
-std::string masked_by_name(std::string_view text) {
-  return Secrets().masked(text);
-}
+using Kind = Secrets::Kind;
 
-std::string masked_value(const std::string& key, const std::string& value) {
-  // Most tools that record variables keep them under a prefix of their own.
-  const bool is_secret =
-      is_secret_name(key) || is_secret_name(std::string_view(key).substr(key.rfind('.') + 1));
-  return is_secret ? mask_of(key, value) : masked_by_name(value);
-}
-
-// Walks a document. It learns from what names a case, and then masks what is said about it.
-class Masker {
+// Masks what is said about cases, once their secrets are known.
+class TextMasker {
  public:
-  explicit Masker(Secrets known) : secrets_(std::move(known)) {}
+  explicit TextMasker(const Secrets& secrets) : secrets_(secrets) {}
 
-  void operator()(Report& report) {
-    for (Case& measured : report.cases) mask_names(measured);
-    for (Case& measured : report.cases) {
-      mask(measured.reason, measured.stderr_tail, measured.notes, measured.gpu);
-      mask_facts(measured.environment);
-      for (auto& [what, why] : measured.unavailable) mask(why);
-    }
-    mask_facts(report.environment);
-    mask(report.shards, report.findings, report.notes);
-  }
-
-  void operator()(Diff& diff) {
-    for (CaseDiff& compared : diff.cases) {
-      mask_id(compared.id);
-      mask_id(compared.base_id);
-      mask_changes(compared.params);
-    }
-    secrets_.learn_from(diff.base_name);
-    secrets_.learn_from(diff.head_name);
-    for (CaseDiff& compared : diff.cases) {
-      mask(compared.reason, compared.findings, compared.notes, compared.base_gpu,
-           compared.head_gpu);
-    }
-    mask_changes(diff.environment);
-    mask(diff.base_name, diff.head_name, diff.shards, diff.notes);
-  }
-
-  void operator()(Bisection& bisection) {
-    (*this)(bisection.diff);
-    mask(bisection.subject, bisection.reason);
-    for (BisectStep& step : bisection.steps) mask(step.subject, step.reason);
-  }
-
-  void operator()(History& history) {
-    for (CaseHistory& series : history.cases) mask_id(series.id);
-    for (CaseHistory& series : history.cases) {
-      if (series.failure) mask(series.failure->reason);
-    }
-    mask(history.files, history.notes);
-  }
-
- private:
-  void mask_names(Case& measured) {
-    std::string id = masked_id(measured.id, measured.scenario, measured.params);
-    if (id != measured.id) new_ids_[measured.id] = id;
-    for (const auto& [key, param] : measured.params) secrets_.learn(key, param.text);
-    if (!measured.id.starts_with(measured.scenario)) secrets_.learn_from(measured.id);
-    measured.id = std::move(id);
-    mask_id(measured.scenario);
-    measured.params = masked_params(std::move(measured.params));
-  }
-
-  void mask_id(std::string& id) {
-    secrets_.learn_from(id);
-    id = masked_by_name(id);
-  }
-
-  static void mask_facts(Environment& facts) {
-    for (auto& [key, value] : facts) value = masked_value(key, value);
-  }
-
-  void mask_changes(std::vector<Change>& changes) {
-    for (Change& change : changes) {
-      for (auto* side : {&change.base, &change.head}) {
-        if (!*side) continue;
-        secrets_.learn(change.key, **side);
-        *side = masked_value(change.key, **side);
-      }
-    }
-  }
-
-  void mask(std::string& text) const {
+  void operator()(std::string& text) const {
     if (!text.empty()) text = secrets_.masked(text);
   }
 
-  static void mask(Shard& shard) { mask_facts(shard.environment); }
-
-  void mask(Finding& finding) const {
-    mask(finding.message);
+  void operator()(Finding& finding) const {
+    (*this)(finding.message, finding.source);
     finding.evidence = masked(finding.evidence);
-    for (std::string& id : finding.cases) {
-      id = new_ids_.contains(id) ? new_ids_.at(id) : masked_by_name(id);
+  }
+
+  void operator()(Place& place) const { symbols(place.function, place.file); }
+
+  void operator()(Site& site) const { symbols(site.place.function, site.place.file, site.leaf); }
+
+  void operator()(SampledStack& stack) const {
+    for (std::string& frame : stack.frames) symbols(frame);
+  }
+
+  void operator()(StackChange& stack) const {
+    for (std::string& frame : stack.frames) symbols(frame);
+  }
+
+  void operator()(Profile& profile) const {
+    (*this)(profile.stacks, profile.python_stacks, profile.sites);
+    symbol_keys(profile.libraries);
+    symbol_keys(profile.page_faults);
+  }
+
+  // A program names its own ranges and threads.
+  void operator()(GpuActivity& gpu) const {
+    for (auto* totals : {&gpu.ranges, &gpu.idle}) {
+      for (NamedTotal& total : *totals) (*this)(total.name);
     }
+    for (NamedTotal& total : gpu.kernels) symbols(total.name);
+    for (TimelineSpan& span : gpu.timeline) (*this)(span.name, span.track);
+    for (WorkTotal& total : gpu.work) {
+      Origin& origin = total.origin;
+      (*this)(origin.op, origin.range, origin.source);
+      symbols(origin.forward_op, origin.module, origin.shapes);
+      total.kind == WorkKind::idle ? (*this)(total.name) : symbols(total.name);
+    }
+    for (RankActivity& rank : gpu.ranks) (*this)(rank.gpu);
+    (*this)(gpu.incomplete);
+  }
+
+  template <class T>
+  void operator()(std::optional<T>& item) const {
+    if (item) (*this)(*item);
+  }
+
+  template <class T>
+  void operator()(std::vector<T>& items) const {
+    for (T& item : items) (*this)(item);
+  }
+
+  void operator()(auto& first, auto& second, auto&... others) const {
+    (*this)(first);
+    (*this)(second, others...);
+  }
+
+ private:
+  void symbols(auto&... names) const { ((names = secrets_.masked(names, Kind::symbol)), ...); }
+
+  template <class Map>
+  void symbol_keys(Map& map) const {
+    Map renamed;
+    for (auto& [key, value] : map) renamed[secrets_.masked(key, Kind::symbol)] = std::move(value);
+    map = std::move(renamed);
   }
 
   Value masked(const Value& value) const {
@@ -115,85 +90,174 @@ class Masker {
     return result;
   }
 
-  // A program names its own ranges.
-  void mask(std::optional<GpuActivity>& gpu) const {
-    if (gpu) mask(*gpu);
-  }
+  const Secrets& secrets_;
+};
 
-  void mask(GpuActivity& gpu) const {
-    for (auto* totals : {&gpu.ranges, &gpu.idle}) {
-      for (NamedTotal& total : *totals) mask(total.name);
+// Walks a document. It learns from all that names a case before it masks anything, since one id
+// may hold a value that only another shows to be a secret.
+class Masker {
+ public:
+  explicit Masker(Secrets& known) : secrets_(known), mask_(known) {}
+
+  void operator()(Report& report) {
+    for (const Case& measured : report.cases) learn_names(measured);
+    learn_facts(report.environment);
+    std::map<std::string, std::string> new_ids;
+    for (Case& measured : report.cases) {
+      const NameMasker names{secrets_, measured.named_by_harness, {}};
+      std::string id = names.id(measured.id, measured.scenario, measured.params);
+      if (id != measured.id) new_ids[measured.id] = id;
+      measured.id = std::move(id);
+      measured.scenario = names.name(measured.scenario);
+      measured.params = names.params(std::move(measured.params));
+      mask_(measured.reason, measured.stderr_tail, measured.notes, measured.gpu, measured.profile);
+      mask_facts(measured.environment);
+      for (auto& [what, why] : measured.unavailable) mask_(why);
     }
-    for (TimelineSpan& span : gpu.timeline) mask(span.name);
-    for (WorkTotal& total : gpu.work) {
-      mask(total.origin.op, total.origin.range);
-      if (total.kind == WorkKind::idle) mask(total.name);
+    for (Finding& finding : report.findings) {
+      for (std::string& id : finding.cases) {
+        id = new_ids.contains(id) ? new_ids.at(id) : secrets_.masked(id, Kind::harness_name);
+      }
     }
-    for (RankActivity& rank : gpu.ranks) mask(rank.gpu);
-    mask(gpu.incomplete);
+    mask_facts(report.environment);
+    for (Shard& shard : report.shards) mask_facts(shard.environment);
+    mask_(report.findings, report.notes);
   }
 
-  template <class T>
-  void mask(std::vector<T>& items) const {
-    for (T& item : items) mask(item);
+  void operator()(Diff& diff) {
+    for (const CaseDiff& compared : diff.cases) {
+      learn_id(compared.id, compared.named_by_harness);
+      learn_id(compared.base_id, compared.named_by_harness);
+      if (!compared.named_by_harness) learn_changes(compared.params);
+    }
+    learn_changes(diff.environment);
+    for (const std::string* name : {&diff.base_name, &diff.head_name}) secrets_.learn_from(*name);
+
+    for (CaseDiff& compared : diff.cases) {
+      const NameMasker names{secrets_, compared.named_by_harness, {}};
+      for (std::string* id : {&compared.id, &compared.base_id}) *id = names.name(*id);
+      mask_changes(compared.params, names);
+      mask_(compared.reason, compared.findings, compared.notes, compared.stacks, compared.base_gpu,
+            compared.head_gpu);
+    }
+    const NameMasker names{secrets_, false, {}};
+    mask_changes(diff.environment, names);
+    for (std::string* name : {&diff.base_name, &diff.head_name}) *name = names.name(*name);
+    for (Shard& shard : diff.shards) mask_facts(shard.environment);
+    mask_(diff.notes);
   }
 
-  void mask(auto& first, auto& second, auto&... others) const {
-    mask(first);
-    mask(second, others...);
+  void operator()(Bisection& bisection) {
+    (*this)(bisection.diff);
+    mask_(bisection.subject, bisection.reason);
+    for (BisectStep& step : bisection.steps) mask_(step.subject, step.reason);
   }
 
-  Secrets secrets_;
-  std::map<std::string, std::string> new_ids_;
+  void operator()(History& history) {
+    for (const CaseHistory& series : history.cases) learn_id(series.id, series.named_by_harness);
+    for (CaseHistory& series : history.cases) {
+      series.id = NameMasker{secrets_, series.named_by_harness, {}}.name(series.id);
+      if (series.failure) mask_(series.failure->reason);
+    }
+    mask_(history.files, history.notes);
+  }
+
+ private:
+  void learn_id(const std::string& id, bool named_by_harness) {
+    named_by_harness ? secrets_.learn_harmless(id) : secrets_.learn_from(id);
+  }
+
+  void learn_names(const Case& measured) {
+    learn_facts(measured.environment);
+    if (measured.named_by_harness) return secrets_.learn_harmless(measured.id);
+    for (const auto& [key, param] : measured.params) secrets_.learn(key, param.text);
+    // In the rest of the id, only the parameters tell where a value ends.
+    secrets_.learn_from(measured.scenario);
+    if (measured.scenario.empty() || !measured.id.starts_with(measured.scenario)) {
+      secrets_.learn_from(measured.id);
+    }
+  }
+
+  void learn_fact(const std::string& key, const std::string& value) {
+    if (!names_software(key)) secrets_.learn(key, value);
+  }
+
+  void learn_facts(const Environment& facts) {
+    for (const auto& [key, value] : facts) learn_fact(key, value);
+  }
+
+  void learn_changes(const std::vector<Change>& changes) {
+    for (const Change& change : changes) {
+      for (const auto* side : {&change.base, &change.head}) {
+        if (*side) learn_fact(change.key, **side);
+      }
+    }
+  }
+
+  void mask_facts(Environment& facts) const {
+    const NameMasker names{secrets_, false, {}};
+    for (auto& [key, value] : facts) value = names.value(key, value);
+  }
+
+  static void mask_changes(std::vector<Change>& changes, const NameMasker& names) {
+    for (Change& change : changes) {
+      for (auto* side : {&change.base, &change.head}) {
+        if (*side) *side = names.value(change.key, **side);
+      }
+    }
+  }
+
+  Secrets& secrets_;
+  TextMasker mask_;
 };
 
 }  // namespace
 
-Params masked_params(Params params, const SecretKeys& keys) {
-  for (auto& [key, param] : params) {
-    const std::string text =
-        keys.contains(key) ? mask_of(key, param.text) : masked_value(key, param.text);
-    if (text != param.text) param = {text};
-  }
-  return params;
+bool names_software(std::string_view key) {
+  return key.starts_with("package.") || key.starts_with("library.");
 }
 
-std::string masked_id(const std::string& id, const std::string& scenario, const Params& params,
-                      const SecretKeys& keys) {
-  const std::size_t name_size = id.starts_with(scenario) ? scenario.size() : 0;
-  std::string swept = id.substr(name_size);
-  for (const auto& [key, shown] : masked_params(params, keys)) {
-    const std::string& value = params.at(key).text;
-    if (shown.text == value) continue;
+std::string NameMasker::name(std::string_view text) const {
+  return secrets.masked(text, named_by_harness ? Kind::harness_name : Kind::id);
+}
+
+std::string NameMasker::value(const std::string& key, const std::string& text) const {
+  if (keys.contains(key)) return secrets.mask(key, text);
+  if (names_software(key)) return name(text);
+  return secrets.masked_value(key, text, named_by_harness ? Kind::harness_name : Kind::id);
+}
+
+Params NameMasker::params(Params given) const {
+  for (auto& [key, param] : given) {
+    const std::string text = value(key, param.text);
+    if (text != param.text) param = {text};
+  }
+  return given;
+}
+
+std::string NameMasker::id(const std::string& text, const std::string& scenario,
+                           const Params& given) const {
+  const std::size_t name_size = text.starts_with(scenario) ? scenario.size() : 0;
+  std::string swept = text.substr(name_size);
+  for (const auto& [key, param] : given) {
+    const std::string shown = value(key, param.text);
+    if (shown == param.text) continue;
     // pytest-benchmark's ids hold the value alone, in brackets and between dashes.
     for (const std::string& before :
          {"/" + key + "=", "," + key + "=", std::string("["), std::string("-")}) {
-      const std::size_t at = swept.find(before + value);
+      const std::size_t at = swept.find(before + param.text);
       if (at == std::string::npos) continue;
-      swept.replace(at + before.size(), value.size(), shown.text);
+      swept.replace(at + before.size(), param.text.size(), shown);
       break;
     }
   }
-  return masked_by_name(id.substr(0, name_size)) + masked_by_name(swept);
+  // A harness may part its name anywhere, even within a secret.
+  if (named_by_harness) return name(text.substr(0, name_size) + swept);
+  return name(text.substr(0, name_size)) + name(swept);
 }
 
-void mask_secrets(Document& document, Secrets known) {
-  std::visit(Masker(std::move(known)), document);
-}
-
-void mask_like(const Report& other, Report& report) {
-  std::map<std::string, SecretKeys> by_scenario;
-  for (const Case& measured : other.cases) {
-    for (const auto& [key, param] : measured.params) {
-      if (is_mask(param.text)) by_scenario[measured.scenario].insert(key);
-    }
-  }
-  for (Case& measured : report.cases) {
-    const auto keys = by_scenario.find(measured.scenario);
-    if (keys == by_scenario.end()) continue;
-    measured.id = masked_id(measured.id, measured.scenario, measured.params, keys->second);
-    measured.params = masked_params(std::move(measured.params), keys->second);
-  }
+void mask_secrets(Document& document, Secrets& known) {
+  std::visit(Masker(known), document);
 }
 
 }  // namespace slowdiff

@@ -11,16 +11,22 @@ namespace slowdiff {
 // Parameters that are secret whatever their names, since they fill a secret variable.
 using SecretKeys = std::set<std::string>;
 
-// Ids and parameters are masked by what they themselves hold, and by no value learned elsewhere,
-// so that a case has the same id in every file.
-Params masked_params(Params params, const SecretKeys& keys = {});
-std::string masked_id(const std::string& id, const std::string& scenario, const Params& params,
-                      const SecretKeys& keys = {});
+// Masks what names one case. A harness's names lose only the values that `secrets` knows.
+struct NameMasker {
+  const Secrets& secrets;
+  bool named_by_harness = false;
+  SecretKeys keys;
 
-// Masks all of its text. Messages also lose the values in `known`, and those that its ids show.
-void mask_secrets(Document& document, Secrets known = {});
+  std::string name(std::string_view text) const;
+  std::string value(const std::string& key, const std::string& text) const;
+  Params params(Params given) const;
+  std::string id(const std::string& text, const std::string& scenario, const Params& given) const;
+};
 
-// Masks the parameters that `other` has masked, so that a report from before masking matches it.
-void mask_like(const Report& other, Report& report);
+// Masks all of its text. `known` first learns the secrets that its ids and facts show.
+void mask_secrets(Document& document, Secrets& known);
+
+// The fact's value is a version, whatever its name sounds like, as in "package.tiktoken".
+bool names_software(std::string_view key);
 
 }  // namespace slowdiff

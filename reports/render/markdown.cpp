@@ -25,10 +25,15 @@ bool fits_code_span(std::string_view text) {
   return !text.empty() && text.find_first_of("`|<\\") == text.npos;
 }
 
-// Backslashes do not stop GitHub from linking @name, #12, :smile: or an address.
+// Backslashes do not stop GitHub from linking @name, #12, GH-12, :smile: or an address.
 bool would_link(std::string_view word) {
-  return word.find_first_of("@#") != word.npos || word.find("://") != word.npos ||
-         word.find("www.") != word.npos || std::count(word.begin(), word.end(), ':') > 1;
+  const auto has = [&](std::string_view lower) {
+    const auto is_alike = [](char one, char other) { return std::tolower(one & 0xff) == other; };
+    return !std::ranges::search(word, lower, is_alike).empty();
+  };
+  return word.find_first_of("@#") != word.npos || contains(word, "://") || has("www.") ||
+         (has("gh-") && word.find_first_of("0123456789") != word.npos) ||
+         std::ranges::count(word, ':') > 1;
 }
 
 // Nothing is linked inside code, and the text can still be copied and searched for.
@@ -37,6 +42,8 @@ std::string as_code(std::string_view word) {
   if (fits_code_span(word) || is_template) return fmt::format("`{}`", word);
   std::string out;
   for (const char character : word) {
+    // An email address is linked even here, unless it lies in two elements.
+    if (character == '@' && !out.empty()) out += "</code><code>";
     const bool is_mark = std::ispunct(static_cast<unsigned char>(character)) != 0;
     out += is_mark ? fmt::format("&#{};", static_cast<int>(character)) : std::string(1, character);
   }

@@ -5,6 +5,7 @@
 
 #include "reports/json/document_json.hpp"
 #include "reports/render/formats.hpp"
+#include "support/log_commands.hpp"
 
 namespace slowdiff {
 namespace {
@@ -35,9 +36,7 @@ std::string to_terminal(const Outline& outline, const Terminal& terminal) {
   return out;
 }
 
-}  // namespace
-
-std::string render(const Document& document, Format format, const Terminal& terminal) {
+std::string text_of(const Document& document, Format format, const Terminal& terminal) {
   switch (format) {
     case Format::table:
       return to_terminal(outline_of(document, std::max(terminal.columns, 0)), terminal);
@@ -51,6 +50,16 @@ std::string render(const Document& document, Format format, const Terminal& term
       return to_html(document, render(document, Format::table, {.columns = plain_page_columns}));
   }
   throw std::logic_error("unknown format");
+}
+
+}  // namespace
+
+std::string render(const Document& document, Format format, const Terminal& terminal) {
+  // A page holds its names as JSON.
+  const Escape escape = format == Format::json || format == Format::html ? Escape::json
+                        : format == Format::junit                        ? Escape::xml
+                                                                         : Escape::backslash;
+  return without_log_commands(text_of(document, format, terminal), escape);
 }
 
 }  // namespace slowdiff

@@ -12,6 +12,7 @@
 #include "reports/trace/launches.hpp"
 #include "reports/trace/steps.hpp"
 #include "reports/trace/tally.hpp"
+#include "support/secrets.hpp"
 
 namespace slowdiff {
 namespace {
@@ -86,7 +87,7 @@ void add_losses(const Trace& trace, std::uint64_t lone_launches, GpuActivity& ac
 
 TimelineSpan drawn(const Trace& trace, const TraceEvent& event, TimeInterval window) {
   const std::string& name = trace.names[event.name];
-  TimelineSpan span{.category = "range", .name = name.substr(0, longest_drawn_name)};
+  TimelineSpan span{.category = "range", .name = masked_start(name, longest_drawn_name)};
   if (event.kind == EventKind::kernel) span.category = "kernel";
   if (event.kind == EventKind::copy) span.category = "copy";
   if (event.kind == EventKind::memset) span.category = "memset";

@@ -12,6 +12,7 @@
 #include "reports/trace/event_arguments.hpp"
 #include "reports/trace/xla_events.hpp"
 #include "support/error.hpp"
+#include "support/secrets.hpp"
 
 namespace slowdiff {
 namespace {
@@ -160,7 +161,7 @@ void TraceReader::name_track(const Value& event) {
   if (what != "thread_name" && what != "process_name") return;
   const std::uint32_t track = track_of(event);
   if (track == NameTable::overflow) return;
-  std::string name = member(member(event, "args"), "name").text().substr(0, longest_track_name);
+  std::string name = masked_start(member(member(event, "args"), "name").text(), longest_track_name);
   (what == "thread_name" ? trace_.thread_names[track]
                          : trace_.process_names[argument_text(member(event, "pid"))]) =
       std::move(name);

@@ -238,3 +238,37 @@ def test_a_base_of_zero_has_no_ratio_and_says_why(slowdiff, output):
     assert "no ratio" in text
     if output != "html":
         assert not re.search(r"\b(nan|inf)\b", text, re.IGNORECASE)
+
+
+@pytest.mark.parametrize("output", FORMATS)
+def test_no_output_is_a_command_to_a_ci_runner(slowdiff, output):
+    names = ["::error::a", "\u00a0::warning::b", "c ##[error]d", "##vso[task.complete]"]
+    cases = [samples.case(name, 1e-3) for name in names]
+    cases.append(samples.not_run("e", "failed", "::error::f " * 30, stderr_tail="\n".join(names)))
+    text = show(slowdiff, samples.report_of(cases), output)
+    assert not re.search(r"^\s*::\w+::|##(vso)?\[", text, re.MULTILINE)
+    if output == "json":
+        assert [case["id"] for case in json.loads(text)["cases"]] == [*names, "e"]
+    if output == "junit":
+        assert [test.get("name") for test in ElementTree.fromstring(text).iter("testcase")] == [
+            *names,
+            "e",
+        ]
+
+
+def test_no_error_or_listed_id_is_a_command_to_a_ci_runner(slowdiff):
+    said = slowdiff("show", "a\n::error::b ##[error]c", exits=2).stderr
+    assert "\n\\::error::b #\\#[error]c" in said
+    path = slowdiff.write("s.json", {"name": "::error::a", "command": "true"})
+    listed = slowdiff("list", path).stdout
+    assert listed == "\\::error::a\n"
+    assert slowdiff("list", path, "--filter", listed.strip()).stdout == listed
+
+
+def test_markdown_links_no_issue_or_address(slowdiff):
+    reason = "GH-12 gh-13 WWW.example.com <me@example.com>"
+    report = samples.report_of([samples.not_run("a", "failed", reason)])
+    markdown = show(slowdiff, report, "markdown")
+    assert reason in Rendered(markdown).text
+    assert not re.search("gh-|www|example", Rendered(markdown).linkable, re.IGNORECASE)
+    assert "me</code><code>&#64;" in markdown

@@ -1,8 +1,10 @@
-// Any text can be masked, and a value given at its end does not survive that.
+// Any text can be masked, and a value given at its end does not survive that. Nor does a command
+// to a CI runner survive its escaping.
 
 #include <cstdint>
 #include <cstdlib>
 
+#include "support/log_commands.hpp"
 #include "support/secrets.hpp"
 #include "support/strings.hpp"
 
@@ -14,5 +16,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   secrets.learn_from(text);
   secrets.learn("TOKEN", value);
   if (contains(secrets.masked(text + " " + value), value)) std::abort();
+  if (contains(secrets.masked(text + " " + value, Secrets::Kind::harness_name), value))
+    std::abort();
+  if (contains(without_log_commands(text), "##[")) std::abort();
   return 0;
 }

@@ -72,16 +72,36 @@ TEST_CASE("a value is masked to its end, and no further") {
        R"(os.environ["TOKEN"] = "#"; {'password': '#'})"},
       {"URL=postgres://me:p@ss@db:5432/x", "URL=postgres://me:#@db:5432/x"}};
   for (const auto& [text, expected] : cases) {
-    const std::string masked = Secrets().masked(text);
+    const std::string masked = Secrets().masked(text, Secrets::Kind::id);
     CHECK(without_digits(masked) == expected);
+    CHECK(Secrets().masked(masked, Secrets::Kind::id) == masked);
     CHECK(Secrets().masked(masked) == masked);
   }
 }
 
 TEST_CASE("text that holds no value is left alone") {
-  for (const std::string text :
-       {"TOKEN= cmd", R"(TOKEN="$CI_TOKEN" cmd)", "TOKEN=$(cat f) cmd", "TOKEN={t} cmd", "=", ":'",
-        "MAX_TOKENS=5 sort --key=2", "http://host:80/a@b", "bad token: \"x\"", "if token == 3"}) {
+  for (const std::string text : {"TOKEN= cmd",
+                                 R"(TOKEN="$CI_TOKEN" cmd)",
+                                 "TOKEN=$(cat f) cmd",
+                                 "TOKEN={t} cmd",
+                                 "=",
+                                 ":'",
+                                 "MAX_TOKENS=5 sort --key=2",
+                                 "http://host:80/a@b",
+                                 "bad token: \"x\"",
+                                 "if token == 3",
+                                 "docker run -u 1000:1000 -p 8080:80 image",
+                                 "mkdir -p build/x86_64",
+                                 "opt --pass=mem2reg",
+                                 "git@host:o/r.git",
+                                 "--token-file key.pem",
+                                 "psql --no-password db",
+                                 "error: --password requires a value",
+                                 "--- PASS: TestSha256Of4Blocks",
+                                 "unexpected token: identifier",
+                                 "pip install hf_transfer",
+                                 "grep password src/main2.c",
+                                 "cc -pthread -pedantic-errors a.c"}) {
     CHECK(Secrets().masked(text) == text);
   }
 }
@@ -92,6 +112,13 @@ TEST_CASE("a known value is masked away from its name") {
   secrets.learn_from("TOKEN='abcd' API_KEY=a MAX_TOKENS=4096 cmd");
   CHECK(secrets.masked("a login with correct horse or abcd, not abcde, took 4096") ==
         "a login with *** or ***, not abcde, took 4096");
-  CHECK(without_digits(secrets.masked("DB_PASSWORD=correct horse failed")) ==
-        "DB_PASSWORD=# failed");
+  CHECK(secrets.masked("DB_PASSWORD=correct horse failed") == "DB_PASSWORD=*** failed");
+}
+
+TEST_CASE("a known value is masked in the forms that programs give it") {
+  Secrets secrets;
+  secrets.inherit("API_KEY=made/up\"Key0123456789");
+  CHECK(secrets.masked("?k=made%2Fup%22Key0123456789") == "?k=***");
+  CHECK(secrets.masked(R"(["made/up\"Key0123456789"])") == R"(["***"])");
+  CHECK(secrets.masked("bad key ...Key01234567") == "bad key ...***");
 }

@@ -277,7 +277,8 @@ def report(error: BaseException) -> str:
     sys.stderr.flush()
     if isinstance(error, SyntaxError):
         return f"SyntaxError: {error}"
-    return "".join(traceback.format_exception_only(type(error), error)).strip()[:500]
+    # slowdiff shortens it further, once it has masked it.
+    return "".join(traceback.format_exception_only(type(error), error)).strip()[:16384]
 
 
 def main() -> int:

@@ -10,6 +10,7 @@
 #include "reports/findings/causes/code_diff.hpp"
 #include "reports/findings/causes/hunk.hpp"
 #include "reports/findings/causes/timed_stacks.hpp"
+#include "support/secrets.hpp"
 #include "support/text.hpp"
 
 namespace slowdiff {
@@ -152,7 +153,7 @@ class Join {
     const int file = gain.function->id.first;
     std::string quote = "that line";
     if (head.may_be_quoted) {
-      const std::string text(
+      const std::string text = known_secrets().masked(
           trim((slow_side_ == 1 ? head : base).files[file]->lines[place.line - 1]));
       const std::size_t used = std::min(start.size() + end.size() + 2, longest_cause);
       const std::size_t room = std::clamp(longest_cause - used, shortest_quote, longest_quote);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "support/secrets.hpp"
+
 namespace slowdiff {
 namespace {
 
@@ -24,7 +26,7 @@ std::vector<Row> diff_rows(const SourceFile& base, const SourceFile& head) {
     const std::vector<std::string>& lines = mark == '-' ? base.lines : head.lines;
     const std::size_t index = (mark == '-' ? base_line : head_line) - 1;
     if (index >= lines.size()) return {};  // the file was written meanwhile
-    rows.push_back({mark, base_line, head_line, lines[index].substr(0, longest_line)});
+    rows.push_back({mark, base_line, head_line, masked_start(lines[index], longest_line)});
     base_line += static_cast<int>(mark != '+');
     head_line += static_cast<int>(mark != '-');
   }
