@@ -12,7 +12,8 @@ from stored_files import IMPORTS, by_id
 
 
 def medians(shown):
-    return {c["id"]: c["seconds"]["median"] for c in shown["cases"] if "seconds" in c}
+    timed = [each for each in shown["cases"] if each["status"] == "ok" and "seconds" in each]
+    return {each["id"]: each["seconds"]["median"] for each in timed}
 
 
 @pytest.mark.parametrize(
