@@ -28,12 +28,15 @@ constexpr double most_samples_per_second = 500, least_samples_per_second = 50;
 constexpr double wanted_samples = 1500;
 constexpr double poll_seconds = 0.002;
 constexpr int start_descriptor = 5;
+constexpr int life_descriptor = 7;  // only the program keeps it open
 
 // The shell starts the program and then becomes py-spy, since Linux may let only a process's
 // ancestors read it. Its arguments are the rate, the output, more flags, and the program.
 // What a shell starts with & reads /dev/null, unless it is given a copy of the input.
 std::vector<std::string> spied(const std::string& py_spy, bool waits_for_start) {
-  const std::string wait = waits_for_start ? fmt::format("read -r _ <&{}", start_descriptor) : ":";
+  const std::string wait =
+      waits_for_start ? fmt::format("exec {}>&-; read -r _ <&{}", life_descriptor, start_descriptor)
+                      : ":";
   return {"/bin/sh", "-c",
           fmt::format(R"({{ (shift 3; exec "$@") <&6 6<&- {}<&- & }} 6<&0; echo $! >"$2.pid"; {}; )"
                       R"(exec "$0" record -p $! -s -t -f raw --full-filenames -r $1 -o "$2" $3)",
@@ -54,16 +57,19 @@ class PythonProbe {
   // py-spy starts with the first region, so that no set-up is sampled.
   std::string sample_worker() {
     ProbeTarget target = target_;
-    Pipe start = make_pipe();
+    Pipe start = make_pipe(), life = make_pipe();
     std::vector<std::string>& argv = target.worker.process.argv;
     const std::vector<std::string> wrapper = wrapper_words(true);
     argv.insert(argv.begin(), wrapper.begin(), wrapper.end());
     target.worker.process.descriptors[start_descriptor] = start.read.get();
+    target.worker.process.descriptors[life_descriptor] = life.write.get();
     ProbedProcess process(target, {.seconds = seconds_});
+    life.write.close();
     process.child().release();
     const double deadline = monotonic_seconds() + target.timeout_seconds;
     while (!process.has_begun() && monotonic_seconds() < deadline) {
-      if (wait_readable({process.child().exit_descriptor()}, poll_seconds) == 0) break;
+      const int shell = process.child().exit_descriptor();
+      if (wait_readable({shell, life.read.get()}, poll_seconds) >= 0) break;
     }
     start.write.close();
     std::vector<SpiedStack> stacks = finish(process);

@@ -100,7 +100,8 @@ def test_a_pedantic_test_is_paired_by_its_rounds_and_its_own_clock_has_no_cause(
 def test_f(benchmark): benchmark.pedantic(lambda: spend(costs.pop()), warmup_rounds=1)
 """
     slowdiff.write("test_s.py", CLOCK + source)
-    cases = compare(slowdiff, PYTEST, "FACTOR=3", "--budget=0.2s")
+    # A probe's second run of it fails, which must not be waited out.
+    cases = compare(slowdiff, PYTEST, "FACTOR=3", "--budget=0.2s", "--timeout=1h")
     assert verdicts(cases) == {"test_s.py::test_f": "slower"}
     (case,) = cases.values()
     assert case["ratio"] == pytest.approx(3)

@@ -225,8 +225,10 @@ class BenchmarkWorker(slowdiff_worker.Worker):
         signal.raise_signal(signal.SIGURG)
         deadline = time.monotonic() + seconds
         with self.sampling():
-            while not self.run_test() and time.monotonic() < deadline:
-                pass
+            if ending := self.run_test():
+                self.reply("fail", f"it cannot run twice in a process: {ending[1]}")
+            while not ending and time.monotonic() < deadline:
+                ending = self.run_test()
 
     def reply_stacks(self, stacks: slowdiff_stacks.Stacks) -> None:
         """Keeps what lies inside pytest-benchmark's loop."""
