@@ -1,6 +1,11 @@
 #include "app/suites/captured_programs.hpp"
 
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstring>
 
 #include "support/descriptor.hpp"
 #include "support/output_file.hpp"
@@ -37,6 +42,18 @@ SuiteCommand command_kept_in(const std::string& folder, const SuiteCommand& tool
     const std::size_t equals = variable.find('=');
     command.env.emplace(variable.substr(0, equals), variable.substr(equals + 1));
   }
+  // A process starts with our variables, some of which the command may have removed.
+  Argv removing{"env"};
+  for (char** ours = environ; *ours != nullptr; ++ours) {
+    const std::string name(*ours, std::strcspn(*ours, "="));
+    // The runner's shell drops those whose names it cannot hold.
+    const bool is_plain = !name.empty() && std::ranges::all_of(name, [](unsigned char letter) {
+      return std::isalnum(letter) != 0 || letter == '_';
+    });
+    if (is_plain && !command.env.contains(name)) removing.insert(removing.end(), {"-u", name});
+  }
+  if (removing.size() > 1)
+    command.wrapper.insert(command.wrapper.begin(), removing.begin(), removing.end());
   return command;
 }
 
@@ -47,9 +64,9 @@ CapturedPrograms::CapturedPrograms() {
   chmod(runner().c_str(), S_IRWXU);
 }
 
-Said CapturedPrograms::build(const ProcessSpec& tool) {
+Said CapturedPrograms::build(const ProcessSpec& tool, const LineFilter& keeps) {
   constexpr double timeout_seconds = 24 * 3600;
-  return ask(tool, timeout_seconds);
+  return ask(tool, timeout_seconds, keeps);
 }
 
 std::vector<CapturedPrograms::Program> CapturedPrograms::programs(const SuiteCommand& tool,

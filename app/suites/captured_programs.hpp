@@ -16,7 +16,7 @@ class CapturedPrograms {
 
   std::string runner() const { return folder_.path() + "/keep"; }
   // Runs the build tool, for as long as that takes.
-  static Said build(const ProcessSpec& tool);
+  static Said build(const ProcessSpec& tool, const LineFilter& keeps = {});
 
   struct Program {
     SuiteCommand command;     // with the arguments, folder and variables that the tool gave it

@@ -77,3 +77,33 @@ def check_catch2(slowdiff, program):
     heaviest, *others = sorted(stacks, key=stacks.get, reverse=True)
     assert heaviest == "parse", stacks
     assert not [stack for stack in others if "Catch::" in stack]
+
+
+def run_once(slowdiff, command, exits=0):
+    """The cases by id, from one process of each."""
+    arguments = ("--suite=auto", *QUICK, "--", *command)
+    report = slowdiff.json("run", *arguments, env={"SLOWDIFF_PROCESSES": "1"}, exits=exits)
+    return {case["id"]: case for case in report["cases"]}
+
+
+def times_of(cases):
+    return {case["id"]: case["seconds"]["median"] for case in cases if case["status"] == "ok"}
+
+
+def check_against_own_run(slowdiff, command, results, exits=0):
+    """For a suite that makes its times up. `results` are those of the command alone."""
+    cases = run_once(slowdiff, command, exits)
+    own = slowdiff.json("show", results)["cases"]
+    assert times_of(cases.values()) == pytest.approx(times_of(own))
+    return cases
+
+
+def check_awkward_catch2(slowdiff, program, *specs):
+    """Returns the ids. A test case that the command does not choose would abort the process."""
+    command = ["env", "AWKWARD=1", program, *specs]
+    flags = ("--benchmark-samples", "1", "--benchmark-no-analysis", "--benchmark-warmup-time", "1")
+    stored = slowdiff.folder / "awkward.xml"
+    subprocess.run([*command, *flags, "--order", "decl", "-r", "xml", "-o", stored], check=True)
+    own = [case["id"] for case in slowdiff.json("show", stored)["cases"]]
+    assert list(times_of(run_once(slowdiff, command).values())) == own
+    return own
