@@ -11,6 +11,7 @@ from suite_programs import (
     QUICK,
     SUITES,
     built,
+    check_awkward_catch2,
     check_catch2,
     compare,
     copy_suite,
@@ -86,6 +87,11 @@ def test_catch2(slowdiff, tmp_path_factory):
     check_catch2(slowdiff, program)
     (case,) = slowdiff.json("list", "--suite=auto", "--", program, "a plain test")["cases"]
     assert case["id"].startswith(str(program))
+
+
+def test_catch2_s_names_that_mean_something_in_a_filter(slowdiff, tmp_path_factory):
+    program = built(tmp_path_factory, "catch2.cpp", needs="catch2/catch.hpp")
+    assert len(check_awkward_catch2(slowdiff, program, "[odd],[!benchmark]")) == 10
 
 
 def test_nvbench(slowdiff):

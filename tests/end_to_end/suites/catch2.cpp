@@ -50,3 +50,40 @@ TEST_CASE("text, [both] ways", "[text]") {
     };
   }
 }
+
+namespace {
+
+void one_benchmark() {
+  BENCHMARK("b") {
+    return parse(10'000);
+  };
+}
+
+void repeated_benchmarks() {
+  const long steps = GENERATE(10'000, 20'000);
+  SECTION("s") {
+    BENCHMARK("b") {
+      return parse(steps);
+    };
+  }
+}
+
+void not_chosen() {
+  std::abort();
+}
+
+// Names that mean something else in a filter.
+const bool are_registered = [] {
+  if (setting("AWKWARD", 0) == 0) return false;
+  for (const char* name :
+       {"exclude:odd", "~odd", "-odd", "#odd", "a, [b] \\ \"c\"", "star*", "*"}) {
+    REGISTER_TEST_CASE(one_benchmark, name, "[odd]");
+  }
+  REGISTER_TEST_CASE(repeated_benchmarks, "generated", "[odd]");
+  REGISTER_TEST_CASE(one_benchmark, "hidden", "[!benchmark]");
+  REGISTER_TEST_CASE(not_chosen, "starfish", "[.]");
+  REGISTER_TEST_CASE(not_chosen, "HIDDEN", "[.]");
+  return true;
+}();
+
+}  // namespace
