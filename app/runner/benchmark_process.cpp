@@ -169,6 +169,9 @@ void BenchmarkProcess::run_once(std::span<const CasePlan* const> plans, const Ef
     drop_greeting(suite_of(first)->traits().greeting_end, death_->stderr_tail);
   }
   report_ = read_results(process.results, &why_no_report_);
+  lacks_result_ = !report_ || std::ranges::any_of(plans, [&](const CasePlan* plan) {
+    return result_in(*report_, benchmark_of(*plan)) == nullptr;
+  });
   if (!report_ || death_) return;
   if (const auto more = suite_of(first)->retry_after(*report_, effort)) run_once(plans, *more, cpu);
 }

@@ -45,8 +45,8 @@ class BenchmarkProcess {
   // call. Throws CaseEnded only for a wrapper. It starts on `cpu`, and is not bound to it.
   BenchmarkProcess(std::span<const CasePlan* const> plans, const Effort& effort, int cpu = -1);
 
-  // Whether it failed while running several that could each be run alone to find the culprit.
-  bool failed_together() const { return (death_ || !report_) && selections_ > 1; }
+  // Whether it failed, or lost a result, while running several that could each be run alone.
+  bool failed_together() const { return (death_ || lacks_result_) && selections_ > 1; }
   std::size_t selections() const { return selections_; }
 
   // Throws CaseEnded if the benchmark failed or was skipped.
@@ -69,6 +69,7 @@ class BenchmarkProcess {
   std::size_t selections_ = 0;
   std::optional<CaseEnded> death_;
   std::optional<Report> report_;
+  bool lacks_result_ = false;
   std::string why_no_report_;
   Sample usage_;
   std::optional<std::uint64_t> peak_memory_bytes_;

@@ -2,118 +2,149 @@
 // reporting. So the user's choose the benchmarks once, and only ours are passed after that.
 
 #include <fmt/core.h>
-#include <sys/utsname.h>
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
-#include "app/suites/captured_programs.hpp"
+#include "app/suites/program_words.hpp"
+#include "app/suites/rust_programs.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
 
 constexpr int samples_per_process = 10;  // the fewest that it allows
+// It keeps 100 bytes of an id, or up to three fewer if that would split a character.
+constexpr std::size_t shortest_cut_id = 97;
+constexpr std::string_view ellipsis = "...";
 
 const SuiteTraits criterion_traits{.shortest_sample_seconds = 0.004,
                                    .own_sample_seconds = 1,
                                    .own_frames = {"criterion::", "<criterion::"},
                                    .loop_frames = {"Bencher", "black_box", "routine::"}};
 
+// --list prints titles. One is its id, cut short if that is long, with " #2" if it repeats.
+std::string unnumbered(const std::string& title) {
+  const std::size_t mark = title.rfind(" #");
+  const bool is_numbered = mark != std::string::npos && mark + 2 < title.size() &&
+                           title.find_first_not_of("0123456789", mark + 2) == std::string::npos;
+  return is_numbered ? title.substr(0, mark) : title;
+}
+
+bool is_cut(const std::string& title) {
+  return title.ends_with(ellipsis) && title.size() >= shortest_cut_id + ellipsis.size();
+}
+
+// Each criterion_group! numbers only its own repeats.
+const CaseEnded overwritten{
+    .reason =
+        "criterion writes its results over those of a namesake in another "
+        "criterion_group!; give them ids that differ in their first 64 characters"};
+
 class CriterionSuite final : public Suite, public std::enable_shared_from_this<Suite> {
  public:
-  CriterionSuite(const SuiteCommand& command, std::shared_ptr<void> program_keeper)
-      : Suite(command, criterion_traits), program_keeper_(std::move(program_keeper)) {
-    command_.env["CRITERION_HOME"] = results_path();
+  explicit CriterionSuite(const RustProgram& program)
+      : Suite(program.command, criterion_traits), program_(program), words_(program.command) {
+    command_.env["CRITERION_HOME"] = program_.command.env["CRITERION_HOME"] = results_path();
   }
 
   void add_benchmarks(Listing& listing) {
-    Argv words = command_.words;
-    std::erase(words, "--bench");
-    const Said names =
-        ask(command_.running(words, {"--bench", "--list"}), command_.timeout_seconds);
+    const Said said = program_.list(
+        without_options(without_switches(words_.arguments, {"--bench"}), {"--profile-time"}));
+    // A main of the user's own, which does not call configure_from_args, has run them all.
+    const Argv titles = RustProgram::benchmarks_in(said.output);
+    if (titles.empty() && contains(said.output, criterion_time))
+      return add_whole_program(program_, listing);
+    start_seconds_ = said.seconds;
     // Before 0.4, times are whole seconds.
-    const Said fraction =
-        ask(command_.running({words[0], "--bench", "--list", "--warm-up-time", "0.5"}),
-            command_.timeout_seconds);
-    takes_fractions_ = !fraction.failure;
+    takes_fractions_ =
+        !titles.empty() &&
+        !RustProgram::benchmarks_in(program_.list({"--warm-up-time", "0.5"}).output).empty();
     if (!takes_fractions_) traits_.own_sample_seconds.reset();
-    start_seconds_ = names.seconds;
 
-    for (const std::string_view line : split(names.output, '\n')) {
-      if (!line.ends_with(": bench") && !line.ends_with(": benchmark")) continue;
-      const std::string name(line.substr(0, line.rfind(':')));
-      listing.benchmarks.push_back({{shared_from_this(), name, {name}}, name});
+    std::set<std::string> cut_titles;
+    for (const std::string& title : titles) {
+      const std::string stem = unnumbered(title);
+      if (is_cut(stem)) {
+        if (cut_titles.insert(stem).second) add_long_ids(stem, titles, listing);
+        continue;
+      }
+      listing.benchmarks.push_back(listed(title, titles));
+      if (std::ranges::count(titles, title) > 1)
+        listing.benchmarks.back().workload.ending = overwritten;
     }
-    if (names.failure)
-      listing.benchmarks.push_back(unlisted(command_.program_name(), "", *names.failure));
+    if (said.failure) listing.benchmarks.push_back(unlisted(program_.name(), "", *said.failure));
   }
 
  private:
-  SuiteProcess invoke(std::span<const Argv> selectors, const Effort& effort) const override {
-    const double seconds = effort.iterations
-                               ? static_cast<double>(*effort.iterations) * effort.iteration_seconds
-                               : effort.samples * effort.sample_seconds;
+  // Repeats of an id can only be run together, and the importer numbers them as criterion does.
+  ListedBenchmark listed(const std::string& id, const Argv& ids) {
+    const bool repeats = std::ranges::count(ids, unnumbered(id)) > 0;
+    return {{shared_from_this(), id, {repeats ? unnumbered(id) : id}}, id};
+  }
+
+  // An id may also end in such a number by itself.
+  static std::string filter_for(std::span<const Argv> selectors) {
+    std::string filter = regex_for(selectors);
+    return filter.insert(filter.size() - 1, "( #[0-9]+)?");
+  }
+
+  // Only its results hold the whole of a long id, so those that start alike are run once.
+  void add_long_ids(const std::string& cut, Argv titles, Listing& listing) {
+    std::erase_if(titles, [&](const std::string& title) { return unnumbered(title) != cut; });
+    remove_results();
+    const std::string start = cut.substr(0, cut.size() - ellipsis.size());
+    const Said said = ask(measuring("^" + regex_for(start) + ".", 0), command_.timeout_seconds);
+    const Report report = read_results(results_path()).value_or(Report());
+    Argv ids;
+    for (const Case& result : report.cases) ids.push_back(result.id);
+    for (const std::string& id : ids) {
+      // The user's filter may tell apart what the titles do not.
+      const ListedBenchmark one = listed(id, ids);
+      const Argv own = RustProgram::benchmarks_in(
+          program_.list({filter_for({&one.workload.selector, 1})}).output);
+      const auto title = std::ranges::find_first_of(titles, own);
+      if (title == titles.end()) continue;
+      titles.erase(title);
+      listing.benchmarks.push_back(one);
+    }
+    for (const std::string& title : titles)
+      listing.benchmarks.push_back(unlisted(title, start, said.failure.value_or(overwritten)));
+  }
+
+  SuiteProcess measuring(const std::string& filter, double seconds) const {
     const auto time = [&](double wanted) {
       return takes_fractions_ ? fmt::format("{:.6f}", std::max(wanted, 1e-6))
                               : fmt::format("{:.0f}", std::ceil(std::max(wanted, 1e-6)));
     };
-    // The list cuts a long name short, and the filter sees all of it.
-    const std::string filter =
-        replaced(replaced(regex_for(selectors), "\\.\\.\\.|", ".*|"), "\\.\\.\\.)$", ".*)$");
-    return {
-        command_.running({command_.words[0], "--bench", "--noplot", "--nresamples", "1001",
-                          "--sample-size", std::to_string(samples_per_process), "--warm-up-time",
-                          time(seconds / 4), "--measurement-time", time(seconds), filter}),
-        results_path()};
+    return {command_.running(words_.program,
+                             {"--bench", "--noplot", "--nresamples", "1001", "--sample-size",
+                              std::to_string(samples_per_process), "--warm-up-time",
+                              time(seconds / 4), "--measurement-time", time(seconds), filter}),
+            results_path()};
   }
 
-  std::shared_ptr<void> program_keeper_;
+  SuiteProcess invoke(std::span<const Argv> selectors, const Effort& effort) const override {
+    return measuring(filter_for(selectors),
+                     effort.iterations
+                         ? static_cast<double>(*effort.iterations) * effort.iteration_seconds
+                         : effort.samples * effort.sample_seconds);
+  }
+
+  RustProgram program_;
+  ProgramWords words_;
   bool takes_fractions_ = false;
 };
 
-bool is_bench_program(const SuiteCommand& command) {
+}  // namespace
+
+bool is_criterion(const SuiteCommand& command) {
   return command.holds({"CRITERION_HOME", "Criterion.rs ERROR"});
 }
 
-bool resembles(const SuiteCommand& command) {
-  const auto has = [&](const char* word) { return std::ranges::count(command.inner, word) > 0; };
-  if (has("--no-run") || has("--test") || has("--list")) return false;
-  return command.program_name() == "cargo" ? has("bench")
-                                           : has("--bench") && is_bench_program(command);
+void add_criterion_benchmarks(const RustProgram& program, Listing& listing) {
+  std::make_shared<CriterionSuite>(program)->add_benchmarks(listing);
 }
-
-// Cargo names it after the machine that it builds for.
-void set_runner(ProcessSpec& cargo, const SuiteCommand& command, const std::string& runner) {
-  utsname machine{};
-  uname(&machine);
-  std::string target = option_value(command.inner, {"--target"})
-                           .value_or(fmt::format("{}-unknown-linux-gnu", machine.machine));
-  for (char& letter : target)
-    letter = letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
-  cargo.env["CARGO_TARGET_" + target + "_RUNNER"] = runner;
-}
-
-Listing list(const SuiteCommand& command) {
-  Listing listing;
-  if (is_bench_program(command)) {
-    std::make_shared<CriterionSuite>(command, nullptr)->add_benchmarks(listing);
-    return listing;
-  }
-  const auto captured = std::make_shared<CapturedPrograms>();
-  ProcessSpec cargo = command.running(command.words);
-  set_runner(cargo, command, captured->runner());
-  const Said said = CapturedPrograms::build(cargo);
-  if (said.failure) throw CaseEnded(*said.failure);
-  for (const auto& [program, next_output] : captured->programs(command, said)) {
-    if (is_bench_program(program))
-      std::make_shared<CriterionSuite>(program, captured)->add_benchmarks(listing);
-  }
-  return listing;
-}
-
-}  // namespace
-
-extern const Harness criterion_harness{SuiteChoice::criterion, "criterion", resembles, list};
 
 }  // namespace slowdiff

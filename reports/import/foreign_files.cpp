@@ -71,7 +71,6 @@ constexpr Foreign texts[] = {
     {"Name (time in ", "pytest-benchmark's console output", "run it with --benchmark-json FILE"},
     {"est run time", "Catch2's console output", "run it with --reporter xml --out FILE"},
     {"# JMH version", "JMH's console output", "run it with -rf json -rff FILE"},
-    {" ns/iter (+/-", "libtest's console output", convert},
     {"time:   [", "criterion's console output", "give its folder, target/criterion"}};
 
 // By a member of the top object, or of the first item of a top array.

@@ -242,3 +242,11 @@ def test_public_files(slowdiff, public_data, name, count, first_seconds):
     times = list(medians(slowdiff.json("show", public_data / name)).values())
     assert count is None or len(times) == count
     assert first_seconds is None or times[0] == approx(first_seconds, rel=1e-6, abs=0)
+
+
+def test_libtest(slowdiff):
+    report = slowdiff.json("show", IMPORTS / "libtest.txt")
+    long, chatty, risky = report["cases"]
+    assert (long["id"], long["seconds"]["median"]) == ("parse::long", approx(1234.5e-9))
+    assert (chatty["id"], chatty["seconds"]["median"]) == ("chatty", approx(12e-9))
+    assert risky["reason"] == "panicked at src/lib.rs:7:50: out of range"

@@ -5,7 +5,17 @@ import subprocess
 
 import pytest
 from conftest import BUILD, Slowdiff
-from suite_programs import built, check_catch2, compare, copy_suite, first_cause, verdicts
+from suite_programs import (
+    built,
+    check_against_own_run,
+    check_awkward_catch2,
+    check_catch2,
+    compare,
+    copy_suite,
+    first_cause,
+    run_once,
+    verdicts,
+)
 
 DEBIAN_CRATES = """[source.crates-io]
 replace-with = "debian"
@@ -20,6 +30,9 @@ def test_catch2(tmp_path, tmp_path_factory):
     program = built(tmp_path_factory, "catch2.cpp", *flags, "-lCatch2Main", "-lCatch2")
     slowdiff = Slowdiff(tmp_path)
     check_catch2(slowdiff, program)
+    assert len(check_awkward_catch2(slowdiff, program, "[odd],[!benchmark]")) == 10
+    assert len(check_awkward_catch2(slowdiff, program)) == 12
+    assert len(check_awkward_catch2(slowdiff, program, "~[text]", "~[risky]")) == 9
 
     # The other benchmark of its test case takes longer, and has changed by more.
     parse = "text, [both] ways/short/parse"
@@ -31,16 +44,20 @@ def test_catch2(tmp_path, tmp_path_factory):
     assert "SIGABRT" in cases["unreliable/after"]["reason"]
 
 
-def test_criterion(tmp_path, monkeypatch):
+@pytest.fixture
+def crate(tmp_path, monkeypatch):
     slowdiff = Slowdiff(tmp_path)
     monkeypatch.setenv("PATH", "/usr/bin:/bin")
     monkeypatch.setenv("CARGO_TARGET_DIR", str(BUILD / "cargo"))
     copy_suite(slowdiff, "criterion", needs="cargo")
     slowdiff.write(".cargo/config.toml", DEBIAN_CRATES)
     subprocess.run(["cargo", "bench", "--offline", "--no-run"], cwd=tmp_path, check=True)
+    return slowdiff
 
+
+def test_criterion(crate):
     command = ["cargo", "bench", "--offline", "--", "a.b|risky|real", "--sample-size", "20"]
-    cases = compare(slowdiff, command, "MICROSECONDS=130 PANIC=1 STEPS=20000", "--budget=1s")
+    cases = compare(crate, command, "MICROSECONDS=130 PANIC=1 STEPS=20000", "--budget=1s")
     assert verdicts(cases) == {
         "encode/a+b (x)/64": "slower",
         "risky": "failed",
@@ -50,3 +67,16 @@ def test_criterion(tmp_path, monkeypatch):
     assert "out of range" in cases["risky"]["reason"]
     assert first_cause(cases["real work"])["evidence"]["function"] == "codec::spin"
     assert not (BUILD / "cargo" / "criterion").exists()
+
+
+def test_criterion_s_awkward_ids_are_those_of_its_own_run(crate):
+    command = ["cargo", "bench", "--offline", "--", "twice|own| [ab]$"]
+    brief = ["--warm-up-time", "1", "--measurement-time", "1", "--nresamples", "1001", "--noplot"]
+    home = crate.folder / "own"
+    env = {**os.environ, "CRITERION_HOME": str(home)}
+    subprocess.run([*command, *brief], cwd=crate.folder, env=env, check=True)
+    assert len(check_against_own_run(crate, command, home)) == 5
+
+    command[-1] = "overwritten"
+    reasons = [case["reason"] for case in run_once(crate, command, exits=3).values()]
+    assert ["namesake" in reason for reason in reasons] == [True, True]
