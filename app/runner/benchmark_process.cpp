@@ -36,17 +36,25 @@ void drop_greeting(std::string_view last_line, std::string& said) {
   said = end == std::string::npos ? "" : said.substr(end + 1);
 }
 
+std::optional<std::uint64_t> calls_per_sample_of(const Case& result) {
+  if (!result.processes.empty()) return result.processes[0].calls_per_sample;
+  const auto wall = result.summaries.find("wall");
+  return wall != result.summaries.end() ? wall->second.calls_per_sample : std::nullopt;
+}
+
 // Its harness took a slow first call for a measure of all, and so times too few at once.
 bool is_batched_cold(const Case& result, const SuiteTraits& traits) {
   constexpr std::uint64_t ample_calls = 100;  // an empty loop is short at any count
-  const auto wall = result.summaries.find("wall");
-  std::optional<std::uint64_t> calls;
-  if (wall != result.summaries.end()) calls = wall->second.calls_per_sample;
-  if (!result.processes.empty()) calls = result.processes[0].calls_per_sample;
+  const auto calls = calls_per_sample_of(result);
   if (!calls || *calls >= ample_calls || !result.seconds) return false;
   const std::vector<double> samples = samples_of(result, "wall");
   const double warm = samples.empty() ? result.seconds->median : std::ranges::min(samples);
   return static_cast<double>(*calls) * warm < traits.least_batch_seconds;
+}
+
+void drop_first_call(Case& result) {
+  if (result.processes.size() < 2 || result.processes[0].calls_per_sample != 1U) return;
+  result.processes.erase(result.processes.begin());
 }
 
 }  // namespace
@@ -104,7 +112,7 @@ ProcessRun process_of(const Case& result) {
     if (samples.empty()) samples = {estimate(result, metric)->median};
     (metric.is_clock() ? run.*metric.traits.times : run.counter_samples[name]) = std::move(samples);
   }
-  if (!result.processes.empty()) run.calls_per_sample = result.processes[0].calls_per_sample;
+  run.calls_per_sample = calls_per_sample_of(result);
   return run;
 }
 
@@ -173,6 +181,9 @@ void BenchmarkProcess::run_once(std::span<const CasePlan* const> plans, const Ef
     return result_in(*report_, benchmark_of(*plan)) == nullptr;
   });
   if (!report_ || death_) return;
+  if (suite_of(first)->traits().isolates_first_call) {
+    std::ranges::for_each(report_->cases, drop_first_call);
+  }
   if (const auto more = suite_of(first)->retry_after(*report_, effort)) run_once(plans, *more, cpu);
 }
 

@@ -20,7 +20,8 @@ const SuiteTraits catch2_traits{
     .shortest_sample_seconds = 0.004,
     .own_frames = {"Catch::", "[libCatch2", "CATCH2_INTERNAL", "C_A_T_C_H", "____C_A_T_C_H"},
     .loop_frames = {"BenchmarkFunction", "Chronometer::", "repeater", "deoptimize", "keep_memory",
-                    "complete_invoke", "{lambda"}};
+                    "complete_invoke", "{lambda"},
+    .least_batch_seconds = 4e-6};
 
 // It times its clock for this long before the first benchmark.
 constexpr double clock_check_seconds = 0.7;
@@ -209,10 +210,13 @@ class Catch2Suite final : public Suite, public std::enable_shared_from_this<Suit
     return flags;
   }
 
-  Argv flags_for(std::uint64_t samples, const std::string& file) const {
+  // It sizes its samples by the first run of calls that outlasts the warm-up time.
+  Argv flags_for(std::uint64_t samples, const std::string& file,
+                 double first_call_seconds = 0) const {
+    const long warmup_milliseconds = std::max(5L, std::lround(1000 * first_call_seconds));
     return steadied({"--reporter", "xml", "--out", file, "--benchmark-no-analysis",
-                     "--benchmark-warmup-time", "5", "--benchmark-samples",
-                     std::to_string(samples)});
+                     "--benchmark-warmup-time", std::to_string(warmup_milliseconds),
+                     "--benchmark-samples", std::to_string(samples)});
   }
 
   SuiteProcess invoke(std::span<const Argv> selectors, const Effort& effort) const override {
@@ -240,7 +244,7 @@ class Catch2Suite final : public Suite, public std::enable_shared_from_this<Suit
       run.marks = {" estimatedDuration=", static_cast<std::size_t>(before), "<mean"};
     }
     Argv flags = flags_for(std::max<std::int64_t>(std::llround(samples), effort.samples),
-                           run.marks ? "/dev/fd/9" : run.results);
+                           run.marks ? "/dev/fd/9" : run.results, effort.first_call_seconds);
     flags.insert(flags.begin(), arguments_.options.begin(), arguments_.options.end());
     flags.insert(flags.end(), specs.begin(), specs.end());
     run.process = command_.running(words_.program, flags);

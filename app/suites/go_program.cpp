@@ -69,6 +69,7 @@ class GoSuite final : public Suite, public std::enable_shared_from_this<Suite> {
         package_(std::move(package)),
         program_keeper_(std::move(program_keeper)) {
     words_.arguments = without_own_flags(words_.arguments);
+    traits_.isolates_first_call = !is_count(flag("benchtime"));
   }
 
   void add_benchmarks(Listing& listing) {

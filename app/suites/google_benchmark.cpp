@@ -26,9 +26,6 @@ const SuiteTraits google_benchmark_traits{
 
 constexpr std::string_view no_match = "Failed to match any benchmarks";
 constexpr const char* matching_nothing = "--benchmark_filter=^slowdiff lists$";
-// A first call weighs little beside iterations as long as this, and another would cost too much.
-constexpr double longest_warmed_iteration_seconds = 0.01;
-
 constexpr std::uint64_t most_repetitions = 2000;
 
 std::optional<std::uint64_t> own_count_of(const std::string& name) {
@@ -201,6 +198,9 @@ class GoogleBenchmarkSuite final : public Suite, public std::enable_shared_from_
     // iterations that are not reported, which weigh less beside several repetitions.
     const bool is_timed_count = effort.iterations && !counts_iterations_;
     int repetitions = is_timed_count && effort.iteration_seconds < 0.1 ? 4 : effort.samples;
+    // Where there may be no warm-up, only a second sample shows that the first call was slow.
+    if (!counts_iterations_ && effort.iteration_seconds == 0)
+      repetitions = std::max(repetitions, 2);
     // Repeating a fixed count would bury what its first calls cost, which may be its purpose.
     if (!effort.iterations && is_counted(selectors[0])) repetitions = 1;
     std::string length =
@@ -227,10 +227,11 @@ class GoogleBenchmarkSuite final : public Suite, public std::enable_shared_from_
   }
 
   // It sizes its samples by the first call, unless a warm-up has made that. A variable asks for
-  // one, since versions before 1.7 would refuse the flag.
+  // one, since versions before 1.7 would refuse the flag. Past its own length, its own
+  // result is that of the first call too.
   Argv warm_up_for(const Argv& selector, const Effort& effort) const {
     if (effort.iterations || is_counted(selector) ||
-        effort.iteration_seconds > longest_warmed_iteration_seconds ||
+        effort.iteration_seconds > *google_benchmark_traits.own_sample_seconds ||
         setting_of(command_, "--benchmark_min_warmup_time")) {
       return {};
     }

@@ -19,6 +19,11 @@ SuiteProcess Suite::process(std::span<const Argv> selectors, const Effort& effor
     if (known == first_calls_.end()) continue;
     warmed.first_call_seconds = std::max(warmed.first_call_seconds, known->second.seconds);
   }
+  // Past the harness's own length, its own result is that of the first call too.
+  if (traits_.isolates_first_call && !effort.iterations &&
+      effort.iteration_seconds < traits_.own_sample_seconds.value_or(0)) {
+    warmed.samples = std::max(warmed.samples, 2);
+  }
   return invoke(selectors, warmed);
 }
 

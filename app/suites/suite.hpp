@@ -62,6 +62,8 @@ struct SuiteTraits {
   std::string_view unreadable_results_advice;
   // A shorter sample was sized by a slow first call, and shows mostly its clock. 0 if none can be.
   double least_batch_seconds = 0;
+  // It sizes each sample anew, so a slow first call is a sample by itself, which is left out.
+  bool isolates_first_call = false;
 };
 
 // A program of a harness, once its benchmarks are listed.

@@ -69,7 +69,7 @@ def test_a_slow_first_call_does_not_size_the_samples(slowdiff, bench, warm_up):
     """Without a warm-up it behaves as versions before 1.7 do."""
     command = (bench, "--benchmark_filter=cold")
     arguments = ("run", "--budget=0.02s", "--no-explain", "--", *command)
-    env = {"COLD": "1", "SLOWDIFF_PROCESSES": "1", **warm_up}
+    env = {"COLD": "0.004", "SLOWDIFF_PROCESSES": "1", **warm_up}
     (case,) = slowdiff.json(*arguments, env=env)["cases"]
     assert case["processes"][0]["calls_per_sample"] > 1000
 

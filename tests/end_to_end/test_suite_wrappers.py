@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from processes import started, wait_until
-from suite_programs import QUICK, verdicts
+from suite_programs import QUICK, built, copy_suite, run_once, times_of, verdicts
 from test_suite_gbench import SPECIAL, STEADY, TWINS, WARNING, bench  # noqa: F401
 
 ONE = "./bench '--benchmark_filter=steady<'"
@@ -133,6 +133,30 @@ sys.exit(subprocess.run([pytest, "-q"], env={"PYTHONDONTWRITEBYTECODE": "1"}).re
     cases = compared(project, f"{line} 100", f"{line} 10000", 1)
     assert list(verdicts(cases).values()) == ["slower"]
     assert "test_sum" in next(iter(cases))
+
+
+@pytest.mark.parametrize(
+    ("suite", "tool", "line"),
+    [
+        ("go", "go", "NANOSECONDS=130 go test -run '^$$' -bench 'Encode/^a' ./codec"),
+        ("cargo", "cargo", "cargo bench --offline --bench like_criterion -- twice"),
+    ],
+)
+def test_a_harness_that_builds_is_measured_behind_make(project, monkeypatch, suite, tool, line):
+    copy_suite(project, suite, needs=tool)
+    monkeypatch.delenv("CARGO_TARGET_DIR", raising=False)
+    monkeypatch.setenv("RUSTC_BOOTSTRAP", "1")  # for #[bench]
+    monkeypatch.setenv("PYTHON", sys.executable)
+    project.write("Makefile", f"all:\n\t{line} | tee log\n")
+    direct = times_of(run_once(project, [line.replace("$$", "$")]).values())
+    assert direct
+    assert times_of(run_once(project, ["make"]).values()) == pytest.approx(direct)
+
+
+def test_catch2_behind_make(project, tmp_path_factory):
+    program = built(tmp_path_factory, "catch2.cpp", needs="catch2/catch.hpp")
+    project.write("Makefile", f"all:\n\t{program} 'a plain test'\n\t{program} unreliable\n")
+    assert list(times_of(run_once(project, ["make"]).values())) == ["unreliable/after"]
 
 
 def test_a_harness_that_no_word_gives_away_is_suspect_until_it_is_named(project):

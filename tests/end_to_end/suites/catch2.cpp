@@ -8,7 +8,10 @@
 #include <catch2/catch.hpp>
 #endif
 
+#include <chrono>
 #include <cstdlib>
+#include <thread>
+#include <utility>
 
 namespace {
 
@@ -68,12 +71,23 @@ void repeated_benchmarks() {
   }
 }
 
+void fills_a_cache() {
+  bool is_filled = false;
+  BENCHMARK("b") {
+    if (!std::exchange(is_filled, true)) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    return parse(1);
+  };
+}
+
 void not_chosen() {
   std::abort();
 }
 
 // Names that mean something else in a filter.
 const bool are_registered = [] {
+  if (setting("COLD", 0) != 0) {
+    REGISTER_TEST_CASE(fills_a_cache, "cold");
+  }
   if (setting("AWKWARD", 0) == 0) return false;
   for (const char* name :
        {"exclude:odd", "~odd", "-odd", "#odd", "a, [b] \\ \"c\"", "star*", "*"}) {

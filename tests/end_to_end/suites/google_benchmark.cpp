@@ -56,7 +56,7 @@ void unreliable(benchmark::State& state) {
 void fills_a_cache(benchmark::State& state) {
   static bool is_filled = false;
   while (state.KeepRunning()) {
-    state.SetIterationTime(is_filled ? 1e-7 : 0.004);
+    state.SetIterationTime(is_filled ? 1e-7 : setting("COLD"));
     is_filled = true;
   }
 }
