@@ -1,17 +1,17 @@
 #pragma once
 
-#include <elf.h>
+#include <gelf.h>
 
-#include <cstdint>
+#include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "support/descriptor.hpp"
 
 namespace slowdiff {
 
-// The little that is needed of a 64-bit ELF file, in a few reads however large it is. libelf would
-// do too, but every worker links this part, and would then list it among its own libraries.
+// What identifies a program or library. Only the parts that are asked for are read.
 class ElfFile {
  public:
   explicit ElfFile(const std::string& path);
@@ -25,12 +25,13 @@ class ElfFile {
   // libraries. A large segment is sampled.
   std::string checksum() const;
 
-  // Fewer bytes, or none, past the end of the file.
-  std::string read(std::uint64_t offset, std::uint64_t length) const;
-
  private:
+  // Nothing if it reaches past the end of the file.
+  std::string_view read(std::uint64_t offset, std::uint64_t length) const;
+
   Descriptor file_;
-  std::vector<Elf64_Phdr> segments_;
+  std::shared_ptr<Elf> elf_;
+  std::vector<GElf_Phdr> segments_;
 };
 
 }  // namespace slowdiff

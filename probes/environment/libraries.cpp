@@ -1,5 +1,6 @@
 #include "probes/environment/libraries.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -89,8 +90,9 @@ std::string find_file(const std::string& name, const std::string& cwd, const Var
 // The program itself, or the one that its #! line names.
 std::string find_executable(const std::string& name, const std::string& cwd, const Variables& env) {
   std::string path = find_file(name, cwd, env);
-  const std::string start = ElfFile(path).read(0, 256);
-  if (!start.starts_with("#!")) return path;
+  std::string start(256, '\n');
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (pread(file.get(), start.data(), start.size(), 0) < 0 || !start.starts_with("#!")) return path;
   for (const auto word :
        split_nonempty(std::string_view(start).substr(2, start.find('\n') - 2), ' ')) {
     if (word.ends_with("/env") || word.starts_with('-') || contains(word, "=")) continue;
