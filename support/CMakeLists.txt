@@ -1,12 +1,9 @@
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(Iconv REQUIRED)
-# Linked statically where it can be: the shared libraries would double the time to start.
-find_library(ICU_I18N NAMES libicui18n.a icui18n REQUIRED)
-find_library(ICU_COMMON NAMES libicuuc.a icuuc REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc data)
 
 slowdiff_part(support . USES crypt fmt::fmt)
 target_link_libraries(support PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB
-                      Iconv::Iconv ${ICU_I18N} ${ICU_COMMON} ${CMAKE_DL_LIBS})
+                      ICU::uc ICU::data)
 target_link_options(support INTERFACE LINKER:--gc-sections)

@@ -7,13 +7,13 @@
 
 namespace slowdiff {
 
-// Bad usage or input. The message names the file, the place and the mend.
+// Bad usage or input. The message names the file, the place and the remedy.
 class InputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-// The mend for an unknown word: `did you mean "bulk"?` if a choice is close, else the choices.
+// The remedy for an unknown word: `did you mean "bulk"?` if a choice is close, else the choices.
 std::string suggest(std::string_view word, const std::vector<std::string>& choices);
 
 }  // namespace slowdiff

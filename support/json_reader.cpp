@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <cstring>
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 #include <utility>
@@ -7,17 +8,16 @@
 #include "support/json_items.hpp"
 #include "support/json_repair.hpp"
 #include "support/json_text.hpp"
-#include "support/strings.hpp"
 
 namespace slowdiff {
 
 // Builds Values from the events of nlohmann/json's SAX parser.
 class JsonReader {
  public:
-  JsonReader(TextSource& source, const ItemConsumer* consume, std::string_view sloppy_list = {})
+  JsonReader(TextSource& source, const ItemConsumer* consume, std::string_view unescaped_list = {})
       : repair_(source),
         consume_(consume),
-        sloppy_list_(sloppy_list),
+        unescaped_list_(unescaped_list),
         fast_(source, repair_.line, [this](Value& item, JsonSize size) { offer(item, size); }) {}
 
   Value read() {
@@ -36,14 +36,11 @@ class JsonReader {
     number.text_ = repair_.word;
     return add(std::move(number));
   }
-  bool string(std::string& text) {
-    repair_.restore_bytes(text);
-    return add(std::move(text));
-  }
+  bool string(std::string& text) { return add(std::move(text)); }
   bool key(std::string& text) {
-    repair_.restore_bytes(text);
+    has_key_ = true;
     hold({.text_bytes = text.size()});
-    if (open_.size() == 1) repair_.allows_bare_quotes = !text.empty() && text == sloppy_list_;
+    if (open_.size() == 1) repair_.is_unescaped = !text.empty() && text == unescaped_list_;
     open_.back()->append(text, Value());
     return true;
   }
@@ -67,20 +64,12 @@ class JsonReader {
   bool number_float(double, const std::string&) { return false; }
   bool binary(nlohmann::json::binary_t&) { return false; }
 
-  bool parse_error(std::size_t, const std::string&, const std::exception& error) {
+  bool parse_error(std::size_t, const std::string&, const std::exception&) {
     if (repair_.word.empty() || (!open_.empty() && repair_.word.size() > 1 && repair_.at_end())) {
       repair_.fail(
           "the JSON ends early: the file is truncated, or a bracket or quote is not closed");
     }
-    constexpr std::pair<const char*, const char*> expectations[] = {
-        {"parsing object key", "a key in double quotes"},
-        {"parsing object separator", "a colon after the key"},
-        {"parsing object", "a comma or }"},
-        {"parsing array", "a comma or ]"}};
-    for (const auto& [theirs, ours] : expectations) {
-      if (contains(error.what(), theirs)) repair_.fail_expecting(ours);
-    }
-    repair_.fail_expecting("a value (text needs double quotes)");
+    repair_.fail_expecting(expected());
   }
 
  private:
@@ -101,6 +90,16 @@ class JsonReader {
     bool operator==(const Bytes&) const { return !reader->has_byte(); }
   };
 
+  const char* expected() const {
+    const bool in_object = !open_.empty() && open_.back()->is(Value::Kind::object);
+    if (has_key_ && repair_.previous != ':') return "a colon after the key";
+    if (in_object && (repair_.previous == '{' || repair_.previous == ','))
+      return "a key in double quotes";
+    if (open_.empty() || std::strchr("[,:", repair_.previous))
+      return "a value (text needs double quotes)";
+    return in_object ? "a comma or }" : "a comma or ]";
+  }
+
   bool has_byte() {
     if (pending_.empty()) pending_ = repair_.next_token();
     // Chrome's trace format lets a bare array of events go without its closing bracket.
@@ -119,6 +118,7 @@ class JsonReader {
     if (open_.size() > most_nesting) {
       repair_.fail(fmt::format("nested too deeply: the limit is {} levels", most_nesting));
     }
+    has_key_ = false;
     if (in_streamed_list()) held_before_item_ = held_;
     hold({1, value.text().size()});
     Value& place = open_.empty()                           ? top_
@@ -180,10 +180,11 @@ class JsonReader {
 
   JsonRepair repair_;
   const ItemConsumer* consume_;
-  std::string_view sloppy_list_;
+  std::string_view unescaped_list_;
   FastItemReader fast_;
   std::string_view pending_;
   bool stands_in_ = false;  // the next null is for items that the library did not see
+  bool has_key_ = false;    // whose value is still to come
   bool any_taken_ = false;
   Value top_, item_;
   std::vector<Value*> open_;
@@ -200,8 +201,9 @@ Value read_json_file(const std::string& path) {
   return JsonReader(source, nullptr).read();
 }
 
-Value stream_json(TextSource& source, const ItemConsumer& consume, std::string_view sloppy_list) {
-  return JsonReader(source, &consume, sloppy_list).read();
+Value stream_json(TextSource& source, const ItemConsumer& consume,
+                  std::string_view unescaped_list) {
+  return JsonReader(source, &consume, unescaped_list).read();
 }
 
 }  // namespace slowdiff

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <unicode/utf16.h>
-#include <unicode/utf8.h>
 
 #include <algorithm>
 #include <charconv>
@@ -20,12 +19,11 @@ namespace {
 
 constexpr std::size_t most_log_mebibytes = 16;
 constexpr std::size_t most_token_mebibytes = 64;
-constexpr int end_of_text = -1;
+constexpr std::size_t lookahead_bytes = 4096;
 constexpr std::string_view word_ends = " \t\r\n,:[]{}\"/#";
-constexpr std::string_view hidden_byte = "\uFDD0";  // Unicode reserves it for such use
 
-bool is_among(int byte, std::string_view bytes) {
-  return bytes.find(static_cast<char>(byte)) != bytes.npos;
+bool is_among(char byte, std::string_view bytes) {
+  return bytes.find(byte) != bytes.npos;
 }
 
 // The code unit of a \uXXXX at the start of `text`, or -1.
@@ -33,6 +31,16 @@ int escaped_unit(std::string_view text) {
   if (text.size() < 6 || !text.starts_with("\\u")) return -1;
   std::uint16_t unit = 0;
   return std::from_chars(&text[2], text.data() + 6, unit, 16).ptr == text.data() + 6 ? unit : -1;
+}
+
+// 0 if `text` starts with no escape. A backslash is then text, as in "C:\Users", or before half a
+// surrogate pair, which Python writes for a byte of a file's name.
+std::size_t escape_length(std::string_view text) {
+  if (text.size() < 2 || text[0] != '\\') return 0;
+  if (is_among(text[1], "\"\\/bfnrt")) return 2;
+  const int unit = escaped_unit(text);
+  if (U16_IS_LEAD(unit) && U16_IS_TRAIL(escaped_unit(text.substr(6)))) return 12;
+  return unit < 0 || U16_IS_SURROGATE(unit) ? 0 : 6;
 }
 
 bool starts_with_key(std::string_view text) {
@@ -49,6 +57,17 @@ bool ends_member(std::string_view after) {
   if (rest[0] == ',') return next.empty() || is_among(next[0], "}/#") || starts_with_key(next);
   return rest.starts_with("//") || rest.starts_with("/*") ||
          (rest[0] == '}' && (next.empty() || is_among(next[0], ",]}/#")));
+}
+
+// The offset of the closing quote, or of the end of the line if there is none.
+std::size_t end_of_string(std::string_view text, bool is_raw) {
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\n') return at;
+    if (text[at] == '"' && (!is_raw || ends_member(text.substr(at + 1, lookahead_bytes))))
+      return at;
+    if (escape_length(text.substr(at)) == 2) ++at;
+  }
+  return text.npos;
 }
 
 }  // namespace
@@ -71,7 +90,7 @@ JsonRepair::JsonRepair(TextSource& source) : source_(source) {
     if (!start && head.size() >= wanted) continue;
     line += std::ranges::count(head.substr(0, start.value_or(0)), '\n');
     source_.skip(start.value_or(0));
-    if (skip_blanks_and_comments() != end_of_text) return;
+    if (!skip_blanks_and_comments().empty()) return;
     throw InputError(source_.name() + ": the file is empty");
   }
   fail(fmt::format("no JSON in the first {} MiB, the limit for log lines before it",
@@ -91,148 +110,93 @@ void JsonRepair::fail_expecting(std::string_view expected) const {
                               : ""));
 }
 
-int JsonRepair::peek(std::size_t offset) {
-  if (source_.position() - token_start_ > most_token_mebibytes << 20) {
-    fail(fmt::format("too large: the limit for one string, comment or gap is {} MiB",
-                     most_token_mebibytes));
+// Consumes the text up to the offset that `find_end` finds in it, or all if there is none.
+std::string_view JsonRepair::take(const auto& find_end) {
+  for (std::size_t wanted = 2 * lookahead_bytes;; wanted *= 2) {
+    const std::string_view text = source_.ahead(wanted), taken = text.substr(0, find_end(text));
+    if (source_.position() + taken.size() - token_start_ > most_token_mebibytes << 20) {
+      fail(fmt::format("too large: the limit for one string, comment or gap is {} MiB",
+                       most_token_mebibytes));
+    }
+    if (text.size() >= wanted && taken.size() + lookahead_bytes > text.size()) continue;
+    line += std::ranges::count(taken, '\n');
+    source_.skip(taken.size());
+    return taken;
   }
-  const std::string_view text = source_.ahead(offset + 1);
-  return offset < text.size() ? static_cast<unsigned char>(text[offset]) : end_of_text;
 }
 
-std::string JsonRepair::take_until(std::string_view stops) {
-  std::string text;
-  for (int byte = 0; (byte = peek()) != end_of_text && !is_among(byte, stops); source_.skip(1)) {
-    text += static_cast<char>(byte);
-  }
-  return text;
+std::string_view JsonRepair::take_until(std::string_view stops) {
+  return take([&](std::string_view text) { return text.find_first_of(stops); });
 }
 
-int JsonRepair::skip_blanks_and_comments() {
-  token_start_ = source_.position();
-  for (;;) {
-    const int byte = peek();
-    if (byte == ' ' || byte == '\n' || byte == '\t' || byte == '\r') {
-      line += byte == '\n';
-      source_.skip(1);
-    } else if (byte == '#' || (byte == '/' && peek(1) == '/')) {
+// Returns the byte after them, or nothing at the end.
+std::string_view JsonRepair::skip_blanks_and_comments() {
+  for (token_start_ = source_.position();;) {
+    take([](std::string_view text) { return text.find_first_not_of(" \t\r\n"); });
+    const std::string_view next = source_.ahead(2);
+    if (next.starts_with('#') || next.starts_with("//")) {
       take_until("\r\n");
-    } else if (byte == '/' && peek(1) == '*') {
-      for (source_.skip(2); peek() != '*' || peek(1) != '/'; source_.skip(1)) {
-        if (peek() == end_of_text) fail("a /* comment is not closed");
-        line += peek() == '\n';
-      }
+    } else if (next.starts_with("/*")) {
+      take([](std::string_view text) { return text.find("*/", 2); });
+      if (at_end()) fail("a /* comment is not closed");
       source_.skip(2);
     } else {
-      return byte;
+      return next.substr(0, 1);
     }
   }
 }
 
 std::string_view JsonRepair::next_token() {
-  const bool after_opening = word == "[" || word == "{", after_colon = word == ":";
-  const int byte = skip_blanks_and_comments();
-  word.assign(byte == end_of_text ? 0 : 1, static_cast<char>(byte));
-  token_ = word;
-  if (byte == '"') {
-    repair_string(allows_bare_quotes && after_colon);
-  } else if (is_among(byte, word_ends)) {
-    source_.skip(1);
-  } else if (byte != end_of_text) {
-    repair_word();
+  previous = word.empty() ? '\0' : word[0];
+  token_ = word = skip_blanks_and_comments();
+  if (word.empty()) return token_;
+  if (!is_among(word[0], word_ends)) {
+    word = take_until(word_ends);
+    // The blank keeps the library from looking ahead, and it refuses the question mark.
+    const bool is_literal = word == "true" || word == "false" || word == "null";
+    return token_ = is_literal ? word : parse_number(word, number) ? "0 " : "?";
   }
-  if (byte != ',' || after_opening) return token_;
-  const int next = skip_blanks_and_comments();
-  return next == ']' || next == '}' || next == end_of_text ? next_token() : token_;
-}
-
-// The blank keeps the library from looking ahead, and it refuses the question mark.
-void JsonRepair::repair_word() {
-  word = take_until(word_ends);
-  const bool is_literal = word == "true" || word == "false" || word == "null";
-  token_ = is_literal ? word : parse_number(word, number) ? "0 " : "?";
-}
-
-void JsonRepair::repair_string(bool may_hold_quotes) {
-  constexpr std::size_t lookahead_bytes = 4096;
-  hidden_bytes_.clear();
   source_.skip(1);
-  for (;;) {
-    const int byte = peek();
-    if (byte == '"' && (!may_hold_quotes || ends_member(source_.ahead(lookahead_bytes).substr(1))))
-      break;
-    if (byte == '"') token_ += '\\';
-    if (byte == end_of_text) return word.clear();
-    if (byte == '\n') fail("not valid JSON: a string has no closing quote on its line");
-    if (byte == '\\') {
-      repair_escape();
-      continue;
-    }
-    const std::string_view text = source_.ahead(U8_MAX_LENGTH);
-    const Character character = first_character(text);
-    if (byte < ' ' || !character.valid || text.starts_with(hidden_byte)) {
-      hide_bytes(text.substr(0, character.bytes));
-    } else {
-      token_.append(text.data(), character.bytes);
-    }
-    source_.skip(character.bytes);
+  if (word == "\"") repair_string(is_unescaped && previous == ':');
+  if (word != "," || is_among(previous, "[{")) return token_;
+  const std::string_view next = skip_blanks_and_comments();
+  if (!next.empty() && next != "]" && next != "}") return token_;
+  word = previous;  // the comma is a trailing one, and is dropped
+  return next_token();
+}
+
+void JsonRepair::repair_string(bool is_raw) {
+  const std::string_view bytes = take([&](auto text) { return end_of_string(text, is_raw); });
+  const std::string valid = valid_utf8(bytes);
+  const bool is_damaged = !is_raw && valid != bytes;
+  if (at_end()) return word.clear();
+  if (is_damaged) fail("a string holds bytes that are not UTF-8; save the file as UTF-8");
+  if (source_.ahead(1)[0] == '\n')
+    fail("not valid JSON: a string has no closing quote on its line");
+  for (std::string_view text = valid; !text.empty();) {
+    const std::size_t length = std::max<std::size_t>(escape_length(text), 1);
+    const auto byte = static_cast<unsigned char>(text[0]);
+    const bool needs_escape = length == 1 && (byte < ' ' || byte == '"' || byte == '\\');
+    token_ += needs_escape ? fmt::format("\\u{:04x}", byte) : text.substr(0, length);
+    text.remove_prefix(length);
   }
   source_.skip(1);
   token_ += '"';
 }
 
-// What is no escape stays as it is, as in "C:\Users". Python writes half a surrogate pair for a
-// byte of a file's name.
-void JsonRepair::repair_escape() {
-  const std::string_view text = source_.ahead(12);
-  const int unit = escaped_unit(text);
-  const bool is_pair = U16_IS_LEAD(unit) && U16_IS_TRAIL(escaped_unit(text.substr(6)));
-  const bool is_letter = text.size() > 1 && is_among(text[1], "\"\\/bfnrt");
-  const std::size_t length = is_pair ? 12 : unit >= 0 ? 6 : is_letter ? 2 : 1;
-  if (length == 6 && (U16_IS_SURROGATE(unit) || unit == 0xFDD0)) {
-    char bytes[U8_MAX_LENGTH];
-    std::size_t count = 0;
-    U8_APPEND_UNSAFE(bytes, count, unit);
-    hide_bytes({bytes, count});
-  } else {
-    token_ += length == 1 ? "\\\\" : text.substr(0, length);
-  }
-  source_.skip(length);
-}
-
-void JsonRepair::hide_bytes(std::string_view bytes) {
-  hidden_bytes_ += bytes;
-  for (std::size_t i = 0; i < bytes.size(); ++i) token_ += hidden_byte;
-}
-
-void JsonRepair::restore_bytes(std::string& text) const {
-  if (hidden_bytes_.empty()) return;
-  std::string restored;
-  std::size_t from = 0;
-  for (const char byte : hidden_bytes_) {
-    const std::size_t at = text.find(hidden_byte, from);
-    restored.append(text, from, at - from) += byte;
-    from = at + hidden_byte.size();
-  }
-  text = restored.append(text, from);
-}
-
 void JsonRepair::skip_trailing_logs(std::uint32_t first_line, bool after_container) {
   const std::uint32_t last_line = line;
-  const int first = skip_blanks_and_comments();
-  if (first != end_of_text && (!after_container || is_among(first, ",:]}\""))) {
-    word = is_among(first, word_ends) ? std::string(1, static_cast<char>(first))
-                                      : take_until(word_ends);
+  word = skip_blanks_and_comments();
+  if (!word.empty() && (!after_container || is_among(word[0], ",:]}\""))) {
+    if (!is_among(word[0], word_ends)) word = take_until(word_ends);
     fail_expecting(fmt::format("nothing after the value that ended on line {}", last_line));
   }
-  for (int byte = 0; (byte = peek()) != end_of_text;) {
-    if (is_among(byte, "\r\n")) {
-      line += byte == '\n';
-      source_.skip(1);
-    } else if (opens_json(take_until("\r\n"))) {
+  while (!at_end()) {
+    if (opens_json(take_until("\r\n"))) {
       fail(fmt::format("a second JSON document follows the one on line {}; keep one per file",
                        first_line));
     }
+    take([](std::string_view text) { return text.find_first_not_of("\r\n"); });
   }
 }
 

@@ -19,9 +19,10 @@ Value parse_json(std::string_view text, const std::string& name);
 // `path` may be gzipped or a pipe; "-" is standard input.
 Value read_json_file(const std::string& path);
 // Unlike the others it lets a key repeat, since other tools' files do that in fields of no
-// interest. In the top object's member `sloppy_list`, text may hold quotes with no backslash.
+// interest. In the top object's member `unescaped_list`, text may hold bare quotes, and bytes
+// that are no UTF-8.
 Value stream_json(TextSource& source, const ItemConsumer& consume,
-                  std::string_view sloppy_list = {});
+                  std::string_view unescaped_list = {});
 
 // A list too long to hold as Values: it is written in place of `stand_in`, an item at a time.
 struct LongList {

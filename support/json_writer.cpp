@@ -1,8 +1,6 @@
 // nlohmann/json escapes the text. Its own layout would give every sample a line, and its numbers
 // are not the shortest, so stored files would change and grow.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -13,17 +11,6 @@
 
 namespace slowdiff {
 namespace {
-
-// An invalid byte becomes the text \xff, so that names which differ only there stay distinct.
-std::string quoted(std::string_view text) {
-  std::string valid;
-  while (!text.empty()) {
-    const Character next = first_character(text);
-    valid += next.valid ? text.substr(0, next.bytes) : fmt::format("\\x{:02x}", next.code);
-    text.remove_prefix(next.bytes);
-  }
-  return nlohmann::json(std::move(valid)).dump();
-}
 
 class JsonWriter {
  public:
@@ -75,7 +62,7 @@ class JsonWriter {
     if (std::ranges::all_of(text, is_plain)) {
       out.append(1, '"').append(text) += '"';
     } else {
-      out += quoted(text);
+      out += nlohmann::json(valid_utf8(text)).dump();
     }
   }
 

@@ -18,10 +18,10 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void refuse(const std::string& path, int error) {
-  const char* mend = error == ENOENT                      ? "make its folder first"
-                     : error == ENOSPC || error == EDQUOT ? "free some space"
-                                                          : "choose another path";
-  throw InputError(fmt::format("cannot write {}: {}; {}", path, std::strerror(error), mend));
+  const char* remedy = error == ENOENT                      ? "make its folder first"
+                       : error == ENOSPC || error == EDQUOT ? "free some space"
+                                                            : "choose another path";
+  throw InputError(fmt::format("cannot write {}: {}; {}", path, std::strerror(error), remedy));
 }
 
 // A new file beside the target, which is removed unless it takes the target's place.

@@ -6,7 +6,7 @@
 
 namespace slowdiff {
 
-// These throw InputError, with the mend.
+// These throw InputError, with the remedy.
 
 // Checks that replace_file would work, and changes nothing.
 void check_writable(const std::string& path);

@@ -52,6 +52,16 @@ Character first_character(std::string_view text) {
   return {static_cast<std::uint32_t>(code), static_cast<std::size_t>(bytes)};
 }
 
+std::string valid_utf8(std::string_view text) {
+  std::string valid;
+  while (!text.empty()) {
+    const Character next = first_character(text);
+    valid += next.valid ? text.substr(0, next.bytes) : fmt::format("\\x{:02x}", next.code);
+    text.remove_prefix(next.bytes);
+  }
+  return valid;
+}
+
 std::string printable(std::string_view text) {
   const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~'; };
   if (std::ranges::all_of(text, is_plain)) return std::string(text);

@@ -18,6 +18,10 @@ struct Character {
 // `text` is not empty.
 Character first_character(std::string_view text);
 
+// A byte that is no UTF-8 becomes the text \xff, so that names which differ only there stay
+// distinct.
+std::string valid_utf8(std::string_view text);
+
 // One line of valid UTF-8 that cannot move the cursor or reorder its neighbours: control
 // characters and stray bytes are spelled out, as \n, \x1b or \u202e.
 std::string printable(std::string_view text);

@@ -2,20 +2,19 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <iconv.h>
 #include <sys/stat.h>
-#include <unicode/ucsdet.h>
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <utility>
+#include <vector>
 
 #include "support/error.hpp"
-
-// Stands in for ICU's 30 MB of tables, which its detector never reads.
-extern "C" const char U_ICUDATA_ENTRY_POINT[64] = {};
 
 namespace slowdiff {
 namespace {
@@ -35,20 +34,17 @@ void check_size(std::uint64_t bytes, const std::string& name) {
   throw InputError(fmt::format("{}: cannot be read: {}", name, std::strerror(error)));
 }
 
-// ICU names the encoding. Only UTF-16 and UTF-32 are converted: other bytes may be a file's name.
-std::shared_ptr<void> decoder_for(std::string_view start) {
-  constexpr int confidence_in_any_bytes = 10;
-  if (start.starts_with(sqlite_signature)) return nullptr;
+// Takes the byte-order mark off `text`. UTF-8 needs no decoder.
+std::shared_ptr<void> decoder_by_mark(std::string& text) {
   UErrorCode error = U_ZERO_ERROR;
-  const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&error));
-  ucsdet_setText(detector.getAlias(), start.data(), static_cast<int>(start.size()), &error);
-  const UCharsetMatch* match = ucsdet_detect(detector.getAlias(), &error);
-  if (!match || ucsdet_getConfidence(match, &error) <= confidence_in_any_bytes) return nullptr;
-  const std::string encoding = ucsdet_getName(match, &error);
-  if (!encoding.starts_with("UTF-") || encoding == "UTF-8") return nullptr;
-  const iconv_t decoder = iconv_open("UTF-8//IGNORE", encoding.c_str());
-  if (reinterpret_cast<std::intptr_t>(decoder) == -1) fail_to_read(encoding, errno);
-  return {decoder, iconv_close};
+  std::int32_t mark_bytes = 0;
+  const char* encoding = ucnv_detectUnicodeSignature(
+      text.data(), static_cast<std::int32_t>(text.size()), &mark_bytes, &error);
+  text.erase(0, mark_bytes);
+  if (!encoding || std::strcmp(encoding, "UTF-8") == 0) return nullptr;
+  UConverter* decoder = ucnv_open(encoding, &error);
+  ucnv_setToUCallBack(decoder, UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &error);
+  return {decoder, ucnv_close};
 }
 
 }  // namespace
@@ -93,20 +89,24 @@ void TextSource::read_piece() {
 }
 
 void TextSource::decode_from(std::size_t start) {
-  constexpr std::size_t telling_bytes = 32;
-  const bool is_first = start == 0 && position() == 0;
-  if (is_first) decoder_ = decoder_for(first_bytes_ = text_.substr(0, telling_bytes));
-  if (decoder_) {
-    undecoded_.append(text_, start);
-    std::size_t in_left = undecoded_.size(), out_left = 2 * in_left;
-    text_.resize(start + out_left);
-    char *in = undecoded_.data(), *out = text_.data() + start;
-    iconv(decoder_.get(), &in, &in_left, &out, &out_left);
-    text_.resize(text_.size() - out_left);
-    undecoded_.erase(0, undecoded_.size() - in_left);  // half a character may wait for the rest
-  }
-  constexpr std::string_view byte_order_mark = "\uFEFF";
-  if (is_first && text_.starts_with(byte_order_mark)) skip(byte_order_mark.size());
+  if (start == 0 && position() == 0) decoder_ = decoder_by_mark(text_);
+  if (!decoder_) return;
+  // The decoder keeps half a character until the next piece brings the rest.
+  std::vector<UChar> units(text_.size() - start + U16_MAX_LENGTH);
+  const char* in = text_.data() + start;
+  UChar* out = units.data();
+  UErrorCode error = U_ZERO_ERROR;
+  ucnv_toUnicode(static_cast<UConverter*>(decoder_.get()), &out, out + units.size(), &in,
+                 text_.data() + text_.size(), nullptr, /*flush=*/!file_, &error);
+  text_.resize(start);
+  icu::UnicodeString(units.data(), static_cast<std::int32_t>(out - units.data()))
+      .toUTF8String(text_);
+  decoded_lines_ += std::ranges::count(std::string_view(text_).substr(start), '\n');
+  if (U_SUCCESS(error)) return;
+  throw InputError(
+      fmt::format("{}:{}: the text is damaged: these bytes are no character in the encoding that "
+                  "its byte-order mark names; copy or write the file again",
+                  name_, decoded_lines_ + 1));
 }
 
 }  // namespace slowdiff

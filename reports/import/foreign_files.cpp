@@ -15,7 +15,7 @@ using namespace std::string_view_literals;
 struct Foreign {
   std::string_view sign;
   const char* name;
-  const char* mend;
+  const char* remedy;
   std::size_t offset = 0;
 };
 
@@ -84,7 +84,7 @@ constexpr Foreign documents[] = {
     {"instrument", "CodSpeed's JSON without times", "run it with --codspeed-mode walltime"}};
 
 std::string describe(const Foreign& file) {
-  return fmt::format("is {}, which slowdiff does not read; {}", file.name, file.mend);
+  return fmt::format("is {}, which slowdiff does not read; {}", file.name, file.remedy);
 }
 
 // The first lines have the same number of separators.
@@ -97,12 +97,10 @@ bool is_table(const std::vector<std::string_view>& lines, char separator) {
 
 }  // namespace
 
-std::optional<std::string> describe_foreign_bytes(std::string_view first_bytes,
-                                                  std::string_view start, bool is_whole) {
+std::optional<std::string> describe_foreign_bytes(std::string_view start, bool is_whole) {
   for (const Foreign& file : binaries) {
-    const auto place =
-        file.offset == 0 ? first_bytes : start.substr(std::min(file.offset, start.size()));
-    if (place.starts_with(file.sign)) return describe(file);
+    if (start.substr(std::min(file.offset, start.size())).starts_with(file.sign))
+      return describe(file);
   }
   const std::string_view text = trim(start);
   for (const Foreign& file : markups) {
@@ -111,9 +109,11 @@ std::optional<std::string> describe_foreign_bytes(std::string_view first_bytes,
   if (text.starts_with('{') && contains(text, "\"Action\":\"output\"")) {
     return describe({{}, "the output of `go test -json`", "run it without -json"});
   }
+  if (contains(start, "\0"sv)) {
+    return describe({{}, "a binary file, or UTF-16 with no byte-order mark", "give JSON in UTF-8"});
+  }
   const std::vector<std::string_view> lines = split_nonempty(text, '\n');
   if (lines.empty() || opens_json(lines[0])) return std::nullopt;
-  if (contains(start, "\0"sv)) return describe({{}, "a binary file", give_json});
   // Log lines may come before JSON, whose own fault is then the one to name.
   if (std::ranges::any_of(lines, opens_json)) return std::nullopt;
   for (const Foreign& file : texts) {

@@ -10,10 +10,8 @@ namespace slowdiff {
 
 // For a file that could not be read: what it is and what to give instead, if that can be told.
 
-// By its unpacked start: a few bytes as they are, and more as decoded text. `is_whole`: all of
-// it was searched for results.
-std::optional<std::string> describe_foreign_bytes(std::string_view first_bytes,
-                                                  std::string_view start, bool is_whole);
+// By its unpacked start. `is_whole`: all of it was searched for results.
+std::optional<std::string> describe_foreign_bytes(std::string_view start, bool is_whole);
 std::optional<std::string> describe_foreign_json(const Value& top);
 
 }  // namespace slowdiff

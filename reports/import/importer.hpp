@@ -19,6 +19,8 @@ class NoResults : public InputError {
   using InputError::InputError;
 };
 
+inline constexpr std::string_view sqlite_signature = "SQLite format 3";
+
 // What is known of a file when its format is chosen.
 struct Glimpse {
   const std::string& path;

@@ -75,7 +75,7 @@ class AnyFormatReader {
       return read_json(text);
     } catch (const InputError& error) {
       if (importer_) throw;
-      const auto what = describe_foreign_bytes(text.first_bytes(), start_, was_seen_whole);
+      const auto what = describe_foreign_bytes(start_, was_seen_whole);
       const std::string message = what ? text.name() + ": " + *what : error.what();
       if (is_unknown_json_ || !is_meant_as_json()) throw NoResults(message);
       throw InputError(message);
@@ -84,7 +84,7 @@ class AnyFormatReader {
 
  private:
   Document read_json(TextSource& text) {
-    // Some versions of PyTorch do not escape the quotes in a name.
+    // Some versions of PyTorch write a name's bytes as they are, quotes included.
     return finish(stream_json(text, std::bind_front(&AnyFormatReader::take, this), "traceEvents"));
   }
 

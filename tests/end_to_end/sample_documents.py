@@ -3,9 +3,8 @@
 import json
 import random
 
-# A lone surrogate stands for a byte that is not UTF-8.
 AWKWARD = (
-    'a"b\\c\x01\x1b[31m\udcff|</script><img src=x onerror=document.title=1>'
+    'a"b\\c\x01\x1b[31m|</script><img src=x onerror=document.title=1>'
     " @octocat #12 `x` *y* [z](w) ]]> &amp; $a$ \u202e\n# é漢"
 )
 AWKWARD_START = 'a"b\\c\\x01\\x1b[31m'
@@ -216,6 +215,6 @@ def large_diff(count):
 
 def show(slowdiff, document, output="table", **options):
     text = json.dumps(document, ensure_ascii=False)
-    (slowdiff.folder / "document.json").write_bytes(text.encode(errors="surrogateescape"))
+    (slowdiff.folder / "document.json").write_bytes(text.encode())
     result = slowdiff("show", "document.json", "--format", output, exits=(0, 1, 3, 4), **options)
     return result.stdout

@@ -27,8 +27,9 @@ TEST_CASE("what is written is strict JSON in valid UTF-8") {
   CHECK(rewritten("[1e3, 0.1, -nan(ind), 1e999, 1e-999, 1e21]") == "[1000,0.1,null,null,0,1e+21]");
   CHECK(rewritten(R"("\u00e9\ud83d\ude00\n\"\/")") == R"("é😀\n\"/")");
   CHECK(rewritten(R"("C:\work\users")") == R"("C:\\work\\users")");
-  CHECK(rewritten("\"\x01\xff\xc0\x80\"") == R"("\u0001\\xff\\xc0\\x80")");
-  CHECK(rewritten(R"("\ud83d")") == R"("\\xed\\xa0\\xbd")");
+  CHECK(rewritten("\"\x01\"") == R"("\u0001")");
+  CHECK(rewritten(R"("\ud83d")") == R"("\\ud83d")");
+  CHECK(write_json("\xff\xc0\x80", false) == R"("\\xff\\xc0\\x80")");
 }
 
 TEST_CASE("a key may repeat only with the same value") {
@@ -44,20 +45,14 @@ TEST_CASE("a damaged start is not skipped as a log line") {
 }
 
 TEST_CASE("tokens may straddle the pieces that are read") {
-  std::string utf8 = "[", utf16("\xFF\xFE\"\0", 4), faces;
-  for (int i = 0; i < 70'000; ++i) {
-    utf8 += R"("\u00e9",1.5,)";
-    utf16.append(
-        "\x3D\xD8\x00\xDE"
-        "a\0",
-        6);
-    faces += "😀a";
-  }
+  std::string text = "[";
+  for (int i = 0; i < 70'000; ++i) text += R"("\u00e9",1.5,/* c */)";
+  const ScratchFolder folder;
+  folder.write("in.json", text + "]");
   std::size_t right = 0;
-  const Value list = parse_json(utf8 + "]", "in.json");
+  const Value list = read_json_file(folder.path() + "/in.json");
   for (const Value& item : list.items()) right += item.text() == "é" || item.number() == 1.5;
   CHECK(right == 140'000);
-  CHECK(parse_json(utf16.append("\"\0", 2), "in.json").text() == faces);
 }
 
 TEST_CASE("a streamed item holds nothing of the one before, and stays unless it is taken") {
@@ -78,12 +73,11 @@ TEST_CASE("a streamed item holds nothing of the one before, and stays unless it 
 TEST_CASE("a long list reads alike whichever library gets each item") {
   // Each oddity sends its item, and some after it, from simdjson to the repair and nlohmann/json.
   const std::vector<std::string> oddities = {R"({"a": "C:\work", /* } */ "b": [1, 2,],})",
-                                             "{\"a\": \"\x01\xff\"}",
+                                             "{\"a\": \"\x01\"}",
                                              R"({"a": "\udcff"})",
                                              R"({"a": -nan, "b": +1.50, "c": 007})",
                                              R"({"a": "}, {"})",
                                              "[{}, {}]",
-                                             "{\"a\": \"\uFDD0\xff\\ufdd0\"}",
                                              R"({"\u0061\"": "\n"})",
                                              "7"};
   std::mt19937 random(3);
@@ -121,6 +115,8 @@ TEST_CASE("a fault deep in a long list is named with its line") {
                                        {"{\"i\" 1}]", "expected a colon"},
                                        {"{i: 1}]", "expected a key"},
                                        {"{\"i\": one}]", "expected a value"},
+                                       {"{\"i\": 1 \"j\": 2}]", "expected a comma or }"},
+                                       {"{\"i\"}]", "expected a colon"},
                                        {"{\"i\": [,]}]", "expected a value"}}) {
     TextSource source("[" + items + fault + "\n", "in.json");
     CHECK_THROWS_WITH_AS(
@@ -130,7 +126,7 @@ TEST_CASE("a fault deep in a long list is named with its line") {
   }
 }
 
-TEST_CASE("quotes with no backslash are text in a sloppy list, and an error elsewhere") {
+TEST_CASE("bare quotes and stray bytes are text in an unescaped list, and an error elsewhere") {
   const auto name_in = [](const std::string& list, const std::string& item) {
     TextSource source("{\"" + list + "\": [{\"n\": 0}, " + item + ", {\"n\": 2}]}\n", "in.json");
     const Value top = stream_json(source, [](const auto&...) { return false; }, "events");
@@ -142,12 +138,21 @@ TEST_CASE("quotes with no backslash are text in a sloppy list, and an error else
     CHECK(name_in("events", R"({"name": ")" + name + R"("})") == name);
     CHECK_THROWS_AS(name_in("other", R"({"name": ")" + name + R"("})"), InputError);
   }
+  CHECK(name_in("events", "{\"name\": \"caf\xe9\"}") == R"(caf\xe9)");
+  CHECK_THROWS_AS(name_in("other", "{\"name\": \"caf\xe9\"}"), InputError);
   CHECK_THROWS_WITH_AS(name_in("events", R"({"name": "a" "n": "b"})"),
                        doctest::Contains("expected a comma"), InputError);
 }
 
-TEST_CASE("bytes that are no UTF-8 come through, since they may name a file") {
-  CHECK(parse_json("\"caf\xe9\"", "in.json").text() == "caf\xe9");
+TEST_CASE("a character may straddle the pieces of a UTF-16 file") {
+  std::string utf16("\xFF\xFE\"\0", 4), faces;
+  for (int i = 0; i < 70'000; ++i) {
+    utf16.append("\x3D\xD8\x00\xDE\x61\0", 6);
+    faces += "😀a";
+  }
+  const ScratchFolder folder;
+  folder.write("in.json", utf16.append("\"\0", 2));
+  CHECK(read_json_file(folder.path() + "/in.json").text() == faces);
 }
 
 }  // namespace
