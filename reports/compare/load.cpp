@@ -32,12 +32,11 @@ double mean_preempted(const Case& measured) {
   return total;
 }
 
-std::optional<double> crowding_of(const Case& measured) {
+double crowding_of(const Case& measured) {
   std::vector<double> logs;
   for (const ProcessRun& process : measured.processes) {
     const auto load = process.references.find("load");
-    if (load == process.references.end()) return std::nullopt;
-    logs.push_back(std::log(std::max(load->second, 1.0)));
+    if (load != process.references.end()) logs.push_back(std::log(std::max(load->second, 1.0)));
   }
   return logs.empty() ? 0 : std::max(0.0, mean(logs) - idle_crowding);
 }
@@ -52,22 +51,22 @@ Load::Load(const Case& measured) : crowding_(crowding_of(measured)) {
   const double wall = mean_of(measured, "wall"), cpu = mean_of(measured, "cpu");
   const double switches = mean_of(measured, "context_switches");
   const double queued = mean_of(measured, "run_queue_seconds");
-  often_preempted_ = switches - hand_overs(measured) > often_per_cpu_second * cpu;
+  const bool often_preempted = switches - hand_overs(measured) > often_per_cpu_second * cpu;
 
-  const bool was_left_alone = crowding_ == 0 || (!often_preempted_ && queued <= 0.02 * wall);
+  const bool was_left_alone = crowding_ == 0 || (!often_preempted && queued <= 0.02 * wall);
   // The CPU time of other threads is taken off the main thread's wait, so none was where all of a
   // long wait remains.
   const bool worked_alone = queued >= 0.1 * cpu && queued - mean_preempted(measured) <= 0.1 * cpu;
   accounted_ = was_left_alone || worked_alone;
 
   // Time is lost only at a switch, so work that mostly sleeps is hardly stretched.
-  const double rivals = std::max(1.0, std::expm1(crowding_.value_or(0)));
+  const double rivals = std::max(1.0, std::expm1(crowding_));
   const double most_lost = 2 * time_slice_seconds * rivals * switches;
   most_stretch_ = most_lost < wall ? std::log(wall / (wall - most_lost)) : HUGE_VAL;
 }
 
 double Load::crowding_over(const Load& other) const {
-  return std::max(0.0, crowding_.value_or(0) - other.crowding_.value_or(0));
+  return std::max(0.0, crowding_ - other.crowding_);
 }
 
 double Load::most_cache_stretch_over(const Load& other) const {
@@ -76,9 +75,8 @@ double Load::most_cache_stretch_over(const Load& other) const {
 
 double Load::most_stretch_over(const Load& other, double beyond_cpu) const {
   const double extra = crowding_over(other);
-  const bool is_busier = crowding_ ? extra > idle_crowding : often_preempted_;
-  const double by_reference =
-      stretch_per_extra_crowding * extra + stretch_per_crowding * crowding_.value_or(0);
+  const bool is_busier = extra > idle_crowding;
+  const double by_reference = stretch_per_extra_crowding * extra + stretch_per_crowding * crowding_;
   return std::min(most_stretch_, std::max(by_reference, is_busier ? beyond_cpu : 0));
 }
 

@@ -23,8 +23,7 @@ class Load {
  private:
   double crowding_over(const Load& other) const;
 
-  std::optional<double> crowding_;  // the log of the load reference, which older reports lack
-  bool often_preempted_ = false;
+  double crowding_;  // the log of the load reference
   bool accounted_ = true;
   double most_stretch_ = 0;
 };

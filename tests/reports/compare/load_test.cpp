@@ -14,7 +14,6 @@ enum class Work { main_thread, other_thread, asleep_in_child };
 
 struct Recorder {
   Work work;
-  bool has_load_reference = true;  // version 1 had none
   std::mt19937 random{5};
 
   double jitter(double deviation) {
@@ -37,7 +36,7 @@ struct Recorder {
                               {"context_switches", {2 + lost / 0.004}},
                               {"voluntary_context_switches", {2}}},
           .references = {{"compute", 1e-5 * jitter(0.01)}}});
-      if (has_load_reference) run.references["load"] = (busy ? 2 : 1.02) * jitter(0.02);
+      run.references["load"] = (busy ? 2 : 1.02) * jitter(0.02);
     }
     return {.cases = {measured}};
   }
@@ -54,17 +53,15 @@ bool says(const CaseDiff& diff, std::string_view words) {
 
 TEST_CASE("a difference in load is neither a slowdown nor a speed-up") {
   for (const Work work : {Work::main_thread, Work::other_thread}) {
-    for (const bool has_load_reference : {true, false}) {
-      Recorder recorder{work, has_load_reference};
-      const CaseDiff unchanged = recorder.compare(false, 1, true);
-      CHECK(unchanged.verdict == Verdict::inconclusive);
-      CHECK(says(unchanged, "different load"));
-      const CaseDiff slowed = recorder.compare(true, 1.3, false);
-      CHECK(slowed.verdict == Verdict::inconclusive);
-      CHECK(slowed.interval->high > 1.3);
-      CHECK(slowed.reason.find("a slowdown of up to") != std::string::npos);
-      CHECK(recorder.compare(false, 0.7, true).verdict != Verdict::slower);
-    }
+    Recorder recorder{work};
+    const CaseDiff unchanged = recorder.compare(false, 1, true);
+    CHECK(unchanged.verdict == Verdict::inconclusive);
+    CHECK(says(unchanged, "different load"));
+    const CaseDiff slowed = recorder.compare(true, 1.3, false);
+    CHECK(slowed.verdict == Verdict::inconclusive);
+    CHECK(slowed.interval->high > 1.3);
+    CHECK(slowed.reason.find("a slowdown of up to") != std::string::npos);
+    CHECK(recorder.compare(false, 0.7, true).verdict != Verdict::slower);
   }
 }
 
