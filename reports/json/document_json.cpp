@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "reports/json/codec.hpp"
+#include "reports/json/upgrade.hpp"
 #include "support/error.hpp"
 #include "support/json_text.hpp"
 
@@ -89,7 +90,10 @@ Document DocumentReader::finish(const Value& top) {
   const Field field(top, file_);
   Document document = document_ ? std::move(*document_) : empty_document(field);
   std::visit([&](auto& content) { json::decode(field, content); }, document);
-  if (const auto* report = std::get_if<Report>(&document)) refuse_repeated_ids(*report, file_);
+  if (auto* report = std::get_if<Report>(&document)) {
+    refuse_repeated_ids(*report, file_);
+    upgrade(*report);
+  }
   if (const auto* history = std::get_if<History>(&document)) {
     refuse_changes_past_the_end(*history, file_);
   }

@@ -38,10 +38,7 @@ Estimate estimate_from_samples(const Case& measured, const Metric& metric,
 }  // namespace
 
 std::vector<double> samples_of(const ProcessRun& process, const Metric& metric) {
-  // A workload may have a counter of its own that is called "kernel".
-  if (metric.is_clock() && !(process.*metric.traits.times).empty()) {
-    return process.*metric.traits.times;
-  }
+  if (metric.is_clock()) return process.*metric.traits.times;
   if (const auto found = process.counter_samples.find(metric.name);
       found != process.counter_samples.end()) {
     return found->second;
@@ -85,8 +82,8 @@ std::optional<Estimate> estimate(const Case& measured, const Metric& metric) {
                       interval_around(*centre, *summary.stddev, summary.count.value_or(0))};
     }
   }
-  if (const auto found = measured.counters.find(metric.name); found != measured.counters.end()) {
-    return Estimate{found->second};
+  if (!metric.is_clock() && measured.counters.contains(metric.name)) {
+    return Estimate{measured.counters.at(metric.name)};
   }
   if (metric.is(Metric::Kind::wall)) return measured.seconds;
   if (metric.is(Metric::Kind::gpu) && measured.gpu && measured.gpu->kernel_count > 0) {

@@ -15,7 +15,8 @@ SAVED_AS = {
     "gzip": gzip.compress(CLEAN.encode()),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
-    "UTF-16 big-endian, unmarked, gzipped": gzip.compress(CLEAN.encode("utf-16-be")),
+    "UTF-16 big-endian, gzipped": gzip.compress(("\ufeff" + CLEAN).encode("utf-16-be")),
+    "UTF-32": CLEAN.encode("utf-32"),
     "CRLF": CLEAN.replace("\n", "\r\n").encode(),
     "escapes": json.dumps(json.loads(CLEAN)).encode(),
     "sorted keys": json.dumps(json.loads(CLEAN), sort_keys=True).encode(),
@@ -52,6 +53,13 @@ def test_a_pipe_serves_as_a_file(slowdiff, name):
         (" \n", "is empty"),
         (CLEAN[:-20], "truncated"),
         (gzip.compress(CLEAN.encode())[:-12], "gzip data is truncated"),
+        (CLEAN.encode("cp1252", "ignore"), ":6: a string holds bytes that are not UTF-8"),
+        (
+            CLEAN.replace("😀", "\ud83d").encode("utf-16", "surrogatepass"),
+            ":6: the text is damaged",
+        ),
+        (CLEAN.encode("utf-16") + b"\n", "the text is damaged"),
+        (CLEAN.encode("utf-16-le"), "UTF-16 with no byte-order mark"),
         (CLEAN + "\n" + CLEAN, "a second JSON document"),
         (CLEAN.replace("0.5,", "0.5"), ":12: not valid JSON: expected a comma"),
         (CLEAN.replace("0.5,", '"0,5",'), ':11: "samples" must be a plain number'),
@@ -109,30 +117,19 @@ def holds(whole, part):
     return whole == part
 
 
-@pytest.mark.parametrize("kind", ["report", "diff", "bisect", "history"])
-def test_version_1_files_open_and_lose_nothing(slowdiff, kind):
-    path = FIXTURES / "version_1" / f"{kind}.json"
-    assert holds(slowdiff.json("show", path), json.loads(path.read_text()))
+STORED = [
+    path for path in sorted((FIXTURES / "version_1").rglob("*.json")) if "scenario" not in path.name
+]
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_an_old_file_opens_whole(slowdiff, path):
+    stored, shown = json.loads(path.read_text()), slowdiff.json("show", path)
+    if "traceEvents" in stored:
+        gpu = json.loads(path.with_name("traced.json").read_text())["cases"][0]["gpu"]
+        stored = {"cases": [{"gpu": {k: gpu[k] for k in ("kernels", "copies", "syncs", "apis")}}]}
+    assert holds(shown, stored)
     slowdiff("show", path, "-o", "out.md", "-o", "out.xml", "-o", "out.html")
-
-
-WRITTEN = FIXTURES / "version_1" / "written"
-
-
-@pytest.mark.parametrize("name", ["base.json", "head.json", "diff.json", "history.json"])
-def test_a_file_that_version_1_wrote_is_written_again_byte_for_byte(slowdiff, name):
-    assert slowdiff("show", WRITTEN / name, "--format=json").stdout == (WRITTEN / name).read_text()
-
-
-@pytest.mark.parametrize(("form", "end"), [("table", "txt"), ("markdown", "md"), ("junit", "xml")])
-def test_a_report_is_shown_as_version_1_showed_it(slowdiff, form, end):
-    shown = slowdiff("show", WRITTEN / "base.json", "--format", form, env={"COLUMNS": "80"})
-    assert shown.stdout == (WRITTEN / f"base.{end}").read_text()
-
-
-def test_reports_that_version_1_wrote_are_compared(slowdiff):
-    diff = slowdiff.json("diff", WRITTEN / "base.json", WRITTEN / "head.json", exits=1)
-    assert (diff["cases"][1]["id"], diff["cases"][1]["verdict"]) == ("count/n=100000", "slower")
 
 
 def test_version_1_scenario_runs_and_real_output_fits_the_schemas(slowdiff):

@@ -75,15 +75,10 @@ WorkGroup WorkGroup::where(const std::function<bool(const WorkTotal&)>& is_wante
 
 PairedWork::PairedWork(const GpuActivity& base, const GpuActivity& head, int slow)
     : all_{.slow = slow} {
-  const bool have_rows = !base.work.empty() && !head.work.empty();
   for (const int side : {0, 1}) {
     const GpuActivity& gpu = side == 0 ? base : head;
-    for (const NamedTotal& kernel : gpu.kernels) {
-      made_[side].push_back(
-          {.name = kernel.name, .count = kernel.count, .seconds = kernel.seconds});
-    }
     all_.sides[side].steps = static_cast<double>(gpu.calls);
-    for (const WorkTotal& row : have_rows ? gpu.work : made_[side]) all_.sides[side].add(row);
+    for (const WorkTotal& row : gpu.work) all_.sides[side].add(row);
   }
 }
 

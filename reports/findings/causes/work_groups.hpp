@@ -36,13 +36,10 @@ struct WorkGroup {
   WorkGroup where(const std::function<bool(const WorkTotal&)>& is_wanted) const;
 };
 
-// All the rows of two traces, which must outlive it. Where a report of an older version has no
-// rows, both sides' are made from their lists.
+// All the rows of two traces, which must outlive it.
 class PairedWork {
  public:
   PairedWork(const GpuActivity& base, const GpuActivity& head, int slow);
-  PairedWork(const PairedWork&) = delete;
-  PairedWork& operator=(const PairedWork&) = delete;
 
   WorkGroup of_kind(WorkKind kind) const;
   WorkGroup named(WorkKind kind, const std::string& name) const;
@@ -50,7 +47,6 @@ class PairedWork {
   std::vector<WorkGroup> kernels() const;
 
  private:
-  std::array<std::vector<WorkTotal>, 2> made_;
   WorkGroup all_;
 };
 
