@@ -3,19 +3,17 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <utility>
 
 #include "scenarios/limits.hpp"
 #include "support/error.hpp"
+#include "support/shell_lexer.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
-
-bool is_one_of(char letter, std::string_view letters) {
-  return letters.find(letter) != npos;
-}
 
 std::size_t length_of(const Params::value_type& placeholder) {
   return placeholder.first.size() + 2;
@@ -47,140 +45,60 @@ bool starts_with_shell_word(std::string_view text) {
   return std::find(words.begin(), words.end(), first) != words.end();
 }
 
-// Copies a script, following just enough of the shell's grammar to know how a variable must be
-// written at each place to give one word. Were it to misjudge a place, a value would still be data.
+bool needs_shell(const ShellToken& token, bool in_word) {
+  if (token.kind != ShellToken::letter)
+    return token.kind != ShellToken::escape && token.kind != ShellToken::quote;
+  return token.context == ShellToken::bare && is_one_of(token.text[0], in_word ? "*?[" : "*?[~");
+}
+
+// Copies a script, with each placeholder as a variable that gives one word where it stands. Were
+// the lexer to misjudge a place, a value would still be data.
 class ScriptWriter {
  public:
-  enum class Context { bare, backticks, single_quotes, double_quotes, arithmetic, here_document };
-
   explicit ScriptWriter(const Params& params) : params_(params) {}
 
   std::string write(std::string_view text) {
-    copy(text, Context::bare);
+    std::size_t copied = 0;
+    for (const ShellToken& token : shell_tokens(text)) {
+      if (token.offset < copied) continue;
+      const bool is_letter = token.kind == ShellToken::letter;
+      if (const auto* placeholder =
+              is_letter ? placeholder_at(text, token.offset, params_) : nullptr) {
+        write_reference(*placeholder, token.context);
+        copied = token.offset + length_of(*placeholder);
+        continue;
+      }
+      script_ += token.kind == ShellToken::quoted_body ? filled_body(token) : token.text;
+      // A backslash that is plain text must not escape the $ that we add.
+      if (token.text == "\\" && token.context != ShellToken::single_quotes &&
+          placeholder_at(text, token.offset + 1, params_)) {
+        script_ += '\\';
+      }
+    }
     return assignments_ + script_;
   }
 
  private:
-  struct HereDocument {
-    std::string delimiter;
-    bool quoted = false;
-    bool strips_tabs = false;
-  };
-
-  void copy(std::string_view text, Context outermost) {
-    std::vector<Context> open{outermost};
-    for (std::size_t at = 0; at < text.size();) {
-      if (const auto* placeholder = placeholder_at(text, at, params_)) {
-        write_reference(*placeholder, open.back());
-        at += length_of(*placeholder);
-        continue;
-      }
-      const std::size_t length = step(text, at, open);
-      script_ += text.substr(at, length);
-      at += length;
-      if (text[at - 1] == '\n' && length == 1 && open.back() == Context::bare &&
-          outermost == Context::bare) {
-        for (const HereDocument& document : pending_) at += copy_body(text.substr(at), document);
-        pending_.clear();
-      }
-    }
+  // The shell expands nothing here, so only the delimiter could turn a value into code.
+  std::string filled_body(const ShellToken& body) const {
+    std::string text = substitute(body.text, params_);
+    if (body_length(body.body_of, text) == text.size()) return text;
+    throw InputError("a value holds the line that ends the here-document; rename that line");
   }
 
-  // Opens or closes a context for the token at `at`, and returns the token's length.
-  std::size_t step(std::string_view text, std::size_t at, std::vector<Context>& open) {
-    const std::string_view rest = text.substr(at);
-    const Context context = open.back();
-    const auto enter = [&](Context inner, std::size_t length) {
-      open.insert(open.end(), inner == Context::arithmetic && length == 3 ? 2 : 1, inner);
-      return length;
-    };
-    const auto leave = [&] {
-      if (open.size() > 1) open.pop_back();
-      return std::size_t{1};
-    };
-    if (context == Context::single_quotes) return rest[0] == '\'' ? leave() : 1;
-    if (rest[0] == '\\') return escape_length(text, at, context);
-    if (rest.starts_with("$((")) return enter(Context::arithmetic, 3);
-    if (rest.starts_with("$(")) return enter(Context::bare, 2);
-    if (rest[0] == '`') {
-      return context == Context::backticks ? leave() : enter(Context::backticks, 1);
-    }
-    if (context == Context::here_document) return 1;
-    if (context == Context::double_quotes) return rest[0] == '"' ? leave() : 1;
-    if (rest[0] == '(') return enter(context == Context::backticks ? Context::bare : context, 1);
-    if (rest[0] == ')') return leave();
-    if (context == Context::arithmetic) return 1;
-    if (rest[0] == '\'') return enter(Context::single_quotes, 1);
-    if (rest[0] == '"') return enter(Context::double_quotes, 1);
-    if (rest.starts_with("<<")) return note_here_document(rest);
-    const bool comment = rest[0] == '#' && (at == 0 || is_one_of(text[at - 1], " \t\n;&|("));
-    return comment ? std::min(rest.find('\n'), rest.size()) : 1;
-  }
-
-  std::size_t escape_length(std::string_view text, std::size_t at, Context context) {
-    const bool quoted = context == Context::double_quotes || context == Context::here_document;
-    if (quoted && placeholder_at(text, at + 1, params_) != nullptr) {
-      script_ += '\\';  // it is plain text here, and must not escape the $ that we add
-      return 1;
-    }
-    return std::min<std::size_t>(2, text.size() - at);
-  }
-
-  std::size_t note_here_document(std::string_view rest) {
-    HereDocument document{.strips_tabs = rest.starts_with("<<-")};
-    const std::size_t start = rest.find_first_not_of(" \t", document.strips_tabs ? 3 : 2);
-    if (start == npos) return rest.size();
-    const std::size_t end = std::min(rest.find_first_of(" \t\n;&|<>()", start), rest.size());
-    document.delimiter = rest.substr(start, end - start);
-    document.quoted =
-        std::erase_if(document.delimiter, [](char c) { return is_one_of(c, "'\"\\"); }) > 0;
-    if (end > start) pending_.push_back(document);
-    return end;
-  }
-
-  // Where the line that ends a here-document starts and ends.
-  static std::pair<std::size_t, std::size_t> find_end(std::string_view text,
-                                                      const HereDocument& document) {
-    for (std::size_t start = 0; start < text.size();) {
-      const std::size_t end = std::min(text.find('\n', start), text.size());
-      std::string_view line = text.substr(start, end - start);
-      while (document.strips_tabs && line.starts_with('\t')) line.remove_prefix(1);
-      if (line == document.delimiter) return {start, std::min(end + 1, text.size())};
-      start = end + 1;
-    }
-    return {text.size(), text.size()};
-  }
-
-  std::size_t copy_body(std::string_view rest, HereDocument document) {
-    const auto [body_end, end] = find_end(rest, document);
-    const std::string_view body = rest.substr(0, body_end);
-    if (document.quoted) {
-      // The shell expands nothing here, so only the delimiter could turn a value into code.
-      const std::string text = substitute(body, params_);
-      if (find_end(text, document).first != text.size()) {
-        throw InputError("a value holds the line that ends the here-document; rename that line");
-      }
-      script_ += text;
-    } else {
-      copy(body, Context::here_document);
-    }
-    script_ += rest.substr(body_end, end - body_end);
-    return end;
-  }
-
-  void write_reference(const Params::value_type& placeholder, Context context) {
+  void write_reference(const Params::value_type& placeholder, ShellToken::Context context) {
     const auto& [name, param] = placeholder;
     const auto [entry, is_new] =
         variables_.try_emplace(name, "slowdiff_" + std::to_string(variables_.size() + 1));
     if (is_new) assignments_ += entry->second + "=" + single_quoted(param.text) + "; ";
     const std::string reference = "${" + entry->second + "}";
     // Some shells evaluate the text of a variable inside $(( )).
-    if (context == Context::arithmetic && param.text.find_first_not_of("-0123456789") != npos) {
+    if (context == ShellToken::arithmetic && param.text.find_first_not_of("-0123456789") != npos) {
       throw InputError("{" + name + "} stands in $(( )), so it must be a whole number");
     }
-    if (context == Context::single_quotes) {
+    if (context == ShellToken::single_quotes) {
       script_ += "'\"" + reference + "\"'";
-    } else if (context == Context::bare || context == Context::backticks) {
+    } else if (context == ShellToken::bare) {
       script_ += "\"" + reference + "\"";
     } else {
       script_ += reference;
@@ -189,7 +107,6 @@ class ScriptWriter {
 
   const Params& params_;
   std::map<std::string, std::string> variables_;
-  std::vector<HereDocument> pending_;
   std::string assignments_, script_;
 };
 
@@ -222,33 +139,23 @@ std::string substitute(std::string_view text, const Params& params) {
 std::optional<Argv> split_command(std::string_view text, const Params& params) {
   if (starts_with_shell_word(text)) return std::nullopt;
   Argv words;
-  std::size_t added_bytes = 0;
+  std::size_t added_bytes = 0, copied = 0;
   bool in_word = false;
   char quote = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char letter = text[at];
-    if (quote == 0 && is_one_of(letter, " \t")) {
+  for (const ShellToken& token : shell_tokens(text)) {
+    if (token.offset < copied) continue;
+    if (token.kind == ShellToken::blank || token.kind == ShellToken::end) {
       in_word = false;
       continue;
     }
-    if (quote == 0 && is_one_of(letter, in_word ? "|&;<>()*?[\n" : "|&;<>()*?[\n#~")) return {};
-    if (quote != '\'' && is_one_of(letter, "$`")) return std::nullopt;
-    if (!in_word) words.emplace_back();
-    in_word = true;
-
-    const char next = at + 1 < text.size() ? text[at + 1] : '\0';
-    if (const auto* placeholder = placeholder_at(text, at, params)) {
+    if (needs_shell(token, in_word)) return std::nullopt;
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (token.kind == ShellToken::quote) quote = quote == 0 ? token.text[0] : '\0';
+    if (const auto* placeholder = placeholder_at(text, token.offset, params)) {
       append_value(words.back(), placeholder->second.text, added_bytes);
-      at += length_of(*placeholder) - 1;
-    } else if (quote == 0 ? is_one_of(letter, "'\"") : letter == quote) {
-      quote = quote == 0 ? letter : '\0';
-    } else if (letter == '\\' && quote != '\'' && next == '\n') {
-      return std::nullopt;
-    } else if (letter == '\\' && next != '\0' &&
-               (quote == 0 || (quote == '"' && is_one_of(next, "$`\"\\")))) {
-      words.back() += text[++at];
+      copied = token.offset + length_of(*placeholder);
     } else {
-      words.back() += letter;
+      words.back() += token.value();
     }
   }
   if (quote != 0) {

@@ -22,10 +22,6 @@ constexpr std::size_t most_token_mebibytes = 64;
 constexpr std::size_t lookahead_bytes = 4096;
 constexpr std::string_view word_ends = " \t\r\n,:[]{}\"/#";
 
-bool is_among(char byte, std::string_view bytes) {
-  return bytes.find(byte) != bytes.npos;
-}
-
 // The code unit of a \uXXXX at the start of `text`, or -1.
 int escaped_unit(std::string_view text) {
   if (text.size() < 6 || !text.starts_with("\\u")) return -1;
@@ -37,7 +33,7 @@ int escaped_unit(std::string_view text) {
 // surrogate pair, which Python writes for a byte of a file's name.
 std::size_t escape_length(std::string_view text) {
   if (text.size() < 2 || text[0] != '\\') return 0;
-  if (is_among(text[1], "\"\\/bfnrt")) return 2;
+  if (is_one_of(text[1], "\"\\/bfnrt")) return 2;
   const int unit = escaped_unit(text);
   if (U16_IS_LEAD(unit) && U16_IS_TRAIL(escaped_unit(text.substr(6)))) return 12;
   return unit < 0 || U16_IS_SURROGATE(unit) ? 0 : 6;
@@ -54,9 +50,9 @@ bool ends_member(std::string_view after) {
   const std::string_view rest = trim(after);
   if (rest.empty() || after.find('\n') < after.find(rest[0]) || starts_with_key(rest)) return true;
   const std::string_view next = trim(rest.substr(1));
-  if (rest[0] == ',') return next.empty() || is_among(next[0], "}/#") || starts_with_key(next);
+  if (rest[0] == ',') return next.empty() || is_one_of(next[0], "}/#") || starts_with_key(next);
   return rest.starts_with("//") || rest.starts_with("/*") ||
-         (rest[0] == '}' && (next.empty() || is_among(next[0], ",]}/#")));
+         (rest[0] == '}' && (next.empty() || is_one_of(next[0], ",]}/#")));
 }
 
 // The offset of the closing quote, or of the end of the line if there is none.
@@ -102,7 +98,7 @@ void JsonRepair::fail(std::string_view message) const {
 }
 
 void JsonRepair::fail_expecting(std::string_view expected) const {
-  const bool is_numeric = !word.empty() && is_among(word.front(), "0123456789");
+  const bool is_numeric = !word.empty() && is_one_of(word.front(), "0123456789");
   fail(fmt::format("not valid JSON: expected {}, but found {}{}", expected,
                    write_json(masked_start(word, 30), false),
                    is_numeric ? "; if a locale grouped a number's digits (1,000) or gave it a "
@@ -150,7 +146,7 @@ std::string_view JsonRepair::next_token() {
   previous = word.empty() ? '\0' : word[0];
   token_ = word = skip_blanks_and_comments();
   if (word.empty()) return token_;
-  if (!is_among(word[0], word_ends)) {
+  if (!is_one_of(word[0], word_ends)) {
     word = take_until(word_ends);
     // The blank keeps the library from looking ahead, and it refuses the question mark.
     const bool is_literal = word == "true" || word == "false" || word == "null";
@@ -158,7 +154,7 @@ std::string_view JsonRepair::next_token() {
   }
   source_.skip(1);
   if (word == "\"") repair_string(is_unescaped && previous == ':');
-  if (word != "," || is_among(previous, "[{")) return token_;
+  if (word != "," || is_one_of(previous, "[{")) return token_;
   const std::string_view next = skip_blanks_and_comments();
   if (!next.empty() && next != "]" && next != "}") return token_;
   word = previous;  // the comma is a trailing one, and is dropped
@@ -187,8 +183,8 @@ void JsonRepair::repair_string(bool is_raw) {
 void JsonRepair::skip_trailing_logs(std::uint32_t first_line, bool after_container) {
   const std::uint32_t last_line = line;
   word = skip_blanks_and_comments();
-  if (!word.empty() && (!after_container || is_among(word[0], ",:]}\""))) {
-    if (!is_among(word[0], word_ends)) word = take_until(word_ends);
+  if (!word.empty() && (!after_container || is_one_of(word[0], ",:]}\""))) {
+    if (!is_one_of(word[0], word_ends)) word = take_until(word_ends);
     fail_expecting(fmt::format("nothing after the value that ended on line {}", last_line));
   }
   while (!at_end()) {

@@ -10,6 +10,10 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+inline bool is_one_of(char byte, std::string_view bytes) {
+  return bytes.find(byte) != std::string_view::npos;
+}
+
 // "c.so" for "a/b/c.so".
 inline std::string file_name(const std::string& path) {
   return path.substr(path.rfind('/') + 1);

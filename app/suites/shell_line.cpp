@@ -3,11 +3,11 @@
 #include <glob.h>
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 #include <map>
 #include <memory>
 
+#include "support/shell_lexer.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
@@ -15,14 +15,6 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 constexpr std::size_t longest_word = 1 << 17;  // no program can be given more
-
-bool is_in_name(char letter) {
-  return std::isalnum(letter & 0xff) != 0 || letter == '_';
-}
-
-std::size_t name_length(std::string_view text) {
-  return static_cast<std::size_t>(std::ranges::find_if_not(text, is_in_name) - text.begin());
-}
 
 bool is_keyword(std::string_view word) {
   constexpr std::string_view keywords[] = {"{", "!", "if", "then", "else", "do", "exec"};
@@ -46,10 +38,15 @@ std::vector<std::string> matches_of(const std::string& pattern, const std::strin
 class ShellReader {
  public:
   ShellReader(std::string_view script, std::string folder, const VariableLookup& variable)
-      : script_(script), folder_(std::move(folder)), variable_(variable) {}
+      : script_(script),
+        folder_(std::move(folder)),
+        variable_(variable),
+        tokens_(shell_tokens(script)) {
+    std::erase_if(tokens_, [](const ShellToken& token) { return !token.body_of.empty(); });
+  }
 
   std::vector<SimpleCommand> read() {
-    while (at_ < script_.size()) read_command();
+    while (!next_is(ShellToken::end)) read_command();
     return std::move(commands_);
   }
 
@@ -59,35 +56,36 @@ class ShellReader {
     bool is_literal = true, is_pattern = false, may_split = false, is_arguments = false;
   };
 
-  std::string_view rest() const { return script_.substr(std::min(at_, script_.size())); }
-  bool next_is(std::string_view letters) const {
-    return at_ < script_.size() && letters.find(script_[at_]) != npos;
+  std::size_t offset() const { return tokens_[at_].offset; }
+  std::string_view rest() const { return script_.substr(offset()); }
+  bool next_is(auto... kinds) const {
+    return !tokens_[at_].is_nested && ((tokens_[at_].kind == kinds) || ...);
   }
 
   void skip_blanks() {
-    while (next_is(" \t") || rest().starts_with("\\\n")) at_ += next_is("\\") ? 2 : 1;
-    if (next_is("#")) at_ = std::min(script_.find('\n', at_), script_.size());
+    while (next_is(ShellToken::blank, ShellToken::continuation, ShellToken::comment)) ++at_;
   }
 
   bool at_command_end() {
     skip_blanks();
-    return at_ >= script_.size() || next_is("|&;()\n");
+    return next_is(ShellToken::control, ShellToken::end);
   }
 
   void read_command() {
     SimpleCommand command{.folder = folder_};
     std::string inputs;
-    std::size_t start = at_;
+    std::size_t start = offset();
     while (!at_command_end()) {
-      const std::size_t word_start = at_;
+      const std::size_t word_start = offset();
       if (const std::size_t sign = rest().find_first_not_of("0123456789");
           sign != npos && (rest()[sign] == '<' || rest()[sign] == '>')) {
         const bool is_input = rest()[sign] == '<';
         skip_redirection(sign);
-        if (is_input) inputs += " " + std::string(script_.substr(word_start, at_ - word_start));
+        if (is_input)
+          inputs += " " + std::string(script_.substr(word_start, offset() - word_start));
         continue;
       }
-      const std::size_t name = name_length(rest());
+      const std::size_t name = shell_name_length(rest());
       const bool assigns = name > 0 && rest().substr(name).starts_with('=');
       const Word word = read_word();
       if (!command.words.empty() || !(assigns || is_keyword(word.text) || word.text == "export")) {
@@ -102,7 +100,10 @@ class ShellReader {
   }
 
   void skip_redirection(std::size_t sign) {
-    for (at_ += sign; next_is("<>&|");) ++at_;
+    at_ += sign;
+    if (tokens_[at_++].kind == ShellToken::here_document) return;
+    while (next_is(ShellToken::redirection, ShellToken::control) && is_one_of(rest()[0], "<>&|"))
+      ++at_;
     skip_blanks();
     read_word();
   }
@@ -122,13 +123,13 @@ class ShellReader {
   }
 
   void finish(SimpleCommand command, std::size_t start, std::string inputs) {
-    const std::size_t index = commands_.size(), end = std::min(at_, script_.size());
+    const std::size_t index = commands_.size(), end = offset();
     const bool pipes = rest().starts_with('|') && !rest().starts_with("||");
     // The commands that only read its output end where the last of them does.
     if (!is_piped_) pipeline_end_ = std::make_shared<std::size_t>();
     *pipeline_end_ = end;
     is_piped_ = pipes;
-    at_ = end + (rest().starts_with("||") ? 2 : 1);
+    at_ += rest().starts_with("||") ? 2 : rest().empty() ? 0 : 1;
     if (command.words.empty()) return;
     if (command.words[0] == "cd" && command.words.size() == 2) {
       folder_ = std::filesystem::path(folder_) / command.words[1];
@@ -149,38 +150,31 @@ class ShellReader {
       word.text = variable_("HOME").value_or("~");
       ++at_;
     }
-    char quote = 0;
-    while (at_ < script_.size() && (quote != 0 || !next_is(" \t|&;()<>\n"))) {
-      const char letter = script_[at_];
-      if (quote != '\'' && next_is("$`")) {
-        expand(word, quote != 0);
-        continue;
-      }
-      ++at_;
-      if (quote == 0 ? letter == '\'' || letter == '"' : letter == quote) {
-        quote = quote == 0 ? letter : '\0';
-      } else if (letter == '\\' && (quote == 0 || (quote == '"' && next_is("$`\"\\\n")))) {
-        if (!next_is("\n")) word.text += rest().substr(0, 1);
-        ++at_;
+    for (; !next_is(ShellToken::blank, ShellToken::control, ShellToken::redirection,
+                    ShellToken::here_document, ShellToken::end);
+         ++at_) {
+      const ShellToken& token = tokens_[at_];
+      const bool is_quoted = token.context != ShellToken::bare;
+      word.is_literal &= !token.is_nested;
+      word.is_pattern |=
+          next_is(ShellToken::letter) && !is_quoted && is_one_of(token.text[0], "*?[");
+      if (next_is(ShellToken::variable)) {
+        expand(token.text, word, is_quoted);
       } else {
-        word.is_pattern |= quote == 0 && (letter == '*' || letter == '?' || letter == '[');
-        word.text += letter;
+        word.text += token.is_nested ? token.text : token.value();
       }
     }
     return word;
   }
 
-  void expand(Word& word, bool is_quoted) {
-    const std::string_view text = rest().substr(0, expansion_length());
-    at_ += text.size();
-    const bool has_braces = text.starts_with("${") && text.ends_with('}');
-    const std::string name(has_braces ? text.substr(2, text.size() - 3) : text.substr(1));
+  void expand(std::string_view text, Word& word, bool is_quoted) {
+    const std::string name(text.ends_with('}') ? text.substr(2, text.size() - 3) : text.substr(1));
     std::optional<std::string> value;
     if (text == "$") {
       value = "$";
     } else if (name == "@" || name == "*") {
       word.is_arguments = true;
-    } else if (name_length(name) == name.size()) {
+    } else {
       value = assigned_.contains(name) ? assigned_[name] : variable_(name);
     }
     const bool is_known = value && word.text.size() + value->size() <= longest_word;
@@ -189,23 +183,10 @@ class ShellReader {
     word.text += is_known ? *value : text;
   }
 
-  std::size_t expansion_length() const {
-    const std::string_view text = rest();
-    if (text[0] == '`') return std::min(text.find('`', 1), text.size() - 1) + 1;
-    if (text.starts_with("$@") || text.starts_with("$*")) return 2;
-    if (!text.starts_with("$(") && !text.starts_with("${")) return 1 + name_length(text.substr(1));
-    const char open = text[1], close = open == '(' ? ')' : '}';
-    int depth = 0;
-    for (std::size_t i = 1; i < text.size(); ++i) {
-      depth += static_cast<int>(text[i] == open) - static_cast<int>(text[i] == close);
-      if (depth == 0) return i + 1;
-    }
-    return text.size();
-  }
-
   std::string_view script_;
   std::string folder_;
   const VariableLookup& variable_;
+  std::vector<ShellToken> tokens_;
   std::size_t at_ = 0;
   bool is_piped_ = false;
   std::shared_ptr<std::size_t> pipeline_end_;

@@ -21,8 +21,7 @@ struct SimpleCommand {
 
 using VariableLookup = std::function<std::optional<std::string>(const std::string& name)>;
 
-// Follows just enough of the shell's grammar to find the commands, and runs none. `script` must
-// outlive the result.
+// Runs none of them. `script` must outlive the result.
 std::vector<SimpleCommand> simple_commands(std::string_view script, const std::string& folder,
                                            const VariableLookup& variable);
 

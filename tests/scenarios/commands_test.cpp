@@ -50,6 +50,7 @@ TEST_CASE("a value is one word of text wherever it stands in a script") {
          {"printf '[%s]' {v} | cat", "printf '[%s]' '{v}'", R"(printf '[%s]' "{v}")",
           R"(printf '[%s]' {v}>&1)", R"x(printf '[%s]' "$(printf %s {v})")x",
           R"x(printf '[%s]' "$( (printf %s '{v}') )")x", R"(printf '[%s]' "`printf %s {v}`")",
+          R"(printf '[%s]' ${unset:-{v}})", R"(printf '[%s]' "${unset:-{v}}")",
           "# it's a comment\nf() { printf '[%s]' {v}; }; set -- x; f y",
           "tr -d '\\n' <<END\n[{v}]\nEND\n: {v}", "tr -d '\\n' <<-'END'\n\t[{v}]\n\tEND\n: {v}"}) {
       CAPTURE(std::string(script));
