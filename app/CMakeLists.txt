@@ -8,8 +8,9 @@ target_link_libraries(app
   PUBLIC scenarios reports_compare reports_import reports_render
          probes_environment probes_syscalls probes_stacks probes_tracing
   PRIVATE CLI11::CLI11)
+slowdiff_precompile(app parts)
 # Parsing happens once, and optimising CLI11 takes longer than all the rest of the folder.
-set_source_files_properties(cli/parse.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(cli/parse.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(slowdiff main.cpp)
 target_compile_definitions(slowdiff PRIVATE SLOWDIFF_VERSION="${PROJECT_VERSION}")

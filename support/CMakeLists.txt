@@ -3,7 +3,8 @@ find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc data)
 
-slowdiff_part(support . USES crypt fmt::fmt)
+# GCC uses a precompiled header only where its macros are defined, and simdjson brings some.
+slowdiff_part(support . GROUP _with_simdjson USES crypt fmt::fmt)
 target_link_libraries(support PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB
                       ICU::uc ICU::data)
 target_link_options(support INTERFACE LINKER:--gc-sections)

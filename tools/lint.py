@@ -19,6 +19,9 @@ TOOLS = Path(sys.executable).parent
 # clang-tidy is slow, so a pass is remembered by the content of the file and of our headers in it.
 PASSED = TOOLS.parent.parent / "tidy"
 NATIVE_SUFFIXES = {".c", ".h", ".cpp", ".hpp", ".cu", ".cuh"}
+# The build's commands, less GCC's precompiled header, which Clang cannot read.
+TIDY_COMMANDS = ROOT / "build" / "tidy" / "compile_commands.json"
+PRECOMPILED = re.compile(r" -(include \S*cmake_pch\S*|fpch-preprocess)")
 INCLUDE = re.compile(r'^#\s*include "([^"]+)"', re.MULTILINE)
 
 
@@ -48,8 +51,8 @@ def tidy(source: Path) -> bool:
     stamp = PASSED / fingerprint(source)
     if stamp.exists():
         return True
-    command = ["clang-tidy-19", "-p", "build", "--quiet", "--extra-arg=-w", str(source)]
-    result = subprocess.run(command, capture_output=True, text=True)
+    command = ["clang-tidy-19", f"-p={TIDY_COMMANDS.parent}", "--quiet", "--extra-arg=-w"]
+    result = subprocess.run([*command, source], capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
         return False
@@ -58,8 +61,10 @@ def tidy(source: Path) -> bool:
 
 
 def tidy_all(files: list[Path]) -> bool:
-    entries = json.loads(Path("build/compile_commands.json").read_text())
-    compiled = {Path(entry["file"]).resolve() for entry in entries}
+    commands = PRECOMPILED.sub("", Path("build/compile_commands.json").read_text())
+    TIDY_COMMANDS.parent.mkdir(exist_ok=True)
+    TIDY_COMMANDS.write_text(commands)
+    compiled = {Path(entry["file"]).resolve() for entry in json.loads(commands)}
     sources = [path for path in files if path.suffix in {".c", ".cpp"} and ROOT / path in compiled]
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(int(os.environ.get("JOBS", os.cpu_count() or 1))) as pool:
