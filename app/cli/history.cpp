@@ -1,5 +1,7 @@
 #include "reports/compare/history.hpp"
 
+#include <algorithm>
+
 #include "app/cli/command.hpp"
 #include "app/cli/metric_check.hpp"
 #include "app/cli/output.hpp"

@@ -406,7 +406,7 @@ CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule
   } else {
     diff.unresolved = false;
   }
-  return std::move(diff);
+  return diff;
 }
 
 double imported_drift(const std::vector<Match>& matches, const Metric& metric) {
