@@ -35,11 +35,19 @@ void add_work_rows(GpuActivity& gpu) {
   }
 }
 
+// An imported case that had figures, but no time, was once skipped.
+void take_up_untimed(Case& measured) {
+  if (measured.status != Status::skipped || !measured.reason.starts_with("not a time")) return;
+  measured.status = Status::ok;
+  measured.reason.clear();
+}
+
 }  // namespace
 
 void upgrade(Report& report) {
   for (Case& measured : report.cases) {
     for (ProcessRun& process : measured.processes) add_load_reference(process);
+    take_up_untimed(measured);
     if (measured.gpu) add_work_rows(*measured.gpu);
   }
 }

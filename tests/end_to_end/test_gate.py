@@ -145,3 +145,12 @@ def test_a_stored_diff_keeps_each_cases_own_metric(slowdiff):
     written = diff(slowdiff, *sides, "-o", "diff.json", exits=1)
     assert json.loads(slowdiff("show", "diff.json", "--format=json").stdout) == written
     assert "bytes_per_second" in slowdiff("show", "diff.json").stdout
+
+
+def test_a_case_that_an_earlier_release_skipped_for_having_no_time_is_gated(slowdiff):
+    def heap(size, **fields):
+        processes = [{"samples": [], "counter_samples": {"memory": [size]}}] * 5
+        return report({"id": "heap", "processes": processes, **fields})
+
+    old = heap(7e6, status="skipped", reason="not a time: the values' unit is byte")
+    assert diff(slowdiff, old, heap(7e7), exits=1)["verdict"] == "slower"

@@ -233,6 +233,7 @@ def test_a_decided_verdict_survives_a_signal(slowdiff, repository, outside, sign
         env={**os.environ, "TMPDIR": str(temporary)},
         stdout=subprocess.PIPE,
         text=True,
+        preexec_fn=lambda: signal.signal(signals[0], signal.SIG_DFL),  # nohup ignores one
     ) as process:
         wait_until((outside / "mark").exists)
         for number in signals:

@@ -110,7 +110,8 @@ def test_public_files_give_their_expected_values(slowdiff, public_data):
         for first in wanted["first_cases"]:
             case = by_id(shown)[first["name"]]
             if first["median_s"] is None:
-                assert case["reason"] and "seconds" not in case
+                assert "seconds" not in case
+                assert "reason" in case or case["processes"][0]["counter_samples"]
                 continue
             assert case["seconds"]["median"] == approx(first["median_s"], rel=1e-9, abs=0)
             samples = sum(len(process["samples"]) for process in case["processes"])

@@ -260,7 +260,7 @@ def test_launches_without_kernels_are_an_incomplete_trace(slowdiff, alexnet, rem
     slowdiff.write("whole.json", alexnet)
     for metric in ("wall", "gpu"):
         arguments = ("diff", "whole.json", "lossy.json", "--metric", metric)
-        assert slowdiff.json(*arguments)["verdict"] != "faster"
+        assert slowdiff.json(*arguments, exits=4)["verdict"] != "faster"
         assert "incomplete" in slowdiff(*arguments).stdout
 
 
