@@ -261,7 +261,7 @@ def test_launches_without_kernels_are_an_incomplete_trace(slowdiff, alexnet, rem
     for metric in ("wall", "gpu"):
         arguments = ("diff", "whole.json", "lossy.json", "--metric", metric)
         assert slowdiff.json(*arguments, exits=4)["verdict"] != "faster"
-        assert "incomplete" in slowdiff(*arguments).stdout
+        assert "incomplete" in slowdiff(*arguments, exits=4).stdout
 
 
 def test_invalid_events_are_counted_and_change_no_total(slowdiff, alexnet):
