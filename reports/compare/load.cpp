@@ -16,6 +16,7 @@ constexpr double often_per_cpu_second = 40;
 constexpr double stretch_per_extra_crowding = 1.6;
 constexpr double stretch_per_crowding = 0.2;               // two runs under one load still differ
 constexpr double cache_stretch_per_extra_crowding = 0.12;  // memory-bound work pays 9% at twice
+constexpr double waking_seconds = 1e-5;  // an idle CPU of a virtual machine, at worst
 
 double mean_of(const Case& measured, const Metric& metric) {
   const std::vector<double> samples = samples_of(measured, metric);
@@ -63,6 +64,7 @@ Load::Load(const Case& measured) : crowding_(crowding_of(measured)) {
   const double rivals = std::max(1.0, std::expm1(crowding_));
   const double most_lost = 2 * time_slice_seconds * rivals * switches;
   most_stretch_ = most_lost < wall ? std::log(wall / (wall - most_lost)) : HUGE_VAL;
+  if (wall > 0) most_gain_ = std::log1p(waking_seconds * hand_overs(measured) / wall);
 }
 
 double Load::crowding_over(const Load& other) const {

@@ -20,12 +20,16 @@ class Load {
   // The same for what remains once the waits are taken off: they also empty its caches.
   double most_cache_stretch_over(const Load& other) const;
 
+  // How much they may have shortened it: threads that they crowd onto one CPU hand work over
+  // without having to wake another.
+  double most_gain() const { return most_gain_; }
+
  private:
   double crowding_over(const Load& other) const;
 
   double crowding_;  // the log of the load reference
   bool accounted_ = true;
-  double most_stretch_ = 0;
+  double most_stretch_ = 0, most_gain_ = 0;
 };
 
 // The longest that a thread waits for its turn on a busy CPU, for each rival: a tick at 250 Hz.

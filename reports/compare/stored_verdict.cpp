@@ -185,19 +185,39 @@ struct StoredDiff : CaseDiff {
   double drift_up = 0, drift_down = 0;  // on a log scale
 };
 
-bool is_too_bad_to_pass(const StoredDiff& diff, const StoredRule& rule) {
-  const double change = std::log(*diff.ratio);
-  const double beyond_drift =
-      change > 0 ? std::max(0.0, change - diff.drift_up) : std::min(0.0, change + diff.drift_down);
-  return slowdiff::is_too_bad_to_pass(rule.metric.worsening(std::exp(beyond_drift)),
-                                      rule.threshold);
+// Of the two reports' own figures, with nothing corrected or set aside.
+std::optional<double> stopwatch_ratio(const Case& base, const Case& head, const Metric& metric,
+                                      bool by_mean) {
+  const auto centre_of = by_mean ? mean : median;
+  const auto base_samples = samples_of(base, metric), head_samples = samples_of(head, metric);
+  if (base_samples.empty() || head_samples.empty() || centre_of(base_samples) <= 0) return {};
+  return centre_of(head_samples) / centre_of(base_samples);
+}
+
+// No interval vouches for the estimate here, so the stopwatch must bear it out.
+bool is_too_bad_to_pass(const StoredDiff& diff, std::optional<double> stopwatch,
+                        const StoredRule& rule) {
+  const auto is_too_bad = [&](double ratio) {
+    const double change = std::log(ratio);
+    const double drift = std::clamp(change, -diff.drift_down, diff.drift_up);
+    return slowdiff::is_too_bad_to_pass(rule.metric.worsening(std::exp(change - drift)),
+                                        rule.threshold);
+  };
+  return is_too_bad(*diff.ratio) && is_too_bad(stopwatch.value_or(*diff.ratio));
+}
+
+// How far the machine's speed moved between a run's own processes, on a log scale.
+double unsteadiness(const Side& side) {
+  std::vector<double> references;
+  for (const Observation& one : side.observations) references.push_back(one.reference);
+  return standard_deviation(references);
 }
 
 StoredDiff judge_sides(Side base, Side head, const StoredRule& rule) {
   const bool lower = rule.metric.lower_is_better;
   double change = std::log(head.centre / base.centre);
   Interval unseen;
-  double sensitivity = 0;
+  double sensitivity = 0, unsteady = 0;
   if (!base.observations.empty() && !head.observations.empty()) {
     const double sign = lower ? 1 : -1;
     const AdjustedLevels levels =
@@ -211,6 +231,8 @@ StoredDiff judge_sides(Side base, Side head, const StoredRule& rule) {
       (sign * shift > 0 ? unseen.low : unseen.high) += std::abs(shift);
     };
     allow_for(unseen_compute_share.at(sensitivity) * levels.reference_shift);
+    unsteady =
+        unseen_compute_share.at(sensitivity) * std::max(unsteadiness(base), unsteadiness(head));
     if (!base.memory_references.empty() && !head.memory_references.empty()) {
       allow_for(unseen_memory_share.at(sensitivity) *
                 (median(head.memory_references) - median(base.memory_references)));
@@ -236,7 +258,7 @@ StoredDiff judge_sides(Side base, Side head, const StoredRule& rule) {
   if (const char* why = (base.doubt > head.doubt ? base : head).doubt_reason) {
     diff.notes.push_back(fmt::format("{}, so the interval is wider", why));
   }
-  return {std::move(diff), unseen.low, unseen.high};
+  return {std::move(diff), unseen.low + unsteady, unseen.high + unsteady};
 }
 
 CaseDiff judge_with_zero(double base, double head, const StoredRule& rule) {
@@ -320,6 +342,7 @@ StoredDiff allow_for_load(StoredDiff raw, const Case& base, const Case& head,
     const double of_head = head_load.most_stretch_over(base_load, beyond_cpu);
     const double of_base = base_load.most_stretch_over(head_load, -beyond_cpu);
     sign > 0 ? allow_for(of_head, of_base) : allow_for(of_base, of_head);
+    (sign > 0 ? diff.drift_up : diff.drift_down) += std::min(of_base, base_load.most_gain());
     if (has_cpu && *diff.resolution > unwidened + least_noted_widening) {
       diff.notes.push_back(
           fmt::format("CPU time, which load moves far less, is {}; --metric cpu gates it",
@@ -338,11 +361,9 @@ StoredDiff allow_for_load(StoredDiff raw, const Case& base, const Case& head,
 // must never find it pointing the other way.
 void answer_to_stopwatch(const Case& base, const Case& head, const StoredRule& rule,
                          CaseDiff& diff) {
-  const auto centre_of = diff.statistic == "mean" ? mean : median;
-  const auto base_samples = samples_of(base, rule.metric);
-  const auto head_samples = samples_of(head, rule.metric);
-  if (base_samples.empty() || head_samples.empty() || centre_of(base_samples) <= 0) return;
-  const double raw = centre_of(head_samples) / centre_of(base_samples);
+  const auto stopwatch = stopwatch_ratio(base, head, rule.metric, diff.statistic == "mean");
+  if (!stopwatch) return;
+  const double raw = *stopwatch;
   const bool is_change = diff.verdict == Verdict::slower || diff.verdict == Verdict::faster;
   const bool is_turned = is_change && (raw - 1) * (*diff.ratio - 1) <= 0;
   if (is_turned) reach(diff, raw, raw, rule);
@@ -380,7 +401,7 @@ CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule
   }
   StoredDiff diff =
       allow_for_load(judge_sides(base_side, head_side, rule), base, head, rule, false);
-  diff.unresolved = is_too_bad_to_pass(diff, rule);
+  diff.unresolved = is_too_bad_to_pass(diff, stopwatch_ratio(base, head, rule.metric, false), rule);
 
   const bool can_show_a_tail = std::min(base_side.sample_count, head_side.sample_count) >= 40;
   if (diff.verdict != Verdict::slower && can_show_a_tail) {
@@ -392,7 +413,8 @@ CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule
     const bool is_slower =
         verdict_of(*by_mean.ratio, by_mean.interval, strictly) == Verdict::slower;
     by_mean.unresolved =
-        !is_slower && !diff.unresolved && is_too_bad_to_pass(by_mean, rule) &&
+        !is_slower && !diff.unresolved &&
+        is_too_bad_to_pass(by_mean, stopwatch_ratio(base, head, rule.metric, true), rule) &&
         slow_runs_recur(losses_of(head, rule.metric), losses_of(base, rule.metric));
     if (by_mean.unresolved) by_mean.verdict = Verdict::inconclusive;
     if (is_slower || by_mean.unresolved) {

@@ -77,6 +77,54 @@ TEST_CASE("a change that load cannot explain is still found") {
   CHECK(Recorder{Work::asleep_in_child}.compare(false, 1.2, true, 1).verdict == Verdict::slower);
 }
 
+// Each process waits for another thread `hand_overs` times in a call.
+Report run_of(const std::vector<double>& times, double load, double hand_overs = 0,
+              double unsteadiness = 0) {
+  Case measured{.id = "a"};
+  for (std::size_t i = 0; i < 12; ++i) {
+    const double time = times[i % times.size()];
+    measured.processes.push_back(
+        {.samples = {time},
+         .cpu_samples = {time},
+         .counter_samples = {{"run_queue_seconds", {time * 0.05}},
+                             {"context_switches", {hand_overs + 1}},
+                             {"voluntary_context_switches", {hand_overs}}},
+         .references = {{"compute", 1e-5 * std::exp(i < 6 ? unsteadiness : -unsteadiness)},
+                        {"load", load}}});
+  }
+  return {.cases = {measured}};
+}
+
+bool is_unresolved(const Report& base, const Report& head) {
+  const CaseDiff diff = compare_reports(base, head, {}).cases.at(0);
+  REQUIRE(diff.verdict == Verdict::inconclusive);
+  return diff.unresolved;
+}
+
+TEST_CASE("an estimate that the stopwatch does not bear out leaves nothing unresolved") {
+  const Report head = run_of({150e-6, 280e-6, 290e-6, 300e-6}, 1);
+  CHECK(is_unresolved(run_of({60e-6, 210e-6, 210e-6, 290e-6}, 1), head));
+  CHECK_FALSE(is_unresolved(run_of({60e-6, 280e-6, 280e-6, 290e-6}, 1), head));
+}
+
+TEST_CASE("hand-overs that were cheaper on a crowded machine leave nothing unresolved") {
+  const auto after_busy_base = [](double hand_overs) {
+    return is_unresolved(run_of({30e-6, 70e-6, 120e-6}, 2, hand_overs),
+                         run_of({45e-6, 105e-6, 180e-6}, 1, hand_overs));
+  };
+  CHECK(after_busy_base(0));
+  CHECK_FALSE(after_busy_base(6));
+}
+
+TEST_CASE("a machine whose speed moves within a run counts as drifting") {
+  const auto on_machine = [](double unsteadiness) {
+    return is_unresolved(run_of({0.6, 1, 1.4}, 1, 0, unsteadiness),
+                         run_of({0.75, 1.25, 1.75}, 1, 0, unsteadiness));
+  };
+  CHECK(on_machine(0));
+  CHECK_FALSE(on_machine(0.25));
+}
+
 TEST_CASE("caches that other programs empty are not a slowdown") {
   Recorder recorder{Work::main_thread};
   const Report quiet = recorder.record(0.05, false), busy = recorder.record(0.05 * 1.09, true);
