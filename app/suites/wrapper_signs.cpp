@@ -17,8 +17,9 @@ constexpr std::string_view task_runners[] = {
     "nox",      "hatch", "poe",   "pixi",  "mise",  "colcon", "npm",   "pnpm",  "yarn"};
 
 // They run a program elsewhere, or inside themselves.
-constexpr std::string_view remote_runners[] = {"docker", "podman", "nerdctl",  "kubectl", "ssh",
-                                               "adb",    "srun",   "valgrind", "qemu-"};
+constexpr std::string_view remote_runners[] = {
+    "docker", "podman",   "nerdctl", "kubectl", "ssh", "adb",   "srun", "valgrind",
+    "qemu-",  "ld-linux", "ld.so",   "wine",    "sde", "box64", "drrun"};
 
 // How scripts in Python, Perl, Ruby and JavaScript start a program.
 constexpr std::string_view starting_calls[] = {"subprocess", "os.exec",   "spawn",        "popen",
@@ -67,8 +68,9 @@ std::optional<FoundHarness> harness_among_words(const SuiteCommand& command) {
 
 bool may_start_harness(const SuiteCommand& command, int depth) {
   const std::string name = command.program_name();
-  if (std::ranges::count(task_runners, name) > 0 || contains(command.inner[0], "$") ||
-      harness_among_words(command)) {
+  // As after `cd "$(dirname "$0")"`, only running it tells which program this is.
+  const bool is_computed = (command.folder + command.inner[0]).find_first_of("$`") != name.npos;
+  if (std::ranges::count(task_runners, name) > 0 || is_computed || harness_among_words(command)) {
     return true;
   }
   if (is_interpreter(name)) return is_given_starting_code(command);

@@ -37,6 +37,7 @@ def compared(slowdiff, base, head, exits, *options):
         ("make -s", "Makefile", f"all:\n\t{ONE} | tee log\n"),
         ("ctest", "CTestTestfile.cmake", 'add_test(b ./bench "--benchmark_filter=steady<")'),
         ("bash -e run", "run", "for b in ./ben*; do $b '--benchmark_filter=steady<'; done"),
+        ("sh run", "run", f'cd "$(dirname "$0")"\n{ONE}'),
         ("sh run", "run", f"env -i FACTOR=$FACTOR {ONE} > log"),
         (
             f"{sys.executable} -S run.py",
@@ -185,6 +186,13 @@ def test_a_harness_in_a_container_is_suspect(slowdiff):
     slowdiff.write("docker", "#!/bin/sh\n").chmod(0o755)
     line = "./docker run image /app/bench --benchmark_filter=sort"
     (case,) = compared(slowdiff, line, line, 4, "--threshold=1000%").values()
+    assert case["suspect"]
+
+
+def test_a_harness_inside_the_dynamic_loader_is_suspect(project):
+    loader = next(word for word in Path("/proc/self/maps").read_text().split() if "/ld-" in word)
+    line = f"{loader} {ONE}"
+    (case,) = compared(project, line, line, 4, "--threshold=1000%").values()
     assert case["suspect"]
 
 
