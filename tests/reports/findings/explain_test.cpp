@@ -278,7 +278,7 @@ TEST_CASE_FIXTURE(Comparison,
   head = side({in("work", 50)}, 1 * ms);
   head.profile->stacks = base.profile->stacks;
   head.profile->totals["unsampled_seconds"] = 45 * ms;
-  const Value& split = *first().evidence.find("split");
+  const Value split = *first().evidence.find("split");
   CHECK(split.find("kernel_seconds")->number() == doctest::Approx(1 * ms));
   CHECK(split.find("user_seconds")->number() == doctest::Approx(40 * ms));
 }
