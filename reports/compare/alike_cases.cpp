@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "reports/model/tools.hpp"
 #include "reports/model/trace_names.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/strings.hpp"
@@ -90,7 +91,7 @@ AlikeCases::AlikeCases(Source base, Source head, const Metric& metric)
 // nvbench's cold time comes with the others, which a state may have alone.
 void AlikeCases::match_timing(const Side& lacking, Side& other) {
   const Timing wanted = lacking.basis.timing;
-  if (other.basis.timing != Timing::usual || other.report.source != "nvbench") return;
+  if (other.basis.timing != Timing::usual || !tool_of(other.report).times_gpu_cold) return;
   const Case& cold = other.original;
   if (wanted == Timing::gpu_batch && cold.counters.contains("batch_seconds")) {
     replace_figure(other.edit(), metric_, {.mean = cold.counters.at("batch_seconds")});
@@ -131,7 +132,7 @@ void AlikeCases::match_scale() {
 // Causes are found by splitting a time into CPU time and waiting. That fails for a time that the
 // benchmark took itself or that is the GPU's, and where threads' times were summed or divided.
 void AlikeCases::hide_unrelated_cpu_time(Side& side) const {
-  const bool is_unrelated = side.report.source == "nvbench" ||
+  const bool is_unrelated = tool_of(side.report).times_gpu_cold ||
                             harness_threads(side.report, side.original) > 1 ||
                             side.original.own_clock;
   if (!is_unrelated || metric_.is(Metric::Kind::cpu)) return;
@@ -199,14 +200,15 @@ void AlikeCases::doubt_trace(const Side& side, const Side& other, Verdict flatte
 std::optional<std::string> why_unknown(const Report& report, const Case& measured,
                                        const Metric& metric) {
   const auto found = measured.unavailable.find(metric.name);
-  if ((report.source == "slowdiff" && !metric.is(Metric::Kind::kernel)) ||
+  if ((tool_of(report).is_ours && !metric.is(Metric::Kind::kernel)) ||
       found == measured.unavailable.end())
     return std::nullopt;
   return found->second;
 }
 
 bool was_stopped_by_error(const Report& report, const Case& measured) {
-  return report.source == "nvbench" && measured.reason.starts_with("Unexpected error");
+  const char* start = tool_of(report).error_skip_start;
+  return start != nullptr && measured.reason.starts_with(start);
 }
 
 }  // namespace slowdiff

@@ -1,5 +1,7 @@
 #include "reports/compare/alike_series.hpp"
 
+#include "reports/model/tools.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -16,7 +18,7 @@ void note_once(std::vector<std::string>& notes, std::string note) {
 void AlikeSeries::add(const Report& report, const Case& measured, const Metric& metric,
                       std::size_t file) {
   const bool is_traced = is_from_trace(measured, metric);
-  if (report.source == "slowdiff" && !is_traced) return;
+  if (tool_of(report).is_ours && !is_traced) return;
   readings_[measured.id].push_back(
       {.mean = mean_of(measured, metric).value_or(SampleSummary{}).mean,
        .file = static_cast<std::uint32_t>(file),

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 
+#include "reports/model/tools.hpp"
 #include "reports/model/trace_names.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
@@ -54,7 +55,7 @@ Basis::Timing timing_of(const Report& report, const Case& measured, const Metric
   if (std::ranges::count(measured.notes, stepless_trace_note) > 0) {
     return Basis::Timing::whole_trace;
   }
-  if (report.source != "nvbench" || !metric.is_clock()) return Basis::Timing::usual;
+  if (!tool_of(report).times_gpu_cold || !metric.is_clock()) return Basis::Timing::usual;
   const auto gpu = measured.summaries.find("gpu");
   if (gpu == measured.summaries.end()) return Basis::Timing::host_only;
   const auto batch = measured.counters.find("batch_seconds");
@@ -103,7 +104,7 @@ std::optional<SampleSummary> mean_of(const Case& measured, const Metric& metric)
 }
 
 double harness_threads(const Report& report, const Case& measured) {
-  if (report.source != "Google Benchmark") return 1;
+  if (!tool_of(report).counts_threads) return 1;
   // The harness appends its own count last, after any argument of that name.
   constexpr std::string_view label = "/threads:";
   const std::size_t at = measured.id.rfind(label);

@@ -14,6 +14,7 @@
 #include "reports/compare/verdict.hpp"
 #include "reports/findings/causes/explain.hpp"
 #include "reports/model/harness_note.hpp"
+#include "reports/model/tools.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/error.hpp"
@@ -71,7 +72,7 @@ class Comparison {
         options_(options),
         judged_(judged),
         matches_(match_cases(base, head)) {
-    if (base.source != "slowdiff" || head.source != "slowdiff") {
+    if (!tool_of(base).is_ours || !tool_of(head).is_ours) {
       rule_.imported_drift = imported_drift(matches_, options.metric);
     }
     const auto both_ran = [](const Match& match) { return ran(match.base) && ran(match.head); };

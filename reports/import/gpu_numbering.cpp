@@ -1,5 +1,7 @@
 #include "reports/import/gpu_numbering.hpp"
 
+#include "reports/model/tools.hpp"
+
 #include <fmt/core.h>
 
 namespace slowdiff {
@@ -48,7 +50,7 @@ Numbering pair_gpus(const Models& ours, Models theirs) {
 }  // namespace
 
 void number_gpus_like(const Environment& reference, Report& report) {
-  if (report.source != "nvbench") return;
+  if (!tool_of(report).numbers_gpus) return;
   const Numbering numbering = pair_gpus(gpu_models(report.environment), gpu_models(reference));
   for (Case& measured : report.cases) {
     const auto device = measured.params.find("Device");

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "reports/model/names.hpp"
+#include "reports/model/tools.hpp"
 #include "reports/render/outline/case_tables.hpp"
 #include "reports/render/outline/outline.hpp"
 #include "reports/render/outline/trace_tables.hpp"
@@ -68,8 +69,8 @@ void add_timings(Outline& outline, const Report& report, std::size_t width) {
   std::vector<std::optional<double>> loose_ratios;
   for (const Cases& cases : measured_by_scenario(report)) {
     const std::vector<std::optional<double>> ratios = ratios_to_fastest(cases);
-    // Go's only parameter is the package, which its ids already have.
-    if (cases.front()->params.empty() || cases.front()->scenario.empty() || report.source == "Go") {
+    if (cases.front()->params.empty() || cases.front()->scenario.empty() ||
+        tool_of(report).ids_hold_params) {
       loose.insert(loose.end(), cases.begin(), cases.end());
       loose_ratios.insert(loose_ratios.end(), ratios.begin(), ratios.end());
       continue;
@@ -211,7 +212,7 @@ Outline opening_of(const Report& report) {
                    failed > 0 ? Tone::bad : Tone::strong}};
   const std::string gpu = gpu_name(report);
   const std::string origin =
-      join({report.source == "slowdiff" ? "" : "from " + report.source,
+      join({tool_of(report).is_ours ? "" : "from " + report.source,
             fact(report.environment, "cpu.model"), gpu, describe_shards(report.shards)},
            " · ");
   if (!origin.empty()) outline.summary.push_back({origin, Tone::quiet});

@@ -1,0 +1,31 @@
+#include "reports/model/tools.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+namespace slowdiff {
+namespace {
+
+struct Tool {
+  std::string_view source;
+  ToolTraits traits;
+};
+
+constexpr std::array tools{
+    Tool{"slowdiff", {.is_ours = true}},
+    Tool{"nvbench",
+         {.times_gpu_cold = true, .numbers_gpus = true, .error_skip_start = "Unexpected error"}},
+    Tool{"Google Benchmark", {.counts_threads = true}},
+    Tool{"Go", {.appends_cpu_count = true, .ids_hold_params = true}},
+};
+
+}  // namespace
+
+const ToolTraits& tool_of(const Report& report) {
+  static constexpr ToolTraits plain;
+  const auto* found = std::ranges::find(tools, report.source, &Tool::source);
+  return found != tools.end() ? found->traits : plain;
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "reports/model/report.hpp"
+
+namespace slowdiff {
+
+// What general code must know of the tool that wrote a report. Most tools need none of it.
+struct ToolTraits {
+  bool is_ours = false;
+  // Its time is the GPU's, taken cold; beside it stand a batch time and the host's time.
+  bool times_gpu_cold = false;
+  // Its ids hold the number of the GPU, which depends on the machine.
+  bool numbers_gpus = false;
+  // Its ids end in "/threads:N", and its versions divide figures by N differently.
+  bool counts_threads = false;
+  // Its names end in a count of CPUs, which cannot always be told from a part of the name.
+  bool appends_cpu_count = false;
+  bool ids_hold_params = false;
+  // How the reason starts of a case that it skipped for an error; null if it fails those.
+  const char* error_skip_start = nullptr;
+};
+
+const ToolTraits& tool_of(const Report& report);
+
+}  // namespace slowdiff
