@@ -34,6 +34,9 @@ struct Finding {
   std::optional<SweepSpan> span;
   // The nearest code of the user's, or of the package concerned.
   std::optional<Place> source;
+  // For ranking a diff's causes; not stored. The key of the environment that changed, and the
+  // operator that launched a kernel.
+  std::string environment_key, op;
   // These two are for readers. Our own code goes by the fields above where it can.
   std::string stored_kind;
   Value evidence = Value::object();

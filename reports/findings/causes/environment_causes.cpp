@@ -228,6 +228,7 @@ Finding blame(const TimeChange& change, const std::vector<Change>& changes,
     if (keys.items().size() < 2) text += (text.empty() ? "" : ", ") + change_in_words(one);
     keys.push(one.key);
   }
+  found.environment_key = changes[0].key;
   found.with("key", changes[0].key).with("keys", std::move(keys));
   if (changes[0].base) found.with("base", *changes[0].base);
   if (changes[0].head) found.with("head", *changes[0].head);

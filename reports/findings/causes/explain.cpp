@@ -30,7 +30,7 @@ void append(std::vector<Finding>& findings, std::vector<Finding> more) {
 // Whoever compares two cards knows that they differ, though, and asks which operators grew.
 void rank(std::vector<Finding>& findings) {
   const bool names_operators = std::ranges::any_of(findings, [](const Finding& found) {
-    return found.kind == FindingKind::gpu_kernel && found.evidence.find("operator");
+    return found.kind == FindingKind::gpu_kernel && !found.op.empty();
   });
   std::ranges::stable_sort(findings, std::greater{}, [&](const Finding& found) {
     const bool is_environment = found.kind == FindingKind::environment;
@@ -130,7 +130,7 @@ void drop_vague_findings(std::vector<Finding>& findings) {
 
 // Any other change of the environment that the evidence points to is a cause by itself.
 bool is_new_version(const Finding& found) {
-  const std::string& key = found.evidence.find("key")->text();
+  const std::string& key = found.environment_key;
   return key.starts_with("package.") || key.starts_with("library.");
 }
 

@@ -77,6 +77,7 @@ std::optional<Finding> idle_extension(const ProbedChange& change,
     found.message = fmt::format("the C extension {} {}; without it the time is in {}", file, words,
                                 place->in_words());
     const std::string key = package_key(folder.substr(0, folder.size() - 1));
+    found.environment_key = key;
     found.with("key", key).with("keys", Value::array().push(key)).with("library", file);
     const Change* package = change_of(environment, key);
     if (package != nullptr && package->base) found.with("base", *package->base);

@@ -246,7 +246,7 @@ void add_origin(Finding& found, const WorkGroup& group, PlacedBy measure) {
   const Origin& origin = row.origin;
 
   if (const std::string& op = origin.op_or_range(); !op.empty()) {
-    found.with("operator", op);
+    found.with("operator", op).op = op;
     if (!contains(found.message, op)) found.message += ", in " + op;
   }
   if (!origin.forward_op.empty()) {
