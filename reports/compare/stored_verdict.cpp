@@ -18,6 +18,7 @@ namespace slowdiff {
 namespace {
 
 constexpr double suite_error = 0.05;
+constexpr double widest_radius = 20;  // on a log scale; it keeps an interval finite
 constexpr double least_noted_widening = 0.02;
 
 // What is assumed where the data cannot tell: standard deviations, on a log scale.
@@ -180,10 +181,40 @@ Side side_of(const Case& measured, const Metric& metric, Statistic statistic) {
   return side;
 }
 
-// A verdict, and how far the machine's measured drift could have moved its ratio up or down.
-struct StoredDiff : CaseDiff {
-  double drift_up = 0, drift_down = 0;  // on a log scale
+// How far an interval's ends were moved, on a log scale.
+struct WideningStep {
+  Widening why;
+  double low = 0, high = 0;
 };
+
+struct StoredDiff : CaseDiff {
+  std::vector<WideningStep> widenings;
+  // How far the machine could have moved the ratio up and down, beyond what the interval holds.
+  double unsteady_up = 0, unsteady_down = 0;
+};
+
+// The machine's doing, and measured.
+bool is_drift(Widening why) {
+  return why == Widening::compute_shift || why == Widening::memory_shift ||
+         why == Widening::emptied_caches || why == Widening::load;
+}
+
+void reach(StoredDiff& diff, Widening why, Interval ends, const StoredRule& rule) {
+  if (why != rule.left_out) {
+    const Interval old = *diff.interval;
+    diff.interval = {std::min(old.low, ends.low), std::max(old.high, ends.high)};
+    diff.widenings.push_back(
+        {why, std::log(old.low / diff.interval->low), std::log(diff.interval->high / old.high)});
+  }
+  diff.resolution = resolution_of(*diff.interval);
+  diff.verdict =
+      verdict_of(*diff.ratio, diff.interval, {rule.threshold, rule.metric.lower_is_better});
+}
+
+void widen(StoredDiff& diff, const WideningStep& step, const StoredRule& rule) {
+  reach(diff, step.why,
+        {diff.interval->low / std::exp(step.low), diff.interval->high * std::exp(step.high)}, rule);
+}
 
 // Of the two reports' own figures, with nothing corrected or set aside.
 std::optional<double> stopwatch_ratio(const Case& base, const Case& head, const Metric& metric,
@@ -197,9 +228,13 @@ std::optional<double> stopwatch_ratio(const Case& base, const Case& head, const 
 // No interval vouches for the estimate here, so the stopwatch must bear it out.
 bool is_too_bad_to_pass(const StoredDiff& diff, std::optional<double> stopwatch,
                         const StoredRule& rule) {
+  double up = diff.unsteady_up, down = diff.unsteady_down;
+  for (const WideningStep& step : diff.widenings) {
+    if (is_drift(step.why)) up += step.low, down += step.high;
+  }
   const auto is_too_bad = [&](double ratio) {
     const double change = std::log(ratio);
-    const double drift = std::clamp(change, -diff.drift_down, diff.drift_up);
+    const double drift = std::clamp(change, -down, up);
     return slowdiff::is_too_bad_to_pass(rule.metric.worsening(std::exp(change - drift)),
                                         rule.threshold);
   };
@@ -216,7 +251,7 @@ double unsteadiness(const Side& side) {
 StoredDiff judge_sides(Side base, Side head, const StoredRule& rule) {
   const bool lower = rule.metric.lower_is_better;
   double change = std::log(head.centre / base.centre);
-  Interval unseen;
+  std::vector<WideningStep> shifts;
   double sensitivity = 0, unsteady = 0;
   if (!base.observations.empty() && !head.observations.empty()) {
     const double sign = lower ? 1 : -1;
@@ -227,38 +262,47 @@ StoredDiff judge_sides(Side base, Side head, const StoredRule& rule) {
     base.level = levels.base;
     head.level = levels.head;
     change = sign * (levels.head.centre - levels.base.centre);
-    const auto allow_for = [&](double shift) {
-      (sign * shift > 0 ? unseen.low : unseen.high) += std::abs(shift);
+    const auto allow_for = [&](Widening why, double shift) {
+      shifts.push_back({why, std::max(0.0, sign * shift), std::max(0.0, -sign * shift)});
     };
-    allow_for(unseen_compute_share.at(sensitivity) * levels.reference_shift);
+    allow_for(Widening::compute_shift,
+              unseen_compute_share.at(sensitivity) * levels.reference_shift);
     unsteady =
         unseen_compute_share.at(sensitivity) * std::max(unsteadiness(base), unsteadiness(head));
     if (!base.memory_references.empty() && !head.memory_references.empty()) {
-      allow_for(unseen_memory_share.at(sensitivity) *
-                (median(head.memory_references) - median(base.memory_references)));
+      allow_for(Widening::memory_shift,
+                unseen_memory_share.at(sensitivity) *
+                    (median(head.memory_references) - median(base.memory_references)));
     }
   }
 
   const double error = suite_error / static_cast<double>(rule.cases_in_suite);
-  const double drift = rule.imported_drift.value_or(own_drift.at(sensitivity));
-  const double assumed =
-      std::hypot(rule.metric.depends_on_speed() ? drift : 0, base.doubt, head.doubt);
-  const double radius = std::min(20.0, std::hypot(welch_radius(base.level, head.level, error),
-                                                  normal_quantile(1 - error / 2) * assumed));
   const double ratio = std::exp(change);
-  const Interval interval{std::exp(change - radius - unseen.low),
-                          std::exp(change + radius + unseen.high)};
-  CaseDiff diff{.verdict = verdict_of(ratio, interval, {rule.threshold, lower}),
-                .base = base.centre,
-                .head = base.observations.empty() ? head.centre : base.centre * ratio,
-                .ratio = ratio,
-                .interval = interval,
-                .threshold = rule.threshold,
-                .resolution = resolution_of(interval)};
+  double radius = std::min(widest_radius, welch_radius(base.level, head.level, error));
+  StoredDiff diff{{.base = base.centre,
+                   .head = base.observations.empty() ? head.centre : base.centre * ratio,
+                   .ratio = ratio,
+                   .interval = Interval{std::exp(change - radius), std::exp(change + radius)},
+                   .threshold = rule.threshold},
+                  {},
+                  unsteady,
+                  unsteady};
+  // Independent errors add in squares.
+  const auto allow_for_deviation = [&](Widening why, double deviation) {
+    if (why == rule.left_out) return;
+    const double wider =
+        std::min(widest_radius, std::hypot(radius, normal_quantile(1 - error / 2) * deviation));
+    widen(diff, {why, wider - radius, wider - radius}, rule);
+    radius = wider;
+  };
+  const double drift = rule.imported_drift.value_or(own_drift.at(sensitivity));
+  allow_for_deviation(Widening::assumed_drift, rule.metric.depends_on_speed() ? drift : 0);
+  allow_for_deviation(Widening::thin_data, std::hypot(base.doubt, head.doubt));
+  for (const WideningStep& shift : shifts) widen(diff, shift, rule);
   if (const char* why = (base.doubt > head.doubt ? base : head).doubt_reason) {
     diff.notes.push_back(fmt::format("{}, so the interval is wider", why));
   }
-  return {std::move(diff), unseen.low + unsteady, unseen.high + unsteady};
+  return diff;
 }
 
 CaseDiff judge_with_zero(double base, double head, const StoredRule& rule) {
@@ -297,13 +341,6 @@ bool is_one_run(const Case& base, const Case& head, const Metric& metric) {
                     head.processes.end(), is_copy);
 }
 
-void reach(CaseDiff& diff, double low, double high, const StoredRule& rule) {
-  diff.interval = {std::min(diff.interval->low, low), std::max(diff.interval->high, high)};
-  diff.resolution = resolution_of(*diff.interval);
-  diff.verdict =
-      verdict_of(*diff.ratio, diff.interval, {rule.threshold, rule.metric.lower_is_better});
-}
-
 // What other programs took is subtracted from both sides or from neither. Where it is, the interval
 // still reaches the stopwatch's ratio; where it is not, it reaches as far as they could explain.
 // CPU time has no waits to subtract, and pays only for the caches that they emptied.
@@ -324,15 +361,12 @@ StoredDiff allow_for_load(StoredDiff raw, const Case& base, const Case& head,
                                            side_of(head, metric, {by_mean, true}), rule)
                              : raw;
   const double unwidened = *diff.resolution;
-  const auto allow_for = [&](double up, double down) {
-    reach(diff, diff.interval->low / std::exp(up), diff.interval->high * std::exp(down), rule);
-    diff.drift_up += up;
-    diff.drift_down += down;
-  };
   if (corrects || is_cpu) {
-    allow_for(head_load.most_cache_stretch_over(base_load),
-              base_load.most_cache_stretch_over(head_load));
-    reach(diff, *raw.ratio, *raw.ratio, rule);
+    widen(diff,
+          {Widening::emptied_caches, head_load.most_cache_stretch_over(base_load),
+           base_load.most_cache_stretch_over(head_load)},
+          rule);
+    reach(diff, Widening::uncorrected_ratio, {*raw.ratio, *raw.ratio}, rule);
   } else {
     const auto base_cpu = estimate(base, "cpu"), head_cpu = estimate(head, "cpu");
     const bool has_cpu = base_cpu && head_cpu && base_cpu->median > 0 && head_cpu->median > 0;
@@ -341,8 +375,8 @@ StoredDiff allow_for_load(StoredDiff raw, const Case& base, const Case& head,
         sign * std::log(*raw.ratio) - (has_cpu ? std::log(head_cpu->median / base_cpu->median) : 0);
     const double of_head = head_load.most_stretch_over(base_load, beyond_cpu);
     const double of_base = base_load.most_stretch_over(head_load, -beyond_cpu);
-    sign > 0 ? allow_for(of_head, of_base) : allow_for(of_base, of_head);
-    (sign > 0 ? diff.drift_up : diff.drift_down) += std::min(of_base, base_load.most_gain());
+    widen(diff, {Widening::load, sign > 0 ? of_head : of_base, sign > 0 ? of_base : of_head}, rule);
+    (sign > 0 ? diff.unsteady_up : diff.unsteady_down) += std::min(of_base, base_load.most_gain());
     if (has_cpu && *diff.resolution > unwidened + least_noted_widening) {
       diff.notes.push_back(
           fmt::format("CPU time, which load moves far less, is {}; --metric cpu gates it",
@@ -360,13 +394,13 @@ StoredDiff allow_for_load(StoredDiff raw, const Case& base, const Case& head,
 // Whoever sets the two reports side by side must be able to see why the diff differs from them, and
 // must never find it pointing the other way.
 void answer_to_stopwatch(const Case& base, const Case& head, const StoredRule& rule,
-                         CaseDiff& diff) {
+                         StoredDiff& diff) {
   const auto stopwatch = stopwatch_ratio(base, head, rule.metric, diff.statistic == "mean");
   if (!stopwatch) return;
   const double raw = *stopwatch;
   const bool is_change = diff.verdict == Verdict::slower || diff.verdict == Verdict::faster;
   const bool is_turned = is_change && (raw - 1) * (*diff.ratio - 1) <= 0;
-  if (is_turned) reach(diff, raw, raw, rule);
+  if (is_turned) reach(diff, Widening::stopwatch, {raw, raw}, rule);
   if (!is_turned && std::abs(std::log(raw / *diff.ratio)) < 0.1) return;
   diff.notes.push_back(fmt::format("{} before allowing for the machine's speed and other programs",
                                    format_change(raw)));

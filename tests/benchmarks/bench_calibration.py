@@ -13,12 +13,13 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from harness import SLOWDIFF, print_table, scratch, slowdiff_json
+from harness import BUILD, SLOWDIFF, print_table, scratch, slowdiff_json
 from noise import condition, trials
 from shapes import SHAPES
 
 CONDITIONS = ("quiet", "noisy", "busy")
 STORED_CONDITIONS = ("quiet", "busy")
+WITHOUT_WIDENINGS = BUILD / "tests" / "benchmarks" / "stored" / "without_widenings"
 
 
 def kept(path, make):
@@ -104,10 +105,24 @@ def stored_reports(shape, amounts, noise, count, folder):
     return sides
 
 
+def widenings_table(unchanged, slowed):
+    """Each is a list of a base's and a head's paths."""
+
+    def counts(pairs):
+        lines = "".join(f"{base} {head}\n" for base, head in pairs)
+        printed = subprocess.check_output([WITHOUT_WIDENINGS], input=lines, text=True)
+        return [line.split() for line in printed.splitlines()]
+
+    rows = [[*same, *slower[1:]] for same, slower in zip(counts(unchanged), counts(slowed))]
+    print(f"\nWith one widening left out: {len(unchanged)} unchanged diffs, {len(slowed)} of +20%")
+    print_table(["left out", "unchanged: slower", "faster", "+20%: slower", "faster"], rows)
+
+
 def stored_table(shapes, amounts, options, folder):
     noises = [noise for noise in STORED_CONDITIONS if noise in options.condition]
     pairings = list(itertools.product(noises, repeat=2))
     rows, total = [], Counter()
+    unchanged, slowed = [], []
     for shape in shapes:
         reports = {
             noise: stored_reports(shape, amounts[shape.name], noise, options.reports, folder)
@@ -115,13 +130,14 @@ def stored_table(shapes, amounts, options, folder):
         }
         row = [shape.name]
         for base_noise, head_noise in pairings:
-            counts = tally(
-                [
-                    slowdiff_json("diff", base, head)["verdict"]
-                    for base, head in itertools.product(reports[base_noise][0], heads)
-                    if base != head
-                ]
+            diffs = [
+                [(b, h) for b, h in itertools.product(reports[base_noise][0], heads) if b != h]
                 for heads in reports[head_noise]
+            ]
+            unchanged += diffs[0]
+            slowed += diffs[1]
+            counts = tally(
+                [slowdiff_json("diff", *paths)["verdict"] for paths in side] for side in diffs
             )
             total.update(counts)
             row.append(cell_text(counts))
@@ -129,6 +145,7 @@ def stored_table(shapes, amounts, options, folder):
     print("\nCalled slower: unchanged, then +20%")
     print_table(["diff", *map(", ".join, pairings)], rows)
     print(dict(total))
+    widenings_table(unchanged, slowed)
 
 
 def main(arguments):

@@ -1,0 +1,3 @@
+add_executable(without_widenings EXCLUDE_FROM_ALL without_widenings.cpp)
+target_link_libraries(without_widenings PRIVATE reports_compare reports_import)
+add_dependencies(benchmarks without_widenings)
