@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from machine import need_probes
 
 SUITES = Path(__file__).parent / "suites"
 QUICK = ("--budget=0.2s", "--no-explain")
@@ -46,8 +47,7 @@ def verdicts(cases):
 
 
 def first_cause(case):
-    if any("forbidden" in note for note in case.get("notes", [])):
-        pytest.skip("the probes are forbidden here")
+    need_probes()
     return case["findings"][0]
 
 
@@ -71,8 +71,7 @@ def check_catch2(slowdiff, program):
     env = {"CRASH": "1", "SLOWDIFF_PROCESSES": "1"}
     crashed, case = slowdiff.json("run", *arguments, env=env, exits=3)["cases"]
     assert "SIGABRT" in crashed["reason"]
-    if "stacks" in case.get("unavailable", {}):
-        pytest.skip(case["unavailable"]["stacks"])
+    need_probes()
     stacks = case["profile"]["stacks"]
     heaviest, *others = sorted(stacks, key=stacks.get, reverse=True)
     assert heaviest == "parse", stacks

@@ -9,6 +9,7 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
+from machine import need_probes
 from test_ab import Repository
 
 BUDGET = ("--budget", "1s")
@@ -52,9 +53,8 @@ LANGUAGES = {
 
 
 def compared(slowdiff, *arguments):
+    need_probes()
     case = slowdiff.json("ab", *BUDGET, *arguments, exits=1)["cases"][0]
-    if refusal := [note for note in case["notes"] if "forbidden" in note or "may not" in note]:
-        pytest.skip(refusal[0])
     assert all(len(finding["message"]) <= 200 for finding in case["findings"])
     return case
 
@@ -183,8 +183,7 @@ def test_a_spawned_child_of_a_script_is_sampled(slowdiff):
     quick = ("--budget=0.05s", "--warmup=0")
     env = {"SLOWDIFF_PROCESSES": "1"}
     case = slowdiff.json("run", *quick, "--", sys.executable, "-c", parent, env=env)["cases"][0]
-    if "may not" in case.get("unavailable", {}).get("python_stacks", ""):
-        pytest.skip(case["unavailable"]["python_stacks"])
+    need_probes()
     assert any(site["function"] == "spin" for site in case["profile"]["sites"])
 
 

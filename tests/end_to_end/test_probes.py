@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from machine import need_probes, need_ptrace
 
 HERE = Path(__file__).parent
 sys.path.append(str(HERE.parent / "corpus"))
@@ -18,11 +19,8 @@ QUICK = ("--budget", "0.05s", "--warmup", "0")
 
 
 def probed(slowdiff, *arguments, needs):
-    case = slowdiff.json("run", *QUICK, *arguments)["cases"][0]
-    reason = case.get("unavailable", {}).get(needs, "")
-    if "forbidden" in reason:
-        pytest.skip(reason)
-    return case
+    {"syscalls": need_ptrace, "stacks": need_probes}[needs]()
+    return slowdiff.json("run", *QUICK, *arguments)["cases"][0]
 
 
 def profile_of(slowdiff, name, needs):
@@ -170,7 +168,7 @@ def test_forbidden_probes_leave_what_proc_tells(slowdiff):
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="the other tests already run as an ordinary user")
 def test_probes_need_no_privilege(slowdiff):
-    probed(slowdiff, "--", "true", needs="syscalls")
+    need_ptrace()
     if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
         pytest.skip("this machine keeps perf events from ordinary users")
     with tempfile.TemporaryDirectory() as name:

@@ -5,6 +5,7 @@ import signal
 import subprocess
 
 import pytest
+from machine import need_ptrace
 from processes import started, wait_until
 from suite_programs import QUICK, built, compare, first_cause, verdicts
 from test_ab import Repository
@@ -105,8 +106,7 @@ def test_a_fixed_count_is_repeated_for_the_probe_and_an_empty_loop_is_skipped(sl
 def test_system_calls_are_counted_per_iteration(slowdiff, bench):
     words = ["env", "CALLS=3", bench, "--benchmark_filter=real_work"]
     (case,) = slowdiff.json("run", "--suite=auto", "--budget=0.5s", "--", *words)["cases"]
-    if "syscalls" in case.get("unavailable", {}):
-        pytest.skip(case["unavailable"]["syscalls"])
+    need_ptrace()
     # Before 1.8, Google Benchmark does not report the iterations by which it finds their number.
     assert 2 < case["profile"]["syscalls"]["getppid"] < 6
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from machine import need_ptrace
 from stand_in import stand_in  # noqa: F401
 from suite_programs import (
     QUICK,
@@ -76,8 +77,7 @@ def test_a_wait_counts_only_if_it_grows_with_the_iterations(slowdiff, change, co
     command = ["go", "test", "-bench", "Real", "./codec"]
     report = slowdiff.json("run", "--suite=go", "--budget=0.5s", "--", "env", change, *command)
     (case,) = report["cases"]
-    if "syscalls" in case.get("unavailable", {}):
-        pytest.skip(case["unavailable"]["syscalls"])
+    need_ptrace()
     waits = sum(case["profile"].get("waiting_seconds", {}).values())
     assert (waits > case["seconds"]["median"] / 2) == counts
 

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from machine import need_ptrace
 from processes import started, wait_until
 from suite_programs import QUICK, built, copy_suite, run_once, times_of, verdicts
 from test_suite_gbench import SPECIAL, STEADY, TWINS, WARNING, bench  # noqa: F401
@@ -19,9 +20,7 @@ DATA = "./bench --benchmark_filter=data"
 @pytest.fixture
 def project(slowdiff, bench):
     """A folder with ./bench, on a machine that allows ptrace."""
-    trace_me = "import ctypes, sys; sys.exit(ctypes.CDLL(None).ptrace(0, 0, 0, 0))"
-    if subprocess.run([sys.executable, "-S", "-c", trace_me], check=False).returncode != 0:
-        pytest.skip("ptrace is forbidden")
+    need_ptrace()
     (slowdiff.folder / "bench").symlink_to(bench)
     return slowdiff
 
