@@ -75,6 +75,12 @@ struct CasePlan {
   bool flush_l2 = false;
 };
 
+// Null unless the case is a benchmark that can be run.
+inline const Suite* suite_of(const CasePlan& plan) {
+  const auto* benchmark = std::get_if<BenchmarkWorkload>(&plan.workload);
+  return benchmark != nullptr ? benchmark->suite.get() : nullptr;
+}
+
 inline double timeout_of(const CasePlan& plan) {
   constexpr double default_seconds = 60;
   return plan.timeout_seconds.value_or(default_seconds);

@@ -20,10 +20,13 @@ PARTS = {
 # In these parts, the folders beside it that each folder may include.
 FOLDERS = {
     "app": {
-        "cli": "doctor git runner suites workers",
+        "cli": "doctor engine git passes runner suites workers",
         "doctor": "workers",
-        "git": "runner",
-        "runner": "sources suites workers",
+        "git": "runner suites workers",
+        "runner": "drivers engine passes sources suites workers",
+        "passes": "drivers engine suites workers",
+        "drivers": "engine suites workers",
+        "engine": "suites workers",
         "sources": "",
         "workers": "suites",
         "suites": "",

@@ -1,7 +1,7 @@
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
-#include "app/runner/record.hpp"
+#include "app/engine/record.hpp"
 #include "scenarios/selection.hpp"
 #include "support/json_text.hpp"
 #include "support/strings.hpp"

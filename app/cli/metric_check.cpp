@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "app/runner/record.hpp"
+#include "app/engine/record.hpp"
 #include "reports/model/metric.hpp"
 #include "support/error.hpp"
 

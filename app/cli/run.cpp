@@ -2,7 +2,7 @@
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
 #include "app/cli/shard_settings.hpp"
-#include "app/runner/suite_runner.hpp"
+#include "app/runner/single_run.hpp"
 #include "probes/process/interrupt.hpp"
 
 namespace slowdiff {

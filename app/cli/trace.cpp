@@ -5,7 +5,7 @@
 #include "app/cli/command.hpp"
 #include "app/cli/old_file.hpp"
 #include "app/cli/output.hpp"
-#include "app/runner/trace_program.hpp"
+#include "app/passes/trace_program.hpp"
 #include "probes/process/interrupt.hpp"
 #include "probes/tracing/recording.hpp"
 #include "reports/trace/chrome_writer.hpp"

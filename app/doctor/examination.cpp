@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <csignal>
 
-#include "app/workers/worker.hpp"
+#include "app/workers/worker_process.hpp"
 #include "probes/environment/machine.hpp"
 #include "probes/environment/system_files.hpp"
 #include "probes/process/installation.hpp"
@@ -63,7 +63,7 @@ void watch_cpus(Examination& found) {
 std::string try_builtin(const std::string& name, Environment& environment) {
   try {
     const CasePlan plan = plan_scenarios({name}, {.settings = {"device=cpu"}}).front();
-    Worker worker(executor_for(plan)->recipe(), worker_timeout_seconds);
+    WorkerProcess worker(executor_for(plan)->recipe(), worker_timeout_seconds);
     worker.start();
     worker.sample(1, 1, 0);
     worker.finish();

@@ -22,7 +22,7 @@ std::string first_line(const std::string& text) {
 
 // How many times worse the head is; infinite if it timed out.
 double worsening(const CaseDiff& compared, const PairedResult& result) {
-  if (!compared.ratio) return result.head_timed_out ? HUGE_VAL : 1;
+  if (!compared.ratio) return result.timed_out.contains(compared.id) ? HUGE_VAL : 1;
   return result.diff.metric.lower_is_better ? *compared.ratio : 1 / *compared.ratio;
 }
 
@@ -30,9 +30,7 @@ double worsening(const CaseDiff& compared, const PairedResult& result) {
 const CaseDiff* slowest_case(const PairedResult& result) {
   const CaseDiff* slowest = nullptr;
   for (const CaseDiff& compared : result.diff.cases) {
-    const bool timed_out = result.head_timed_out && compared.verdict == Verdict::failed &&
-                           compared.reason.find("timed out") != std::string::npos;
-    if (compared.verdict != Verdict::slower && !timed_out) continue;
+    if (compared.verdict != Verdict::slower && !result.timed_out.contains(compared.id)) continue;
     if (slowest == nullptr || worsening(compared, result) > worsening(*slowest, result)) {
       slowest = &compared;
     }
@@ -186,7 +184,7 @@ class Bisector {
       return {.commit = commit, .outcome = "skipped", .reason = *lack};
     }
     const PairedResult measured = compare(good_end_, candidate, step_job_);
-    if (measured.head_timed_out)
+    if (!measured.timed_out.empty())
       return {.commit = commit, .outcome = "slow", .reason = "timed out"};
     const CaseDiff compared =
         measured.diff.cases.empty() ? CaseDiff() : measured.diff.cases.front();
@@ -234,7 +232,7 @@ class Bisector {
     result_.candidates.clear();
     result_.commit = bad_;
     result_.subject = subject_of(bad_);
-    if (measured.head_timed_out) {
+    if (!measured.timed_out.empty()) {
       result_.reason = "it times out, and its parent does not";
       return;
     }

@@ -8,7 +8,7 @@
 
 #include "app/git/build_folders.hpp"
 #include "app/git/commit_files.hpp"
-#include "app/runner/ab_runner.hpp"
+#include "app/runner/paired_run.hpp"
 #include "scenarios/plan.hpp"
 #include "support/temporary_folder.hpp"
 

@@ -7,9 +7,9 @@
 
 #include "app/git/file_facts.hpp"
 #include "app/git/shadowing.hpp"
-#include "app/runner/benchmark_process.hpp"
 #include "app/runner/hooks.hpp"
-#include "app/runner/record.hpp"
+#include "app/suites/suite.hpp"
+#include "app/workers/worker_process.hpp"
 #include "probes/process/interrupt.hpp"
 #include "probes/stacks/source_paths.hpp"
 #include "probes/syscalls/opened_files.hpp"
@@ -39,10 +39,10 @@ CheckoutPair describe(const Checkout& base, const Checkout& head,
 // Makes one call. Returns the programs and libraries that it is known to have used.
 Files call_once(const CasePlan& plan, bool list_code) {
   const auto executor = executor_for(plan);
-  Worker worker(executor->recipe(), timeout_of(plan));
+  WorkerProcess worker(executor->recipe(), timeout_of(plan));
   worker.start();
   worker.sample(1, 1, 0);
-  Files code = list_code ? executor->code_files(worker.pid()) : Files();
+  Files code = list_code ? executor->code_files(worker.facts().pid) : Files();
   worker.finish();
   return code;
 }

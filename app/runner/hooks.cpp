@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "app/runner/record.hpp"
+#include <utility>
+
+#include "app/engine/record.hpp"
 #include "probes/process/interrupt.hpp"
 #include "probes/process/tree.hpp"
 

@@ -129,17 +129,17 @@ std::string why_unread(const Profile& profile) {
 
 }  // namespace
 
-void read_sources(std::array<Case, 2>& sides, const std::array<std::string, 2>& folders,
+void read_sources(Case& base, Case& head, const std::array<std::string, 2>& folders,
                   bool may_be_quoted) {
-  if (!sides[0].profile || !sides[1].profile) return;
-  const std::array profiles{&*sides[0].profile, &*sides[1].profile};
+  if (!base.profile || !head.profile) return;
+  const std::array profiles{&*base.profile, &*head.profile};
   Reader reader(profiles);
   for (const SourcePair& paths : pair_sources({profiles[0], profiles[1]}, folders))
     reader.read(paths);
   reader.parse_python();
   reader.hand_over(may_be_quoted);
   const std::string why = why_unread(*profiles[1]);
-  if (!why.empty()) sides[1].unavailable["source"] = why;
+  if (!why.empty()) head.unavailable["source"] = why;
 }
 
 }  // namespace slowdiff

@@ -39,6 +39,11 @@ bool Suite::outlast_first_call(const Argv& selector, double process_seconds) con
   return true;
 }
 
+std::string Suite::results_path() const {
+  if (!folder_) folder_.emplace("keep a suite's results");
+  return folder_->path() + "/results";
+}
+
 void Suite::remove_results() const {
   std::error_code ignored;
   std::filesystem::remove_all(results_path(), ignored);

@@ -97,7 +97,7 @@ class Suite {
 
  protected:
   virtual SuiteProcess invoke(std::span<const Argv> selectors, const Effort& effort) const = 0;
-  std::string results_path() const { return folder_.path() + "/results"; }
+  std::string results_path() const;
   void remove_results() const;
 
   SuiteCommand command_;
@@ -111,7 +111,7 @@ class Suite {
   };
 
   mutable std::map<Argv, FirstCall> first_calls_;  // by selector
-  TemporaryFolder folder_{"keep a suite's results"};
+  mutable std::optional<TemporaryFolder> folder_;
 };
 
 }  // namespace slowdiff

@@ -94,26 +94,13 @@ class CommandExecutor final : public Executor {
  public:
   using Executor::Executor;
 
-  WorkerRecipe recipe() const override { return launcher_recipe(fill_slot("0", plan_)); }
-
-  std::optional<WorkerRecipe> recipe_with(const CasePlan& other) const override {
-    if (!std::holds_alternative<CommandWorkload>(other.workload)) return std::nullopt;
-    WorkerRecipe both = recipe();
-    both.requests += fill_slot("1", other);
-    return both;
-  }
+  WorkerRecipe recipe() const override { return recipe_of(std::array{&plan_}); }
 
   bool can_batch() const override { return false; }
 
   std::vector<std::string> code_files(pid_t /*worker*/) const override {
     const Argv& argv = std::get<CommandWorkload>(plan_.workload).argv;
     return linked_libraries(argv.front(), plan_.cwd, plan_.env);
-  }
-
- private:
-  static std::string fill_slot(const char* slot, const CasePlan& plan) {
-    const Argv& argv = std::get<CommandWorkload>(plan.workload).argv;
-    return request("slot", {slot}) + command_requests({argv, plan.cwd, plan.env}, plan.before_each);
   }
 };
 
@@ -166,10 +153,21 @@ WorkerRecipe recipe_of(const SuiteProcess& run, const CasePlan& plan) {
 }
 
 WorkerRecipe recipe_of(std::span<const CasePlan* const> plans) {
+  if (std::holds_alternative<CommandWorkload>(plans[0]->workload)) {
+    std::string requests;
+    for (std::size_t slot = 0; slot < plans.size(); ++slot) {
+      const CasePlan& plan = *plans[slot];
+      const Argv& argv = std::get<CommandWorkload>(plan.workload).argv;
+      requests += request("slot", {std::to_string(slot)}) +
+                  command_requests({argv, plan.cwd, plan.env}, plan.before_each);
+    }
+    return launcher_recipe(std::move(requests));
+  }
+  if (suite_of(*plans[0]) == nullptr) return executor_for(*plans[0])->recipe();
   Message tests;
   for (const CasePlan* plan : plans)
     tests.push_back(std::get<BenchmarkWorkload>(plan->workload).selector[0]);
-  return {.process = std::get<BenchmarkWorkload>(plans[0]->workload).suite->process({}, {}).process,
+  return {.process = suite_of(*plans[0])->process({}, {}).process,
           .requests = request("tests", tests),
           .sampler_request = request("stacks", {}),
           .serves_several = true};

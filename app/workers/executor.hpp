@@ -17,8 +17,6 @@ class Executor {
   virtual ~Executor() = default;
 
   virtual WorkerRecipe recipe() const = 0;
-  // One worker with this case in slot 0 and `other` in slot 1; absent if each needs its own.
-  virtual std::optional<WorkerRecipe> recipe_with(const CasePlan& /*other*/) const { return {}; }
   // Whether one sample may hold many calls.
   virtual bool can_batch() const { return true; }
   // A user's code brings its own CUDA libraries, and may use a GPU without saying so.
@@ -37,7 +35,8 @@ struct SuiteProcess;
 
 // A launcher whose one call is this process of a harness, for the benchmark in `plan`.
 WorkerRecipe recipe_of(const SuiteProcess& run, const CasePlan& plan);
-// A worker for these benchmarks, in this order, of a suite that is driven as one.
+// One worker for these cases. Commands go into its slots, and the benchmarks of a suite that is
+// driven as a worker are served in this order. Any other case must come alone.
 WorkerRecipe recipe_of(std::span<const CasePlan* const> plans);
 
 // A worker with no workload, which only opens the GPU.

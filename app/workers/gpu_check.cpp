@@ -1,12 +1,12 @@
 #include "app/workers/gpu_check.hpp"
 
-#include "app/workers/worker.hpp"
+#include "app/workers/worker_process.hpp"
 
 namespace slowdiff {
 
 GpuCheck check_gpu() {
   constexpr double timeout_seconds = 60;
-  std::optional<Worker> worker;
+  std::optional<WorkerProcess> worker;
   try {
     worker.emplace(gpu_check_recipe(), timeout_seconds).start();
     return {.state = "ready", .environment = worker->facts().environment};

@@ -1,62 +1,55 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
-#include "reports/compare/paired_doubts.hpp"
+#include "reports/compare/paired_evidence.hpp"
+#include "reports/compare/paired_policy.hpp"
 #include "reports/compare/paired_verdict.hpp"
 
 namespace slowdiff {
 
-inline constexpr double default_budget_seconds = 10;
-// A suite has many benchmarks, and a pair of one takes milliseconds.
-inline constexpr double benchmark_budget_seconds = 5;
-
-// What has been measured of one case.
-struct PairedData {
-  std::vector<Pair> pairs;  // by the stopwatch
-  // The same, less the time that other programs took. That is known only for the calling thread,
-  // so these count only if both sides do all their work on it.
-  std::vector<Pair> undisturbed_pairs;
-  bool works_on_one_thread = false;
-  SidesInTurn in_turn;
-  std::uint64_t samples_per_side = 0;
-  double spent_seconds = 0;
-  // Its workers served other cases too, and its budget paid a share of their starts.
-  bool shares_dear_starts = false;
-};
+// Why a case is measured for longer than its budget, or its verdict, would have it.
+enum class Doubt { none, leans_slower, too_few_runs, sides_may_interfere };
 
 // Says when a case has had enough pairs, and gives its verdict. It has no clock of its own.
 class PairReferee {
  public:
   // The default budget is extended while there is a doubt. One that the user gave is kept, unless
-  // shared starts have left a case that leans towards slower with few pairs.
+  // a shared start-up has left a case that leans towards slower with few pairs.
   PairReferee(const PairedRule& rule, std::optional<double> budget_seconds,
-              double default_seconds = default_budget_seconds);
+              double default_seconds = policy::budget_seconds);
 
-  // Ask after every pair. Absent while more are needed.
-  std::optional<CaseDiff> look(const PairedData& data);
-  // For when measuring was interrupted. There must be a pair.
-  CaseDiff close(const PairedData& data) const;
+  // Ask after every pair.
+  bool has_enough(const PairedEvidence& evidence);
+  // With the safeguards applied. It may be asked early, after Ctrl-C; there must be a pair.
+  CaseDiff verdict(const PairedEvidence& evidence) const;
 
   double budget_seconds() const { return budget_seconds_; }
   double limit_seconds() const { return limit_seconds_; }  // the budget, or its extension
-  // Why the budget was extended, or null.
-  const char* doubt() const { return doubt_; }
+  Doubt doubt() const { return doubt_; }
 
  private:
-  std::optional<CaseDiff> decide(const PairedData& data);
-  bool extend_for_doubt(const CaseDiff& diff, const PairedData& data);
-  bool extend_for_pairs(const PairedData& data);
+  enum class State {
+    within_budget,
+    extended,
+    extended_and_looked_slower,  // by an interval that held the threshold
+    decided,                     // only a safeguard may want more pairs
+  };
+
+  std::optional<CaseDiff> decide(const PairedEvidence& evidence);
+  CaseDiff final_verdict(const PairedEvidence& evidence) const;
+  bool extend_default_budget(const CaseDiff& diff, const PairedEvidence& evidence);
+  bool extend_given_budget(const CaseDiff& diff, const PairedEvidence& evidence);
+  bool awaits_safeguard(const PairedEvidence& evidence);
 
   PairedRule rule_;
-  bool may_extend_;
+  bool is_budget_given_;
   double budget_seconds_, limit_seconds_;
-  std::optional<double> cap_seconds_;  // set when the budget is spent
-  const char* doubt_ = nullptr;
-  bool has_looked_slower_ = false;  // by an interval that held the threshold
-  std::size_t next_look_ = 0, least_pairs_;
-  std::optional<CaseDiff> decided_;  // and waiting to learn whether the sides spoil each other
+  std::size_t least_pairs_, next_look_ = 0;
+  State state_ = State::within_budget;
+  Doubt doubt_ = Doubt::none;
+  double extension_seconds_ = 0;  // set as the state leaves within_budget
+  CaseDiff decision_;
 };
 
 }  // namespace slowdiff

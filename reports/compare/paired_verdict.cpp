@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reports/compare/paired_policy.hpp"
 #include "reports/compare/slow_runs.hpp"
 #include "reports/compare/verdict.hpp"
 #include "reports/stats/descriptive.hpp"
@@ -13,23 +14,23 @@
 namespace slowdiff {
 namespace {
 
-// The chance that any interval of a whole suite misses is at most the sum of these: 4%.
-constexpr double typical_final_error = 0.016;
-constexpr double typical_early_error = 0.012;
-constexpr double mean_final_error = 0.006;
-constexpr double mean_early_error = 0.006;
-
 double per_case(double error, const PairedRule& rule) {
-  return error / static_cast<double>(std::max<std::size_t>(rule.cases_in_suite, 1));
+  return rule.error_share * error /
+         static_cast<double>(std::max<std::size_t>(rule.cases_in_suite, 1));
 }
 
 CaseDiff judged(std::span<const Pair> pairs, const PairedRule& rule, bool by_mean, bool is_final) {
   const Looks looks = is_final ? Looks::once : Looks::any;
   const RatioEstimate estimate =
-      by_mean
-          ? mean_ratio(pairs, per_case(is_final ? mean_final_error : mean_early_error, rule), looks)
-          : typical_ratio(
-                pairs, per_case(is_final ? typical_final_error : typical_early_error, rule), looks);
+      by_mean ? mean_ratio(
+                    pairs,
+                    per_case(is_final ? policy::mean_final_error : policy::mean_early_error, rule),
+                    looks)
+              : typical_ratio(
+                    pairs,
+                    per_case(is_final ? policy::typical_final_error : policy::typical_early_error,
+                             rule),
+                    looks);
   std::vector<double> bases;
   bases.reserve(pairs.size());
   for (const Pair& pair : pairs) bases.push_back(by_mean ? pair.base_mean : pair.base);
@@ -102,7 +103,7 @@ std::optional<CaseDiff> judge_early(std::span<const Pair> pairs, std::uint64_t s
   if (by_mean.verdict == Verdict::slower && !is_worse_than_threshold(typical, rule)) return by_mean;
   // Good news waits until the mean cannot be hiding bad news.
   const bool mean_is_harmless =
-      by_mean.interval && samples_per_side >= samples_before_same &&
+      by_mean.interval && samples_per_side >= policy::samples_before_same &&
       !may_hide_slow_runs(pairs, rule) &&
       (rule.lower_is_better ? by_mean.interval->high : 1 / by_mean.interval->low) <=
           1 + rule.threshold;
@@ -147,7 +148,7 @@ CaseDiff judge_finally(std::span<const Pair> pairs, const PairedRule& rule, doub
 }
 
 std::size_t fewest_pairs(const PairedRule& rule) {
-  return pairs_for_interval(per_case(typical_final_error, rule));
+  return pairs_for_interval(per_case(policy::typical_final_error, rule));
 }
 
 }  // namespace slowdiff

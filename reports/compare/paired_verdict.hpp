@@ -12,11 +12,8 @@ struct PairedRule {
   double threshold = 0.05;
   bool lower_is_better = true;
   std::size_t cases_in_suite = 1;  // they share the chance of error
+  double error_share = 1;          // of that chance, for one look among several
 };
-
-// No statistic sees a slow run that has not happened yet. In this many, one run in twenty has shown
-// itself with a chance of 99%.
-inline constexpr std::uint64_t samples_before_same = 90;
 
 // These fill in a CaseDiff's verdict and figures.
 

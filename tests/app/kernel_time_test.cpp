@@ -1,4 +1,4 @@
-#include "app/runner/kernel_time.hpp"
+#include "app/passes/kernel_time.hpp"
 
 #include <doctest/doctest.h>
 
@@ -26,11 +26,9 @@ TEST_CASE("a slowdown counts during the work, or beside work that no reading fel
 
 TEST_CASE("throttled samples are dropped and counted while others remain") {
   const ThrottledClock hot{900, 1980};
-  ProcessRun run;
-  Case measured;
-  record_kernel_times(unthrottled_times({1, 2, 3}, {hot, std::nullopt, hot}), run, measured);
-  CHECK(run.kernel_samples == std::vector<double>{2});
-  CHECK(measured.counters["throttled_samples"] == 2);
+  const KernelTimes times = unthrottled_times({1, 2, 3}, {hot, std::nullopt, hot});
+  CHECK(times.samples == std::vector<double>{2});
+  CHECK(times.throttled_count == 2);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "reports/compare/pair_referee.hpp"
+#include "reports/compare/safeguards.hpp"
 
 namespace slowdiff {
 namespace {
@@ -19,22 +20,22 @@ struct Bench {
   std::function<Run(int side, bool after_itself, std::mt19937&)> run;
   std::optional<double> budget;
   bool works_on_one_thread = true;
-  bool shares_dear_starts = false;
+  bool shares_start_up = false;
   std::mt19937 random{11};
   double seconds = 0;
-  std::string doubt;
+  Doubt doubt = Doubt::none;
 
   CaseDiff compare() {
     PairReferee referee({}, budget);
-    PairedData data{.works_on_one_thread = works_on_one_thread,
-                    .shares_dear_starts = shares_dear_starts};
+    PairedEvidence data{.works_on_one_thread = works_on_one_thread,
+                        .shares_start_up = shares_start_up};
     for (int last = 1;;) {
       std::array<Run, 2> runs;
       const int first = static_cast<int>(random() & 1);
       for (const int side : {first, 1 - first}) {
         runs[side] = run(side, side == last, random);
         const double wall = runs[side].work + runs[side].queued;
-        (side == last ? data.in_turn[side].after_itself : data.in_turn[side].after_other)
+        (side == last ? data.sides[side].after_itself : data.sides[side].after_other)
             .push_back(wall);
         seconds = data.spent_seconds += wall + 0.001;
         last = side;
@@ -43,9 +44,9 @@ struct Bench {
       data.pairs.push_back({base, head, base, head});
       data.undisturbed_pairs.push_back({runs[0].work, runs[1].work, runs[0].work, runs[1].work});
       ++data.samples_per_side;
-      const auto diff = referee.look(data);
-      doubt = referee.doubt() ? referee.doubt() : "";
-      if (diff) return *diff;
+      const bool has_enough = referee.has_enough(data);
+      doubt = referee.doubt();
+      if (has_enough) return referee.verdict(data);
     }
   }
 
@@ -76,7 +77,7 @@ TEST_CASE("a given budget is overrun only for a leaning case that shared its sta
     const auto run = [=](int side, bool, std::mt19937& random) {
       return Run{0.1 * (side ? change : 1) * jitter(random, 0.06)};
     };
-    return Bench{.run = run, .budget = 1.5, .shares_dear_starts = shares};
+    return Bench{.run = run, .budget = 1.5, .shares_start_up = shares};
   };
   CHECK(bench_of(1.12, false).count(Verdict::slower, 200) < 130);
   CHECK(bench_of(1.12, true).count(Verdict::slower, 200) > 170);
@@ -131,7 +132,7 @@ TEST_CASE("measuring on raises no false alarms, and stops at its cap") {
   int alarms = 0, extended = 0;
   for (int i = 0; i < 400; ++i) {
     alarms += bench.compare().verdict == Verdict::slower;
-    extended += !bench.doubt.empty();
+    extended += bench.doubt != Doubt::none;
     CHECK(bench.seconds < 340);
   }
   CHECK(alarms <= 8);
@@ -231,17 +232,17 @@ TEST_CASE("noise alone makes no comparison suspect") {
 
 TEST_CASE("on a busy machine, a hand-over to a thread is no slowdown, and no speed-up") {
   const auto side = [](double cpu, double hand_overs) {
-    return Case{.processes = {{.cpu_samples = {cpu},
-                               .counter_samples = {{"voluntary_context_switches", {hand_overs}}}}}};
+    return SideEvidence{.cpu_seconds = {cpu}, .hand_overs = hand_overs};
   };
-  const auto verdict = [](const Case& base, const Case& head, double load, double head_seconds) {
+  const auto verdict = [](const SideEvidence& base, const SideEvidence& head, double load,
+                          double head_seconds) {
     CaseDiff diff{.verdict = head_seconds > 0.039 ? Verdict::slower : Verdict::faster,
                   .base = 0.039,
                   .head = head_seconds};
-    doubt_hand_overs(base, head, load, diff);
+    apply_safeguards({.sides = {base, head}, .loads = {load}}, diff);
     return diff.verdict;
   };
-  const Case alone = side(0.020, 1), threaded = side(0.020, 2);
+  const SideEvidence alone = side(0.020, 1), threaded = side(0.020, 2);
   CHECK(verdict(alone, threaded, 2, 0.042) == Verdict::inconclusive);
   CHECK(verdict(alone, threaded, 2, 0.046) == Verdict::inconclusive);
   CHECK(verdict(threaded, alone, 2, 0.036) == Verdict::inconclusive);

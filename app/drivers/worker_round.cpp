@@ -1,0 +1,139 @@
+#include "app/drivers/worker_round.hpp"
+
+#include <algorithm>
+
+#include "app/drivers/command_output.hpp"
+#include "app/engine/record.hpp"
+#include "app/engine/stopping_rule.hpp"
+#include "app/workers/executor.hpp"
+
+namespace slowdiff {
+namespace {
+
+// All that a started worker has to give, if its workload fixes the number of its samples.
+std::optional<Sampled> fixed_samples_of(Worker& worker) {
+  const std::uint64_t count = worker.facts().fixed_samples;
+  if (count == 0) return std::nullopt;
+  constexpr double ample_seconds = 60;  // they are only handed over
+  const std::vector<Sample> samples = worker.sample(1, count, ample_seconds);
+  return Sampled{.first_call = samples.front(), .settled = true, .samples = samples};
+}
+
+ProcessRun finish_process(Turn& turn, TrialSide& side, Worker& worker, const Sampled& sampled) {
+  Case& measured = side.measured;
+  if (measured.processes.empty()) {
+    measured.environment.merge(turn.testbed.libraries_of(*side.plan, worker));
+  }
+  worker.finish();
+  record_facts(measured, worker.facts());
+  return measured.processes.emplace_back(process_run(sampled, worker.facts()));
+}
+
+}  // namespace
+
+SampleSource source_of(Worker& worker, const CasePlan& plan, const Testbed& testbed) {
+  return {.take = [&worker](std::uint64_t calls, std::uint64_t count,
+                            double seconds) { return worker.sample(calls, count, seconds); },
+          .now = [&testbed] { return testbed.now(); },
+          .can_batch = executor_for(plan)->can_batch()};
+}
+
+ProcessRun take_samples(Trial& trial, std::size_t side, Worker& worker, Sampled& all,
+                        std::uint64_t count, double seconds) {
+  const Sampled taken{.samples = worker.sample(all.calls_per_sample, count, seconds)};
+  all.samples.insert(all.samples.end(), taken.samples.begin(), taken.samples.end());
+  trial.note_samples(side, taken.samples);
+  return process_run(taken, {});
+}
+
+void sample_in_one_stretch(Turn& turn, Trial& trial, std::size_t side, Worker& worker) {
+  const CasePlan& plan = turn.enter(trial, side);
+  worker.start();
+  const std::optional<Sampled> fixed = fixed_samples_of(worker);
+  const Sampled sampled = fixed ? *fixed
+                                : sample_process(source_of(worker, plan, turn.testbed), plan.warmup,
+                                                 trial.rule->round_seconds());
+  record_output(trial.sides[side].measured, plan, worker);
+  finish_process(turn, trial.sides[side], worker, sampled);
+}
+
+WorkerRound::WorkerRound(Turn& turn, Trial& trial)
+    : turn_(turn), trial_(trial), sides_(trial.sides.size()) {}
+
+void WorkerRound::start(std::size_t side, Worker& worker) {
+  Started& started = sides_[side];
+  started.worker = &worker;
+  // It has nothing to take turns with.
+  if (trial_.is_alone()) return sample_in_one_stretch(turn_, trial_, side, worker);
+
+  const CasePlan& plan = turn_.enter(trial_, side);
+  worker.start();
+  if (std::optional<Sampled> fixed = fixed_samples_of(worker)) {
+    started.sampled = std::move(*fixed);
+    started.is_fixed = true;
+    return trial_.note_samples(side, started.sampled.samples);
+  }
+  started.sampled =
+      warm_up(source_of(worker, plan, turn_.testbed), plan.warmup, trial_.rule->round_seconds());
+  started.sampled.samples.clear();
+  trial_.note_untimed_run(side);
+}
+
+void WorkerRound::sample(double least_seconds) {
+  if (trial_.is_alone()) return trial_.add_round({}, turn_.metric);
+  const PairDraft draft = alternate(std::max(trial_.rule->round_seconds(), least_seconds));
+  std::vector<ProcessRun> runs;
+  for (std::size_t side = 0; side < sides_.size(); ++side) {
+    turn_.enter(trial_, side);
+    Started& started = sides_[side];
+    runs.push_back(finish_process(turn_, trial_.sides[side], *started.worker, started.sampled));
+    started.has_finished = true;
+  }
+  trial_.add_round(runs, turn_.metric, draft);
+}
+
+// The sides take turns on one CPU, so that all meet the same noise.
+PairDraft WorkerRound::alternate(double seconds) {
+  const double round_seconds = trial_.rule->round_seconds();
+  const auto lacks_samples = [](const Started& side) { return side.sampled.samples.empty(); };
+  double end = turn_.testbed.now() + seconds;
+  PairDraft draft;
+  std::vector<ProcessRun> runs(sides_.size());
+  do {
+    const std::optional<int> cpu = turn_.shared_cpu();
+    bool has_larger_batch = false;
+    for (const std::size_t side : turn_.order()) {
+      const CasePlan& plan = turn_.enter(trial_, side);
+      auto& [worker, sampled, is_fixed, has_finished] = sides_[side];
+      if (cpu) worker->move_to_cpu(*cpu);
+      if (is_fixed) {
+        runs[side] = process_run(sampled, {});
+        continue;
+      }
+      runs[side] = take_samples(trial_, side, *worker, sampled, 3, round_seconds / 16);
+      has_larger_batch |= batch_by_warm_calls(source_of(*worker, plan, turn_.testbed),
+                                              round_seconds, sampled.samples.back(), sampled);
+    }
+    draft.add(runs, turn_.metric);
+    // Samples of too few calls carry the cost of the clock, which could turn a result around.
+    if (has_larger_batch) {
+      for (Started& side : sides_) {
+        if (!side.is_fixed) side.sampled.samples.clear();
+      }
+      draft = {};
+      end = turn_.testbed.now() + seconds;
+    }
+  } while ((turn_.testbed.now() < end && !std::ranges::all_of(sides_, &Started::is_fixed)) ||
+           std::ranges::any_of(sides_, lacks_samples));
+  return draft;
+}
+
+void WorkerRound::abandon() {
+  for (std::size_t side = 0; side < sides_.size(); ++side) {
+    if (trial_.sides[side].measured.status != Status::ok || sides_[side].has_finished) continue;
+    turn_.blame(side);
+    turn_.attempt(std::array{&trial_}, [&] { sides_[side].worker->finish(); });
+  }
+}
+
+}  // namespace slowdiff

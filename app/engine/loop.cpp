@@ -1,0 +1,107 @@
+#include "app/engine/loop.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "app/engine/source.hpp"
+#include "app/engine/stopping_rule.hpp"
+#include "reports/compare/safeguards.hpp"
+
+namespace slowdiff {
+namespace {
+
+// Measuring the load takes 12 ms, and a harness's turn can be as short.
+constexpr double load_lifetime_seconds = 0.25;
+
+class Loop {
+ public:
+  Loop(const Metric& metric, Testbed& testbed, TurnObserver& observer)
+      : metric_(metric), testbed_(testbed), observer_(observer) {}
+
+  // Returns whether any trial needed one.
+  bool give_each_a_turn(std::span<Trial> trials) {
+    std::vector<std::vector<Trial*>> batches;
+    std::map<const Driver*, std::vector<Trial*>> sharing;
+    for (Trial& trial : trials) {
+      trial.is_done |= !trial.is_running();
+      if (trial.is_done) continue;
+      (trial.driver->batches_of ? sharing[trial.driver] : batches.emplace_back()).push_back(&trial);
+    }
+    for (const auto& [driver, waiting] : sharing) {
+      std::ranges::move(driver->batches_of(waiting, metric_), std::back_inserter(batches));
+    }
+    for (const auto& batch : batches) take_turn(batch);
+    return !batches.empty();
+  }
+
+ private:
+  void take_turn(Batch batch) {
+    Trial& first = *batch.front();
+    // Batches are formed anew for each round.
+    const double turn_end =
+        first.driver->batches_of ? 0 : first.evidence.spent_seconds + first.rule->turn_seconds();
+    Turn turn(testbed_, metric_, batch);
+    turn.attempt(batch, [&] {
+      turn.without_charge([&] { observer_.before_turn(batch); });
+      const std::unique_ptr<Source> source = first.driver->open(turn);
+      do {
+        measure_round(*source, turn);
+      } while (!first.is_done && first.evidence.spent_seconds < turn_end);
+      source->close();
+      turn.charge(batch);
+      for (Trial* trial : batch) check_verdict(*trial, *source);
+    });
+    for (Trial* trial : batch) note_load(*trial);
+    observer_.after_turn(batch);
+  }
+
+  static void measure_round(Source& source, Turn& turn) {
+    std::vector<std::size_t> rounds_before;
+    for (const Trial* trial : turn.batch) rounds_before.push_back(trial->rounds);
+    source.measure_round();
+    turn.charge(turn.batch);
+    for (std::size_t i = 0; i < turn.batch.size(); ++i) {
+      Trial& trial = *turn.batch[i];
+      trial.is_done =
+          !trial.is_running() || (trial.rounds > rounds_before[i] && trial.rule->has_enough(trial));
+      if (trial.is_done && trial.pending_ending) trial.end(0, *trial.pending_ending);
+    }
+  }
+
+  static void check_verdict(Trial& trial, Source& source) {
+    if (!trial.is_done) return;
+    const std::optional<CaseDiff> verdict = trial.rule->verdict(trial);
+    if (!verdict || source.confirms(trial, *verdict)) return;
+    trial.restart();
+    trial.rule->restart();
+  }
+
+  void note_load(Trial& trial) {
+    const auto has_own_clock = [](const TrialSide& side) { return side.measured.own_clock; };
+    if (!metric_.is(Metric::Kind::wall) || !is_sensitive_to_load(trial.evidence) ||
+        std::ranges::any_of(trial.sides, has_own_clock)) {
+      return;
+    }
+    if (testbed_.now() >= load_expires_) {
+      load_ = testbed_.measure_load();
+      load_expires_ = testbed_.now() + load_lifetime_seconds;
+    }
+    trial.evidence.loads.push_back(load_);
+  }
+
+  const Metric& metric_;
+  Testbed& testbed_;
+  TurnObserver& observer_;
+  double load_ = 1, load_expires_ = -HUGE_VAL;
+};
+
+}  // namespace
+
+void measure(std::span<Trial> trials, const Metric& metric, Testbed& testbed,
+             TurnObserver& observer) {
+  Loop loop(metric, testbed, observer);
+  while (loop.give_each_a_turn(trials)) {
+  }
+}
+
+}  // namespace slowdiff

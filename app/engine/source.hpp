@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "app/engine/turn.hpp"
+#include "reports/model/diff.hpp"
+
+namespace slowdiff {
+
+// Measures the batch of one turn, on every side. CaseEnded ends the running side of all its cases.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  // Runs each side in fresh processes, and adds at most one round to each trial.
+  virtual void measure_round() = 0;
+  // Records what the turn's rounds have in common.
+  virtual void close() {}
+  // Whether a check of its own bears a verdict out. If not, it has resized the trial's samples.
+  virtual bool confirms(Trial& /*trial*/, const CaseDiff& /*verdict*/) { return true; }
+};
+
+// One way of measuring.
+struct Driver {
+  std::unique_ptr<Source> (*open)(Turn& turn);
+  // Splits the waiting trials into those that share processes. Null if each has its own.
+  std::vector<std::vector<Trial*>> (*batches_of)(Batch waiting, const Metric& metric) = nullptr;
+};
+
+template <class OwnSource>
+std::unique_ptr<Source> open_source(Turn& turn) {
+  return std::make_unique<OwnSource>(turn);
+}
+
+}  // namespace slowdiff

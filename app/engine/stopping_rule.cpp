@@ -1,0 +1,54 @@
+#include "app/engine/stopping_rule.hpp"
+
+#include <algorithm>
+
+namespace slowdiff {
+namespace {
+
+constexpr double stored_budget_seconds = 3;
+// A metric that pairs cannot give is compared as stored runs are, which takes this many.
+constexpr std::size_t unpaired_processes = 4;
+
+}  // namespace
+
+ProcessQuota::ProcessQuota(const CasePlan& plan, int most_processes)
+    : budget_seconds_(plan.budget_seconds.value_or(stored_budget_seconds)),
+      most_processes_(most_processes) {}
+
+double ProcessQuota::seconds_per_process(const Trial& trial) const {
+  if (trial.rounds == 0) return round_seconds();
+  return trial.evidence.spent_seconds / static_cast<double>(trial.rounds);
+}
+
+// Slow calls and slow set-up get fewer processes, but never fewer than a verdict needs.
+int ProcessQuota::processes_left(const Trial& trial) const {
+  if (!trial.is_running()) return 0;
+  const int fewest = seconds_per_process(trial) > 5 ? 3 : 5;
+  const double affordable = (1.25 * budget_seconds_ + 0.5) / seconds_per_process(trial);
+  const int wanted = static_cast<int>(std::clamp<double>(affordable, fewest, usual_processes));
+  return std::max(0, std::min(wanted, most_processes_) - static_cast<int>(trial.rounds));
+}
+
+SequentialTest::SequentialTest(const CasePlan& plan, const PairedRule& rule)
+    : fresh_referee_(
+          rule, plan.budget_seconds,
+          suite_of(plan) != nullptr ? policy::benchmark_budget_seconds : policy::budget_seconds),
+      referee_(fresh_referee_) {}
+
+bool SequentialTest::has_enough(const Trial& trial) {
+  if (trial.metric_is_paired) return referee_.has_enough(trial.evidence);
+  return trial.sides[0].measured.processes.size() >= unpaired_processes;
+}
+
+std::optional<CaseDiff> SequentialTest::verdict(const Trial& trial) const {
+  if (!trial.is_running() || !trial.metric_is_paired || trial.evidence.pairs.empty()) {
+    return std::nullopt;
+  }
+  return referee_.verdict(trial.evidence);
+}
+
+double SequentialTest::round_seconds() const {
+  return std::clamp(budget_seconds() / 100, 0.02, 0.1);
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "app/engine/testbed.hpp"
+#include "reports/compare/paired_evidence.hpp"
+#include "reports/model/metric.hpp"
+
+namespace slowdiff {
+
+struct Driver;
+class StoppingRule;
+
+// What the base and the head gave in the alternations of one pair.
+class PairDraft {
+ public:
+  void add(std::span<const ProcessRun> runs, const Metric& metric);
+
+ private:
+  friend class Trial;
+  // Of head to base, for a metric that single samples hold.
+  std::vector<double> ratios_, undisturbed_ratios_;
+};
+
+struct TrialSide {
+  const CasePlan* plan;
+  Case measured;
+  Sample total;  // of its timed samples
+  std::size_t sample_count = 0;
+  // Notes that are reworded as the count in them grows, by their subject.
+  std::map<std::string, std::string> clock_notes;
+};
+
+// One case, on each of its sides: one for `run`, and the base and the head for `ab`.
+class Trial {
+ public:
+  explicit Trial(Plans plans);
+
+  bool is_alone() const { return sides.size() == 1; }
+  bool is_running() const;
+  // The head's, where the sides may differ.
+  const CasePlan& plan() const { return *sides.back().plan; }
+  void end(std::size_t side, const CaseEnded& ending);
+
+  // Drivers tell these two of all that they run, in order, for the safeguards.
+  void note_untimed_run(std::size_t side) { last_side_ = side; }
+  void note_samples(std::size_t side, std::span<const Sample> samples);
+
+  // Counts a round in which each side gave one of `runs`, and pairs them.
+  void add_round(std::span<const ProcessRun> runs, const Metric& metric,
+                 const PairDraft& draft = {});
+  // Drops all that was measured. Its budget starts again.
+  void restart();
+
+  std::vector<TrialSide> sides;
+  const Driver* driver = nullptr;
+  StoppingRule* rule = nullptr;
+
+  PairedEvidence evidence;  // it holds the time spent of a lone side too
+  std::size_t rounds = 0;
+  bool is_done = false;
+  bool has_restarted = false;
+  bool head_timed_out = false;
+  // False for a metric that pairs cannot give: one from the probe pass, or a count of zero.
+  bool metric_is_paired = true;
+  std::set<std::string> notes;  // for its verdict
+  // How a lone side ends, unless a later round does better.
+  std::optional<CaseEnded> pending_ending;
+
+  // What drivers keep between turns.
+  std::optional<Effort> effort;  // of a harness, once a first pair has sized it
+  int failed_traces = 0;         // in a row
+
+ private:
+  std::optional<std::size_t> last_side_;
+};
+
+// Trials that share their processes.
+using Batch = std::span<Trial* const>;
+
+std::vector<const CasePlan*> plans_of(Batch batch, std::size_t side);
+
+}  // namespace slowdiff

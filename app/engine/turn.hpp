@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "app/engine/trial.hpp"
+
+namespace slowdiff {
+
+// One batch's stretch of the machine. It places the sides, knows which of them is running, and
+// keeps the ledger of time.
+class Turn {
+ public:
+  Turn(Testbed& machine, const Metric& measured, Batch trials)
+      : testbed(machine), metric(measured), batch(trials), charged_until_(machine.now()) {}
+
+  // A random one, so that neither side always meets the state that the other leaves.
+  std::vector<std::size_t> order() const;
+  // The base first in a case's first round, so that a time-out of the head is known to be its own.
+  std::vector<std::size_t> starting_order(const Trial& trial) const;
+  // For all sides of a round: the cores of a shared machine differ in speed. A lone side has none.
+  std::optional<int> shared_cpu() const;
+
+  // Runs a side's hooks. What ends a case from now on is that side's doing.
+  const CasePlan& enter(Trial& trial, std::size_t side);
+  void blame(std::size_t side) { running_side_ = side; }
+  // Ends the running side of `trials` if `step` throws CaseEnded.
+  void attempt(Batch trials, const std::function<void()>& step);
+
+  // Shares the time since the last charge among `trials`, and returns it.
+  double charge(Batch trials);
+  // For work that no budget pays for.
+  void without_charge(const std::function<void()>& step);
+
+  Testbed& testbed;
+  const Metric& metric;
+  const Batch batch;
+
+ private:
+  std::size_t running_side_ = 0;
+  double charged_until_;
+};
+
+}  // namespace slowdiff

@@ -1,0 +1,200 @@
+#include "app/passes/benchmark_probe.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "app/drivers/harness_process.hpp"
+#include "app/passes/probe_pass.hpp"
+#include "app/passes/trace_pass.hpp"
+#include "app/suites/harness_frames.hpp"
+#include "app/suites/listing.hpp"
+#include "app/workers/executor.hpp"
+#include "probes/process/clock.hpp"
+#include "probes/stacks/stack_probe.hpp"
+#include "probes/syscalls/syscall_probe.hpp"
+
+namespace slowdiff {
+namespace {
+
+// Tracing makes a system call some fifty times as slow.
+constexpr double traced_share = 0.05;
+// On a busy machine, the waits of two processes' starts differ by up to some 20 ms.
+constexpr double wait_check_seconds = 0.4;
+constexpr double least_checked_wait_share = 0.02;
+constexpr double most_checked_calls = 10'000;
+// A benchmark may report a time of its own making. A busy machine explains less than this.
+constexpr double least_share_on_host = 0.1;
+constexpr double least_unsubtracted_seconds = 0.02;
+constexpr double most_gpu_iterations = 200;
+
+struct ProbedRun {
+  Profile profile;  // of the whole process
+  ProbeResult result;
+  double iterations = 0;
+  bool is_marked = false;  // the probe saw only the timed iterations
+};
+
+class BenchmarkProbe {
+ public:
+  BenchmarkProbe(const CasePlan& plan, const Case& measured)
+      : plan_(plan),
+        benchmark_(std::get<BenchmarkWorkload>(plan.workload)),
+        own_seconds_(measured.seconds->median) {}
+
+  SuiteProcess process_for(double iterations) const {
+    return benchmark_.suite->process(
+        std::array{benchmark_.selector},
+        {.iteration_seconds = own_seconds_,
+         .iterations = static_cast<std::uint64_t>(std::ceil(iterations)),
+         .probed = benchmark_.name});
+  }
+
+  ProbeTarget target_of(const SuiteProcess& run, double iterations) const {
+    return {.worker = recipe_of(run, plan_),
+            .seconds_per_call = iterations * own_seconds_,
+            .timeout_seconds = timeout_of(plan_)};
+  }
+
+  // What the harness says that it ran, or else what fits in the time that it took.
+  double iterations_in(const SuiteProcess& run, double seconds) const {
+    const auto report = read_results(run.results);
+    const Case* result = report ? result_in(*report, benchmark_) : nullptr;
+    if (result == nullptr || !result->seconds || result->seconds->median <= 0) return 0;
+    return iterations_of(*result).value_or(seconds / result->seconds->median);
+  }
+
+  // Adds to `profile` what one iteration does. A run with a tenth of the iterations starts and
+  // sets up as the whole one does, so the difference is the timed work.
+  template <class Probe>
+  ProbeResult add(Probe probe, double iterations, Profile& profile) const {
+    ProbedRun whole = run(probe, iterations);
+    if (whole.iterations == 0) {
+      if (whole.result.unavailable.empty())
+        whole.result.unavailable = "the probed run gave no result";
+      return whole.result;
+    }
+    bool is_timed_work = whole.is_marked;
+    if (!whole.is_marked && iterations >= 4) {
+      const ProbedRun slight = run(probe, std::max(2.0, iterations / 10));
+      is_timed_work = slight.iterations > 0 && slight.iterations <= 0.6 * whole.iterations;
+      if (is_timed_work) {
+        add_scaled(whole.profile, slight.profile, -1);
+        whole.iterations -= slight.iterations;
+      }
+    }
+    if (!is_timed_work && whole.iterations * own_seconds_ < least_unsubtracted_seconds) {
+      return {.unavailable =
+                  "the benchmark fixes its own length, too short to tell from the start of its "
+                  "process"};
+    }
+    add_scaled(profile, whole.profile, 1 / whole.iterations);
+    if (whole.profile.sample_seconds)
+      profile.sample_seconds = *whole.profile.sample_seconds / whole.iterations;
+    if (!whole.profile.syscalls_counted.empty())
+      profile.syscalls_counted = whole.profile.syscalls_counted;
+    return whole.result;
+  }
+
+ private:
+  template <class Probe>
+  ProbedRun run(Probe probe, double iterations) const {
+    const SuiteProcess process = process_for(iterations);
+    ProbedRun probed{.is_marked = process.marks.has_value()};
+    const double start = monotonic_seconds();
+    probed.result = probe(target_of(process, iterations), 0, probed.profile);
+    const auto wall = probed.profile.totals.find("wall_seconds");
+    probed.iterations = iterations_in(
+        process, wall != probed.profile.totals.end() ? wall->second : monotonic_seconds() - start);
+    remove_harness_frames(benchmark_.suite->traits(), benchmark_.name, probed.profile);
+    return probed;
+  }
+
+  // Nothing falls below zero.
+  static void add_scaled(Profile& total, const Profile& part, double factor) {
+    for (const auto figures :
+         {&Profile::syscalls, &Profile::kernel_seconds, &Profile::waiting_seconds, &Profile::blocks,
+          &Profile::page_faults, &Profile::totals}) {
+      for (const auto& [name, value] : part.*figures) (total.*figures)[name] += factor * value;
+      std::erase_if(total.*figures, [](const auto& entry) { return entry.second <= 0; });
+    }
+    for (SampledStack stack : part.stacks) {
+      stack.seconds *= factor;
+      const auto same = std::ranges::find(total.stacks, stack.frames, &SampledStack::frames);
+      if (same == total.stacks.end()) {
+        total.stacks.push_back(std::move(stack));
+      } else {
+        same->seconds += stack.seconds;
+      }
+    }
+    std::erase_if(total.stacks, [](const SampledStack& stack) { return stack.seconds <= 0; });
+    total.stacks = compact_stacks(std::move(total.stacks));
+    for (PlacedStack stack : part.placed) {
+      stack.amount *= factor;
+      if (factor < 0) stack.samples = 0;
+      total.placed.push_back(std::move(stack));
+    }
+    total.placed = merged(std::move(total.placed));
+    total.libraries.insert(part.libraries.begin(), part.libraries.end());
+  }
+
+  const CasePlan& plan_;
+  const BenchmarkWorkload& benchmark_;
+  double own_seconds_;
+};
+
+// An empty loop takes no time at all.
+double iterations_for(double seconds, double pace) {
+  return std::clamp(std::ceil(seconds / pace), 1.0, 1e9);
+}
+
+// A short trace cannot tell a wait in every iteration from one in the start of its process, so a
+// wait is traced again over more iterations.
+ProbeResult add_syscalls(const BenchmarkProbe& probe, double iterations, double pace,
+                         Profile& profile) {
+  Profile longer = profile;
+  const double traced = std::max(traced_share * iterations, std::min(iterations, 12.0));
+  ProbeResult result = probe.add(probe_syscalls, traced, profile);
+  const double waits = total(profile.waiting_seconds), calls = total(profile.syscalls);
+  if (waits < least_checked_wait_share * pace || calls == 0) return result;
+  const double more =
+      std::min(iterations_for(wait_check_seconds, pace), most_checked_calls / calls);
+  if (more < 2 * traced) return result;
+  ProbeResult checked = probe.add(probe_syscalls, more, longer);
+  if (longer.syscalls_counted != "all") return result;
+  profile = std::move(longer);
+  return checked;
+}
+
+}  // namespace
+
+void probe_benchmark(const CasePlan& plan, double seconds, double pace, Case& measured) {
+  const BenchmarkProbe probe(plan, measured);
+  const double iterations = iterations_for(seconds, pace);
+  Profile profile;
+  ProbeResult stacks = probe.add(probe_stacks, iterations, profile);
+  const double host_seconds =
+      std::max(profile.totals["cpu_seconds"], profile.totals["wall_seconds"]);
+  std::erase_if(profile.totals, [](const auto& total) { return total.second == 0; });
+  if (profile.sample_seconds && host_seconds < least_share_on_host * measured.seconds->median) {
+    measured.unavailable["stacks"] =
+        "the time that the benchmark reports is not spent in its process";
+    return;
+  }
+  ProbeResult syscalls = add_syscalls(probe, iterations, pace, profile);
+  record_probes(std::move(profile), std::move(stacks), std::move(syscalls), measured);
+}
+
+void trace_benchmark(const CasePlan& plan, double pace,
+                     const std::optional<std::string>& timeline_path, Case& measured) {
+  const BenchmarkProbe probe(plan, measured);
+  const double wanted = std::min(iterations_for(0.3, pace), most_gpu_iterations);
+  const SuiteProcess process = probe.process_for(wanted);
+  ProbeTarget target = probe.target_of(process, wanted);
+  target.calls_per_region = UINT64_MAX;  // more than any limit allows, so one process is run
+  trace_pass(target, timeline_path, measured);
+  if (!measured.gpu || suite_of(plan)->traits().times_the_gpu) return;
+  const double iterations = probe.iterations_in(process, measured.gpu->span_seconds);
+  measured.gpu->calls = std::max<std::uint64_t>(1, std::llround(iterations));
+}
+
+}  // namespace slowdiff

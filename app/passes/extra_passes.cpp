@@ -1,0 +1,118 @@
+#include "app/passes/extra_passes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "app/passes/benchmark_probe.hpp"
+#include "app/passes/probe_pass.hpp"
+#include "app/passes/trace_pass.hpp"
+#include "app/suites/suite.hpp"
+#include "app/workers/executor.hpp"
+
+namespace slowdiff {
+namespace {
+
+// Ids hold slashes and whatever a command line can, so a hash keeps the names apart.
+std::string timeline_file_name(const std::string& id, const std::string& label) {
+  std::string name = id.substr(0, 150);
+  for (char& letter : name) {
+    const bool is_safe = std::isalnum(letter & 0xff) != 0 || letter == '-' || letter == '=';
+    if (!is_safe) letter = '_';
+  }
+  if (name != id) name += fmt::format("-{:06x}", std::hash<std::string>()(id) & 0xffffff);
+  return name + (label.empty() ? "" : "." + label) + ".json";
+}
+
+struct PassContext {
+  const PassSubject& subject;
+  const PassOptions& options;
+  GpuStatus& gpu;
+  Case& measured;
+
+  // Its harness is told how many iterations to run, where a worker marks its timed regions.
+  bool is_benchmark() const {
+    const Suite* suite = suite_of(subject.plan);
+    return suite != nullptr && suite->traits().driven == SuiteTraits::Driven::by_flags;
+  }
+  bool times_only_the_gpu() const {
+    return is_benchmark() && !measured.processes.back().gpu_samples.empty();
+  }
+  ProbeTarget target() const {
+    return {.worker = executor_for(subject.plan)->recipe(),
+            .calls_per_region = measured.processes.back().calls_per_sample.value_or(1),
+            .seconds_per_call = measured.seconds->median,
+            .timeout_seconds = timeout_of(subject.plan),
+            .folder = subject.plan.cwd,
+            .servers = subject.servers};
+  }
+};
+
+bool needs_profile(const PassContext& pass) {
+  return pass.options.explain && !pass.times_only_the_gpu();
+}
+
+void take_profile(const PassContext& pass) {
+  const CasePlan& plan = pass.subject.plan;
+  const double seconds = std::clamp(plan.budget_seconds.value_or(3) / 5, 0.05, 0.6);
+  pass.is_benchmark() ? probe_benchmark(plan, seconds, pass.subject.pace, pass.measured)
+                      : probe_pass(pass.target(), seconds, pass.measured);
+}
+
+bool needs_trace(const PassContext& pass) {
+  if (pass.options.trace_dir || pass.options.times_kernels ||
+      !pass.measured.processes.back().launch_samples.empty()) {
+    return true;
+  }
+  // Whether a user's program uses the GPU shows only in a trace.
+  return pass.options.explain &&
+         (pass.times_only_the_gpu() ||
+          (executor_for(pass.subject.plan)->is_users_code() && pass.gpu.get().works()));
+}
+
+void take_trace(const PassContext& pass) {
+  const CasePlan& plan = pass.subject.plan;
+  std::optional<std::string> timeline;
+  if (pass.options.trace_dir) {
+    timeline = *pass.options.trace_dir + "/" + timeline_file_name(plan.id, pass.subject.label);
+  }
+  pass.is_benchmark() ? trace_benchmark(plan, pass.subject.pace, timeline, pass.measured)
+                      : trace_pass(pass.target(), timeline, pass.measured);
+}
+
+struct Pass {
+  bool (*is_needed)(const PassContext&);
+  void (*take)(const PassContext&);
+};
+
+constexpr std::array passes{Pass{needs_profile, take_profile}, Pass{needs_trace, take_trace}};
+
+}  // namespace
+
+void GpuStatus::require_for(const CasePlan& plan) {
+  if (!asks_for_gpu(plan) || get().works()) return;
+  const bool lacks_only_our_modules = get().state == "no_toolkit";
+  if (lacks_only_our_modules && executor_for(plan)->is_users_code()) return;
+  throw CaseEnded{Status::skipped, get().reason};
+}
+
+void run_extra_passes(const PassSubject& subject, const PassOptions& options, GpuStatus& gpu,
+                      Case& measured) {
+  const Suite* suite = suite_of(subject.plan);
+  const bool is_whole =
+      suite != nullptr && suite->traits().driven == SuiteTraits::Driven::as_a_whole;
+  if (is_whole || !measured.seconds) {
+    if (options.explain)
+      measured.unavailable["stacks"] =
+          "this harness cannot be told to run one benchmark alone, for a probe to watch";
+    return;
+  }
+  const PassContext context{subject, options, gpu, measured};
+  for (const Pass& pass : passes) {
+    if (pass.is_needed(context)) pass.take(context);
+  }
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,61 @@
+#include "app/runner/local_testbed.hpp"
+
+#include <sched.h>
+
+#include "app/passes/kernel_time.hpp"
+#include "app/runner/references.hpp"
+#include "app/suites/listing.hpp"
+#include "app/workers/worker_process.hpp"
+#include "probes/environment/libraries.hpp"
+#include "probes/process/clock.hpp"
+
+namespace slowdiff {
+
+double LocalTestbed::now() const {
+  return monotonic_seconds();
+}
+
+std::size_t LocalTestbed::random_below(std::size_t limit) {
+  return std::uniform_int_distribution<std::size_t>(0, limit - 1)(random_);
+}
+
+std::optional<int> LocalTestbed::current_cpu() const {
+  const int cpu = sched_getcpu();
+  return cpu >= 0 ? std::optional(cpu) : std::nullopt;
+}
+
+double LocalTestbed::measure_load() {
+  return slowdiff::measure_load();
+}
+
+std::unique_ptr<Worker> LocalTestbed::launch(Plans plans) {
+  return std::make_unique<WorkerProcess>(recipe_of(plans), timeout_of(*plans.back()));
+}
+
+Environment LocalTestbed::libraries_of(const CasePlan& plan, const Worker& worker) {
+  return describe_libraries(executor_for(plan)->code_files(worker.facts().pid));
+}
+
+HarnessOutput LocalTestbed::run_harness(const CasePlan& plan, std::span<const Argv> selectors,
+                                        const Effort& effort, std::optional<int> cpu) {
+  const SuiteProcess process = suite_of(plan)->process(selectors, effort);
+  HarnessOutput output;
+  try {
+    WorkerProcess launcher(recipe_of(process, plan), timeout_of(plan));
+    launcher.start();
+    if (cpu) launcher.start_commands_on(*cpu);
+    output.usage = launcher.sample(1, 1, 0).front();
+    output.peak_memory_bytes = launcher.facts().peak_memory_bytes;
+  } catch (const CaseEnded& ending) {
+    output.death = ending;
+  }
+  output.report = read_results(process.results, &output.why_no_report);
+  return output;
+}
+
+KernelTimes LocalTestbed::time_kernels(const CasePlan& plan, std::uint64_t calls_per_sample,
+                                       double seconds) {
+  return slowdiff::time_kernels(plan, calls_per_sample, seconds);
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,146 @@
+#include "app/runner/paired_run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "app/engine/record.hpp"
+#include "app/engine/stopping_rule.hpp"
+#include "app/runner/session.hpp"
+#include "app/sources/read_sources.hpp"
+#include "app/workers/executor.hpp"
+#include "probes/process/standard_input.hpp"
+
+namespace slowdiff {
+namespace {
+
+const char* words_for(Doubt doubt) {
+  switch (doubt) {
+    case Doubt::leans_slower:
+      return "leans towards slower";
+    case Doubt::too_few_runs:
+      return "has had too few runs to show a rare slow one";
+    case Doubt::sides_may_interfere:
+      return "may be slower after the other side has run";
+    case Doubt::none:
+      break;
+  }
+  return "";
+}
+
+// Cases that only one side has are listed, and not run.
+void add_unpaired(const std::vector<CasePlan>& plans, Report& report) {
+  std::set<std::string> listed;
+  for (const Case& measured : report.cases) listed.insert(measured.id);
+  for (const CasePlan& plan : plans) {
+    if (!listed.contains(plan.id)) report.cases.push_back(new_case(plan));
+  }
+}
+
+class PairedRun final : public Session {
+ public:
+  PairedRun(const PairedPlans& plans, const CompareOptions& compare, const PassOptions& passes,
+            GpuStatus& gpu, Progress& progress)
+      : Session(compare.metric, passes, gpu, progress), plans_(plans), compare_(compare) {
+    std::map<std::string, const CasePlan*> heads;
+    for (const CasePlan& head : plans.head) heads[head.id] = &head;
+    for (const CasePlan& base : plans.base) {
+      if (heads.contains(base.id)) add_trial(std::array{&base, heads[base.id]});
+    }
+    said_doubts_.resize(trials_.size());
+  }
+
+  PairedResult run() {
+    std::array<Report, 2> reports;
+    reports[1].partial = !measure_and_probe();
+    PairedResult result;
+    std::map<std::string, CaseDiff> judged;
+    for (Trial& trial : trials_) {
+      if (trial.head_timed_out) result.timed_out.insert(trial.plan().id);
+      if (auto verdict = verdict_with_notes(trial)) judged[trial.plan().id] = std::move(*verdict);
+      for (const int side : {0, 1}) {
+        reports[side].cases.push_back(std::move(trial.sides[side].measured));
+      }
+    }
+    add_unpaired(plans_.base, reports[0]);
+    add_unpaired(plans_.head, reports[1]);
+    result.diff = compare_paired(reports[0], reports[1], judged, compare_);
+    if (plans_.shard) result.diff.shards = {*plans_.shard};
+    return result;
+  }
+
+ private:
+  void appoint_rules() override {
+    const std::size_t running = std::ranges::count_if(trials_, &Trial::is_running);
+    for (Trial& trial : trials_) {
+      const PairedRule rule{
+          .threshold = threshold_for(compare_, trial.sides[0].measured, trial.sides[1].measured),
+          .lower_is_better = metric_.lower_is_better,
+          .cases_in_suite = running * compare_.shard_count};
+      trial.rule = &tests_.emplace_back(trial.plan(), rule);
+    }
+  }
+
+  void before_turn(Batch batch) override {
+    const Trial& current = *batch.front();
+    const PairReferee& referee = tests_[index_of(current)].referee();
+    const Doubt said = std::exchange(said_doubts_[index_of(current)], referee.doubt());
+    if (referee.doubt() != said && referee.doubt() != Doubt::none) {
+      progress_.say(fmt::format("{} {}: measuring for up to {:.0f} s in all; --budget sets a limit",
+                                current.plan().id, words_for(referee.doubt()),
+                                referee.limit_seconds()));
+    }
+    double seconds_left = 0;
+    for (const Trial& trial : trials_) {
+      const double limit = tests_[index_of(trial)].referee().limit_seconds();
+      if (!trial.is_done) seconds_left += std::max(0.0, limit - trial.evidence.spent_seconds);
+    }
+    progress_.show(
+        fmt::format("pair {} of {}", current.evidence.pairs.size() + 1, current.plan().id),
+        seconds_left > 0 ? std::optional(seconds_left) : std::nullopt);
+    Session::before_turn(batch);
+  }
+
+  void probe(Trial& trial) override {
+    const std::optional<CaseDiff> verdict = trial.rule->verdict(trial);
+    const bool is_same = verdict && verdict->verdict == Verdict::same;
+    const bool needs_trace =
+        passes_.trace_dir || (metric_.is(Metric::Kind::kernel) && !trial.metric_is_paired);
+    if (!needs_trace && (is_same || !passes_.explain)) return;
+    progress_.show("probing " + trial.plan().id);
+    run_passes(trial);
+    if (!executor_for(trial.plan())->is_users_code()) return;
+    TrialSide &base = trial.sides[0], &head = trial.sides[1];
+    read_sources(base.measured, head.measured, {base.plan->cwd, head.plan->cwd},
+                 passes_.quotes_source);
+  }
+
+  static std::optional<CaseDiff> verdict_with_notes(const Trial& trial) {
+    if (trial.rule == nullptr) return std::nullopt;
+    std::optional<CaseDiff> verdict = trial.rule->verdict(trial);
+    if (!verdict) return std::nullopt;
+    verdict->notes.insert(verdict->notes.end(), trial.notes.begin(), trial.notes.end());
+    for (const int side : {0, 1}) {
+      for (const auto& [subject, note] : trial.sides[side].clock_notes) {
+        verdict->notes.push_back((side == 0 ? "in the base, " : "in the head, ") + note);
+      }
+    }
+    return verdict;
+  }
+
+  const PairedPlans& plans_;
+  const CompareOptions& compare_;
+  std::deque<SequentialTest> tests_;
+  std::vector<Doubt> said_doubts_;
+};
+
+}  // namespace
+
+PairedResult run_pairs(const PairedPlans& plans, const CompareOptions& compare,
+                       const PassOptions& passes, GpuStatus& gpu, Progress& progress) {
+  return with_piped_input([&] { return PairedRun(plans, compare, passes, gpu, progress).run(); });
+}
+
+}  // namespace slowdiff

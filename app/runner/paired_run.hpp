@@ -1,0 +1,28 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "app/passes/extra_passes.hpp"
+#include "app/runner/progress.hpp"
+#include "reports/compare/compare.hpp"
+
+namespace slowdiff {
+
+struct PairedPlans {
+  std::vector<CasePlan> base, head;  // matched by id
+  std::optional<Shard> shard;
+};
+
+struct PairedResult {
+  Diff diff;
+  std::set<std::string> timed_out;  // the cases that did so in the head, and ran in the base
+};
+
+// Measures in interleaved pairs until each case is decided or its budget is spent. After
+// Ctrl-C the diff is partial.
+PairedResult run_pairs(const PairedPlans& plans, const CompareOptions& compare,
+                       const PassOptions& passes, GpuStatus& gpu, Progress& progress);
+
+}  // namespace slowdiff

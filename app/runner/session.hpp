@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "app/engine/loop.hpp"
+#include "app/passes/extra_passes.hpp"
+#include "app/runner/harness_watch.hpp"
+#include "app/runner/local_testbed.hpp"
+
+namespace slowdiff {
+
+// What `run` and `ab` share: trials are timed on this machine, and then probed.
+class Session : public TurnObserver {
+ protected:
+  Session(Metric metric, const PassOptions& passes, GpuStatus& gpu, Progress& progress)
+      : metric_(std::move(metric)), passes_(passes), gpu_(gpu), progress_(progress) {}
+
+  void add_trial(Plans plans);
+  // Returns false after Ctrl-C.
+  bool measure_and_probe();
+  // Gives each trial its rule, once it is known which of them can run.
+  virtual void appoint_rules() = 0;
+  virtual void probe(Trial& trial) = 0;
+  void run_passes(Trial& trial);
+
+  void before_turn(Batch batch) override;
+  void after_turn(Batch batch) override;
+
+  std::size_t index_of(const Trial& trial) const { return &trial - trials_.data(); }
+
+  Metric metric_;
+  const PassOptions& passes_;
+  GpuStatus& gpu_;
+  Progress& progress_;
+  std::vector<Trial> trials_;
+  LocalTestbed testbed_;
+
+ private:
+  void end_cases_without_gpu();
+
+  std::optional<HarnessWatch> watch_;
+};
+
+}  // namespace slowdiff
