@@ -25,6 +25,7 @@ constexpr double lengthening = 20, least_longer_seconds = 0.03;
 struct HarnessRound {
   std::vector<std::size_t> order;
   std::vector<std::optional<HarnessProcess>> processes;
+  std::vector<std::size_t> predecessors;  // the side, of any case, that ran just before each
 };
 
 // What a round gave of one benchmark.
@@ -135,8 +136,10 @@ class HarnessSource final : public Source {
   HarnessRound run(Batch batch, const Effort& effort) {
     HarnessRound round{turn_.order()};
     round.processes.resize(round.order.size());
+    round.predecessors.resize(round.order.size());
     const std::optional<int> cpu = turn_.shared_cpu();
     for (const std::size_t side : round.order) {
+      round.predecessors[side] = turn_.last_entered;
       turn_.attempt(batch, [&] {
         turn_.enter(*batch.front(), side);
         round.processes[side].emplace(turn_.testbed, plans_of(batch, side), effort, cpu);
@@ -158,7 +161,11 @@ class HarnessSource final : public Source {
       process.record(*trial.sides[side].plan, runs[side], measured);
       if (trial.is_alone() && !measured.own_clock) store_usage(process.usage(), runs[side]);
       if (!runs[side].samples.empty()) {
-        trial.note_samples(side, std::array{usage_per_iteration(process.usage(), runs[side])});
+        Sample usage = usage_per_iteration(process.usage(), runs[side]);
+        // They may be a runtime's, a set-up's or another benchmark's, and so must excuse nothing.
+        usage.voluntary_context_switches = 0;
+        trial.note_predecessor(round.predecessors[side]);
+        trial.note_samples(side, std::array{usage});
       }
       measured.processes.push_back(runs[side]);
     }

@@ -41,6 +41,7 @@ class Loop {
     const double turn_end =
         first.driver->batches_of ? 0 : first.evidence.spent_seconds + first.rule->turn_seconds();
     Turn turn(testbed_, metric_, batch);
+    turn.last_entered = last_entered_;
     turn.attempt(batch, [&] {
       turn.without_charge([&] { observer_.before_turn(batch); });
       const std::unique_ptr<Source> source = first.driver->open(turn);
@@ -51,6 +52,7 @@ class Loop {
       turn.charge(batch);
       for (Trial* trial : batch) check_verdict(*trial, *source);
     });
+    last_entered_ = turn.last_entered;
     for (Trial* trial : batch) note_load(*trial);
     observer_.after_turn(batch);
   }
@@ -92,6 +94,7 @@ class Loop {
   const Metric& metric_;
   Testbed& testbed_;
   TurnObserver& observer_;
+  std::size_t last_entered_ = 0;
   double load_ = 1, load_expires_ = -HUGE_VAL;
 };
 

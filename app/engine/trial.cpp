@@ -53,6 +53,9 @@ void PairDraft::add(std::span<const ProcessRun> runs, const Metric& metric) {
 
 Trial::Trial(Plans plans) {
   for (const CasePlan* plan : plans) sides.push_back({plan, new_case(*plan)});
+  for (std::size_t side = 0; side < sides.size(); ++side) {
+    if (const auto ending = ending_from_listing(*plans[side])) end(side, *ending);
+  }
 }
 
 bool Trial::is_running() const {

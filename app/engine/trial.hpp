@@ -47,8 +47,13 @@ class Trial {
   const CasePlan& plan() const { return *sides.back().plan; }
   void end(std::size_t side, const CaseEnded& ending);
 
-  // Drivers tell these two of all that they run, in order, for the safeguards.
+  // Drivers tell these of all that they run, in order, for the safeguards.
   void note_untimed_run(std::size_t side) { last_side_ = side; }
+  // Another case may have run in between, and shared state with this one or not. If that was on
+  // another side than this case's last run, the next run cannot be said to follow either.
+  void note_predecessor(std::size_t side) {
+    if (last_side_ != side) last_side_.reset();
+  }
   void note_samples(std::size_t side, std::span<const Sample> samples);
 
   // Counts a round in which each side gave one of `runs`, and pairs them.

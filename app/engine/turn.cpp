@@ -27,6 +27,7 @@ std::optional<int> Turn::shared_cpu() const {
 
 const CasePlan& Turn::enter(Trial& trial, std::size_t side) {
   blame(side);
+  last_entered = side;
   testbed.prepare(*trial.sides[side].plan, trial.sides[side].measured);
   return *trial.sides[side].plan;
 }

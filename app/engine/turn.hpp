@@ -36,6 +36,7 @@ class Turn {
   Testbed& testbed;
   const Metric& metric;
   const Batch batch;
+  std::size_t last_entered = 0;  // in this turn, or else in the one before
 
  private:
   std::size_t running_side_ = 0;

@@ -7,6 +7,7 @@
 
 #include "reports/compare/load.hpp"
 #include "reports/compare/paired_policy.hpp"
+#include "reports/compare/verdict.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "support/units.hpp"
 
@@ -82,6 +83,8 @@ void check_hand_overs(const PairedEvidence& evidence, CaseDiff& diff) {
   const bool cpu_agrees = sign * std::log(cpu_ratio) > std::log1p(diff.threshold);
   if (extra < 1 || cpu_agrees || unexplained > diff.threshold * *diff.base) return;
   diff.verdict = Verdict::inconclusive;
+  // A new sleep or lock looks the same.
+  diff.unresolved = is_too_bad_to_pass(*diff.head / *diff.base, diff.threshold);
   diff.reason = fmt::format(
       "the machine is busy, and the {} waits for a CPU more often, which can explain the change; "
       "CPU time is {}; measure on a quiet machine, or use --metric cpu",

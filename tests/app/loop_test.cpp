@@ -88,6 +88,13 @@ TEST_CASE("a side that fails is the one that ends, and its times are void") {
   }
 }
 
+TEST_CASE("a head that timed out while it was listed has timed out, if the base had not") {
+  const CasePlan runs{.workload = BenchmarkWorkload{}};
+  const CasePlan hangs{.workload = BenchmarkWorkload{.ending = timed_out_after(1)}};
+  CHECK(Trial(std::array{&runs, &hangs}).head_timed_out);
+  CHECK_FALSE(Trial(std::array{&hangs, &hangs}).head_timed_out);
+}
+
 TEST_CASE("an interrupted comparison is judged on the pairs that it has") {
   for (const Kind kind : all_kinds) {
     int calls = 0;

@@ -10,8 +10,7 @@ struct Trap {
   const char* name;
   Program program;
   std::function<bool(const CaseDiff&)> is_right;
-  // A kernel's time holds no wait for a CPU, so it can have another right answer.
-  std::function<bool(const CaseDiff&)> is_right_for_kernels = is_right;
+  std::map<Kind, Verdict> exceptions;
   double load = 1;
   bool own_clock = false;
   std::optional<double> budget;
@@ -29,6 +28,7 @@ double around(double seconds, double deviation, std::mt19937& random) {
   return seconds * std::exp(std::normal_distribution(0.0, deviation)(random));
 }
 
+// A kernel's time holds no wait for a CPU, and a harness does not say whose hand-overs it made.
 std::vector<Trap> traps() {
   return {
       {"nothing changed", [](const Moment&) { return Call{0.01}; }, is(Verdict::same)},
@@ -73,7 +73,7 @@ std::vector<Trap> traps() {
            [](const CaseDiff& diff) {
              return diff.verdict == Verdict::inconclusive && says(diff, "the machine is busy");
            },
-       .is_right_for_kernels = is(Verdict::same),
+       .exceptions = {{Kind::kernel, Verdict::same}, {Kind::harness, Verdict::slower}},
        .load = 2},
       {.name = "the head hands more work to a thread",
        .program =
@@ -82,15 +82,22 @@ std::vector<Trap> traps() {
            },
        .is_right = is(Verdict::slower),
        .load = 2},
+      {.name = "a thread of the head also sleeps, for as long as it works",
+       .program =
+           [](const Moment& now) { return Call{0.005, now.side ? 0.005 : 0, now.side == 1}; },
+       .is_right =
+           [](const CaseDiff& diff) { return diff.verdict == Verdict::slower || diff.unresolved; },
+       .exceptions = {{Kind::kernel, Verdict::same}},
+       .load = 2},
       {.name = "the head keeps yielding its CPU",
        .program = [](const Moment& now) { return Call{0.01, now.side ? 0.05 : 0.01}; },
        .is_right = is(Verdict::slower),
-       .is_right_for_kernels = is(Verdict::same),
+       .exceptions = {{Kind::kernel, Verdict::same}},
        .load = 2},
       {.name = "a time of the benchmark's own making is taken as it is",
        .program = [](const Moment& now) { return Call{0.01, now.side ? 0.0104 : 0.01}; },
        .is_right = [](const CaseDiff& diff) { return std::abs(*diff.base - 0.02) < 0.001; },
-       .is_right_for_kernels = is(Verdict::same),
+       .exceptions = {{Kind::kernel, Verdict::same}},
        .own_clock = true},
       {"the head fails after a while",
        [](const Moment& now) {
@@ -117,10 +124,20 @@ TEST_CASE("every safeguard holds for every driver") {
         const CaseDiff diff = machine.compare(kind, trap.budget);
         INFO(named.first, ": ", std::string(trap.name), "; seed ", seed, " gave verdict ",
              static_cast<int>(diff.verdict), " and ratio ", diff.ratio.value_or(0));
-        CHECK((kind == Kind::kernel ? trap.is_right_for_kernels : trap.is_right)(diff));
+        CHECK((trap.exceptions.contains(kind) ? diff.verdict == trap.exceptions.at(kind)
+                                              : trap.is_right(diff)));
       }
     }
   }
+}
+
+TEST_CASE("interference is found in a suite whose benchmarks share one cache") {
+  Machine machine(
+      [](const Moment& now) { return Call{now.is_after_other_side && !now.side ? 0.2 : 0.04}; });
+  for (int i = 0; i < 4; ++i) machine.add(Kind::harness, 2);
+  machine.run();
+  const auto is_suspect = [](const Trial& trial) { return trial.rule->verdict(trial)->suspect; };
+  CHECK(std::ranges::any_of(machine.trials, is_suspect));
 }
 
 }  // namespace
