@@ -13,7 +13,7 @@ struct Match {
 };
 
 // By id, else by scenario and the parameters that both have, where that is unique. The head's cases
-// come first, in its order. Two reports of one case each always match.
+// come first, in its order. Two reports of one case each match, unless a harness named both.
 std::vector<Match> match_cases(const Report& base, const Report& head);
 
 std::vector<Change> changed_params(const Params& base, const Params& head);
