@@ -9,7 +9,7 @@
 
 namespace slowdiff {
 
-// Every function here throws InputError, naming the file, line, key or option, and the mend.
+// Every function here throws InputError, naming the file, line, key or option, and the remedy.
 
 // Under --git, paths that lie in `from` stand for the same place in `to`.
 struct Relocation {

@@ -11,7 +11,6 @@
 
 #include "reports/model/params.hpp"
 #include "scenarios/case_ended.hpp"
-#include "scenarios/suite_choice.hpp"
 
 namespace slowdiff {
 
@@ -57,6 +56,12 @@ struct Warmup {
   std::optional<double> seconds;
 };
 
+// The value of --suite or of a scenario's "suite": "auto", "off", or a harness.
+struct SuiteChoice {
+  std::string name = "auto";
+  std::string place;  // where it was given, for an error
+};
+
 // One point of a scenario's sweep, with every parameter filled in.
 struct CasePlan {
   std::string id;  // with its secrets masked, once the case is selected
@@ -64,7 +69,7 @@ struct CasePlan {
   Params params;                      // pinned ones and a kernel's defaults too
   std::set<std::string> secret_keys;  // of the parameters that fill a secret variable
   Workload workload;
-  SuiteChoice suite = SuiteChoice::automatic;  // of a command
+  SuiteChoice suite;  // of a command
 
   std::string cwd;  // absolute
   std::map<std::string, std::string> env;

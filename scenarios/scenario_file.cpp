@@ -272,7 +272,9 @@ class ScenarioReader {
       if (member.key != "suite") continue;
       if (file_.command.words.empty())
         refuse(member.value, R"("suite" says how to run a "command"; add one, or remove it)");
-      plan.suite = parsed(parse_suite);
+      plan.suite = parsed([](const std::string& text, const std::string& place) {
+        return SuiteChoice{text, place};
+      });
     }
     if (const Value* flush = document.find("flush_l2")) {
       if (!flush->is(Kind::boolean)) wrong_type(*flush, "flush_l2", "true or false");

@@ -133,15 +133,16 @@ void check_setting_keys(const Settings& settings, const std::vector<ScenarioFile
   }
   for (const auto& [key, setting] : settings.by_key) {
     if (known.contains(key) || key.starts_with(variable_prefix)) continue;
-    std::string mend = suggest(key, {known.begin(), known.end()});
-    if (known.empty()) mend = "declare it under \"params\"";
+    const std::vector<std::string> choices(known.begin(), known.end());
+    std::string remedy = suggest(key, choices);
+    if (known.empty()) remedy = "declare it under \"params\"";
     const bool is_capitals = key.find_first_of("abcdefghijklmnopqrstuvwxyz") == std::string::npos;
-    if (is_capitals && key.size() > 2 && !mend.starts_with("did you mean")) {
-      mend = fmt::format("to set a variable, write env.{}=...", key);
+    if (is_capitals && key.size() > 2 && closest_choice(key, choices) == nullptr) {
+      remedy = fmt::format("to set a variable, write env.{}=...", key);
     }
     const std::string lack =
         scenarios.size() == 1 ? scenarios[0].source + " has no" : "no chosen scenario has a";
-    throw InputError(fmt::format("{}: {} parameter \"{}\"; {}", setting.place, lack, key, mend));
+    throw InputError(fmt::format("{}: {} parameter \"{}\"; {}", setting.place, lack, key, remedy));
   }
 }
 

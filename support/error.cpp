@@ -32,7 +32,9 @@ std::size_t typing_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-const std::string* closest(std::string_view word, const std::vector<std::string>& choices) {
+}  // namespace
+
+const std::string* closest_choice(std::string_view word, const std::vector<std::string>& choices) {
   const std::string* best = nullptr;
   std::size_t limit = std::max<std::size_t>(word.size() / 3, word.size() > 2 ? 1 : 0) + 1;
   for (const std::string& choice : choices) {
@@ -48,10 +50,8 @@ const std::string* closest(std::string_view word, const std::vector<std::string>
   return &*std::find_if(choices.begin(), choices.end(), completes);
 }
 
-}  // namespace
-
 std::string suggest(std::string_view word, const std::vector<std::string>& choices) {
-  if (const std::string* choice = closest(word, choices)) {
+  if (const std::string* choice = closest_choice(word, choices)) {
     return "did you mean \"" + *choice + "\"?";
   }
   if (choices.empty()) return "there are none to choose from";

@@ -23,7 +23,7 @@ using namespace secret_words;
 
 constexpr std::string_view stars = "***";
 
-// yescrypt at the cost that Debian sets for login passwords, so that each guess is as dear.
+// yescrypt at the cost that Debian sets for login passwords, so that each guess is as costly.
 // The salt is fixed, since two machines must agree.
 std::uint32_t slow_hash(const std::string& text) {
   constexpr std::size_t piece_bytes = CRYPT_MAX_PASSPHRASE_SIZE - 128;

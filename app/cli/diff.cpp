@@ -8,7 +8,6 @@
 #include "app/cli/planning.hpp"
 #include "reports/import/gpu_numbering.hpp"
 #include "reports/import/read_document.hpp"
-#include "reports/import/result_folder.hpp"
 #include "reports/model/masked_ids.hpp"
 #include "support/error.hpp"
 
@@ -34,11 +33,7 @@ Diff compare_files(const Options& options) {
                                  options.filters.front(), compare.head_name));
   }
 
-  Diff diff = compare_reports(base, head, compare);
-  for (const Report* report : {&base, &head}) {
-    std::ranges::copy_if(report->notes, std::back_inserter(diff.notes), is_left_out_note);
-  }
-  return diff;
+  return compare_reports(base, head, compare);
 }
 
 ExitCode diff(const Options& options) {

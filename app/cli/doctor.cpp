@@ -22,7 +22,7 @@ ExitCode doctor(const Options& options) {
 
 Command doctor_command() {
   return {.name = "doctor",
-          .summary = "what works on this machine, what adds noise, and the mend",
+          .summary = "what works on this machine, what adds noise, and the remedy",
           .forms = {"[--format json]"},
           .options = {"--format", "-o"},
           .examples = {{"Before trusting a new CI machine", "slowdiff doctor"}},

@@ -5,7 +5,7 @@
 #include "app/cli/options.hpp"
 #include "reports/render/render.hpp"
 
-// What -o may replace. The checks throw InputError, with the mend.
+// What -o may replace. The checks throw InputError, with the remedy.
 namespace slowdiff {
 
 // Refuses an input of this command, and any file that slowdiff did not write.

@@ -2,9 +2,15 @@
 
 #include <stdexcept>
 
+#include "app/suites/harness.hpp"
+#include "support/strings.hpp"
+
 namespace slowdiff {
 
 const OptionSpec& option_named(std::string_view name) {
+  static const std::string suites = join(suite_choices(), " ");
+  static const std::string suite_help =
+      "measure each benchmark of a command: " + join(suite_choices(), ", ") + " (default: auto)";
   static const std::vector<OptionSpec> all{
       {"--format", "FORMAT", "what goes to stdout: table (default), json, markdown, junit or html",
        &Options::format, "table json markdown junit html"},
@@ -48,10 +54,7 @@ const OptionSpec& option_named(std::string_view name) {
       {"--stmt", "CODE", "a Python statement to time, in place of a scenario", &Options::stmt},
       {"--setup", "CODE", "Python that runs once before it, untimed; repeatable", &Options::setup},
       {"--python", "PROGRAM", "the interpreter for it (default: python3)", &Options::python},
-      {"--suite", "HARNESS",
-       "measure each benchmark of a command: auto, off, gbench, nvbench, pytest, catch2, go, "
-       "criterion or results (default: auto)",
-       &Options::suite, "auto off gbench nvbench pytest catch2 go criterion results"},
+      {"--suite", "HARNESS", suite_help, &Options::suite, suites},
       {"--base", "K=V", "a parameter, or env.NAME, for the base side; repeatable", &Options::base},
       {"--head", "K=V", "a parameter, or env.NAME, for the head side; repeatable", &Options::head},
       {"--git", "A..B", "the commits; a branch A that has moved on stands for the merge base",

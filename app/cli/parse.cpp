@@ -31,12 +31,14 @@ void declare(CLI::App& parser, const OptionSpec& spec, Options& options) {
 
 [[noreturn]] void refuse_option(const Command& command, const std::string& word) {
   const std::string name = word.substr(0, word.find('='));
-  std::string mend = suggest(name, {command.options.begin(), command.options.end()});
-  if (!mend.starts_with("did you mean")) {
-    mend = command.takes_command ? "a command and its options go after \"--\"; " : "";
-    mend += fmt::format("see slowdiff {} --help", command.name);
-  }
-  throw InputError(fmt::format("{} has no option {}; {}", command.name, name, mend));
+  const std::vector<std::string> known(command.options.begin(), command.options.end());
+  throw InputError(fmt::format(
+      "{} has no option {}; {}", command.name, name,
+      closest_choice(name, known) != nullptr
+          ? suggest(name, known)
+          : fmt::format("{}see slowdiff {} --help",
+                        command.takes_command ? "a command and its options go after \"--\"; " : "",
+                        command.name)));
 }
 
 }  // namespace

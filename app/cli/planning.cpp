@@ -7,6 +7,7 @@
 #include "app/cli/metric_check.hpp"
 #include "app/runner/known_secrets.hpp"
 #include "app/runner/suite_plans.hpp"
+#include "app/suites/harness.hpp"
 #include "probes/process/interrupt.hpp"
 #include "reports/compare/direction.hpp"
 #include "support/error.hpp"
@@ -25,16 +26,16 @@ void apply_overrides(const Options& options, std::vector<CasePlan>& plans) {
   }
 }
 
-void choose_suite(SuiteChoice choice, std::vector<CasePlan>& plans) {
+void choose_suite(const SuiteChoice& choice, std::vector<CasePlan>& plans) {
   bool has_command = false;
   for (CasePlan& plan : plans) {
     if (!std::holds_alternative<CommandWorkload>(plan.workload)) continue;
     plan.suite = choice;
     has_command = true;
   }
-  if (has_command || choice == SuiteChoice::automatic || choice == SuiteChoice::off) return;
+  if (has_command || harness_of(choice) == nullptr) return;
   throw InputError(
-      fmt::format("--suite {0} needs a command, as in: --suite {0} -- ./bench", name_of(choice)));
+      fmt::format("--suite {0} needs a command, as in: --suite {0} -- ./bench", choice.name));
 }
 
 Selection selection_of(const Options& options) {
@@ -97,7 +98,8 @@ std::vector<CasePlan> plan_side(const Options& options, PairSide side,
   auto plans = plan_subject(options, planning);
   for (const CasePlan& plan : plans) learn_secrets(plan);
   apply_overrides(options, plans);
-  if (options.suite) choose_suite(parse_suite(*options.suite, "--suite"), plans);
+  if (options.suite) choose_suite({*options.suite, "--suite"}, plans);
+  for (const CasePlan& plan : plans) harness_of(plan.suite);  // refuses an unknown one
   return plans;
 }
 

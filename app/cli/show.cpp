@@ -3,6 +3,7 @@
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
 #include "reports/findings/report/report_findings.hpp"
+#include "reports/import/importer.hpp"
 #include "reports/import/read_document.hpp"
 #include "scenarios/selection.hpp"
 #include "support/error.hpp"
@@ -29,6 +30,7 @@ ExitCode show(const Options& options) {
   if (auto* history = std::get_if<History>(&document)) keep_matching(history->cases, options);
   if (auto* report = std::get_if<Report>(&document)) {
     keep_matching(report->cases, options);
+    note_thin_data(*report);
     if (report->findings.empty() || !options.filters.empty()) {
       report->findings = report_findings(*report);
     }

@@ -48,9 +48,9 @@ Check blas(const Examination& found) {
     if (kernel != old || !simd.starts_with("AVX")) continue;
     check.health = Health::warning;
     check.detail += fmt::format(", which leaves this CPU's {} unused", simd);
-    check.mend = fact(found, "env.OPENBLAS_CORETYPE").empty()
-                     ? "Upgrade OpenBLAS, or choose a kernel, as in OPENBLAS_CORETYPE=Haswell."
-                     : "Unset OPENBLAS_CORETYPE.";
+    check.remedy = fact(found, "env.OPENBLAS_CORETYPE").empty()
+                       ? "Upgrade OpenBLAS, or choose a kernel, as in OPENBLAS_CORETYPE=Haswell."
+                       : "Unset OPENBLAS_CORETYPE.";
   }
   return check;
 }
@@ -60,7 +60,7 @@ Check gpu(const Examination& found) {
     return {"gpu", Health::ok,
             fmt::format("{}, driver {}", fact(found, "gpu.name"), fact(found, "gpu.driver"))};
   }
-  const Environment mends{
+  const Environment remedies{
       {"no_toolkit",
        "For the wheel, install its extra [cu12] or [cu13]. Else install the CUDA toolkit and "
        "build slowdiff again, or put the lib64 of the one that built it on LD_LIBRARY_PATH."},
@@ -68,10 +68,10 @@ Check gpu(const Examination& found) {
        "Install NVIDIA's driver, or give the container a GPU (docker run --gpus all)."},
       {"old_driver", "Upgrade the driver, or build slowdiff with an older toolkit."},
       {"no_device", "Check nvidia-smi and CUDA_VISIBLE_DEVICES; under Slurm, ask for --gpus=1."}};
-  const auto mend = mends.find(found.gpu.state);
-  return {
-      "gpu", Health::unavailable, found.gpu.reason,
-      mend != mends.end() ? mend->second : "Check that nvidia-smi works and shows free memory."};
+  const auto remedy = remedies.find(found.gpu.state);
+  return {"gpu", Health::unavailable, found.gpu.reason,
+          remedy != remedies.end() ? remedy->second
+                                   : "Check that nvidia-smi works and shows free memory."};
 }
 
 Check tracing(const Examination& found) {
@@ -123,10 +123,10 @@ Check governor(const Examination& found) {
 }
 
 // A feature that adds noise while it is on.
-Check feature(const char* name, const std::string& state, const char* harm, const char* mend) {
+Check feature(const char* name, const std::string& state, const char* harm, const char* remedy) {
   if (state.empty()) return {name, Health::unknown, "not visible from here"};
   if (state == "off") return {name, Health::ok, state};
-  return {name, Health::warning, fmt::format("on: {}", harm), mend};
+  return {name, Health::warning, fmt::format("on: {}", harm), remedy};
 }
 
 Check load(const Examination& found) {

@@ -13,7 +13,7 @@ struct Check {
   std::string name;
   Health health = Health::ok;
   std::string detail;
-  std::string mend;
+  std::string remedy;
 };
 
 // What works here.

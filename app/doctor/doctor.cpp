@@ -30,8 +30,8 @@ std::string section(const char* title, const std::vector<Check>& checks, const T
   for (const Check& check : checks) {
     const Look& look = look_of(check.health);
     lines.push_back({check.detail, look.tone, fmt::format("{:4} {:13}", look.mark, check.name)});
-    if (!check.mend.empty())
-      lines.push_back({check.mend, Tone::quiet, fmt::format("{:>18}", "mend:")});
+    if (!check.remedy.empty())
+      lines.push_back({check.remedy, Tone::quiet, fmt::format("{:>18}", "fix:")});
   }
   return "\n" + paint(title, Tone::strong, terminal) + "\n" + format_lines(lines, terminal, 2);
 }
@@ -56,7 +56,7 @@ std::string doctor_json(const Examination& found) {
       Value entry = Value::object();
       entry.set("name", check.name).set("status", look_of(check.health).status);
       entry.set("detail", check.detail);
-      if (!check.mend.empty()) entry.set("mend", check.mend);
+      if (!check.remedy.empty()) entry.set("mend", check.remedy);
       checks.push(std::move(entry));
     }
   }

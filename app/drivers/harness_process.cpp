@@ -169,9 +169,8 @@ const Case& HarnessProcess::result_of(const CasePlan& plan) const {
   }
   const std::string advice(suite_of(plan)->traits().unreadable_results_advice);
   if (advice.empty()) throw CaseEnded{.reason = output_.why_no_report};
-  // The importer's own advice is for a file that the user wrote.
-  throw CaseEnded{.reason = output_.why_no_report.substr(0, output_.why_no_report.find("; ")) +
-                            "; " + advice};
+  throw CaseEnded{.reason = "its results could not be read; " + advice,
+                  .stderr_tail = output_.why_no_report};
 }
 
 void HarnessProcess::record(const CasePlan& plan, ProcessRun& run, Case& measured) const {

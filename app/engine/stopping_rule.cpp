@@ -2,17 +2,18 @@
 
 #include <algorithm>
 
+#include "reports/compare/policy.hpp"
+
 namespace slowdiff {
 namespace {
 
-constexpr double stored_budget_seconds = 3;
 // A metric that pairs cannot give is compared as stored runs are, which takes this many.
 constexpr std::size_t unpaired_processes = 4;
 
 }  // namespace
 
 ProcessQuota::ProcessQuota(const CasePlan& plan, int most_processes)
-    : budget_seconds_(plan.budget_seconds.value_or(stored_budget_seconds)),
+    : budget_seconds_(plan.budget_seconds.value_or(policy::stored_budget_seconds)),
       most_processes_(most_processes) {}
 
 double ProcessQuota::seconds_per_process(const Trial& trial) const {

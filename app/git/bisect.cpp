@@ -8,6 +8,7 @@
 
 #include "app/git/missing_files.hpp"
 #include "probes/process/interrupt.hpp"
+#include "reports/compare/policy.hpp"
 #include "reports/model/names.hpp"
 #include "support/error.hpp"
 #include "support/strings.hpp"
@@ -277,7 +278,7 @@ class Bisector {
   std::vector<std::string> good_;
   std::string bad_;
   std::set<std::string> skipped_;
-  double threshold_ = default_threshold;
+  double threshold_ = policy::threshold;
   double ends_worsening_ = 1;
   std::set<std::string> slowed_;  // between the ends
   Bisection result_;
@@ -292,7 +293,7 @@ Bisection bisect(const Repository& repository, const CommitRange& range, const G
   }
   if (!repository.is_ancestor(range.base, range.head)) {
     if (repository.is_shallow() && !repository.is_ancestor(range.head, range.base)) {
-      throw InputError(std::string("--git: no history joins the two ends: ") + shallow_mend);
+      throw InputError(std::string("--git: no history joins the two ends: ") + shallow_remedy);
     }
     throw InputError(
         "--git: the good end is not an ancestor of the bad end; give the older first, or write "

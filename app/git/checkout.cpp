@@ -10,6 +10,7 @@
 #include "app/git/suspect.hpp"
 #include "probes/process/child.hpp"
 #include "probes/process/interrupt.hpp"
+#include "reports/compare/policy.hpp"
 #include "scenarios/places.hpp"
 #include "support/error.hpp"
 #include "support/strings.hpp"
@@ -137,7 +138,7 @@ Diff unbuilt_diff(const Repository& repository, const CommitRange& range, const 
   Diff diff{.verdict = Verdict::failed,
             .base_name = repository.describe(range.base),
             .head_name = repository.describe(range.head),
-            .threshold = job.compare.threshold.value_or(default_threshold),
+            .threshold = job.compare.threshold.value_or(policy::threshold),
             .metric = job.compare.metric};
   diff.cases.push_back(
       {.id = build_case_id,

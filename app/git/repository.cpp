@@ -60,7 +60,7 @@ std::string Repository::how_to_get(const std::string& name) const {
   const bool is_hash =
       start.size() >= 7 && start.find_first_not_of("0123456789abcdef") == std::string::npos;
   if (remotes.empty() || start.empty() || is_hash || find_commit(start)) {
-    return is_shallow() ? shallow_mend : "give a branch, tag or hash that git log shows";
+    return is_shallow() ? shallow_remedy : "give a branch, tag or hash that git log shows";
   }
   std::string_view remote = split(remotes, '\n').front(), branch = start;
   for (const std::string_view known : split(remotes, '\n')) {
@@ -78,7 +78,7 @@ std::string Repository::how_to_get(const std::string& name) const {
       "if it is a branch that was not fetched, run `git fetch {} {}:{}{}`; for a tag, git fetch "
       "--tags{}",
       remote, branch, branch == start ? "" : "refs/remotes/", start,
-      is_shallow() ? std::string(". Also, ") + shallow_mend : "");
+      is_shallow() ? std::string(". Also, ") + shallow_remedy : "");
 }
 
 bool Repository::is_shallow() const {
@@ -105,7 +105,7 @@ CommitRange Repository::resolve_range(const std::string& range) const {
     throw InputError(fmt::format(
         "--git {}: the merge base cannot be found: {}. To compare the two as they are, write "
         "{:.12}..{}",
-        range, shallow_mend, base, typed.head));
+        range, shallow_remedy, base, typed.head));
   }
   if (!fork && typed.has_three_dots) {
     throw InputError(fmt::format(

@@ -13,7 +13,7 @@ struct CommitRange {
   std::string note;        // for the user, where these are not quite the ends that they may expect
 };
 
-inline constexpr const char* shallow_mend =
+inline constexpr const char* shallow_remedy =
     "the clone is shallow, so fetch its history with `git fetch --unshallow` (fetch-depth: 0 in "
     "GitHub Actions, GIT_DEPTH: 0 in GitLab CI)";
 

@@ -58,7 +58,7 @@ void mark_stale_build(const std::string& source, Diff& diff) {
     compared.suspect = true;
     compared.notes.push_back(fmt::format(
         "The base's {0} was built, but nothing read the head's, so the head probably ran the "
-        "base's build. To mend it: give the build a relative folder, which each checkout has to "
+        "base's build. To fix it: give the build a relative folder, which each checkout has to "
         "itself.",
         source));
   }

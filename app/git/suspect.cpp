@@ -66,11 +66,11 @@ Files files_named_by(const CasePlan& plan) {
 
 std::string note_on(const Shadow& shadow, const CheckoutPair& checkouts) {
   std::string file = shadow.file;
-  const char* mend =
+  const char* remedy =
       "name it by a path from the current folder, and let PATH, PYTHONPATH and LD_LIBRARY_PATH "
       "lead there too, as in --set env.PYTHONPATH=src";
   if (shadow.installed) {
-    mend =
+    remedy =
         "each build installs over the other's; have --build install inside its own checkout, "
         "as in python3 -m venv .venv && .venv/bin/pip install ., and run that copy";
   }
@@ -83,8 +83,8 @@ std::string note_on(const Shadow& shadow, const CheckoutPair& checkouts) {
                                   ? "nothing built in their own checkouts"
                                   : "not the " + shadow.hidden + " of their own checkouts";
   return fmt::format(
-      "Both sides used {}, and {}, so the change was probably not measured. To mend it: {}.", file,
-      instead, mend);
+      "Both sides used {}, and {}, so the change was probably not measured. To fix it: {}.", file,
+      instead, remedy);
 }
 
 class FileCheck {

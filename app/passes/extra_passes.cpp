@@ -11,6 +11,7 @@
 #include "app/passes/trace_pass.hpp"
 #include "app/suites/suite.hpp"
 #include "app/workers/executor.hpp"
+#include "reports/compare/policy.hpp"
 
 namespace slowdiff {
 namespace {
@@ -56,7 +57,8 @@ bool needs_profile(const PassContext& pass) {
 
 void take_profile(const PassContext& pass) {
   const CasePlan& plan = pass.subject.plan;
-  const double seconds = std::clamp(plan.budget_seconds.value_or(3) / 5, 0.05, 0.6);
+  const double seconds =
+      std::clamp(plan.budget_seconds.value_or(policy::stored_budget_seconds) / 5, 0.05, 0.6);
   pass.is_benchmark() ? probe_benchmark(plan, seconds, pass.subject.pace, pass.measured)
                       : probe_pass(pass.target(), seconds, pass.measured);
 }

@@ -7,7 +7,6 @@
 #include "app/runner/suite_plans.hpp"
 #include "app/suites/watched_wrapper.hpp"
 #include "app/suites/wrapper_signs.hpp"
-#include "reports/model/harness_note.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
@@ -41,11 +40,12 @@ void HarnessWatch::warn(Case& measured, Progress& progress) {
       std::ranges::find_if(seen, [](auto& one) { return one && runs_benchmarks(*one); });
   if (found == seen.end()) return;
   const Harness& harness = *(*found)->harness;
-  std::string note = harness_note(
-      harness.name,
-      fmt::format("--suite {} measures them, or says why it cannot", name_of(harness.choice)));
-  progress.say_once(note);
-  measured.notes.push_back(std::move(note));
+  measured.suspect = fmt::format(
+      "Warning: this is the time of a whole process of {}, which says little about its benchmarks. "
+      "They were not measured: --suite {} measures them, or says why it cannot. If the time of the "
+      "process is what you want, give --suite off.",
+      harness.name, harness.choice);
+  progress.say_once(measured.suspect);
 }
 
 }  // namespace slowdiff

@@ -15,7 +15,7 @@ class HarnessWatch {
   // `plan` must outlive this object.
   explicit HarnessWatch(const CasePlan& plan);
 
-  // If there was one, says so and adds the note that makes a comparison suspect.
+  // If there was one, says so and marks the case as suspect.
   void warn(Case& measured, Progress& progress);
 
  private:

@@ -34,7 +34,7 @@ class SuiteLister {
   void recognise(CommandSide& side) {
     if (side.plan == nullptr || !may_be_suite(*side.plan)) return;
     const CasePlan& plan = *side.plan;
-    if (plan.suite != SuiteChoice::automatic) return list_as(harness_of(plan.suite), side);
+    if (const Harness* chosen = harness_of(plan.suite)) return list_as(*chosen, side);
     try {
       if (!find_harness(plan) && !may_wrap_harness(plan) && !lacks_program(plan)) return;
       prepare(plan);
@@ -76,10 +76,8 @@ class SuiteLister {
   std::vector<ListedBenchmark> benchmarks_as(const Harness& harness, CommandSide side) {
     const CasePlan& plan = *side.plan;
     const SuiteCommand command = command_for(harness, plan);
-    // nvbench's suites in Python are not recognised, and watching one would run all of it.
-    const bool is_hidden = !harness.resembles(command) && harness.choice != SuiteChoice::nvbench;
-    const bool may_be_wrapper =
-        harness.choice != SuiteChoice::results && (is_hidden || may_wrap_harness(plan));
+    const bool is_hidden = !harness.resembles(command) && !harness.may_be_unrecognised;
+    const bool may_be_wrapper = !harness.takes_any_command && (is_hidden || may_wrap_harness(plan));
     if (may_be_wrapper && list_wrapped(side)) return side.benchmarks;
     if (!command.takes_arguments) {
       throw CaseEnded{.reason = fmt::format(
@@ -216,7 +214,7 @@ void add_plans(const CommandSide& side, const std::set<std::string>& shared, Pla
 }  // namespace
 
 bool may_be_suite(const CasePlan& plan) {
-  return std::holds_alternative<CommandWorkload>(plan.workload) && plan.suite != SuiteChoice::off;
+  return std::holds_alternative<CommandWorkload>(plan.workload) && plan.suite.name != "off";
 }
 
 void list_suites(Plans& plans) {

@@ -146,6 +146,6 @@ Listing list(const SuiteCommand& command) {
 
 }  // namespace
 
-extern const Harness criterion_harness{SuiteChoice::criterion, "cargo bench", resembles, list};
+extern const Harness criterion_harness{"criterion", "cargo bench", resembles, list};
 
 }  // namespace slowdiff

@@ -275,6 +275,6 @@ Listing list(const SuiteCommand& command) {
 
 }  // namespace
 
-extern const Harness catch2_harness{SuiteChoice::catch2, "Catch2", resembles, list, true};
+extern const Harness catch2_harness{"catch2", "Catch2", resembles, list, true};
 
 }  // namespace slowdiff

@@ -129,6 +129,6 @@ Listing list(const SuiteCommand& command) {
 
 }  // namespace
 
-extern const Harness go_harness{SuiteChoice::go, "go test -bench", resembles, list};
+extern const Harness go_harness{"go", "go test -bench", resembles, list};
 
 }  // namespace slowdiff

@@ -249,7 +249,6 @@ Listing list(const SuiteCommand& command) {
 
 }  // namespace
 
-extern const Harness google_benchmark_harness{SuiteChoice::gbench, "Google Benchmark", resembles,
-                                              list};
+extern const Harness google_benchmark_harness{"gbench", "Google Benchmark", resembles, list};
 
 }  // namespace slowdiff

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/error.hpp"
+
 namespace slowdiff {
 
 extern const Harness google_benchmark_harness, nvbench_harness, pytest_harness, catch2_harness,
@@ -16,8 +18,19 @@ constexpr const Harness* harnesses[] = {
 
 }  // namespace
 
-const Harness& harness_of(SuiteChoice choice) {
-  return **std::ranges::find(harnesses, choice, &Harness::choice);
+std::vector<std::string> suite_choices() {
+  std::vector<std::string> names{"auto", "off"};
+  for (const Harness* harness : harnesses) names.emplace_back(harness->choice);
+  return names;
+}
+
+const Harness* harness_of(const SuiteChoice& choice) {
+  const auto& [name, place] = choice;
+  if (name == "auto" || name == "off") return nullptr;
+  const auto* found =
+      std::ranges::find_if(harnesses, [&](auto* one) { return one->choice == choice.name; });
+  if (found != std::end(harnesses)) return *found;
+  throw InputError(place + ": unknown harness \"" + name + "\"; " + suggest(name, suite_choices()));
 }
 
 const Harness* harness_like(const SuiteCommand& command) {
@@ -41,7 +54,7 @@ std::optional<FoundHarness> find_harness(const CasePlan& plan) {
 }
 
 SuiteCommand command_for(const Harness& harness, const CasePlan& plan) {
-  if (harness.choice == SuiteChoice::results) {
+  if (harness.takes_any_command) {
     return {.words = std::get<CommandWorkload>(plan.workload).argv,
             .cwd = plan.cwd,
             .env = plan.env,

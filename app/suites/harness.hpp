@@ -25,16 +25,23 @@ struct Listing {
 
 // A row of the table in harness.cpp.
 struct Harness {
-  SuiteChoice choice;
+  const char* choice;  // as --suite names it
   const char* name;
   // By its words and its file alone: nothing is run.
   bool (*resembles)(const SuiteCommand& command);
   // Gives no benchmark if the command is not of this harness. Throws CaseEnded if it fails.
   Listing (*list)(const SuiteCommand& command);
   bool may_only_test = false;  // so that only listing shows whether it has benchmarks
+  // `resembles` misses some of its programs, and watching one for a harness would run all of it.
+  bool may_be_unrecognised = false;
+  bool takes_any_command = false;  // as it stands, with no program to look for in it
 };
 
-const Harness& harness_of(SuiteChoice choice);
+// "auto", "off", and each harness's.
+std::vector<std::string> suite_choices();
+
+// Null for "auto" and "off". Throws InputError for an unknown name.
+const Harness* harness_of(const SuiteChoice& choice);
 
 // Null if its words and its file are those of none.
 const Harness* harness_like(const SuiteCommand& command);

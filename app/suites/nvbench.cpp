@@ -149,8 +149,7 @@ class NvbenchSuite final : public Suite, public std::enable_shared_from_this<Sui
   }
 
   std::optional<Effort> retry_after(const Report& results, const Effort& effort) const override {
-    const bool lacks_a_time = std::ranges::any_of(
-        results.cases, [](const Case& state) { return state.reason.starts_with(nvbench_untimed); });
+    const bool lacks_a_time = std::ranges::any_of(results.cases, &Case::was_untimed);
     const double spent = timeout_of(effort);
     for (const double longer : retry_timeouts_seconds) {
       if (lacks_a_time && longer > spent) return Effort{.sample_seconds = longer};
@@ -298,6 +297,11 @@ Listing list(const SuiteCommand& command) {
 
 }  // namespace
 
-extern const Harness nvbench_harness{SuiteChoice::nvbench, "nvbench", resembles, list};
+// Its suites in Python are not recognised.
+extern const Harness nvbench_harness{.choice = "nvbench",
+                                     .name = "nvbench",
+                                     .resembles = resembles,
+                                     .list = list,
+                                     .may_be_unrecognised = true};
 
 }  // namespace slowdiff

@@ -1,4 +1,4 @@
-// pytest is dear to start, so a plugin of ours makes its process a worker for many benchmarks.
+// pytest is costly to start, so a plugin of ours makes its process a worker for many benchmarks.
 
 #include <algorithm>
 #include <cstdlib>
@@ -107,6 +107,6 @@ Listing list(const SuiteCommand& command) {
 
 }  // namespace
 
-extern const Harness pytest_harness{SuiteChoice::pytest, "pytest-benchmark", resembles, list, true};
+extern const Harness pytest_harness{"pytest", "pytest-benchmark", resembles, list, true};
 
 }  // namespace slowdiff

@@ -24,10 +24,10 @@ class ResultsSuite final : public Suite, public std::enable_shared_from_this<Sui
     std::string error;
     const auto report = read_results(run.results, &error);
     if (!report) {
-      const char* mend =
+      const char* remedy =
           run.prints_results ? "; have it print them, or write them to {results}" : "";
       throw said.failure.value_or(
-          CaseEnded{.reason = error + mend, .stderr_tail = said.error_tail});
+          CaseEnded{.reason = error + remedy, .stderr_tail = said.error_tail});
     }
     if (said.failure && (!said.exited || !explains_failure(*report)))
       throw CaseEnded(*said.failure);
@@ -62,7 +62,10 @@ Listing list(const SuiteCommand& command) {
 
 }  // namespace
 
-extern const Harness results_harness{SuiteChoice::results, "a command that writes results",
-                                     resembles, list};
+extern const Harness results_harness{.choice = "results",
+                                     .name = "a command that writes results",
+                                     .resembles = resembles,
+                                     .list = list,
+                                     .takes_any_command = true};
 
 }  // namespace slowdiff

@@ -110,8 +110,7 @@ std::optional<FoundHarness> harness_out_of_reach(const CasePlan& plan) {
     if (auto found = harness_among_words(command)) return found;
     // The program's file may exist only over there.
     const auto is_flag = [](const std::string& word) { return contains(word, "--benchmark_"); };
-    if (std::ranges::any_of(command.inner, is_flag))
-      return {{&harness_of(SuiteChoice::gbench), command}};
+    if (std::ranges::any_of(command.inner, is_flag)) return {{harness_of({"gbench"}), command}};
   }
   return std::nullopt;
 }

@@ -19,7 +19,7 @@ namespace {
 constexpr double longest_silence_seconds = 10;
 constexpr std::size_t most_piped_bytes = std::size_t{1} << 30;
 
-constexpr const char* input_mend =
+constexpr const char* input_remedy =
     "save the input in a file and give slowdiff < FILE, or < /dev/null for none";
 
 struct Input {
@@ -57,7 +57,7 @@ Input& input() {
   throw InputError(fmt::format(
       "nothing was measured: the workload reads its standard input, and the pipe on slowdiff's "
       "{}; {}",
-      fault, input_mend));
+      fault, input_remedy));
 }
 
 }  // namespace
@@ -73,7 +73,7 @@ Descriptor open_standard_input() {
 }
 
 PipedInputNeeded::PipedInputNeeded(double seconds)
-    : InputError(std::string("only some runs read the pipe on standard input; ") + input_mend),
+    : InputError(std::string("only some runs read the pipe on standard input; ") + input_remedy),
       timeout_seconds(seconds) {}
 
 void check_piped_input(double timeout_seconds) {

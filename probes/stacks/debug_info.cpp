@@ -49,7 +49,7 @@ Dwarf_Word number_of(Dwarf_Die* entry, unsigned name) {
   return number;
 }
 
-// Empty for the helpers of system headers, which are nothing that the user could mend.
+// Empty for the helpers of system headers, which are nothing that the user could fix.
 std::string inlined_name(Dwarf_Die* scope) {
   const char* file = dwarf_decl_file(scope);
   const char* name = text_of(scope, DW_AT_linkage_name);

@@ -30,16 +30,16 @@ constexpr std::size_t most_faulting_functions = 5;
 
 std::string why_forbidden(const std::error_code& error) {
   const std::string level = read_file("/proc/sys/kernel/perf_event_paranoid").value_or("2");
-  const char* mend = "allow them with `docker run --cap-add PERFMON`, or in the seccomp profile";
+  const char* remedy = "allow them with `docker run --cap-add PERFMON`, or in the seccomp profile";
   if (std::atoi(level.c_str()) > 2) {
-    mend =
+    remedy =
         "allow them with `sysctl kernel.perf_event_paranoid=2` on the host, and in Docker with "
         "`--cap-add PERFMON` too";
   }
-  if (error.value() == ENOMEM) mend = "raise `ulimit -l`";
-  if (error.value() == EMFILE) mend = "raise `ulimit -n`";
+  if (error.value() == ENOMEM) remedy = "raise `ulimit -l`";
+  if (error.value() == EMFILE) remedy = "raise `ulimit -n`";
   return fmt::format("perf events are forbidden ({}), so no native function was sampled; {}",
-                     error.message(), mend);
+                     error.message(), remedy);
 }
 
 // The nanoseconds of [begin, end] that lie in regions.

@@ -57,8 +57,9 @@ void scale_figure(Case& measured, const Metric& metric, double factor) {
 }
 
 // A throughput is that of all threads together, and a single shot is cold.
-bool differ_in_jmh_mode(const Case& base, const Case& head) {
-  const auto before = base.params.find("jmh.mode"), after = head.params.find("jmh.mode");
+bool differ_in_mode(const Case& base, const Case& head, const char* param) {
+  if (param == nullptr) return false;
+  const auto before = base.params.find(param), after = head.params.find(param);
   return before != base.params.end() && after != head.params.end() &&
          before->second != after->second;
 }
@@ -123,10 +124,10 @@ void AlikeCases::match_scale() {
   const double threads = harness_threads(base_.report, base_.original);
   const bool grows = *from > *to;
   scale_figure(base_.edit(), metric_, grows ? threads : 1 / threads);
-  notes_.push_back(fmt::format(
-      "Google Benchmark's versions ({} and {}) count threads differently, so the base is {} by {}",
-      harness_version(base_.report), harness_version(head_.report),
-      grows ? "multiplied" : "divided", threads));
+  notes_.push_back(
+      fmt::format("{}'s versions ({} and {}) count threads differently, so the base is {} by {}",
+                  head_.report.source, harness_version(base_.report), harness_version(head_.report),
+                  grows ? "multiplied" : "divided", threads));
 }
 
 // Causes are found by splitting a time into CPU time and waiting. That fails for a time that the
@@ -151,8 +152,10 @@ void AlikeCases::qualify(CaseDiff& diff) const {
   if (base_.basis.is_mean != head_.basis.is_mean && is_one_tool) {
     withdraw(diff, "one side keeps only a mean, and the other only a median");
   }
-  if (differ_in_jmh_mode(base_.original, head_.original)) {
-    withdraw(diff, "JMH ran the two sides in different modes; run both with the same -bm");
+  if (const ToolTraits& tool = tool_of(head_.report);
+      differ_in_mode(base_.original, head_.original, tool.mode_param)) {
+    withdraw(diff, fmt::format("{} ran the two sides in different modes; run both with the same {}",
+                               head_.report.source, tool.mode_flag));
   }
   const bool are_traces =
       base_.original.scenario == trace_scenario && head_.original.scenario == trace_scenario;
@@ -169,9 +172,9 @@ void AlikeCases::doubt_scale(CaseDiff& diff) const {
   if (threads == 1 || before == after || !diff.ratio) return;
   if (base_.basis.scale && head_.basis.scale && !metric_.is(Metric::Kind::cpu)) return;
   if (std::abs(std::abs(std::log(*diff.ratio)) - std::log(threads)) > most_scale_mismatch) return;
-  withdraw(diff, fmt::format("the change equals the count of threads, which Google Benchmark's "
+  withdraw(diff, fmt::format("the change equals the count of threads, which {}'s "
                              "versions ({} and {}) may treat differently; build both with one",
-                             before, after));
+                             head_.report.source, before, after));
 }
 
 // A side that lacks records looks faster than it was.

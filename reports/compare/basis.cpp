@@ -52,9 +52,7 @@ std::optional<float> thread_scale(const Report& report, const Case& measured,
 }
 
 Basis::Timing timing_of(const Report& report, const Case& measured, const Metric& metric) {
-  if (std::ranges::count(measured.notes, stepless_trace_note) > 0) {
-    return Basis::Timing::whole_trace;
-  }
+  if (measured.whole_trace) return Basis::Timing::whole_trace;
   if (!tool_of(report).times_gpu_cold || !metric.is_clock()) return Basis::Timing::usual;
   const auto gpu = measured.summaries.find("gpu");
   if (gpu == measured.summaries.end()) return Basis::Timing::host_only;

@@ -10,10 +10,10 @@
 #include "reports/compare/direction.hpp"
 #include "reports/compare/first_call.hpp"
 #include "reports/compare/match.hpp"
+#include "reports/compare/policy.hpp"
 #include "reports/compare/stored_verdict.hpp"
 #include "reports/compare/verdict.hpp"
 #include "reports/findings/causes/explain.hpp"
-#include "reports/model/harness_note.hpp"
 #include "reports/model/tools.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
@@ -46,15 +46,6 @@ std::string failure_text(const char* side, const Case& measured) {
                      measured.stderr_tail.empty() ? "" : "\n", measured.stderr_tail);
 }
 
-std::optional<std::string> timed_harness_note(const Case& base, const Case& head) {
-  for (const Case* side : {&head, &base}) {
-    for (const std::string& note : side->notes) {
-      if (note.starts_with(harness_note_start)) return note;
-    }
-  }
-  return std::nullopt;
-}
-
 // A change that may be for the worse does not pass.
 void ask_for_direction(const Metric& metric, CaseDiff& diff) {
   if (diff.verdict == Verdict::same) return;
@@ -85,7 +76,7 @@ class Comparison {
   Diff run() {
     Diff diff{.base_name = options_.base_name,
               .head_name = options_.head_name,
-              .threshold = options_.threshold.value_or(default_threshold),
+              .threshold = options_.threshold.value_or(policy::threshold),
               .metric = options_.metric,
               .partial = head_.partial};
     diff.cases.reserve(matches_.size());
@@ -152,10 +143,10 @@ class Comparison {
         (head->status == Status::failed || (ran(base) && was_stopped_by_error(head_, *head)))) {
       return {.verdict = Verdict::failed, .reason = failure_text("head", *head)};
     }
-    // In a stored base, a failure is what the head has mended.
+    // In a stored base, a failure is what the head has fixed.
     if (base != nullptr && base->status == Status::failed && head != nullptr) {
-      const bool is_mended = ran(head) && judged_ == nullptr;
-      return {.verdict = is_mended ? Verdict::added : Verdict::failed,
+      const bool is_fixed = ran(head) && judged_ == nullptr;
+      return {.verdict = is_fixed ? Verdict::added : Verdict::failed,
               .reason = failure_text("base", *base)};
     }
     if (head == nullptr) return without_head(*base);
@@ -212,9 +203,10 @@ class Comparison {
     alike.qualify(diff);
 
     if (const auto note = first_call_note(base, head)) diff.notes.push_back(*note);
-    if (const auto note = timed_harness_note(base, head); note && metric.depends_on_speed()) {
+    const std::string& suspicion = head.suspect.empty() ? base.suspect : head.suspect;
+    if (!suspicion.empty() && metric.depends_on_speed()) {
       diff.suspect = true;
-      diff.notes.push_back(*note);
+      diff.notes.push_back(suspicion);
     }
     diff.output_differs = base.id == head.id && !base.output_digest.empty() &&
                           !head.output_digest.empty() && base.output_digest != head.output_digest;
@@ -272,6 +264,9 @@ class Comparison {
     if (ran_on_stand_in(base_) || ran_on_stand_in(head_)) {
       diff.notes.emplace_back("The GPU was a stand-in: its figures say nothing about a real one.");
     }
+    for (const Report* report : {&base_, &head_}) {
+      if (!report->left_out.empty()) diff.notes.push_back(report->left_out);
+    }
     if (base_.partial) diff.notes.emplace_back("The base is partial: its run was interrupted.");
     if (rule_.imported_drift && !diff.metric.is(Metric::Kind::memory)) {
       diff.notes.push_back(fmt::format(
@@ -311,7 +306,7 @@ class Comparison {
 
 double threshold_for(const CompareOptions& options, const Case& base, const Case& head) {
   return options.threshold.value_or(
-      head.threshold.value_or(base.threshold.value_or(default_threshold)));
+      head.threshold.value_or(base.threshold.value_or(policy::threshold)));
 }
 
 Diff compare_reports(const Report& base, const Report& head, const CompareOptions& options) {

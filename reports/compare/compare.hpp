@@ -8,8 +8,6 @@
 
 namespace slowdiff {
 
-constexpr double default_threshold = 0.05;
-
 struct CompareOptions {
   Metric metric;
   // By --better. It also serves the cases that have no time, and a counter of unknown direction.

@@ -9,6 +9,7 @@
 #include "reports/compare/alike_cases.hpp"
 #include "reports/compare/direction.hpp"
 #include "reports/compare/match.hpp"
+#include "reports/compare/policy.hpp"
 #include "reports/model/masked_ids.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/error.hpp"
@@ -42,7 +43,7 @@ std::string why_no_value(const Case& measured, const Metric& metric) {
 
 HistoryBuilder::HistoryBuilder(const CompareOptions& options) : options_(options) {
   history_.metric = options.metric;
-  history_.threshold = options.threshold.value_or(default_threshold);
+  history_.threshold = options.threshold.value_or(policy::threshold);
 }
 
 void HistoryBuilder::match_masks(Report& report) {
@@ -122,7 +123,7 @@ CaseHistory& HistoryBuilder::series_for(const Case& measured) {
   }
   thresholds_.resize(history_.cases.size());
   thresholds_[place->second] =
-      options_.threshold.value_or(measured.threshold.value_or(default_threshold));
+      options_.threshold.value_or(measured.threshold.value_or(policy::threshold));
   CaseHistory& series = history_.cases[place->second];
   series.values.resize(history_.files.size() + 1);
   return series;

@@ -83,7 +83,7 @@ class ChangeFinder {
     return knots_[to].level - knots_[from].level;
   }
 
-  // One that was partly mended still counts.
+  // One that was partly fixed still counts.
   bool is_lasting_slowdown(const Move& move) const {
     const auto is_slower = [&](std::size_t to) {
       return (rise(move.from, to) > 0) == rule_.lower_is_better;

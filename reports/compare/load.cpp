@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reports/compare/policy.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
 
@@ -12,10 +13,6 @@ namespace {
 constexpr double idle_crowding = 0.05;  // starting the reference's threads takes this much
 // One rival on the CPU preempts 250 times in each second of work, and an idle machine a few times.
 constexpr double often_per_cpu_second = 40;
-// Work that sleeps and wakes suffers more than the reference, which only computes.
-constexpr double stretch_per_extra_crowding = 1.6;
-constexpr double stretch_per_crowding = 0.2;               // two runs under one load still differ
-constexpr double cache_stretch_per_extra_crowding = 0.12;  // memory-bound work pays 9% at twice
 constexpr double waking_seconds = 1e-5;  // an idle CPU of a virtual machine, at worst
 
 double mean_of(const Case& measured, const Metric& metric) {
@@ -72,13 +69,14 @@ double Load::crowding_over(const Load& other) const {
 }
 
 double Load::most_cache_stretch_over(const Load& other) const {
-  return std::min(most_stretch_, cache_stretch_per_extra_crowding * crowding_over(other));
+  return std::min(most_stretch_, policy::cache_stretch_per_extra_crowding * crowding_over(other));
 }
 
 double Load::most_stretch_over(const Load& other, double beyond_cpu) const {
   const double extra = crowding_over(other);
   const bool is_busier = extra > idle_crowding;
-  const double by_reference = stretch_per_extra_crowding * extra + stretch_per_crowding * crowding_;
+  const double by_reference =
+      policy::stretch_per_extra_crowding * extra + policy::stretch_per_crowding * crowding_;
   return std::min(most_stretch_, std::max(by_reference, is_busier ? beyond_cpu : 0));
 }
 

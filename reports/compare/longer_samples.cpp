@@ -4,17 +4,10 @@
 #include <cmath>
 #include <vector>
 
+#include "reports/compare/policy.hpp"
 #include "reports/stats/descriptive.hpp"
 
 namespace slowdiff {
-namespace {
-
-// Noise alone puts this many on one side once in 32 times, which only costs more measuring.
-constexpr std::size_t pairs_to_disagree = 6;
-constexpr std::size_t pairs_to_disagree_widely = 3;
-constexpr double wide_factor = 2;
-
-}  // namespace
 
 LongerSamples compare_longer_samples(const CaseDiff& judged, std::span<const double> ratios) {
   const bool is_change = judged.verdict == Verdict::slower || judged.verdict == Verdict::faster;
@@ -25,8 +18,9 @@ LongerSamples compare_longer_samples(const CaseDiff& judged, std::span<const dou
   const double tolerance =
       std::max(std::abs(std::log(*judged.ratio)) / 3, std::log1p(judged.threshold));
   if (least * most <= 0 || std::abs(median(gaps)) <= tolerance) return LongerSamples::agree;
-  const bool is_wide = std::min(std::abs(least), std::abs(most)) > std::log(wide_factor);
-  return gaps.size() >= (is_wide ? pairs_to_disagree_widely : pairs_to_disagree)
+  const bool is_wide =
+      std::min(std::abs(least), std::abs(most)) > std::log(policy::wide_disagreement_factor);
+  return gaps.size() >= (is_wide ? policy::pairs_to_disagree_widely : policy::pairs_to_disagree)
              ? LongerSamples::disagree
              : LongerSamples::undecided;
 }

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "reports/compare/paired_evidence.hpp"
-#include "reports/compare/paired_policy.hpp"
 #include "reports/compare/paired_verdict.hpp"
+#include "reports/compare/policy.hpp"
 
 namespace slowdiff {
 

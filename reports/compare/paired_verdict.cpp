@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reports/compare/paired_policy.hpp"
+#include "reports/compare/policy.hpp"
 #include "reports/compare/slow_runs.hpp"
 #include "reports/compare/verdict.hpp"
 #include "reports/stats/descriptive.hpp"

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "reports/compare/load.hpp"
-#include "reports/compare/paired_policy.hpp"
+#include "reports/compare/policy.hpp"
 #include "reports/compare/verdict.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "support/units.hpp"

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "reports/compare/load.hpp"
+#include "reports/compare/policy.hpp"
 #include "reports/compare/slow_runs.hpp"
 #include "reports/compare/verdict.hpp"
 #include "reports/stats/descriptive.hpp"
@@ -17,21 +18,8 @@
 namespace slowdiff {
 namespace {
 
-constexpr double suite_error = 0.05;
 constexpr double widest_radius = 20;  // on a log scale; it keeps an interval finite
 constexpr double least_noted_widening = 0.02;
-
-// What is assumed where the data cannot tell: standard deviations, on a log scale.
-constexpr double least_imported_drift = 0.005;
-constexpr double most_imported_drift = 0.035;
-constexpr double summary_doubt = 0.0075;
-constexpr double lone_sample_doubt = 0.07;
-
-// Samples in one process are correlated, so thousands say little more than tens.
-constexpr std::size_t most_units_of_one_process = 30;
-constexpr std::size_t stretches_of_one_process = 10;
-// Slow samples rarer than this are taken for stalls of the machine, as they are in pairs.
-constexpr double stall_share = 0.02;
 
 // A machine that stalls a process also shares its core, which moves the median by up to 2x.
 // `stretch` is the mean of the samples over that of the unstalled ones.
@@ -41,17 +29,6 @@ double doubt_from_stalls(double stretch) {
 }
 
 constexpr const char* stalled_reason = "a side is one process on a busy machine";
-
-// A reference shows only part of what slows a workload, and the more a workload follows it, the
-// more it misses. So the interval also reaches a share of each one's shift, in that shift's
-// direction.
-struct Allowance {
-  double fixed, per_sensitivity;
-  double at(double sensitivity) const { return fixed + per_sensitivity * sensitivity; }
-};
-constexpr Allowance own_drift{0.015, 0.05};
-constexpr Allowance unseen_compute_share{0.25, 0.25};
-constexpr Allowance unseen_memory_share{0.1, 0.2};
 
 // One side's data for one statistic.
 struct Side {
@@ -80,7 +57,7 @@ Side side_from_summary(const Case& measured, const Metric& metric) {
   static const SampleSummary nothing;
   const SampleSummary& summary = found != measured.summaries.end() ? found->second : nothing;
   Side side{.centre = estimate(measured, metric)->median,
-            .doubt = lone_sample_doubt,
+            .doubt = policy::lone_sample_doubt,
             .doubt_reason = "only summaries were stored"};
   std::optional<double> deviation = summary.stddev;
   if (summary.lower_quartile && summary.upper_quartile) {
@@ -88,11 +65,11 @@ Side side_from_summary(const Case& measured, const Metric& metric) {
   }
   if (!deviation || summary.count == 1 || side.centre <= 0) return side;
   const auto count = static_cast<double>(
-      std::clamp<std::size_t>(summary.count.value_or(3), 2, most_units_of_one_process));
+      std::clamp<std::size_t>(summary.count.value_or(3), 2, policy::most_units_of_one_process));
   side.level = {
       .error = 1.25 * std::min(std::abs(*deviation) / side.centre, 2.0) / std::sqrt(count),
       .freedom = std::max(count - 1, 4.0)};
-  side.doubt = summary_doubt;
+  side.doubt = policy::summary_doubt;
   // Stalls are far slower than any usual sample; a spread of the work itself is not.
   const bool has_stalls = summary.mean && summary.upper_quartile && summary.max &&
                           *summary.upper_quartile > 0 &&
@@ -112,15 +89,15 @@ double reference_of(const ProcessRun& process, const char* kind) {
 
 // A long run of samples from one process is judged by its stretches, which show how it drifted.
 std::vector<double> stretches_of(std::vector<double> samples, bool by_mean, Side& side) {
-  const double with_stalls = mean(samples), longest = quantile(samples, 1 - stall_share);
+  const double with_stalls = mean(samples), longest = quantile(samples, 1 - policy::stall_share);
   for (double& sample : samples) sample = std::min(sample, longest);
   side.doubt = doubt_from_stalls(with_stalls / mean(samples));
   if (side.doubt > 0) side.doubt_reason = stalled_reason;
   if (by_mean) side.centre = mean(samples);
   std::vector<double> centres;
-  for (std::size_t i = 0; i < stretches_of_one_process; ++i) {
+  for (std::size_t i = 0; i < policy::stretches_of_one_process; ++i) {
     const auto edge = [&](std::size_t at) {
-      return at * samples.size() / stretches_of_one_process;
+      return at * samples.size() / policy::stretches_of_one_process;
     };
     const auto stretch = std::span(samples).subspan(edge(i), edge(i + 1) - edge(i));
     centres.push_back(by_mean ? mean(stretch) : median(stretch));
@@ -163,11 +140,11 @@ Side side_of(const Case& measured, const Metric& metric, Statistic statistic) {
   // Processes are the unit of replication; with too few, only the samples are left to go by.
   const bool by_process = units.size() >= 3;
   if (!by_process) units = std::move(all);
-  if (!by_process && units.size() > most_units_of_one_process && side.centre > 0) {
+  if (!by_process && units.size() > policy::most_units_of_one_process && side.centre > 0) {
     units = stretches_of(std::move(units), by_mean, side);
   }
   if (units.size() == 1 || side.centre <= 0) {
-    side.doubt = lone_sample_doubt;
+    side.doubt = policy::lone_sample_doubt;
     side.doubt_reason = "only one sample was stored";
     return side;
   }
@@ -175,7 +152,7 @@ Side side_of(const Case& measured, const Metric& metric, Statistic statistic) {
   side.level = by_mean ? mean_level(units) : trimmed_level(units);
   // Student's bound for so few is looser than the allowance for one sample alone.
   if (!by_process && units.size() <= 3) {
-    side.doubt = std::max(std::exchange(side.level.error, 0), lone_sample_doubt / 2);
+    side.doubt = std::max(std::exchange(side.level.error, 0), policy::lone_sample_doubt / 2);
     side.doubt_reason = "only two or three samples were stored";
   }
   return side;
@@ -266,17 +243,17 @@ StoredDiff judge_sides(Side base, Side head, const StoredRule& rule) {
       shifts.push_back({why, std::max(0.0, sign * shift), std::max(0.0, -sign * shift)});
     };
     allow_for(Widening::compute_shift,
-              unseen_compute_share.at(sensitivity) * levels.reference_shift);
-    unsteady =
-        unseen_compute_share.at(sensitivity) * std::max(unsteadiness(base), unsteadiness(head));
+              policy::unseen_compute_share.at(sensitivity) * levels.reference_shift);
+    unsteady = policy::unseen_compute_share.at(sensitivity) *
+               std::max(unsteadiness(base), unsteadiness(head));
     if (!base.memory_references.empty() && !head.memory_references.empty()) {
       allow_for(Widening::memory_shift,
-                unseen_memory_share.at(sensitivity) *
+                policy::unseen_memory_share.at(sensitivity) *
                     (median(head.memory_references) - median(base.memory_references)));
     }
   }
 
-  const double error = suite_error / static_cast<double>(rule.cases_in_suite);
+  const double error = policy::stored_error / static_cast<double>(rule.cases_in_suite);
   const double ratio = std::exp(change);
   double radius = std::min(widest_radius, welch_radius(base.level, head.level, error));
   StoredDiff diff{{.base = base.centre,
@@ -295,7 +272,7 @@ StoredDiff judge_sides(Side base, Side head, const StoredRule& rule) {
     widen(diff, {why, wider - radius, wider - radius}, rule);
     radius = wider;
   };
-  const double drift = rule.imported_drift.value_or(own_drift.at(sensitivity));
+  const double drift = rule.imported_drift.value_or(policy::own_drift.at(sensitivity));
   allow_for_deviation(Widening::assumed_drift, rule.metric.depends_on_speed() ? drift : 0);
   allow_for_deviation(Widening::thin_data, std::hypot(base.doubt, head.doubt));
   for (const WideningStep& shift : shifts) widen(diff, shift, rule);
@@ -478,9 +455,10 @@ double imported_drift(const std::vector<Match>& matches, const Metric& metric) {
     const double head = centre_of(match.head);
     if (base > 0 && head > 0) changes.push_back(std::abs(std::log(head / base)));
   }
-  if (changes.size() < 20) return most_imported_drift;
+  if (changes.size() < 20) return policy::most_imported_drift;
   // Twice what normal data would suggest, since a few cases always stray far more than the rest.
-  return std::clamp(2 * quantile(changes, 0.8) / 1.28, least_imported_drift, most_imported_drift);
+  return std::clamp(2 * quantile(changes, 0.8) / 1.28, policy::least_imported_drift,
+                    policy::most_imported_drift);
 }
 
 }  // namespace slowdiff

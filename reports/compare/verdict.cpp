@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reports/compare/policy.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff {
@@ -22,8 +23,7 @@ Verdict verdict_of(double ratio, const std::optional<Interval>& interval, const 
 }
 
 bool is_too_bad_to_pass(double worsening, double threshold) {
-  constexpr double least_change = 0.2;  // noise seldom moves an estimate this far
-  return worsening > 1 + std::max(least_change, 2 * threshold);
+  return worsening > 1 + std::max(policy::least_unresolved_change, 2 * threshold);
 }
 
 double resolution_of(const Interval& interval) {

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <unordered_map>
+#include <utility>
 
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
@@ -12,8 +14,6 @@
 
 namespace slowdiff {
 namespace {
-
-constexpr std::string_view thin_data_effect = "so intervals are wider or absent";
 
 void summarise_counters(Case& measured) {
   if (measured.processes.size() != 1) return;
@@ -26,16 +26,6 @@ std::size_t sample_count(const Case& measured) {
   std::size_t count = 0;
   for (const ProcessRun& process : measured.processes) count += process.samples.size();
   return count;
-}
-
-void note_thin_data(Report& report, std::string_view what, std::size_t cases,
-                    std::string_view more_samples) {
-  if (cases == 0) return;
-  const std::string which = cases == report.cases.size()
-                                ? ""
-                                : fmt::format(" for {} of {} cases", cases, report.cases.size());
-  report.notes.push_back(fmt::format("Only {} stored{}, {}.{}{}", what, which, thin_data_effect,
-                                     more_samples.empty() ? "" : " ", more_samples));
 }
 
 }  // namespace
@@ -115,29 +105,34 @@ std::string too_many_cases() {
   return fmt::format("too many cases: the limit is {}; split the suite", most_cases);
 }
 
-bool is_thin_data_note(std::string_view note) {
-  return contains(note, thin_data_effect);
-}
-
 void complete_import(Report& report, std::string_view more_samples) {
   make_ids_unique(report.cases);
-  std::size_t summarised = 0, sampled_once = 0;
+  report.more_samples = more_samples;
   for (Case& measured : report.cases) {
     measured.named_by_harness = true;
     summarise_counters(measured);
     measured.seconds = estimate(measured, "wall");
-    if (measured.status != Status::ok) continue;
-    if (!measured.seconds) {
-      if (!metrics_of(measured).empty()) continue;
-      measured.status = Status::skipped;
-      if (measured.reason.empty()) measured.reason = "the file holds no time for it";
+    if (measured.status != Status::ok || measured.seconds || !metrics_of(measured).empty())
       continue;
-    }
-    summarised += sample_count(measured) == 0;
-    sampled_once += sample_count(measured) == 1;
+    measured.status = Status::skipped;
+    if (measured.reason.empty()) measured.reason = "the file holds no time for it";
   }
-  note_thin_data(report, "summaries were", summarised, more_samples);
-  note_thin_data(report, "one sample was", sampled_once, more_samples);
+}
+
+void note_thin_data(Report& report) {
+  if (!report.more_samples) return;
+  for (const std::size_t samples : {0, 1}) {
+    const auto cases = std::ranges::count_if(report.cases, [&](const Case& measured) {
+      return measured.status == Status::ok && measured.seconds && sample_count(measured) == samples;
+    });
+    if (cases == 0) continue;
+    const std::size_t all = report.cases.size();
+    report.notes.push_back(fmt::format(
+        "Only {} stored{}, so intervals are wider or absent.{}{}",
+        samples == 0 ? "summaries were" : "one sample was",
+        std::cmp_equal(cases, all) ? "" : fmt::format(" for {} of {} cases", cases, all),
+        report.more_samples->empty() ? "" : " ", *report.more_samples));
+  }
 }
 
 }  // namespace slowdiff

@@ -91,9 +91,11 @@ std::string too_many_cases();
 // A name that repeats gets " #2".
 void make_ids_unique(std::vector<Case>& cases);
 
-// What every import ends with: ids are made unique, a case with no figure is skipped, and notes say
-// where the file keeps too little for a narrow interval. `more_samples` says how to keep more.
+// What every import ends with: ids are made unique, and a case with no figure is skipped.
+// `more_samples` is a literal that says how to make the tool keep more samples.
 void complete_import(Report& report, std::string_view more_samples);
-bool is_thin_data_note(std::string_view note);
+
+// Says where an imported file keeps too little for a narrow interval.
+void note_thin_data(Report& report);
 
 }  // namespace slowdiff

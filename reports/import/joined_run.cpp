@@ -45,6 +45,7 @@ Case joined_case(std::vector<Case>& repeats) {
   std::map<std::string, std::vector<double>> counters, means;
   for (Case& repeat : repeats) {
     turn_into_process(repeat);
+    if (!repeat.suspect.empty()) repeats.front().suspect = repeat.suspect;
     std::ranges::move(repeat.processes, std::back_inserter(processes));
     for (const auto& [name, value] : repeat.counters) counters[name].push_back(value);
     for (const auto& [name, summary] : repeat.summaries) {
@@ -117,9 +118,7 @@ Report joined_run(std::vector<Report> parts) {
   for (const Report& part : parts) {
     sources.insert(part.source);
     joined.partial = joined.partial || part.partial;
-    for (const std::string& note : part.notes) {
-      if (!is_thin_data_note(note)) add_once(joined.notes, note);
-    }
+    for (const std::string& note : part.notes) add_once(joined.notes, note);
   }
   joined.source = join({sources.begin(), sources.end()}, " and ");
   join_environments(parts, joined);

@@ -107,21 +107,16 @@ std::optional<SampleSummary> time_summary(const Figures& figures, std::string_vi
 
 void read_summaries(const Field& summaries, Case& measured) {
   const Figures figures = summary_figures(summaries);
-  if (const auto trials = figures.find("nv/cold/sample_size");
-      trials != figures.end() && trials->second == 0) {
-    // A batch time may follow, but it is no cold time.
+  // A batch time may follow when there were no trials, but it is no cold time.
+  const auto trials = figures.find("nv/cold/sample_size");
+  if (figures.empty() || (trials != figures.end() && trials->second == 0)) {
     measured.status = Status::failed;
-    measured.reason = fmt::format(
-        "{}, as the GPU was throttled in every trial; let it cool, or lower the benchmark's "
-        "throttle threshold",
-        nvbench_untimed);
-    return;
-  }
-  if (figures.empty()) {
-    measured.status = Status::failed;
-    measured.reason = fmt::format(
-        "{}; have the benchmark call state.exec() or state.skip(), and run it without --profile",
-        nvbench_untimed);
+    measured.was_untimed = true;
+    measured.reason =
+        figures.empty() ? "nvbench wrote no time for it; have the benchmark call state.exec() or "
+                          "state.skip(), and run it without --profile"
+                        : "nvbench wrote no time for it, as the GPU was throttled in every trial; "
+                          "let it cool, or lower the benchmark's throttle threshold";
     return;
   }
   if (const auto cold = time_summary(figures, "cold", "gpu")) {

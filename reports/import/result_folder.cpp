@@ -19,8 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view left_out_opening = "Left out of ";
-
 bool is_folder(const std::string& path) {
   std::error_code ignored;
   return path != "-" && fs::is_directory(path, ignored);
@@ -70,7 +68,7 @@ std::string some_names(const std::vector<std::string>& paths) {
 }
 
 std::string left_out_note(const std::string& folder, const std::vector<std::string>& paths) {
-  return fmt::format("{}{}, as no result files: {}.", left_out_opening, folder, some_names(paths));
+  return fmt::format("Left out of {}, as no result files: {}.", folder, some_names(paths));
 }
 
 [[noreturn]] void refuse_empty(const std::string& folder, const std::vector<std::string>& others) {
@@ -106,12 +104,8 @@ Report read_result_folder(const std::string& folder) {
   }
   if (parts.empty()) refuse_empty(folder, left_out);
   Report run = joined_run(with_ranks_joined(std::move(parts)));
-  if (!left_out.empty()) run.notes.push_back(left_out_note(folder, left_out));
+  if (!left_out.empty()) run.notes.push_back(run.left_out = left_out_note(folder, left_out));
   return run;
-}
-
-bool is_left_out_note(const std::string& note) {
-  return note.starts_with(left_out_opening);
 }
 
 RunSeries::RunSeries(std::vector<std::string> operands, std::optional<Order> order)

@@ -13,8 +13,6 @@ namespace slowdiff {
 // a result file that is damaged, and if there is none.
 Report read_result_folder(const std::string& folder);
 
-bool is_left_out_note(const std::string& note);
-
 // The runs of a history, oldest first, read one at a time. Each operand is a run, but a folder that
 // is given alone holds the runs.
 class RunSeries {

@@ -34,6 +34,7 @@ void describe(Codec& codec, Finding& finding) {
   finding.kind = FindingKind(std::ranges::find(finding_names, kind) - finding_names.begin());
   finding.stored_kind = kind;
   const Value& read = finding.evidence;
+  finding.is_spread = read.find("spread_over") != nullptr;
   const Value *parameter = read.find("parameter"), *from = read.find("from"), *to = read.find("to");
   if (parameter && from && to) finding.span = {parameter->text(), from->number(), to->number()};
 }
@@ -88,6 +89,8 @@ void describe(Codec& codec, Case& measured) {
   codec.field("named_by_harness", measured.named_by_harness);
   codec.field("own_clock", measured.own_clock);
   codec.field("output_digest", measured.output_digest);
+  codec.field("whole_trace", measured.whole_trace);
+  codec.field("suspect", measured.suspect);
   if (codec.input()) measured.scenario = measured.id.substr(0, measured.id.find('/'));
   codec.always("scenario", measured.scenario);
   codec.always("params", measured.params);

@@ -42,12 +42,25 @@ void take_up_untimed(Case& measured) {
   measured.reason.clear();
 }
 
+// Only notes once told these.
+void read_notes(Case& measured) {
+  measured.whole_trace |= std::ranges::any_of(measured.notes, [](const std::string& note) {
+    return note.starts_with("the trace has no profiler steps");
+  });
+  std::erase_if(measured.notes, [&](const std::string& note) {
+    if (!note.starts_with("Warning: this is the time of a whole process of ")) return false;
+    measured.suspect = note;
+    return true;
+  });
+}
+
 }  // namespace
 
 void upgrade(Report& report) {
   for (Case& measured : report.cases) {
     for (ProcessRun& process : measured.processes) add_load_reference(process);
     take_up_untimed(measured);
+    read_notes(measured);
     if (measured.gpu) add_work_rows(*measured.gpu);
   }
 }

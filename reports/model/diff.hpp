@@ -31,7 +31,7 @@ struct CaseDiff {
   // Why it failed, was skipped, has no ratio or is inconclusive.
   std::string reason;
   bool lost = false;  // the base ran it, and the head skipped it or stopped short of it
-  // It probably did not measure what was meant; `notes` say why, and the mend.
+  // It probably did not measure what was meant; `notes` say why, and the remedy.
   bool suspect = false;
   bool unresolved = false;      // inconclusive, with an estimate that is too bad to pass
   bool output_differs = false;  // each side printed the same in every run, but not as the other

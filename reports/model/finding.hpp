@@ -34,10 +34,11 @@ struct Finding {
   std::optional<SweepSpan> span;
   // The nearest code of the user's, or of the package concerned.
   std::optional<Place> source;
-  // For ranking a diff's causes; not stored. The key of the environment that changed, and the
-  // operator that launched a kernel.
-  std::string environment_key, op;
-  // These two are for readers. Our own code goes by the fields above where it can.
+  // For ranking a diff's causes; not stored. The key of the environment that changed, the
+  // operator that launched a kernel, and the kernel or range of a trace that it is about.
+  std::string environment_key, op, subject;
+  bool is_spread = false;  // its time lies in several functions, which other findings may name
+  // These two are for readers. Our own code goes by the fields above.
   std::string stored_kind;
   Value evidence = Value::object();
 

@@ -110,7 +110,8 @@ class Masker {
       measured.id = std::move(id);
       measured.scenario = names.name(measured.scenario);
       measured.params = names.params(std::move(measured.params));
-      mask_(measured.reason, measured.stderr_tail, measured.notes, measured.gpu, measured.profile);
+      mask_(measured.reason, measured.stderr_tail, measured.suspect, measured.notes, measured.gpu,
+            measured.profile);
       mask_facts(measured.environment);
       for (auto& [what, why] : measured.unavailable) mask_(why);
     }
@@ -121,7 +122,7 @@ class Masker {
     }
     mask_facts(report.environment);
     for (Shard& shard : report.shards) mask_facts(shard.environment);
-    mask_(report.findings, report.notes);
+    mask_(report.findings, report.notes, report.left_out);
   }
 
   void operator()(Diff& diff) {

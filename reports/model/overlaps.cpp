@@ -11,7 +11,7 @@ constexpr double share_error = 0.15;
 // These say why the time of other findings arose.
 bool holds_others(const Finding& found) {
   return found.kind == FindingKind::changed_code || found.kind == FindingKind::environment ||
-         found.kind == FindingKind::tail || found.evidence.find("spread_over") != nullptr;
+         found.kind == FindingKind::tail || found.is_spread;
 }
 
 bool repeats(const Finding& found, const Finding& holder) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "reports/model/environment.hpp"
@@ -68,6 +69,9 @@ struct Case {
   std::optional<Estimate> seconds;
   bool own_clock = false;     // the benchmark reports a time of its choice, such as a device's
   std::string output_digest;  // of a command's standard output, if every run printed the same
+  bool whole_trace = false;   // its time is the span of a trace that has no steps
+  std::string suspect;        // why its time probably does not measure what was meant
+  bool was_untimed = false;   // its harness ran it, and wrote no time; not stored
   std::vector<ProcessRun> processes;
   // By metric ("wall", "cpu", "gpu", "memory" or a counter), where there are no samples.
   std::map<std::string, SampleSummary> summaries;
@@ -105,6 +109,10 @@ struct Report {
   std::vector<Case> cases;
   std::vector<Finding> findings;
   std::vector<std::string> notes;
+  // These two are not stored. How the tool of an imported file can keep more samples, and which
+  // files of a folder were not read.
+  std::optional<std::string_view> more_samples;
+  std::string left_out;
 };
 
 }  // namespace slowdiff

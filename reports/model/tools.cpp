@@ -17,6 +17,7 @@ constexpr std::array tools{
     Tool{"nvbench",
          {.times_gpu_cold = true, .numbers_gpus = true, .error_skip_start = "Unexpected error"}},
     Tool{"Google Benchmark", {.counts_threads = true}},
+    Tool{"JMH", {.mode_param = "jmh.mode", .mode_flag = "-bm"}},
     Tool{"Go", {.appends_cpu_count = true, .ids_hold_params = true}},
 };
 

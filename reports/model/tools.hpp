@@ -18,6 +18,8 @@ struct ToolTraits {
   bool ids_hold_params = false;
   // How the reason starts of a case that it skipped for an error; null if it fails those.
   const char* error_skip_start = nullptr;
+  // The parameter that says what a figure is, such as a throughput, and the flag that sets it.
+  const char *mode_param = nullptr, *mode_flag = nullptr;
 };
 
 const ToolTraits& tool_of(const Report& report);

@@ -10,10 +10,8 @@ inline constexpr std::string_view idle_outside_ranges = "(outside any range)";
 inline constexpr std::string_view idle_with_work_queued = "(work already queued)";
 inline constexpr std::string_view other_names = "(other names)";
 
-// The scenario of a case whose samples are a trace's steps, and its note where there are none.
+// The scenario of a case whose samples are a trace's steps.
 inline constexpr std::string_view trace_scenario = "trace";
-inline constexpr std::string_view stepless_trace_note =
-    "the trace has no profiler steps, so its time is its whole span";
 
 // A long "void at::fill<float, 4>(float*)" gives "at::fill<…>".
 std::string short_kernel_name(std::string_view name);

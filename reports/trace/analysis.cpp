@@ -163,6 +163,7 @@ void measure(Trace& trace, Case& measured) {
   const Launches launches(trace);
   Steps steps = find_steps(trace, launches);
   measured.notes = std::move(steps.notes);
+  measured.whole_trace = steps.is_whole_trace;
   IntervalSet windows;
   for (const Step& step : steps.all) windows.add({step.host.start_ns, step.own_time().end_ns});
 

@@ -177,7 +177,7 @@ Steps find_steps(Trace& trace, const Launches& launches) {
     NamedSteps named = find_named_steps(trace);
     if (named.intervals.empty()) {
       return {.all = {whole_trace_as_step(trace)},
-              .notes = {std::string(stepless_trace_note)},
+              .notes = {"the trace has no profiler steps, so its time is its whole span"},
               .is_whole_trace = true};
     }
     intervals = std::move(named.intervals);

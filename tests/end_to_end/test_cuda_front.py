@@ -78,7 +78,7 @@ def test_a_program_is_traced_by_the_cupti_that_came_with_its_runtime(opened):
     assert opened(libraries, "trace_cupti.so", brought=[runtime]) == f"12 {beside}"
 
 
-def test_a_library_that_does_not_load_gives_the_reason_and_the_mend(opened):
+def test_a_library_that_does_not_load_gives_the_reason_and_the_remedy(opened):
     said = opened([], brought=["own/libcudart.so.12"])
     assert "undefined symbol: place" in said
     assert said.endswith("install slowdiff's extra [cu12] with pip, or set CUDA_HOME")

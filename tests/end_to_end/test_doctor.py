@@ -7,7 +7,7 @@ def checks_of(document):
     return {check["name"]: check for check in document["checks"]}
 
 
-def test_the_table_fits_and_every_warning_has_a_mend(slowdiff):
+def test_the_table_fits_and_every_warning_has_a_remedy(slowdiff):
     lines = slowdiff("doctor").stdout.splitlines()
     assert max(map(len, lines)) <= 80
     assert "What adds noise" in lines

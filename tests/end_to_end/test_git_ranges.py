@@ -1,4 +1,4 @@
-"""Ranges in the clones that CI servers make. Each mend that an error names is tried."""
+"""Ranges in the clones that CI servers make. Each remedy that an error names is tried."""
 
 import re
 import subprocess
@@ -25,7 +25,7 @@ def clone(origin, *options):
     return origin.slowdiff.folder / "clone"
 
 
-def mend(message, folder):
+def remedy(message, folder):
     subprocess.run(re.search("`(git [^`]+)`", message)[1], shell=True, cwd=folder, check=True)
 
 
@@ -44,7 +44,7 @@ def test_what_a_clone_lacks_is_named(slowdiff, origin, options, commits, causes)
     for cause in causes:
         message = slowdiff("ab", "--git", commits, *WORK, cwd=folder, exits=2).stderr
         assert cause in message
-        mend(message, folder)
+        remedy(message, folder)
     slowdiff("ab", "--git", commits, *WORK, cwd=folder)
 
 

@@ -28,7 +28,7 @@ def changes(history):
         ([2] * 5, 1),
         ([2] * 6, 0),  # it is no longer news
         ([2, 1, 2], 0),  # such outliers are known
-        ([2, 2, 2, 1, 1], 0),  # it was mended
+        ([2, 2, 2, 1, 1], 0),  # it was fixed
         ([3, 3, 3, 2, 2], 1),  # but only in part
         ([0.5, 0.5], 0),
     ],
@@ -87,7 +87,7 @@ def write_runs(slowdiff, *runs):
         ([1, "failed", 1, "failed"], 3, 3),
         (["failed"] * 8, 0, 3),
         ([1, 1, "failed", None, "failed", None], 2, 3),
-        ([1, 1, "failed", "failed", 1], None, 0),  # it was mended
+        ([1, 1, "failed", "failed", 1], None, 0),  # it was fixed
         ([1, 1, "failed"] + [None] * 5, None, 0),  # it was removed
         ([1] * 6 + [2, 2, "failed"], 8, 1),
     ],

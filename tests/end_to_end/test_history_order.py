@@ -14,7 +14,7 @@ def write_runs(slowdiff, names, dates=None):
 
 
 @pytest.mark.parametrize("pattern", ["run-{}.json", "{}/r.json", "v1.{}.0.json", "n/{}_x86.json"])
-def test_a_shells_order_is_mended_by_the_numbers(slowdiff, pattern):
+def test_a_shells_order_is_fixed_by_the_numbers(slowdiff, pattern):
     names = write_runs(slowdiff, [pattern.format(n) for n in range(1, 15)])
     assert slowdiff.json("history", *sorted(names), exits=1)["files"] == names
 

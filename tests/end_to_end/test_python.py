@@ -261,7 +261,7 @@ def test_pythonsafepath_puts_the_folder_last(slowdiff, safe, found):
     assert run(slowdiff, setup, "pass", env)["status"] == "ok"
 
 
-def test_an_old_python_is_named_with_the_mend(slowdiff):
+def test_an_old_python_is_named_with_the_remedy(slowdiff):
     slowdiff.write("old/sitecustomize.py", "import sys; sys.version_info = (3, 7, 12)")
     env = {"PYTHONPATH": str(slowdiff.folder / "old")}
     reason = run(slowdiff, "", "pass", env, exits=3)["reason"]

@@ -145,7 +145,7 @@ def test_python_waits_for_the_gpu(slowdiff):
 
 
 @pytest.mark.parametrize(
-    ("args", "mend"),
+    ("args", "remedy"),
     [
         (["rnu"], '"run"'),
         (["run", "--bugdet", "1s"], "--budget"),
@@ -161,8 +161,8 @@ def test_python_waits_for_the_gpu(slowdiff):
         (["bisect", "--", "true"], "--git"),
     ],
 )
-def test_bad_usage_names_the_mend(slowdiff, args, mend):
-    assert mend in slowdiff(*args, exits=2).stderr
+def test_bad_usage_names_the_remedy(slowdiff, args, remedy):
+    assert remedy in slowdiff(*args, exits=2).stderr
 
 
 def test_help_has_examples_and_fits_80_columns(slowdiff):

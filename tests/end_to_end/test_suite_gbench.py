@@ -55,7 +55,7 @@ def test_a_live_suite_matches_the_harness_s_own_file(slowdiff, bench):
 @pytest.mark.parametrize("start_ms", [0, 30])
 @pytest.mark.parametrize(("fate", "reason"), [("crash", "SIGABRT"), ("error", "no disk")])
 def test_one_that_fails_spares_the_others(slowdiff, bench, fate, reason, start_ms):
-    """With a dear start, they share a process."""
+    """With a costly start, they share a process."""
     command = ["env", f"START_MS={start_ms}", bench, "--benchmark_filter=unreliable|steady<"]
     cases = compare(slowdiff, command, f"FATE={fate} FACTOR=2", *QUICK)
     assert verdicts(cases) == {SPECIAL: "slower", UNRELIABLE: "failed"}
@@ -169,6 +169,9 @@ def test_wrong_use_is_refused(slowdiff, bench):
     assert "no benchmark of" in slowdiff("list", "--suite=gbench", "--", "true", exits=2).stderr
     slowdiff.write("s.json", {"kernel": "overhead", "suite": "auto"})
     assert 's.json:1: "suite"' in slowdiff("list", "s.json", exits=2).stderr
+    slowdiff.write("s.json", {"command": "true", "suite": "gbnch"})
+    error = slowdiff("list", "s.json", exits=2).stderr
+    assert "s.json:1" in error and 'did you mean "gbench"' in error
 
 
 def test_a_swept_scenario_tells_its_points_apart(slowdiff, bench):

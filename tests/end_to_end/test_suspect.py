@@ -154,7 +154,7 @@ def test_both_sides_ran_the_same_files(project, name):
     project.commit(project.versions(2))
     (case,) = project.compare(work, **how, exits=4)["cases"]
     assert case["suspect"] is True
-    assert any(named in note and "To mend it" in note for note in case["notes"])
+    assert any(named in note and "To fix it" in note for note in case["notes"])
 
 
 @pytest.mark.parametrize("name", SOUND)

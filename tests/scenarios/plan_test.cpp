@@ -134,7 +134,7 @@ TEST_CASE("every template is filled") {
   CHECK(plan.flush_l2);
 }
 
-TEST_CASE("errors name the line, the key and the mend") {
+TEST_CASE("errors name the line, the key and the remedy") {
   for (const auto& example : std::map<std::string, std::string>{
            {"\n\"parms\": {}", "s.json:2: unknown key \"parms\"; did you mean \"params\"?"},
            {"\n\n\"cwd\": 3", "s.json:3: \"cwd\" must be a string, not a number"},

@@ -20,7 +20,7 @@ std::optional<Finding> new_path_cause(const ProbedChange& change);
 std::optional<Finding> environment_cause(const ProbedChange& change,
                                          const std::vector<Change>& environment,
                                          const std::vector<Finding>& others);
-// A dependency that is looked for in vain, or a C extension that one side does not run.
+// A dependency that is looked for but missing, or a C extension that one side does not run.
 std::optional<Finding> package_cause(const ProbedChange& change,
                                      const std::vector<Change>& environment);
 std::optional<Finding> tail_cause(const TimeChange& change, const Metric& metric, bool by_mean);

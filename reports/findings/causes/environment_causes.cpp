@@ -37,10 +37,18 @@ bool steers_allocator(const std::string& key) {
          holds_any(key, {"huge_pages", "jemalloc", "tcmalloc", "mimalloc"});
 }
 
+bool is_extension_of(const std::string& package, const std::string& name, const Profile& profile) {
+  return std::ranges::any_of(profile.extensions, [&](const auto& extension) {
+    const std::string& file = extension.first;
+    return file_name(file).starts_with(name + ".") &&
+           package_key(file.substr(0, file.find('/'))) == package;
+  });
+}
+
 // Whether a change of environment can alter the code that runs in `library`; "" is the program.
 // `entry` is the runtime function whose time grew most.
 bool bears_on(const Change& change, const std::string& library, const std::string& entry,
-              bool runs_python) {
+              const Profile& profile) {
   const std::string& key = change.key;
   if (key == library) return (change.base && change.head) || key.starts_with("package.");
   const std::string name = library_name(library);
@@ -56,7 +64,7 @@ bool bears_on(const Change& change, const std::string& library, const std::strin
     return key == "env.GLIBC_TUNABLES" ||
            (steers_allocator(key) && holds_any(entry, {"alloc", "free"}));
   }
-  if (name.starts_with("libpython") || (name.empty() && runs_python)) {
+  if (name.starts_with("libpython") || (name.empty() && profile.python_sample_seconds)) {
     return starts_with_any(key, {"python.", "env.PYTHONMALLOC", "env.PYTHONDEVMODE",
                                  "env.PYTHONTRACEMALLOC", "env.PYTHONOPTIMIZE"});
   }
@@ -64,7 +72,7 @@ bool bears_on(const Change& change, const std::string& library, const std::strin
   if (key.starts_with("package.")) {
     const std::string package = library_name(key);
     if (library.starts_with("package.")) return false;
-    return holds_any(name, {package.c_str()}) || (package == "numpy" && holds_any(name, {"umath"}));
+    return holds_any(name, {package.c_str()}) || is_extension_of(key, name, profile);
   }
   const std::string values = change.base.value_or("") + change.head.value_or("");
   return key == "env.LD_PRELOAD" && contains(values, name);
@@ -133,13 +141,13 @@ std::optional<Finding> library_cause(const ProbedChange& change, const StackChan
       largest_part(change, others, {FindingKind::hot_function, FindingKind::many_functions});
   if (whole <= 0 || (!change.decided && in_functions == 0)) return std::nullopt;
   const std::string entry = hottest_runtime_call(stacks);
-  const bool runs_python = profile_of(change.head).python_sample_seconds.has_value();
+  const Profile& profile = profile_of(change.head);
   for (const std::string& library : stacks.ranked(stacks.libraries())) {
     const SampledTime& time = stacks.libraries().at(library);
     const double share = std::min(1.0, stacks.growth(time) / whole);
     if (share * change.user < telling_share * change.seconds) break;
     std::vector<Change> changes = chosen(
-        environment, [&](const Change& one) { return bears_on(one, library, entry, runs_python); });
+        environment, [&](const Change& one) { return bears_on(one, library, entry, profile); });
     if (changes.empty()) changes = swapped(environment, stacks, library);
     if (changes.empty()) continue;
 

@@ -89,7 +89,7 @@ std::optional<Finding> spread_time(const ProbedChange& change, const StackChange
     listed.push(names[i]);
   }
   found.kind = FindingKind::many_functions;
-  found.with("spread_over", std::move(listed));
+  found.with("spread_over", std::move(listed)).is_spread = true;
   const double part =
       change.user * std::min(1.0, stacks.growth(time) / stacks.growth(stacks.all()));
   return change.charge(found, part);

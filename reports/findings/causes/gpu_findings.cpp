@@ -25,13 +25,12 @@ std::vector<Finding> gpu_findings(const TimeChange& change, const Metric& metric
   if (!traced(change.base) || !traced(change.head) || !std::isnormal(change.seconds)) return {};
   const GpuActivity &base = *change.base.gpu, &head = *change.head.gpu;
   const bool is_trace = change.head.scenario == trace_scenario;
-  const bool has_steps = std::ranges::count(change.head.notes, stepless_trace_note) == 0;
   // Between two events on a stream, the gaps count too.
   const TracedChange traced_change{
       .added_seconds = change.sign * change.seconds,
-      .unit = !is_trace   ? "call"
-              : has_steps ? "step"
-                          : "trace",
+      .unit = !is_trace                  ? "call"
+              : !change.head.whole_trace ? "step"
+                                         : "trace",
       .decided = change.decided,
       .counts_idle = !metric.is(Metric::Kind::kernel) && !(is_trace && metric.is_gpus_clock())};
 

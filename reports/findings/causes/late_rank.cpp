@@ -34,6 +34,7 @@ void add_what_it_did(Finding& found, const GpuActivity& before, const GpuActivit
   if (own.empty()) return;
   found.message += ": " + own.front().message;
   found.source = own.front().source;
+  found.subject = own.front().subject;
   for (const char* key : {"name", "operator", "shapes", "launch", "module"}) {
     if (const Value* value = own.front().evidence.find(key)) found.with(key, *value);
   }
@@ -127,7 +128,7 @@ std::optional<Finding> late_rank(const GpuActivity& run) {
   Finding with_reason = found;
   with_reason.message += fmt::format("; from rank {} to it", early->rank);
   add_what_it_did(with_reason, early->gpu, late->gpu, {.added_seconds = late->awaited_seconds});
-  return with_reason.evidence.find("name") ? with_reason : found;
+  return with_reason.subject.empty() ? found : with_reason;
 }
 
 }  // namespace slowdiff

@@ -61,6 +61,7 @@ LaunchChange difference(const KernelLaunch& base, const KernelLaunch& head) {
     const auto &before = base.*field, &after = head.*field;
     if (!before || !after || before == after) return;
     parts.push_back(fmt::format("{} {} -> {}", words, text(*before), text(*after)));
+    ++change.field_count;
     change.evidence.set(
         key, Value::object().set("base", value_of(*before)).set("head", value_of(*after)));
   };
@@ -118,14 +119,14 @@ std::optional<LaunchChange> launch_change(const WorkGroup& kernel) {
     const KernelLaunch& faster = *lost.faster().longest().launch;
     LaunchChange change =
         kernel.slow == 1 ? difference(faster, slower) : difference(slower, faster);
-    if (!nearest || change.evidence.members().size() <= nearest->evidence.members().size()) {
+    if (!nearest || change.field_count <= nearest->field_count) {
       nearest = std::move(change);
     }
   }
   const bool took_its_place =
       lost_count >= negligible_share * (gained.slower().count - gained.faster().count) ||
       gained.faster().rows.empty();
-  if (!nearest || nearest->evidence.members().empty() || !took_its_place) return std::nullopt;
+  if (!nearest || nearest->field_count == 0 || !took_its_place) return std::nullopt;
   return nearest;
 }
 

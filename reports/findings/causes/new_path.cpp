@@ -68,7 +68,8 @@ std::optional<Finding> new_path_in(const ProbedChange& change, const TimedStacks
   found.with("function", name).with("caller", caller.function).with_sides("seconds", base, head);
   const std::string inner = deepest != outermost ? deepest->first : heaviest(callee.leaves);
   if (!inner.empty()) {
-    found.with("spread_over", Value::array().push(inner)).message += ", most in " + inner;
+    found.with("spread_over", Value::array().push(inner)).is_spread = true;
+    found.message += ", most in " + inner;
   }
   return change.charge(found, change.seconds * callee.gain.seconds / stacks.whole());
 }

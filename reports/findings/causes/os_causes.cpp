@@ -13,10 +13,10 @@ namespace {
 
 // Bounds on what one event can cost, which keep a few of them from being blamed for much.
 constexpr double cheapest_syscall_seconds = 0.1e-6;
-constexpr double dearest_untimed_syscall_seconds = 50e-6;
+constexpr double costliest_untimed_syscall_seconds = 50e-6;
 constexpr double usual_fault_seconds = 1e-6;
-constexpr double dearest_fault_seconds = 500e-6;  // clearing a huge page
-constexpr double dearest_untimed_fault_seconds = 10e-6;
+constexpr double costliest_fault_seconds = 500e-6;  // clearing a huge page
+constexpr double costliest_untimed_fault_seconds = 10e-6;
 constexpr double most_stretch = 4;  // of the probe's time for a call, by colder caches
 
 // When a call counts as changed.
@@ -63,7 +63,7 @@ struct CallChange {
 };
 
 // Calls that are made more often or take longer, by the time that they add.
-std::vector<CallChange> dearer_calls(const Profile& base, const Profile& head, double sign) {
+std::vector<CallChange> costlier_calls(const Profile& base, const Profile& head, double sign) {
   std::vector<CallChange> calls;
   const Profile& slow = sign > 0 ? head : base;
   const Profile& fast = sign > 0 ? base : head;
@@ -204,7 +204,7 @@ std::optional<Finding> syscall_cause(const ProbedChange& change,
     measured += call.seconds;
   }
   if (base.syscalls_counted != "cut_short" && head.syscalls_counted != "cut_short") {
-    part = std::min(part, most_stretch * measured + more_calls * dearest_untimed_syscall_seconds);
+    part = std::min(part, most_stretch * measured + more_calls * costliest_untimed_syscall_seconds);
   }
   const double around = time_around_calls(change, part, more_calls);
   Finding found = describe_calls(base, head, calls);
@@ -281,7 +281,7 @@ std::optional<Finding> memory_cause(const TimeChange& change) {
 std::vector<Finding> os_causes(const ProbedChange& change) {
   const Profile &base = profile_of(change.base), &head = profile_of(change.head);
   std::vector<CallChange> calls;
-  if (counts_compare(base, head)) calls = dearer_calls(base, head, change.sign);
+  if (counts_compare(base, head)) calls = costlier_calls(base, head, change.sign);
   if (!change.decided) {
     std::erase_if(calls, [&](const CallChange& call) { return !is_steady_evidence(change, call); });
   }
@@ -296,15 +296,15 @@ std::vector<Finding> os_causes(const ProbedChange& change) {
                              more_faults > faults_per_release * call.count.distance();
     (frees_pages ? in_faults : in_calls) += call.seconds;
   }
-  // Huge pages, and memory that a hypervisor must find, make a fault far dearer than usual.
+  // Huge pages, and memory that a hypervisor must find, make a fault far costlier than usual.
   const bool timed = change.both_counted("all");
   constexpr double minor_share = 0.2;  // of kernel time, which leaves faults as its only cause
   if (timed && more_faults > 0 && in_calls < minor_share * change.kernel) {
     in_faults = std::max(in_faults, change.kernel - in_calls);
   }
-  const double dearest = timed ? dearest_fault_seconds : dearest_untimed_fault_seconds;
+  const double costliest = timed ? costliest_fault_seconds : costliest_untimed_fault_seconds;
   const double by_weight = in_faults > 0 ? change.kernel * in_faults / (in_faults + in_calls) : 0;
-  const double fault_part = std::min(by_weight, more_faults * dearest);
+  const double fault_part = std::min(by_weight, more_faults * costliest);
 
   std::vector<Finding> findings;
   if (fault_part >= least_share * change.seconds) {

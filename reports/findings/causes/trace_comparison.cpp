@@ -70,7 +70,7 @@ Finding& TraceComparison::add(Finding found, double seconds) {
 }
 
 Finding& TraceComparison::add(FindingKind kind, std::string message, const TraceItem& item) {
-  return add({kind, std::move(message)}, item.moved)
+  return add({.kind = kind, .message = std::move(message), .subject = item.name}, item.moved)
       .with("name", item.name)
       .with_sides("seconds", item.base.seconds, item.head.seconds)
       .with_sides("count", item.base.count, item.head.count);

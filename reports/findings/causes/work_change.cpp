@@ -93,6 +93,7 @@ class KernelsChange {
         fmt::format("{}: {} per {}{}",
                     group_.is_operator ? row.origin.op : "kernel " + short_kernel_name(row.name),
                     times_text(base.seconds, head.seconds), unit, cause.text)};
+    found.subject = row.name;
     found.with("name", row.name)
         .with_sides("seconds", base.seconds, head.seconds)
         .with_sides("count", base.count, head.count)

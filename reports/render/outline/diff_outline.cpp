@@ -96,17 +96,14 @@ std::string describe_blind_spot(const Diff& diff) {
   return fmt::format("A slowdown of up to {} could have gone unseen.", format_change(worst));
 }
 
-// Unless the reason has said it already.
 std::string what_would_decide(const CaseDiff& compared) {
   std::vector<std::string> parts;
-  const auto is_said = [&](const char* word) {
-    return compared.reason.find(word) != std::string::npos;
-  };
-  const std::string resolution = format_percent(compared.resolution);
-  if (!resolution.empty() && !is_said("resolve")) {
-    parts.push_back("could resolve a change of " + resolution);
+  // A reason gives a resolution that is coarser than the threshold.
+  if (compared.resolution &&
+      (compared.reason.empty() || compared.resolution < compared.threshold)) {
+    parts.push_back("could resolve a change of " + format_percent(compared.resolution));
   }
-  if (compared.budget_needed && !is_said("--budget")) {
+  if (compared.budget_needed) {
     parts.push_back(
         fmt::format("--budget {:.0f}s would likely decide", std::ceil(*compared.budget_needed)));
   }

@@ -144,6 +144,7 @@ class Remarks {
 
 std::vector<std::string> remarks_on(const Case& measured) {
   std::vector<std::string> remarks = measured.notes;
+  if (!measured.suspect.empty()) remarks.push_back(measured.suspect);
   if (measured.status == Status::ok && !measured.seconds) {
     for (const Metric metric : metrics_of(measured)) {
       const double value = estimate(measured, metric).value_or(Estimate{}).median;

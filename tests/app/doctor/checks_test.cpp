@@ -21,7 +21,7 @@ Check check_named(const Examination& found, const std::string& name) {
 
 }  // namespace
 
-TEST_CASE("each source of noise is a warning with a mend, and unknown where it cannot be seen") {
+TEST_CASE("each source of noise is a warning with a remedy, and unknown where it cannot be seen") {
   const Examination noisy{.environment = {{"cpu.governor", "powersave"},
                                           {"cpu.turbo", "on"},
                                           {"cpu.smt", "on"},
@@ -41,26 +41,27 @@ TEST_CASE("each source of noise is a warning with a mend, and unknown where it c
   for (const Check& check : noise_checks(noisy)) {
     CAPTURE(check.name);
     CHECK(check.health == Health::warning);
-    CHECK_FALSE(check.mend.empty());
+    CHECK_FALSE(check.remedy.empty());
     CHECK(check_named(quiet, check.name).health == Health::ok);
     if (check.name != "cpu_quota") CHECK(check_named({}, check.name).health == Health::unknown);
   }
 }
 
-TEST_CASE("each way to lack a GPU has its own mend") {
-  std::set<std::string> mends;
+TEST_CASE("each way to lack a GPU has its own remedy") {
+  std::set<std::string> remedies;
   for (const char* state : {"no_toolkit", "no_driver", "old_driver", "no_device", "broken"}) {
-    mends.insert(check_named({.gpu = {state, "why"}}, "gpu").mend);
+    remedies.insert(check_named({.gpu = {state, "why"}}, "gpu").remedy);
   }
-  CHECK(mends.size() == 5);
+  CHECK(remedies.size() == 5);
 }
 
 TEST_CASE("a forbidden probe is put down to the kernel's setting, or else to a container") {
   Examination found{.ptrace_error = EPERM, .perf_error = EACCES};
-  CHECK(check_named(found, "ptrace").mend.ends_with("SYS_PTRACE"));
-  CHECK(check_named(found, "perf_events").mend.ends_with("PERFMON"));
+  CHECK(check_named(found, "ptrace").remedy.ends_with("SYS_PTRACE"));
+  CHECK(check_named(found, "perf_events").remedy.ends_with("PERFMON"));
   found.ptrace_scope = "2";
   found.perf_event_paranoid = "4";
-  CHECK(check_named(found, "ptrace").mend.ends_with("ptrace_scope=1"));
-  CHECK(check_named(found, "perf_events").mend.find("perf_event_paranoid=2") != std::string::npos);
+  CHECK(check_named(found, "ptrace").remedy.ends_with("ptrace_scope=1"));
+  CHECK(check_named(found, "perf_events").remedy.find("perf_event_paranoid=2") !=
+        std::string::npos);
 }

@@ -86,7 +86,7 @@ TEST_CASE("a jump in the last run is unconfirmed, and fails nothing") {
   CHECK(!judged(ending_in({10, 1})).unconfirmed);
 }
 
-TEST_CASE("a slowdown that was only partly mended fails the gate") {
+TEST_CASE("a slowdown that was only partly fixed fails the gate") {
   CHECK(judged(ending_in({3, 2, 2, 2, 2})).recent_slowdown);
   CHECK(judged(ending_in({3, 3, 2, 2, 2})).recent_slowdown);
   CHECK(judged(ending_in({3, 3, 3, 2, 2})).recent_slowdown);

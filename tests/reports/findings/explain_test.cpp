@@ -206,6 +206,18 @@ TEST_CASE_FIXTURE(Comparison, "a change of environment is promoted only where th
   CHECK(says(first(), "environment", "library.libz: 1.2 -> 1.3"));
 }
 
+TEST_CASE_FIXTURE(Comparison, "an extension belongs to the package whose folder holds it") {
+  environment = {{"package.arrays", "1.0", "2.0"}, {"package.other", "1.0", "2.0"}};
+  base = side({in("add", 10, "library._loops")});
+  head = side({in("add", 30, "library._loops")});
+  CHECK(kind_of(first()) == "hot_function");
+
+  diff = {.verdict = Verdict::slower};
+  head.profile->extensions["arrays/core/_loops.cpython-311-x86_64-linux-gnu.so"] = 1;
+  CHECK(says(first(), "environment", "package.arrays: 1.0 -> 2.0"));
+  CHECK_FALSE(says(first(), "environment", "package.other"));
+}
+
 TEST_CASE_FIXTURE(Comparison, "a locale is blamed for strcoll, but not for memcpy") {
   environment = {{"env.LC_ALL", "C", "en_US.UTF-8"}};
   head = side({in("work", 10), in("memcpy", 10, "library.libc")});

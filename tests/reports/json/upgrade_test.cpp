@@ -32,5 +32,16 @@ TEST_CASE("missing rows of GPU work are derived from the list of kernels") {
   CHECK((work[0].name == "gemm" && work[0].count == 4 && work[0].seconds == 2e-3));
 }
 
+TEST_CASE("what only a note told becomes a field") {
+  const std::string warning = "Warning: this is the time of a whole process of pytest";
+  Report report{.cases = {{.notes = {"the trace has no profiler steps, so it is one sample"}},
+                          {.notes = {warning, "another"}}}};
+  upgrade(report);
+  CHECK(report.cases[0].whole_trace);
+  CHECK_FALSE(report.cases[1].whole_trace);
+  CHECK(report.cases[1].suspect == warning);
+  CHECK(report.cases[1].notes == std::vector<std::string>{"another"});
+}
+
 }  // namespace
 }  // namespace slowdiff

@@ -3,8 +3,21 @@
 #include <cstddef>
 #include <cstdint>
 
-// What is a matter of choice in a paired comparison: its error rates, budgets and doubts.
+// What is a matter of choice in a verdict: its error rates, budgets, doubts and allowances.
 namespace slowdiff::policy {
+
+inline constexpr double threshold = 0.05;
+// An inconclusive case fails the gate from this change on. Noise seldom moves an estimate so far.
+inline constexpr double least_unresolved_change = 0.2;
+
+// Stalls of the machine fall on either side. Even with a tail as heavy as Cauchy's, the three
+// longest fall on one, and are twice any of the other's, once in 64 times.
+inline constexpr std::size_t fewest_slow_runs = 3;
+inline constexpr double least_slow_run_factor = 2;
+// The other side may have a few stalls, if this side has so many more slow runs for each.
+inline constexpr std::size_t most_stalls = 3, slow_runs_per_stall = 8;
+
+// Pairs.
 
 // The chance that any interval of a whole suite misses is at most the sum of these: 4%.
 inline constexpr double typical_final_error = 0.016;
@@ -51,5 +64,40 @@ inline constexpr double least_busy_load = 1.15;
 inline constexpr double slices_per_hand_over = 2;
 // Past this many, their cost is the program's own design.
 inline constexpr double most_forgiven_hand_overs = 3;
+
+// Longer samples contradict a verdict if this many pairs of them all do. Noise alone does that once
+// in 32 times, which only costs more measuring. Fewer suffice where they differ widely.
+inline constexpr std::size_t pairs_to_disagree = 6, pairs_to_disagree_widely = 3;
+inline constexpr double wide_disagreement_factor = 2;
+
+// Stored runs.
+
+inline constexpr double stored_budget_seconds = 3;
+inline constexpr double stored_error = 0.05;  // of a whole suite
+
+// What is assumed where the data cannot tell: standard deviations, on a log scale.
+inline constexpr double least_imported_drift = 0.005, most_imported_drift = 0.035;
+inline constexpr double summary_doubt = 0.0075, lone_sample_doubt = 0.07;
+
+// Samples in one process are correlated, so thousands say little more than tens.
+inline constexpr std::size_t most_units_of_one_process = 30, stretches_of_one_process = 10;
+// Slow samples rarer than this are taken for stalls of the machine, as they are in pairs.
+inline constexpr double stall_share = 0.02;
+
+// A reference shows only part of what slows a workload, and the more a workload follows it, the
+// more it misses. So the interval also reaches a share of each one's shift, in that shift's
+// direction.
+struct Allowance {
+  double fixed, per_sensitivity;
+  constexpr double at(double sensitivity) const { return fixed + per_sensitivity * sensitivity; }
+};
+inline constexpr Allowance own_drift{0.015, 0.05};
+inline constexpr Allowance unseen_compute_share{0.25, 0.25}, unseen_memory_share{0.1, 0.2};
+
+// Crowding is the log of the load reference. Work that sleeps and wakes suffers more than that
+// reference, which only computes, and two runs under one load still differ.
+inline constexpr double stretch_per_extra_crowding = 1.6, stretch_per_crowding = 0.2;
+// Memory-bound work pays 9% for emptied caches at twice the load.
+inline constexpr double cache_stretch_per_extra_crowding = 0.12;
 
 }  // namespace slowdiff::policy
