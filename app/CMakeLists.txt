@@ -9,6 +9,7 @@ target_link_libraries(app
          probes_environment probes_syscalls probes_stacks probes_tracing
   PRIVATE CLI11::CLI11)
 slowdiff_precompile(app parts)
+slowdiff_unity(app ${sources})
 # Parsing happens once, and optimising CLI11 takes longer than all the rest of the folder.
 set_source_files_properties(cli/parse.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 

@@ -19,6 +19,23 @@ function(slowdiff_precompile target group)
                             <variant> <vector> <fmt/core.h> ${ARGN})
 endfunction()
 
+# slowdiff_unity(TARGET SOURCE...): compiles the files of each folder a few at a time. Most of the time
+# goes on templates that they share. So a name that is private to a file must be unique in its folder.
+function(slowdiff_unity target)
+  set(files_per_unit 6)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # GCC takes the files for headers.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    math(EXPR files_in_${folder} "0${files_in_${folder}} + 1")
+    math(EXPR unit "(${files_in_${folder}} - 1) / ${files_per_unit}")
+    string(MAKE_C_IDENTIFIER ${folder}_${unit} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # slowdiff_part(NAME FOLDER [GROUP name] [USES target...]): a static library of every .cpp under
 # FOLDER.
 function(slowdiff_part name folder)
@@ -28,6 +45,7 @@ function(slowdiff_part name folder)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${arg_USES})
   slowdiff_precompile(${name} parts${arg_GROUP})
+  slowdiff_unity(${name} ${sources})
 endfunction()
 
 # slowdiff_module(NAME SOURCES file... [USES target...]): modules/NAME.so, loaded at run time.

@@ -13,8 +13,6 @@
 namespace slowdiff {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 std::size_t length_of(const Params::value_type& placeholder) {
   return placeholder.first.size() + 2;
 }

@@ -12,7 +12,8 @@ namespace {
 constexpr double most_seconds = 1000 * 3600;
 constexpr double most_warmup_calls = 1e15;
 
-[[noreturn]] void refuse(const std::string& text, const std::string& what, const char* wanted) {
+[[noreturn]] void refuse_value(const std::string& text, const std::string& what,
+                               const char* wanted) {
   throw InputError(fmt::format("{} must be {}, not \"{}\"", what, wanted, text));
 }
 
@@ -21,16 +22,16 @@ constexpr double most_warmup_calls = 1e15;
 double parse_duration(const std::string& text, const std::string& what) {
   const std::optional<Quantity> time = parse_quantity(text);
   if (!time || (time->unit != Unit::seconds && time->unit != Unit::none) || time->value <= 0) {
-    refuse(text, what, "a time above zero, such as 500ms, 3s or 2min");
+    refuse_value(text, what, "a time above zero, such as 500ms, 3s or 2min");
   }
-  if (time->value > most_seconds) refuse(text, what, "1000h at most");
+  if (time->value > most_seconds) refuse_value(text, what, "1000h at most");
   return time->value;
 }
 
 double parse_threshold(const std::string& text, const std::string& what) {
   const std::optional<Quantity> share = parse_quantity(text);
   if (!share || (share->unit != Unit::fraction && share->unit != Unit::none) || share->value < 0) {
-    refuse(text, what, "a percentage of zero or more, such as 5%");
+    refuse_value(text, what, "a percentage of zero or more, such as 5%");
   }
   if (share->unit == Unit::none && share->value >= 1) {
     throw InputError(fmt::format("{}: \"{}\" could be {}% or {}%; write the one that you mean",
@@ -48,7 +49,7 @@ Warmup parse_warmup(const std::string& text, const std::string& what) {
       return {.calls = static_cast<std::uint64_t>(value)};
     }
   }
-  refuse(text, what, "auto, a number of calls such as 10, or a time such as 2s");
+  refuse_value(text, what, "auto, a number of calls such as 10, or a time such as 2s");
 }
 
 }  // namespace slowdiff

@@ -5,8 +5,6 @@ namespace slowdiff {
 namespace {
 
 constexpr std::size_t longest_log_line = 16 * 1024;
-constexpr auto npos = std::string_view::npos;
-
 bool is_structured_log(std::string_view line) {
   const auto has = [&](std::string_view key) { return line.find(key) != npos; };
   const bool nests_lists = has("[{") || has("[ {");

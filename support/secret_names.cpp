@@ -86,10 +86,6 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
-bool is_among(std::string_view word, Words words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
 bool sounds_secret(std::string_view name) {
   const bool is_variable = name.starts_with("env.") || std::ranges::none_of(name, is_lower);
   if (name.starts_with("env.")) name.remove_prefix(4);

@@ -35,19 +35,15 @@ constexpr std::array<PasswordFlag, 16> password_flags{{{"mysql", "-p", true},
                                                        {"ldap", "-w"},
                                                        {"openssl", "-k"}}};
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
 bool is_scheme(std::string_view word) {
-  return is_one_of(word, {"Bearer", "bearer", "Basic", "basic", "Token", "token", "ApiKey", "Bot",
-                          "OAuth", "Negotiate", "Key", "SSWS"});
+  return is_among(word, {"Bearer", "bearer", "Basic", "basic", "Token", "token", "ApiKey", "Bot",
+                         "OAuth", "Negotiate", "Key", "SSWS"});
 }
 
 // Names that are ambiguous in prose, but not as flags.
 bool is_login_flag(std::string_view name) {
   return name.starts_with('-') &&
-         is_one_of(name.substr(name.rfind('-') + 1), {"pw", "pwd", "bearer", "jwt"});
+         is_among(name.substr(name.rfind('-') + 1), {"pw", "pwd", "bearer", "jwt"});
 }
 
 // user:password, or a cookie's name=value.
@@ -196,7 +192,7 @@ class Scanner {
     const bool is_header = (kind == NameKind::secret && contains(name_.substr(1), "-")) ||
                            name_.ends_with("Authorization");
     const bool is_openssl = name_ == "pass" && value.begin == after_ + 1;
-    const bool is_setting = kind == NameKind::secret && !is_one_of(name_, {"token", "Token"}) &&
+    const bool is_setting = kind == NameKind::secret && !is_among(name_, {"token", "Token"}) &&
                             contains("\n", text_.substr(value.end, 1));
     if (is_header || is_openssl || is_setting) return could_be_secret;
     return kind == NameKind::key ? looks_random : looks_like_password;
@@ -216,7 +212,7 @@ class Scanner {
   bool read_login(Span value) {
     const bool ends_cluster = has_curl_ && name_.rfind('-') == 0 && name_.ends_with('u');  // -sSu
     if (!ends_cluster &&
-        !is_one_of(name_, {"-u", "-U", "-a", "-A", "--user", "--proxy-user", "--username"})) {
+        !is_among(name_, {"-u", "-U", "-a", "-A", "--user", "--proxy-user", "--username"})) {
       return false;
     }
     has_user_ = has_user_ || name_.starts_with("--");
@@ -274,7 +270,7 @@ class Scanner {
     // `grep password src/main2.c` names a file.
     const bool may_be_file = name_ != "Bearer" && !is_quote(text_[value.begin - 1]) &&
                              of(value).find_first_of("/.") < of(value).size() - 1;
-    const bool is_ambiguous = may_be_file || is_one_of(name_, {"token", "Token", "login"});
+    const bool is_ambiguous = may_be_file || is_among(name_, {"token", "Token", "login"});
     take(name_, value, is_ambiguous ? looks_random : nullptr);
   }
 

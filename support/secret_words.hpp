@@ -6,8 +6,6 @@
 // Where a value ends, in text that may be a script, an id, code or prose.
 namespace slowdiff::secret_words {
 
-inline constexpr auto npos = std::string_view::npos;
-
 struct Span {
   std::size_t begin = 0, end = 0;
 };

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace slowdiff {
+
+inline constexpr auto npos = std::string_view::npos;
 
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
@@ -12,6 +15,10 @@ inline bool contains(std::string_view text, std::string_view part) {
 
 inline bool is_one_of(char byte, std::string_view bytes) {
   return bytes.find(byte) != std::string_view::npos;
+}
+
+inline bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
 }
 
 // "c.so" for "a/b/c.so".

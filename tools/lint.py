@@ -60,11 +60,23 @@ def tidy(source: Path) -> bool:
     return True
 
 
+def commands_by_file() -> list[dict[str, str]]:
+    """The build's commands, as if it compiled each file of a unit by itself."""
+    commands = []
+    for entry in json.loads(PRECOMPILED.sub("", Path("build/compile_commands.json").read_text())):
+        unit = entry["file"]
+        for file in INCLUDE.findall(Path(unit).read_text()) if "/Unity/" in unit else [unit]:
+            commands.append(
+                {**entry, "file": file, "command": entry["command"].replace(unit, file)}
+            )
+    return commands
+
+
 def tidy_all(files: list[Path]) -> bool:
-    commands = PRECOMPILED.sub("", Path("build/compile_commands.json").read_text())
+    commands = commands_by_file()
     TIDY_COMMANDS.parent.mkdir(exist_ok=True)
-    TIDY_COMMANDS.write_text(commands)
-    compiled = {Path(entry["file"]).resolve() for entry in json.loads(commands)}
+    TIDY_COMMANDS.write_text(json.dumps(commands))
+    compiled = {Path(entry["file"]).resolve() for entry in commands}
     sources = [path for path in files if path.suffix in {".c", ".cpp"} and ROOT / path in compiled]
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(int(os.environ.get("JOBS", os.cpu_count() or 1))) as pool:

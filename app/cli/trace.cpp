@@ -15,7 +15,7 @@
 namespace slowdiff {
 namespace {
 
-constexpr const char* example = "slowdiff trace -o trace.json -- python train.py";
+constexpr const char* trace_example = "slowdiff trace -o trace.json -- python train.py";
 
 // The first -o that ends in .json gets the trace, and any others the summary.
 std::string take_trace_path(Options& options) {
@@ -23,7 +23,7 @@ std::string take_trace_path(Options& options) {
     return path.ends_with(".json") || path.starts_with("/dev/");
   });
   if (found == options.outputs.end()) {
-    throw InputError(std::string("trace needs -o with a .json file, as in: ") + example);
+    throw InputError(std::string("trace needs -o with a .json file, as in: ") + trace_example);
   }
   std::string path = *found;
   std::erase(options.outputs, path);
@@ -32,7 +32,7 @@ std::string take_trace_path(Options& options) {
 
 ExitCode trace(const Options& given) {
   if (!given.command || !given.operands.empty()) {
-    throw InputError(std::string("trace needs a command after \"--\", as in: ") + example);
+    throw InputError(std::string("trace needs a command after \"--\", as in: ") + trace_example);
   }
   Options options = given;
   const std::string path = take_trace_path(options);
@@ -69,7 +69,7 @@ Command trace_command() {
           .summary = "record a program's GPU work and NVTX ranges as a Chrome trace",
           .forms = {"-o TRACE.json -- COMMAND [ARG...]"},
           .options = {"-o", "--format", "--name"},
-          .examples = {{"Record a run, to diff it or open it in Perfetto", example},
+          .examples = {{"Record a run, to diff it or open it in Perfetto", trace_example},
                        {"Also write the summary as a page",
                         "slowdiff trace -o trace.json -o trace.html -- ./solver"}},
           .takes_command = true,

@@ -8,7 +8,8 @@ namespace slowdiff {
 namespace {
 
 // Where starting is costly, each pair is made to count.
-constexpr double least_sampling_per_start = 1.0 / 3, longest_sampling_for_start_seconds = 0.1;
+constexpr double least_sampling_per_shared_start = 1.0 / 3,
+                 longest_sampling_for_start_seconds = 0.1;
 
 class SuiteWorkerSource final : public Source {
  public:
@@ -63,8 +64,8 @@ class SuiteWorkerSource final : public Source {
       if (cpu) workers_[side]->move_to_cpu(*cpu);
       turn_.attempt(alone, [&] { round.start(side, *workers_[side]); });
     }
-    const double least_seconds =
-        std::min(least_sampling_per_start * start_up_seconds, longest_sampling_for_start_seconds);
+    const double least_seconds = std::min(least_sampling_per_shared_start * start_up_seconds,
+                                          longest_sampling_for_start_seconds);
     if (trial.is_running()) turn_.attempt(alone, [&] { round.sample(least_seconds); });
     if (!trial.is_running()) round.abandon();
   }

@@ -19,8 +19,6 @@
 namespace slowdiff {
 namespace {
 
-using Plans = std::vector<CasePlan>;
-
 // One side of a command.
 struct CommandSide {
   const CasePlan* plan = nullptr;
@@ -186,7 +184,8 @@ std::vector<Case> ids_of(const std::vector<ListedBenchmark>& benchmarks) {
   return ids;
 }
 
-void add_plans(const CommandSide& side, const std::set<std::string>& shared, Plans& plans) {
+void add_plans(const CommandSide& side, const std::set<std::string>& shared,
+               std::vector<CasePlan>& plans) {
   if (side.plan == nullptr) return;
   if (side.harness == nullptr) {
     Warmup& warmup = plans.emplace_back(*side.plan).warmup;
@@ -217,12 +216,12 @@ bool may_be_suite(const CasePlan& plan) {
   return std::holds_alternative<CommandWorkload>(plan.workload) && plan.suite.name != "off";
 }
 
-void list_suites(Plans& plans) {
-  Plans none;
+void list_suites(std::vector<CasePlan>& plans) {
+  std::vector<CasePlan> none;
   list_suites(plans, none);
 }
 
-void list_suites(Plans& base, Plans& head) {
+void list_suites(std::vector<CasePlan>& base, std::vector<CasePlan>& head) {
   if (std::ranges::none_of(base, may_be_suite) && std::ranges::none_of(head, may_be_suite)) return;
   std::vector<CommandSides> commands;
   std::map<std::string, std::size_t> places;
@@ -239,7 +238,7 @@ void list_suites(Plans& base, Plans& head) {
     for (CommandSides& sides : filled) list_both(lister, sides);
     return filled;
   });
-  std::array<Plans, 2> listed;
+  std::array<std::vector<CasePlan>, 2> listed;
   const std::set<std::string> shared = shared_names(commands);
   for (const CommandSides& sides : commands) {
     for (int side = 0; side < 2; ++side) add_plans(sides[side], shared, listed[side]);

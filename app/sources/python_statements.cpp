@@ -12,12 +12,11 @@ constexpr std::size_t first_name = 8;  // of the words that slowdiff_statements.
 
 Statement statement_of(const Message& words) {
   const auto number = [&](std::size_t index) { return static_cast<int>(number_at(words, index)); };
-  using Role = Statement::Role;
   const auto tokens = words.begin() + first_name + number(7);
-  return {.role = words[1] == "function" ? Role::function
-                  : words[1] == "loop"   ? Role::loop
-                  : words[1] == "scope"  ? Role::scope
-                                         : Role::plain,
+  return {.role = words[1] == "function" ? Statement::Role::function
+                  : words[1] == "loop"   ? Statement::Role::loop
+                  : words[1] == "scope"  ? Statement::Role::scope
+                                         : Statement::Role::plain,
           .name = words[2],
           .parent = number(3),
           .first_line = number(4),

@@ -14,7 +14,7 @@
 namespace slowdiff {
 namespace {
 
-constexpr std::string_view mark = "slowdiff keeps ";
+constexpr std::string_view capture_mark = "slowdiff keeps ";
 
 // The copy keeps its name, and every copy's folder has a path of one length.
 constexpr std::string_view runner_script = R"sh(#!/bin/sh
@@ -74,8 +74,9 @@ std::vector<CapturedPrograms::Program> CapturedPrograms::programs(const SuiteCom
   std::vector<Program> found;
   const auto lines = split(said.output, '\n');
   for (std::size_t at = 0; at + 1 < lines.size(); ++at) {
-    if (!lines[at].starts_with(mark)) continue;
-    const std::string folder = folder_.path() + "/" + std::string(lines[at].substr(mark.size()));
+    if (!lines[at].starts_with(capture_mark)) continue;
+    const std::string folder =
+        folder_.path() + "/" + std::string(lines[at].substr(capture_mark.size()));
     found.push_back({command_kept_in(folder, tool), std::string(lines[at + 1])});
   }
   return found;

@@ -28,7 +28,7 @@ bool is_bench_program(const SuiteCommand& command) {
   return command.program_name() != "cargo" && (is_criterion(command) || is_libtest(command));
 }
 
-bool resembles(const SuiteCommand& command) {
+bool resembles_cargo(const SuiteCommand& command) {
   const Argv& words = command.inner;
   const bool is_cargo = command.program_name() == "cargo";
   // Before these, --test and --bench name targets.
@@ -114,7 +114,7 @@ void add_benchmarks(const RustProgram& program, Listing& listing) {
   add_whole_program(program, listing);
 }
 
-Listing list(const SuiteCommand& command) {
+Listing list_cargo(const SuiteCommand& command) {
   Listing listing;
   if (is_bench_program(command)) {
     add_benchmarks({command}, listing);
@@ -146,6 +146,6 @@ Listing list(const SuiteCommand& command) {
 
 }  // namespace
 
-extern const Harness criterion_harness{"criterion", "cargo bench", resembles, list};
+extern const Harness criterion_harness{"criterion", "cargo bench", resembles_cargo, list_cargo};
 
 }  // namespace slowdiff

@@ -256,7 +256,7 @@ class Catch2Suite final : public Suite, public std::enable_shared_from_this<Suit
   std::map<std::string, TestCase> tests_;
 };
 
-bool resembles(const SuiteCommand& command) {
+bool resembles_catch2(const SuiteCommand& command) {
   return !option_value(command.inner,
                        {"--skip-benchmarks", "--libidentify", "-l", "-t", "--help", "-h"}) &&
          std::ranges::none_of(command.inner,
@@ -264,7 +264,7 @@ bool resembles(const SuiteCommand& command) {
          command.holds({"--benchmark-no-analysis", "_ZN5Catch9Benchmark"});
 }
 
-Listing list(const SuiteCommand& command) {
+Listing list_catch2(const SuiteCommand& command) {
   Listing listing = std::make_shared<Catch2Suite>(command)->list();
   // Every program of Catch2 can run benchmarks, and most hold only tests.
   listing.chooses_iterations = std::ranges::any_of(
@@ -275,6 +275,6 @@ Listing list(const SuiteCommand& command) {
 
 }  // namespace
 
-extern const Harness catch2_harness{"catch2", "Catch2", resembles, list, true};
+extern const Harness catch2_harness{"catch2", "Catch2", resembles_catch2, list_catch2, true};
 
 }  // namespace slowdiff

@@ -30,7 +30,7 @@ bool goflags_name_benchmarks(const SuiteCommand& command) {
   return contains(join(settings, " "), "bench=");
 }
 
-bool resembles(const SuiteCommand& command) {
+bool resembles_go(const SuiteCommand& command) {
   const Argv& words = command.inner;
   if (command.program_name().starts_with("go") && std::ranges::count(words, "test") > 0)
     return names_benchmarks(words) || goflags_name_benchmarks(command);
@@ -101,7 +101,7 @@ void add_unbuilt_packages(const Said& said, Listing& listing) {
     listing.benchmarks.push_back(unlisted("go test", "", *said.failure));
 }
 
-Listing list(const SuiteCommand& command) {
+Listing list_go(const SuiteCommand& command) {
   Listing listing;
   if (is_test_program(command)) {
     add_go_benchmarks(command, "", nullptr, listing);
@@ -129,6 +129,6 @@ Listing list(const SuiteCommand& command) {
 
 }  // namespace
 
-extern const Harness go_harness{"go", "go test -bench", resembles, list};
+extern const Harness go_harness{"go", "go test -bench", resembles_go, list_go};
 
 }  // namespace slowdiff

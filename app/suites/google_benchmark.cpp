@@ -66,7 +66,7 @@ bool is_set(const SuiteCommand& command, const std::string& flag) {
   return value && std::ranges::count(denials, as_variable("--" + *value)) == 0;
 }
 
-bool resembles(const SuiteCommand& command) {
+bool resembles_google_benchmark(const SuiteCommand& command) {
   return !is_set(command, "--benchmark_list_tests") && !is_set(command, "--benchmark_dry_run") &&
          !option_value(command.inner, {"--help"}) &&
          command.holds({"--benchmark_list_tests",
@@ -118,7 +118,7 @@ class GoogleBenchmarkSuite final : public Suite, public std::enable_shared_from_
     takes_flags_ = false;
     const Said by_variables = complaints_of({matching_nothing});
     if (contains(by_variables.output, no_match)) return true;
-    if (!resembles(command_)) {
+    if (!resembles_google_benchmark(command_)) {
       if (by_flags.failure) throw CaseEnded(*by_flags.failure);
       return false;
     }
@@ -243,12 +243,13 @@ class GoogleBenchmarkSuite final : public Suite, public std::enable_shared_from_
   bool takes_flags_ = true;
 };
 
-Listing list(const SuiteCommand& command) {
+Listing list_google_benchmark(const SuiteCommand& command) {
   return std::make_shared<GoogleBenchmarkSuite>(command)->list();
 }
 
 }  // namespace
 
-extern const Harness google_benchmark_harness{"gbench", "Google Benchmark", resembles, list};
+extern const Harness google_benchmark_harness{"gbench", "Google Benchmark",
+                                              resembles_google_benchmark, list_google_benchmark};
 
 }  // namespace slowdiff

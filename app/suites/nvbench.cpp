@@ -266,7 +266,7 @@ class NvbenchSuite final : public Suite, public std::enable_shared_from_this<Sui
   std::map<std::string, Argv> probed_selectors_;  // by id, for the states that run together
 };
 
-bool resembles(const SuiteCommand& command) {
+bool resembles_nvbench(const SuiteCommand& command) {
   // With one of these it measures nothing.
   const std::set<std::string_view> other_jobs{"--list",
                                               "-l",
@@ -287,7 +287,7 @@ bool resembles(const SuiteCommand& command) {
          command.holds({"_ZN7nvbench17benchmark_manager", "NVBench encountered an error"});
 }
 
-Listing list(const SuiteCommand& command) {
+Listing list_nvbench(const SuiteCommand& command) {
   try {
     return std::make_shared<NvbenchSuite>(command)->list();
   } catch (const InputError& error) {
@@ -300,8 +300,8 @@ Listing list(const SuiteCommand& command) {
 // Its suites in Python are not recognised.
 extern const Harness nvbench_harness{.choice = "nvbench",
                                      .name = "nvbench",
-                                     .resembles = resembles,
-                                     .list = list,
+                                     .resembles = resembles_nvbench,
+                                     .list = list_nvbench,
                                      .may_be_unrecognised = true};
 
 }  // namespace slowdiff

@@ -90,7 +90,7 @@ class PytestSuite final : public Suite, public std::enable_shared_from_this<Suit
   }
 };
 
-bool resembles(const SuiteCommand& command) {
+bool resembles_pytest(const SuiteCommand& command) {
   const std::string name = command.program_name();
   if (option_value(command.inner, {"--collect-only", "--co", "--help", "-h", "--version"}))
     return false;
@@ -101,12 +101,13 @@ bool resembles(const SuiteCommand& command) {
          ((name.starts_with("py") || name.starts_with("coverage")) && is_module);
 }
 
-Listing list(const SuiteCommand& command) {
+Listing list_pytest(const SuiteCommand& command) {
   return std::make_shared<PytestSuite>(command)->list();
 }
 
 }  // namespace
 
-extern const Harness pytest_harness{"pytest", "pytest-benchmark", resembles, list, true};
+extern const Harness pytest_harness{"pytest", "pytest-benchmark", resembles_pytest, list_pytest,
+                                    true};
 
 }  // namespace slowdiff

@@ -52,11 +52,11 @@ class ResultsSuite final : public Suite, public std::enable_shared_from_this<Sui
   }
 };
 
-bool resembles(const SuiteCommand& /*command*/) {
+bool resembles_results(const SuiteCommand& /*command*/) {
   return false;
 }
 
-Listing list(const SuiteCommand& command) {
+Listing list_results(const SuiteCommand& command) {
   return std::make_shared<ResultsSuite>(command)->list();
 }
 
@@ -64,8 +64,8 @@ Listing list(const SuiteCommand& command) {
 
 extern const Harness results_harness{.choice = "results",
                                      .name = "a command that writes results",
-                                     .resembles = resembles,
-                                     .list = list,
+                                     .resembles = resembles_results,
+                                     .list = list_results,
                                      .takes_any_command = true};
 
 }  // namespace slowdiff

@@ -13,7 +13,6 @@
 namespace slowdiff {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::size_t longest_word = 1 << 17;  // no program can be given more
 
 bool is_keyword(std::string_view word) {

@@ -21,7 +21,6 @@ namespace {
 
 using Variables = std::map<std::string, std::string>;
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::size_t build_digits = 12;
 constexpr double loader_timeout_seconds = 10;
 

@@ -25,7 +25,7 @@ namespace {
 
 // Each sample stops the program, so more would slow it severalfold.
 constexpr double most_samples_per_second = 500, least_samples_per_second = 50;
-constexpr double wanted_samples = 1500;
+constexpr double wanted_python_samples = 1500;
 constexpr double poll_seconds = 0.002;
 constexpr int start_descriptor = 5;
 constexpr int life_descriptor = 7;  // only the program keeps it open
@@ -51,7 +51,7 @@ class PythonProbe {
         seconds_(seconds),
         spent_(spent),
         py_spy_(std::move(py_spy)),
-        rate_(std::round(std::clamp(wanted_samples / target.seconds_per_call,
+        rate_(std::round(std::clamp(wanted_python_samples / target.seconds_per_call,
                                     least_samples_per_second, most_samples_per_second))) {}
 
   // py-spy starts with the first region, so that no set-up is sampled.

@@ -12,8 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t npos = std::string::npos;
-
 bool exists(const std::string& path) {
   return access(path.c_str(), F_OK) == 0;
 }

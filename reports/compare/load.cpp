@@ -15,7 +15,7 @@ constexpr double idle_crowding = 0.05;  // starting the reference's threads take
 constexpr double often_per_cpu_second = 40;
 constexpr double waking_seconds = 1e-5;  // an idle CPU of a virtual machine, at worst
 
-double mean_of(const Case& measured, const Metric& metric) {
+double mean_sample(const Case& measured, const Metric& metric) {
   const std::vector<double> samples = samples_of(measured, metric);
   return samples.empty() ? 0 : mean(samples);
 }
@@ -42,13 +42,13 @@ double crowding_of(const Case& measured) {
 }  // namespace
 
 double hand_overs(const Case& measured) {
-  return mean_of(measured, "voluntary_context_switches");
+  return mean_sample(measured, "voluntary_context_switches");
 }
 
 Load::Load(const Case& measured) : crowding_(crowding_of(measured)) {
-  const double wall = mean_of(measured, "wall"), cpu = mean_of(measured, "cpu");
-  const double switches = mean_of(measured, "context_switches");
-  const double queued = mean_of(measured, "run_queue_seconds");
+  const double wall = mean_sample(measured, "wall"), cpu = mean_sample(measured, "cpu");
+  const double switches = mean_sample(measured, "context_switches");
+  const double queued = mean_sample(measured, "run_queue_seconds");
   const bool often_preempted = switches - hand_overs(measured) > often_per_cpu_second * cpu;
 
   const bool was_left_alone = crowding_ == 0 || (!often_preempted && queued <= 0.02 * wall);

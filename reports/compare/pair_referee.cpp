@@ -32,21 +32,12 @@ std::optional<CaseDiff> by_best_times(const PairedEvidence& evidence, const Pair
   return judge(evidence.pairs);
 }
 
-double total_without_stall(std::vector<Pair> pairs, const PairedRule& rule) {
-  const auto loss = [&](const Pair& pair) {
-    return worsening(pair.head_mean / pair.base_mean, rule);
-  };
-  if (pairs.size() >= policy::pairs_to_tell_a_stall)
-    pairs.erase(std::ranges::max_element(pairs, {}, loss));
-  return total_ratio(pairs);
-}
-
 bool leans_slower(const PairedEvidence& evidence, const PairedRule& rule) {
   const auto& pairs = evidence.best_pairs();
   const double margin =
       1 + rule.threshold / (pairs.size() < policy::pairs_to_trust_an_estimate ? 2 : 1);
   return worsening(typical_ratio(pairs, 1, Looks::once).ratio, rule) > margin ||
-         worsening(total_without_stall(pairs, rule), rule) > margin;
+         worsening(total_ratio(pairs), rule) > margin;
 }
 
 bool holds_the_threshold(const CaseDiff& diff, const PairedRule& rule) {
@@ -131,10 +122,7 @@ bool PairReferee::extend_given_budget(const CaseDiff& diff, const PairedEvidence
 }
 
 bool PairReferee::extend_default_budget(const CaseDiff& diff, const PairedEvidence& evidence) {
-  const bool is_slower = diff.verdict == Verdict::slower;
-  const bool leans =
-      is_slower || leans_slower(evidence, rule_) ||
-      (state_ == State::extended_and_looked_slower && holds_the_threshold(diff, rule_));
+  const bool leans = diff.verdict == Verdict::slower || leans_slower(evidence, rule_);
   const bool may_hide_slow_runs =
       evidence.samples_per_side < policy::samples_before_same &&
       (diff.verdict != Verdict::inconclusive || state_ != State::within_budget);
@@ -145,7 +133,6 @@ bool PairReferee::extend_default_budget(const CaseDiff& diff, const PairedEviden
         std::clamp(std::ceil(policy::extended_pairs * evidence.seconds_per_pair()),
                    policy::shortest_extension_seconds, policy::longest_extension_seconds);
   }
-  if (is_slower) state_ = State::extended_and_looked_slower;
   limit_seconds_ = leans ? extension_seconds_ : policy::shortest_extension_seconds;
   doubt_ = leans ? Doubt::leans_slower : Doubt::too_few_runs;
   return evidence.spent_seconds < limit_seconds_;

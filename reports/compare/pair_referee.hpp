@@ -32,8 +32,7 @@ class PairReferee {
   enum class State {
     within_budget,
     extended,
-    extended_and_looked_slower,  // by an interval that held the threshold
-    decided,                     // only a safeguard may want more pairs
+    decided,  // only a safeguard may want more pairs
   };
 
   std::optional<CaseDiff> decide(const PairedEvidence& evidence);

@@ -43,8 +43,6 @@ inline constexpr std::size_t enough_pairs = 32, ample_pairs = 64;
 
 // With fewer pairs, an estimate can easily understate a real change by half.
 inline constexpr std::size_t pairs_to_trust_an_estimate = 20;
-// Among this many, slow runs that matter have come more than once.
-inline constexpr std::size_t pairs_to_tell_a_stall = 200;
 // No statistic sees a slow run that has not happened yet. In this many, one run in twenty has shown
 // itself with a chance of 99%.
 inline constexpr std::uint64_t samples_before_same = 90;

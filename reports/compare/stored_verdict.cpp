@@ -203,8 +203,8 @@ std::optional<double> stopwatch_ratio(const Case& base, const Case& head, const 
 }
 
 // No interval vouches for the estimate here, so the stopwatch must bear it out.
-bool is_too_bad_to_pass(const StoredDiff& diff, std::optional<double> stopwatch,
-                        const StoredRule& rule) {
+bool is_too_bad_beyond_drift(const StoredDiff& diff, std::optional<double> stopwatch,
+                             const StoredRule& rule) {
   double up = diff.unsteady_up, down = diff.unsteady_down;
   for (const WideningStep& step : diff.widenings) {
     if (is_drift(step.why)) up += step.low, down += step.high;
@@ -212,8 +212,7 @@ bool is_too_bad_to_pass(const StoredDiff& diff, std::optional<double> stopwatch,
   const auto is_too_bad = [&](double ratio) {
     const double change = std::log(ratio);
     const double drift = std::clamp(change, -down, up);
-    return slowdiff::is_too_bad_to_pass(rule.metric.worsening(std::exp(change - drift)),
-                                        rule.threshold);
+    return is_too_bad_to_pass(rule.metric.worsening(std::exp(change - drift)), rule.threshold);
   };
   return is_too_bad(*diff.ratio) && is_too_bad(stopwatch.value_or(*diff.ratio));
 }
@@ -299,7 +298,7 @@ CaseDiff judge_with_zero(double base, double head, const StoredRule& rule) {
   } else if (is_worse) {
     const bool is_rare_event = !metric.is_clock() && !metric.is(Metric::Kind::other);
     diff.unresolved =
-        !is_rare_event && slowdiff::is_too_bad_to_pass(1 + change / std::abs(base), rule.threshold);
+        !is_rare_event && is_too_bad_to_pass(1 + change / std::abs(base), rule.threshold);
   } else if (metric.is(Metric::Kind::wall)) {
     diff.suspect = true;
     diff.reason += "; check that the benchmark still does its work";
@@ -412,7 +411,8 @@ CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule
   }
   StoredDiff diff =
       allow_for_load(judge_sides(base_side, head_side, rule), base, head, rule, false);
-  diff.unresolved = is_too_bad_to_pass(diff, stopwatch_ratio(base, head, rule.metric, false), rule);
+  diff.unresolved =
+      is_too_bad_beyond_drift(diff, stopwatch_ratio(base, head, rule.metric, false), rule);
 
   const bool can_show_a_tail = std::min(base_side.sample_count, head_side.sample_count) >= 40;
   if (diff.verdict != Verdict::slower && can_show_a_tail) {
@@ -425,7 +425,7 @@ CaseDiff judge_stored(const Case& base, const Case& head, const StoredRule& rule
         verdict_of(*by_mean.ratio, by_mean.interval, strictly) == Verdict::slower;
     by_mean.unresolved =
         !is_slower && !diff.unresolved &&
-        is_too_bad_to_pass(by_mean, stopwatch_ratio(base, head, rule.metric, true), rule) &&
+        is_too_bad_beyond_drift(by_mean, stopwatch_ratio(base, head, rule.metric, true), rule) &&
         slow_runs_recur(losses_of(head, rule.metric), losses_of(base, rule.metric));
     if (by_mean.unresolved) by_mean.verdict = Verdict::inconclusive;
     if (is_slower || by_mean.unresolved) {

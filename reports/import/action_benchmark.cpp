@@ -42,13 +42,13 @@ class ActionBenchmarkImporter : public Importer {
   Report report_;
 };
 
-bool sniff(const Glimpse& file) {
+bool sniff_action_benchmark(const Glimpse& file) {
   return file.list.empty() && file.has("unit") && (file.has("name") || file.has("value"));
 }
 
 }  // namespace
 
-extern const ImportFormat action_benchmark_format{"github-action-benchmark", sniff,
+extern const ImportFormat action_benchmark_format{"github-action-benchmark", sniff_action_benchmark,
                                                   make_importer<ActionBenchmarkImporter>};
 
 }  // namespace slowdiff

@@ -12,12 +12,9 @@
 namespace slowdiff {
 namespace {
 
-constexpr Renaming machine_names[] = {{"machine", "host.name"}, {"arch", "cpu.architecture"},
-                                      {"cpu", "cpu.model"},     {"num_cpu", "cpu.count"},
-                                      {"os", "os.platform"},    {"python", "python.version"}};
-
-// Names and parameters are copied into each of a benchmark's ids.
-constexpr std::size_t longest_id = 10'000;
+constexpr Renaming asv_facts[] = {{"machine", "host.name"}, {"arch", "cpu.architecture"},
+                                  {"cpu", "cpu.model"},     {"num_cpu", "cpu.count"},
+                                  {"os", "os.platform"},    {"python", "python.version"}};
 
 // The file has no units. asv tells the kinds by the prefix of the function's name, as in
 // "suite.Sort.time_ints", and so do we; a name of the benchmark's own choosing is a time's.
@@ -28,9 +25,9 @@ std::string metric_of(std::string_view name) {
   return kind == "track" ? "value" : "wall";
 }
 
-class Row {
+class ResultRow {
  public:
-  Row(const Field& row, const Field& columns) : row_(row), columns_(columns) {}
+  ResultRow(const Field& row, const Field& columns) : row_(row), columns_(columns) {}
 
   Field column(std::string_view name) const {
     if (row_.value().is(Value::Kind::object)) return row_[name];
@@ -72,7 +69,7 @@ void name_combination(const Field& axes, std::size_t index, Case& measured) {
   if (measured.id.size() > longest_id) axes.must_be("at most 10,000 characters, with the name");
 }
 
-void read_result(const Row& row, std::size_t index, Case& measured) {
+void read_result(const ResultRow& row, std::size_t index, Case& measured) {
   const Field result = row.cell("result", index);
   const std::string metric = metric_of(measured.scenario);
   if (!result) {
@@ -102,11 +99,11 @@ class AsvImporter : public Importer {
   Report finish(const Field& top) override {
     const Field results = top["results"];
     for (const Value::Member& benchmark : results.members()) {
-      add_benchmark(benchmark.key, Row(results.member(benchmark), top["result_columns"]));
+      add_benchmark(benchmark.key, ResultRow(results.member(benchmark), top["result_columns"]));
     }
     if (report_.cases.empty()) results.fail("\"results\" is empty; check that the benchmarks ran");
     report_.source = "asv";
-    import_facts(report_.environment, top["params"], machine_names, "asv.");
+    import_facts(report_.environment, top["params"], asv_facts, "asv.");
     add_facts(report_.environment, "run.commit.id", top["commit_hash"].value());
     // The commit's time, which orders a history better than that of the run.
     add_facts(report_.environment, "run.commit.milliseconds", top["date"].value());
@@ -115,7 +112,7 @@ class AsvImporter : public Importer {
   }
 
  private:
-  void add_benchmark(const std::string& name, const Row& row) {
+  void add_benchmark(const std::string& name, const ResultRow& row) {
     const Field axes = row.column("params");
     std::size_t combinations = 1;
     for (const Value& axis : axes.items()) {
@@ -135,7 +132,7 @@ class AsvImporter : public Importer {
   Report report_;
 };
 
-bool sniff(const Glimpse& file) {
+bool sniff_asv(const Glimpse& file) {
   const Value* results = file.top.find("results");
   return file.list.empty() && results && results->is(Value::Kind::object) &&
          file.top.find("commit_hash");
@@ -143,6 +140,6 @@ bool sniff(const Glimpse& file) {
 
 }  // namespace
 
-extern const ImportFormat asv_format{"asv", sniff, make_importer<AsvImporter>};
+extern const ImportFormat asv_format{"asv", sniff_asv, make_importer<AsvImporter>};
 
 }  // namespace slowdiff

@@ -9,8 +9,6 @@
 namespace slowdiff {
 namespace {
 
-constexpr double seconds_per_nanosecond = 1e-9;
-
 // A measure is given by its slug, "build-time", or by its name, "Build Time".
 std::string slug_of(const std::string& measure) {
   const std::string slug = join(words_of(measure), "-");
@@ -55,7 +53,7 @@ class BencherImporter : public Importer {
   }
 };
 
-bool sniff(const Glimpse& file) {
+bool sniff_bencher(const Glimpse& file) {
   const auto is_measure = [](const Value::Member& measure) {
     const Value* value = measure.value.find("value");
     return value && number_in(*value);
@@ -72,6 +70,6 @@ bool sniff(const Glimpse& file) {
 
 }  // namespace
 
-extern const ImportFormat bencher_format{"Bencher", sniff, make_importer<BencherImporter>};
+extern const ImportFormat bencher_format{"Bencher", sniff_bencher, make_importer<BencherImporter>};
 
 }  // namespace slowdiff

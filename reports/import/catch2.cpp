@@ -17,10 +17,6 @@ namespace {
 
 using Node = pugi::xml_node;
 
-constexpr double seconds_per_nanosecond = 1e-9;
-// Both are copied into each benchmark of a test case.
-constexpr std::size_t longest_id = 10'000, longest_reason = 500;
-
 std::size_t root_offset(std::string_view text) {
   return std::min({text.find("<Catch2TestRun"), text.find("<Catch "), text.find("<Catch>")});
 }
@@ -186,16 +182,17 @@ class Catch2Reader {
   Report report_{.source = "Catch2"};
 };
 
-bool sniff(const Glimpse& file) {
+bool sniff_catch2(const Glimpse& file) {
   return root_offset(file.start) != file.start.npos;
 }
 
-Report read(const std::string&, TextSource& text) {
+Report read_catch2(const std::string&, TextSource& text) {
   return Catch2Reader(text).read();
 }
 
 }  // namespace
 
-extern const ImportFormat catch2_format{.name = "Catch2", .sniff = sniff, .read = read};
+extern const ImportFormat catch2_format{
+    .name = "Catch2", .sniff = sniff_catch2, .read = read_catch2};
 
 }  // namespace slowdiff

@@ -13,7 +13,7 @@ class TraceImporter : public Importer {
   TraceReader reader_;
 };
 
-bool sniff(const Glimpse& file) {
+bool sniff_chrome_trace(const Glimpse& file) {
   if (!file.list.empty()) return file.list == "traceEvents";
   const Value* events = file.top.find("traceEvents");
   return file.has("ph") || (events && events->is(Value::Kind::array));
@@ -21,7 +21,7 @@ bool sniff(const Glimpse& file) {
 
 }  // namespace
 
-extern const ImportFormat chrome_trace_format{"PyTorch's profiler", sniff,
+extern const ImportFormat chrome_trace_format{"PyTorch's profiler", sniff_chrome_trace,
                                               make_importer<TraceImporter>};
 
 }  // namespace slowdiff

@@ -61,13 +61,14 @@ class CodspeedImporter : public Importer {
   std::vector<double> iterations_;  // in a round, by case
 };
 
-bool sniff(const Glimpse& file) {
+bool sniff_codspeed(const Glimpse& file) {
   const Value* stats = file.item.find("stats");
   return file.list == "benchmarks" && stats && (stats->find("median_ns") || stats->find("mean_ns"));
 }
 
 }  // namespace
 
-extern const ImportFormat codspeed_format{"CodSpeed", sniff, make_importer<CodspeedImporter>};
+extern const ImportFormat codspeed_format{"CodSpeed", sniff_codspeed,
+                                          make_importer<CodspeedImporter>};
 
 }  // namespace slowdiff

@@ -15,7 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr double seconds_per_nanosecond = 1e-9;
 constexpr int deepest_benchmark = 3;  // group, function and value
 
 constexpr Renaming rate_names[] = {
@@ -55,7 +54,7 @@ void add_rates(const Field& throughput, ProcessRun& process) {
   }
 }
 
-ProcessRun read_samples(const std::string& path) {
+ProcessRun read_sample_file(const std::string& path) {
   const Value document = read_json_file(path);
   const Field top(document, path);
   // In early versions the file was the two lists alone.
@@ -86,13 +85,13 @@ Case read_run(const fs::path& folder) {
         join({benchmark["group_id"].text(), text_of(benchmark["function_id"].value())}, "/");
     measured.params["value"] = imported_param(value.text());
   }
-  measured.processes.push_back(read_samples(folder / "sample.json"));
+  measured.processes.push_back(read_sample_file(folder / "sample.json"));
   add_rates(benchmark["throughput"], measured.processes.back());
   return measured;
 }
 
 // A benchmark knows its path from criterion's own folder, so a folder of several runs is not one.
-bool sniff(const Glimpse& file) {
+bool sniff_criterion(const Glimpse& file) {
   if (holds_run(file.path)) return true;
   std::error_code ignored;
   if (!fs::is_directory(file.path, ignored)) return false;
@@ -105,7 +104,7 @@ bool sniff(const Glimpse& file) {
          ("/" + own_path->text()).ends_with("/" + found.front().string());
 }
 
-Report read(const std::string& path, TextSource&) {
+Report read_criterion(const std::string& path, TextSource&) {
   Report report{.source = "criterion"};
   if (holds_run(path)) {
     report.cases.push_back(read_run(path));
@@ -121,6 +120,7 @@ Report read(const std::string& path, TextSource&) {
 
 }  // namespace
 
-extern const ImportFormat criterion_format{.name = "criterion", .sniff = sniff, .read = read};
+extern const ImportFormat criterion_format{
+    .name = "criterion", .sniff = sniff_criterion, .read = read_criterion};
 
 }  // namespace slowdiff

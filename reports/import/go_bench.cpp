@@ -18,11 +18,9 @@ namespace {
 
 using go::Words;
 
-constexpr double seconds_per_nanosecond = 1e-9;
-// Both are copied into many cases.
-constexpr std::size_t longest_package = 1000, longest_reason = 500;
+constexpr std::size_t longest_package = 1000;  // it is copied into many cases
 
-constexpr Renaming fact_names[] = {
+constexpr Renaming go_facts[] = {
     {"goos:", "os.platform"}, {"goarch:", "cpu.architecture"}, {"cpu:", "cpu.model"}};
 
 // What one process printed under one name.
@@ -77,7 +75,7 @@ class GoReader {
     const Words words = all.subspan(std::min(prefix_words_.value_or(0), all.size()));
     if (words.empty() || read_status(all) || read_benchmark(words)) return;
     if (words[0] == "pkg:" && words.size() == 2) return start_package(words[1]);
-    if (const std::string_view fact = renamed(words[0], fact_names); !fact.empty() && !running_) {
+    if (const std::string_view fact = renamed(words[0], go_facts); !fact.empty() && !running_) {
       report_.environment[std::string(fact)] = go::text_of(words.subspan(1));
     } else if ((words[0] == "ok" || words[0] == "FAIL") && is_summary(words)) {
       read_summary(words);
@@ -317,7 +315,7 @@ class GoReader {
   std::string crash_;        // why the process may have died, unless more figures follow
 };
 
-bool sniff(const Glimpse& file) {
+bool sniff_go_bench(const Glimpse& file) {
   const std::string text = go::without_colours(file.start);
   const auto has = [&](std::string_view part) { return contains(text, part); };
   const bool has_time = has(" ns/op\n") || has(" ns/op\r") || has(" ns/op\t") || has(" ns/op ") ||
@@ -327,12 +325,13 @@ bool sniff(const Glimpse& file) {
          has("--- FAIL: Benchmark") || has(" [build failed]");
 }
 
-Report read(const std::string&, TextSource& text) {
+Report read_go_bench(const std::string&, TextSource& text) {
   return GoReader(text).read();
 }
 
 }  // namespace
 
-extern const ImportFormat go_format{.name = "go test -bench", .sniff = sniff, .read = read};
+extern const ImportFormat go_format{
+    .name = "go test -bench", .sniff = sniff_go_bench, .read = read_go_bench};
 
 }  // namespace slowdiff

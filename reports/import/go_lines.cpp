@@ -4,12 +4,12 @@
 #include <charconv>
 
 #include "support/json_repair.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff::go {
 namespace {
 
 constexpr std::string_view blanks = " \t";
-constexpr std::size_t npos = std::string_view::npos;
 
 std::string_view last_digits(std::string_view word) {
   return word.substr(word.find_last_not_of("0123456789") + 1);

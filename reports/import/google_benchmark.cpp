@@ -287,14 +287,14 @@ class GoogleBenchmarkImporter : public Importer {
   std::vector<Row> unlabelled_;
 };
 
-bool sniff(const Glimpse& file) {
+bool sniff_google_benchmark(const Glimpse& file) {
   return file.list == "benchmarks" && (file.has("real_time") || file.has("cpu_time") ||
                                        file.has("run_type") || file.has("error_occurred"));
 }
 
 }  // namespace
 
-extern const ImportFormat google_benchmark_format{"Google Benchmark", sniff,
+extern const ImportFormat google_benchmark_format{"Google Benchmark", sniff_google_benchmark,
                                                   make_importer<GoogleBenchmarkImporter>};
 
 }  // namespace slowdiff

@@ -13,8 +13,8 @@
 namespace slowdiff {
 namespace {
 
-constexpr Renaming metadata_names[] = {{"hyperfine_version", "hyperfine.version"},
-                                       {"platform", "host"}};
+constexpr Renaming hyperfine_facts[] = {{"hyperfine_version", "hyperfine.version"},
+                                        {"platform", "host"}};
 constexpr Renaming metric_names[] = {{"time_user", "user_seconds"},
                                      {"time_system", "system_seconds"},
                                      {"memory_peak_resident", "memory"},
@@ -125,7 +125,7 @@ class HyperfineImporter : public Importer {
       }
     }
     report_.source = "hyperfine";
-    import_facts(report_.environment, top["metadata"], metadata_names, "run.");
+    import_facts(report_.environment, top["metadata"], hyperfine_facts, "run.");
     complete_import(report_, "Run with --runs 10 or more.");
     for (Case& command : report_.cases) command.named_by_harness = false;
     return std::move(report_);
@@ -137,13 +137,14 @@ class HyperfineImporter : public Importer {
   std::unordered_map<std::string, std::size_t> uses_;
 };
 
-bool sniff(const Glimpse& file) {
+bool sniff_hyperfine(const Glimpse& file) {
   return file.list == "results" && file.has("command") &&
          (file.has("times") || file.has("mean") || file.has("median") || file.has("measurements"));
 }
 
 }  // namespace
 
-extern const ImportFormat hyperfine_format{"hyperfine", sniff, make_importer<HyperfineImporter>};
+extern const ImportFormat hyperfine_format{"hyperfine", sniff_hyperfine,
+                                           make_importer<HyperfineImporter>};
 
 }  // namespace slowdiff

@@ -20,6 +20,9 @@ class NoResults : public InputError {
 };
 
 inline constexpr std::string_view sqlite_signature = "SQLite format 3";
+inline constexpr double seconds_per_nanosecond = 1e-9;
+// For formats in which one name or reason is copied into many benchmarks.
+inline constexpr std::size_t longest_id = 10'000, longest_reason = 500;
 
 // What is known of a file when its format is chosen.
 struct Glimpse {

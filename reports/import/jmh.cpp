@@ -15,11 +15,11 @@ namespace {
 
 using Forks = std::vector<std::vector<double>>;
 
-constexpr Renaming fact_names[] = {{"jmhVersion", "jmh.version"},
-                                   {"jdkVersion", "java.version"},
-                                   {"vmName", "java.vm"},
-                                   {"vmVersion", "java.vm_version"},
-                                   {"jvm", "java.executable"}};
+constexpr Renaming jmh_facts[] = {{"jmhVersion", "jmh.version"},
+                                  {"jdkVersion", "java.version"},
+                                  {"vmName", "java.vm"},
+                                  {"vmVersion", "java.vm_version"},
+                                  {"jvm", "java.executable"}};
 
 // The mode "sample" keeps each iteration as pairs of a time and a count.
 double histogram_mean(const Field& histogram) {
@@ -123,7 +123,7 @@ class JmhImporter : public Importer {
     for (const auto& [name, value] : measured.params) add_to_id(measured, name, value.text);
     measured.params["jmh.mode"] = {text_of(benchmark["mode"].value())};
     measured.params["jmh.threads"] = {text_of(benchmark["threads"].value())};
-    for (const auto& [theirs, ours] : fact_names) {
+    for (const auto& [theirs, ours] : jmh_facts) {
       add_facts(report_.environment, std::string(ours), benchmark[theirs].value());
     }
     add_facts(measured.environment, "java.arguments", benchmark["jvmArgs"].value());
@@ -144,12 +144,12 @@ class JmhImporter : public Importer {
   Report report_;
 };
 
-bool sniff(const Glimpse& file) {
+bool sniff_jmh(const Glimpse& file) {
   return file.list.empty() && (file.has("primaryMetric") || file.has("jmhVersion"));
 }
 
 }  // namespace
 
-extern const ImportFormat jmh_format{"JMH", sniff, make_importer<JmhImporter>};
+extern const ImportFormat jmh_format{"JMH", sniff_jmh, make_importer<JmhImporter>};
 
 }  // namespace slowdiff

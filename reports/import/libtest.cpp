@@ -14,9 +14,6 @@
 namespace slowdiff {
 namespace {
 
-constexpr double seconds_per_nanosecond = 1e-9;
-constexpr std::size_t longest_reason = 500, npos = std::string_view::npos;
-
 // The text between the last `start` before the first `end`, and that `end`.
 std::optional<std::string_view> between(std::string_view line, std::string_view start,
                                         std::string_view end) {
@@ -114,17 +111,18 @@ class LibtestReader {
   std::optional<std::size_t> explained_;
 };
 
-bool sniff(const Glimpse& file) {
+bool sniff_libtest(const Glimpse& file) {
   const auto has = [&](std::string_view part) { return contains(file.start, part); };
   return has("test ") && has(" ... ") && (has(" ns/iter") || has("running "));
 }
 
-Report read(const std::string&, TextSource& text) {
+Report read_libtest(const std::string&, TextSource& text) {
   return LibtestReader(text).read();
 }
 
 }  // namespace
 
-extern const ImportFormat libtest_format{.name = "libtest", .sniff = sniff, .read = read};
+extern const ImportFormat libtest_format{
+    .name = "libtest", .sniff = sniff_libtest, .read = read_libtest};
 
 }  // namespace slowdiff

@@ -280,16 +280,17 @@ class ExportReader {
   std::vector<std::uint32_t> process_by_event_;
 };
 
-bool sniff(const Glimpse& file) {
+bool sniff_nsight_systems(const Glimpse& file) {
   return file.start.starts_with(sqlite_signature);
 }
 
-Report read(const std::string& path, TextSource& bytes) {
+Report read_nsight_systems(const std::string& path, TextSource& bytes) {
   return ExportReader(path, bytes).read();
 }
 
 }  // namespace
 
-extern const ImportFormat nsight_systems_format{"Nsight Systems", sniff, nullptr, read};
+extern const ImportFormat nsight_systems_format{"Nsight Systems", sniff_nsight_systems, nullptr,
+                                                read_nsight_systems};
 
 }  // namespace slowdiff

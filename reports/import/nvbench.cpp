@@ -234,7 +234,7 @@ class NvbenchImporter : public Importer {
   std::size_t states_without_samples_ = 0;
 };
 
-bool sniff(const Glimpse& file) {
+bool sniff_nvbench(const Glimpse& file) {
   return file.list == "benchmarks" && file.has("states");
 }
 
@@ -245,6 +245,6 @@ bool runs_on_device(std::string_view name, const Field& state) {
   return device && (std::string(name) + " ").starts_with("Device=" + text_of(device.value()) + " ");
 }
 
-extern const ImportFormat nvbench_format{"nvbench", sniff, make_importer<NvbenchImporter>};
+extern const ImportFormat nvbench_format{"nvbench", sniff_nvbench, make_importer<NvbenchImporter>};
 
 }  // namespace slowdiff

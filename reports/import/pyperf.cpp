@@ -11,7 +11,7 @@ namespace slowdiff {
 namespace {
 
 // The rest, such as the temperature and the loop count, describes one run.
-constexpr Renaming metadata_names[] = {
+constexpr Renaming pyperf_facts[] = {
     {"hostname", "host.name"},
     {"platform", "os.platform"},
     {"aslr", "os.aslr"},
@@ -63,7 +63,7 @@ class PyperfImporter : public Importer {
   void add(const Field& benchmark) override {
     check_case_limit(report_.cases.size(), benchmark);
     Case& measured = report_.cases.emplace_back();
-    import_facts(measured.environment, metadata_of(benchmark), metadata_names, "run.");
+    import_facts(measured.environment, metadata_of(benchmark), pyperf_facts, "run.");
     add_facts(measured.environment, "run.name", benchmark["name"].value());
     const Field runs = benchmark["runs"];
     for (const Value& item : runs.items()) {
@@ -79,7 +79,7 @@ class PyperfImporter : public Importer {
 
   Report finish(const Field& top) override {
     report_.source = "pyperf";
-    import_facts(report_.environment, metadata_of(top), metadata_names, "run.");
+    import_facts(report_.environment, metadata_of(top), pyperf_facts, "run.");
     for (Case& measured : report_.cases) {
       const std::string name = inherited("run.name", measured, report_);
       measured.id = measured.scenario = name.empty() ? "benchmark" : name;
@@ -94,12 +94,12 @@ class PyperfImporter : public Importer {
   Report report_;
 };
 
-bool sniff(const Glimpse& file) {
+bool sniff_pyperf(const Glimpse& file) {
   return file.list == "benchmarks" && file.has("runs");
 }
 
 }  // namespace
 
-extern const ImportFormat pyperf_format{"pyperf", sniff, make_importer<PyperfImporter>};
+extern const ImportFormat pyperf_format{"pyperf", sniff_pyperf, make_importer<PyperfImporter>};
 
 }  // namespace slowdiff

@@ -7,7 +7,7 @@
 namespace slowdiff {
 namespace {
 
-constexpr Renaming machine_names[] = {
+constexpr Renaming pytest_facts[] = {
     {"node", "host.name"},
     {"machine", "cpu.architecture"},
     {"system", "os.name"},
@@ -66,7 +66,7 @@ class PytestBenchmarkImporter : public Importer {
     report_.source = "pytest-benchmark";
     Environment& environment = report_.environment;
     const Field machine = top["machine_info"];
-    import_facts(environment, machine, machine_names, "machine.");
+    import_facts(environment, machine, pytest_facts, "machine.");
     // py-cpuinfo's many fields include the clock at that moment.
     std::erase_if(environment,
                   [](const auto& fact) { return fact.first.starts_with("machine.cpu."); });
@@ -85,13 +85,13 @@ class PytestBenchmarkImporter : public Importer {
   Report report_;
 };
 
-bool sniff(const Glimpse& file) {
+bool sniff_pytest_benchmark(const Glimpse& file) {
   return file.list == "benchmarks" && file.has("stats");
 }
 
 }  // namespace
 
-extern const ImportFormat pytest_benchmark_format{"pytest-benchmark", sniff,
+extern const ImportFormat pytest_benchmark_format{"pytest-benchmark", sniff_pytest_benchmark,
                                                   make_importer<PytestBenchmarkImporter>};
 
 }  // namespace slowdiff

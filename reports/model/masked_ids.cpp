@@ -10,8 +10,6 @@
 namespace slowdiff {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 std::size_t find_mask(std::string_view id) {
   std::size_t at = id.find("***");
   while (at != npos && !is_mask(id.substr(at, mask_size))) at = id.find("***", at + 1);

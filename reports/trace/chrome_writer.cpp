@@ -20,11 +20,11 @@ constexpr std::size_t piece_bytes = 1 << 20;
 constexpr std::size_t most_lanes = 64;
 
 // In the order of EventKind.
-constexpr std::array categories{"kernel",          "gpu_memcpy",     "gpu_memset",
-                                "cuda_sync",       "cuda_runtime",   "cuda_driver",
-                                "user_annotation", "cpu_op",         "python_function",
-                                "user_annotation", "user_annotation"};
-static_assert(categories.size() == static_cast<std::size_t>(EventKind::mark) + 1);
+constexpr std::array category_names{"kernel",          "gpu_memcpy",     "gpu_memset",
+                                    "cuda_sync",       "cuda_runtime",   "cuda_driver",
+                                    "user_annotation", "cpu_op",         "python_function",
+                                    "user_annotation", "user_annotation"};
+static_assert(category_names.size() == static_cast<std::size_t>(EventKind::mark) + 1);
 
 std::string in_json(std::string_view text) {
   return write_json(std::string(text), false);
@@ -152,7 +152,7 @@ class ChromeWriter {
     const std::string place = place_of(event.track, instant ? 0 : lanes_[event.track].place(event));
 
     begin_event(instant ? 'i' : 'X', place);
-    append(R"("cat":"{}","name":{},"ts":{})", categories[static_cast<std::size_t>(event.kind)],
+    append(R"("cat":"{}","name":{},"ts":{})", category_names[static_cast<std::size_t>(event.kind)],
            name, microseconds(event.start_ns));
     text_ += instant ? R"(,"s":"t")" : ",\"dur\":" + microseconds(event.duration_ns());
     if (is_api_call(event.kind)) append(R"(,"args":{{"correlation":{}}})", event.correlation);

@@ -68,7 +68,7 @@ std::optional<std::size_t> owner_of(const TraceEvent& work, const Trace& trace,
   return next - steps.begin();
 }
 
-void add_work(const Trace& trace, const Launches& launches, std::vector<Step>& steps) {
+void add_step_work(const Trace& trace, const Launches& launches, std::vector<Step>& steps) {
   struct Stream {
     std::size_t owner = 0;
     std::int64_t end_ns = INT64_MIN;
@@ -192,7 +192,7 @@ Steps find_steps(Trace& trace, const Launches& launches) {
         "its time is their mean");
   }
   for (const TimeInterval& interval : intervals) steps.all.push_back({.host = interval});
-  add_work(trace, launches, steps.all);
+  add_step_work(trace, launches, steps.all);
   if (trace.step_source != StepSource::timed_regions) {
     count_host_events(trace, launches, steps.all);
     drop_cut_steps(steps);

@@ -40,7 +40,7 @@ std::vector<Grown> grown_places(const Profile& slow, const Profile& fast, const 
   return grown;
 }
 
-std::optional<Place> leading(const std::vector<Grown>& grown) {
+std::optional<Place> leading_place(const std::vector<Grown>& grown) {
   double all = 0;
   for (const Grown& one : grown) all += one.growth();
   if (grown.empty() || grown[0].growth() < telling_share * all) return std::nullopt;
@@ -57,14 +57,14 @@ NearestCode::NearestCode(const Case& base, const Case& head, double sign)
     : slow_(profile_of(sign > 0 ? head : base)), fast_(profile_of(sign > 0 ? base : head)) {}
 
 std::optional<Place> NearestCode::of_function(const std::string& function) const {
-  return leading(grown_places(slow_, fast_, [&](const Site& site) {
+  return leading_place(grown_places(slow_, fast_, [&](const Site& site) {
     if (site.spent != Spent::python && site.spent != Spent::user) return false;
     return site.leaf == function || lies_in(site.place, function);
   }));
 }
 
 std::optional<Place> NearestCode::in_python(const std::string& folder) const {
-  return leading(grown_places(slow_, fast_, [&](const Site& site) {
+  return leading_place(grown_places(slow_, fast_, [&](const Site& site) {
     return site.spent == Spent::python && site.place.file.starts_with(folder);
   }));
 }
@@ -72,18 +72,18 @@ std::optional<Place> NearestCode::in_python(const std::string& folder) const {
 // Python's samples cover time in the kernel too, and its native stacks show only the interpreter.
 std::optional<Place> NearestCode::of_calls(const std::string& syscall) const {
   if (!slow_.python_stacks.empty()) return in_python();
-  return leading(grown_places(slow_, fast_, of_kind(Spent::syscall, syscall)));
+  return leading_place(grown_places(slow_, fast_, of_kind(Spent::syscall, syscall)));
 }
 
 std::optional<Place> NearestCode::of_page_faults() const {
   if (!slow_.python_stacks.empty()) return in_python();
-  return leading(grown_places(slow_, fast_, of_kind(Spent::page_fault)));
+  return leading_place(grown_places(slow_, fast_, of_kind(Spent::page_fault)));
 }
 
 std::optional<Place> NearestCode::of_wait(const std::string& syscall) const {
   if (slow_.python_stacks.empty() &&
       std::ranges::none_of(slow_.sites, of_kind(Spent::python_wall))) {
-    return leading(grown_places(slow_, fast_, of_kind(Spent::wait, syscall)));
+    return leading_place(grown_places(slow_, fast_, of_kind(Spent::wait, syscall)));
   }
   Profile fast{.sites = fast_.sites};
   // A side that hardly waits was sampled on the CPU alone.

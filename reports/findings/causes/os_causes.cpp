@@ -17,7 +17,7 @@ constexpr double costliest_untimed_syscall_seconds = 50e-6;
 constexpr double usual_fault_seconds = 1e-6;
 constexpr double costliest_fault_seconds = 500e-6;  // clearing a huge page
 constexpr double costliest_untimed_fault_seconds = 10e-6;
-constexpr double most_stretch = 4;  // of the probe's time for a call, by colder caches
+constexpr double most_probe_stretch = 4;  // of the probe's time for a call, by colder caches
 
 // When a call counts as changed.
 constexpr double count_jitter = 0.03;  // counts are means over batches
@@ -26,7 +26,7 @@ constexpr double least_lengthening = 0.3, tracer_jitter_seconds = 5e-6;  // time
 constexpr double faults_per_release = 8, faults_per_process = 300;
 
 // What a message names: calls that add a share of what the first one does.
-constexpr std::size_t most_named = 4, most_listed = 32;
+constexpr std::size_t most_named = 4, most_listed_calls = 32;
 constexpr double least_named_share = 0.05;
 
 bool among(const auto& names, const std::string& name) {
@@ -101,7 +101,7 @@ Finding describe_calls(const Profile& base, const Profile& head,
   std::size_t shown = 0;
   double named_calls = 0;
   for (const auto& [count, seconds] : calls) {
-    if (listed.items().size() == most_listed) break;
+    if (listed.items().size() == most_listed_calls) break;
     listed.push(
         Value::object().set("name", count.name).set("base", count.base).set("head", count.head));
     if (shown == most_named || seconds < least_named_share * calls[0].seconds) continue;
@@ -204,7 +204,8 @@ std::optional<Finding> syscall_cause(const ProbedChange& change,
     measured += call.seconds;
   }
   if (base.syscalls_counted != "cut_short" && head.syscalls_counted != "cut_short") {
-    part = std::min(part, most_stretch * measured + more_calls * costliest_untimed_syscall_seconds);
+    part = std::min(part,
+                    most_probe_stretch * measured + more_calls * costliest_untimed_syscall_seconds);
   }
   const double around = time_around_calls(change, part, more_calls);
   Finding found = describe_calls(base, head, calls);

@@ -45,19 +45,19 @@ bool TraceComparison::matters(double seconds) const {
   return seconds >= least_traced_share * change_seconds_;
 }
 
-bool TraceComparison::is_beyond_jitter(double base, double head, double least_share) const {
+bool TraceComparison::is_beyond_jitter(double base, double head, double least_step_share) const {
   const double step_seconds = (change_.counts_idle ? base_.span_seconds : base_.busy_seconds) /
                               static_cast<double>(base_.calls);
   return change_.decided ||
-         (differ(base, head) && std::abs(head - base) >= least_share * step_seconds);
+         (differ(base, head) && std::abs(head - base) >= least_step_share * step_seconds);
 }
 
-TraceItems TraceComparison::take_largest(TraceItems& ranked, double least_share) const {
+TraceItems TraceComparison::take_largest(TraceItems& ranked, double least_step_share) const {
   TraceItems taken, left;
   for (TraceItem& item : ranked) {
     const bool named = taken.size() < most_of_a_kind && item.name != other_names &&
                        matters(item.moved) &&
-                       is_beyond_jitter(item.base.seconds, item.head.seconds, least_share);
+                       is_beyond_jitter(item.base.seconds, item.head.seconds, least_step_share);
     (named ? taken : left).push_back(std::move(item));
   }
   ranked = std::move(left);

@@ -44,10 +44,10 @@ class TraceComparison {
   double moved(double GpuActivity::* total) const;
   const PerCall& slower_side(const TraceItem& item) const;
   bool matters(double seconds) const;
-  // `least_share` is of a whole step.
-  bool is_beyond_jitter(double base, double head, double least_share) const;
+  // `least_step_share` is of a whole step.
+  bool is_beyond_jitter(double base, double head, double least_step_share) const;
   // Takes the items that deserve a finding of their own from the front of a ranked list.
-  TraceItems take_largest(TraceItems& ranked, double least_share) const;
+  TraceItems take_largest(TraceItems& ranked, double least_step_share) const;
   Finding& add(Finding found, double seconds);
   Finding& add(FindingKind kind, std::string message, const TraceItem& item);
 

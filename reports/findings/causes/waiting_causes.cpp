@@ -11,7 +11,7 @@ constexpr double cheapest_hand_off_seconds = 5e-6;  // two context switches
 constexpr double least_hand_off_share = 0.02;       // small, as that price is a lower bound
 constexpr double least_wait_share = 0.15;           // likewise: the tracer sees only part of a wait
 constexpr double notable_wait = 0.25;  // beside the longest one, or the whole: less is incidental
-constexpr std::size_t most_named = 3;
+constexpr std::size_t most_named_waits = 3;
 
 // The calls whose waits grew enough to account for a good part of `part`.
 std::vector<Moved> longer_waits(const TimeChange& change, double part) {
@@ -21,7 +21,7 @@ std::vector<Moved> longer_waits(const TimeChange& change, double part) {
   const double most = waits[0].distance();
   if (most < least_wait_share * part) return {};
   std::erase_if(waits, [&](const Moved& wait) { return wait.distance() < notable_wait * most; });
-  waits.resize(std::min<std::size_t>(waits.size(), most_named));
+  waits.resize(std::min<std::size_t>(waits.size(), most_named_waits));
   return waits;
 }
 
@@ -111,7 +111,7 @@ std::optional<Finding> describe_blocking(const Case& base, const Case& head, dou
   Value names = Value::array();
   if (base.profile && head.profile) {
     for (const Moved& call : grown(base.profile->blocks, head.profile->blocks, sign)) {
-      if (!doubled(call) || names.items().size() == most_named) break;
+      if (!doubled(call) || names.items().size() == most_named_waits) break;
       found.message += fmt::format("{}{}: {}", found.message.empty() ? "waits in " : ", ",
                                    call.name, counts_text(call.base, call.head));
       names.push(call.name);

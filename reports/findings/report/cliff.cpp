@@ -16,7 +16,7 @@ const double least_excess = std::log(1.5);  // one cache level after another giv
 // What is left of the excess when both times are taken at the ends of their intervals.
 const double least_certain_excess = std::log(1.1);
 // Doubt about any time, whatever its interval says: one wild interval must not hide a cliff.
-constexpr double least_noise = 0.03, most_noise = 0.25;
+constexpr double least_noise = 0.03, most_step_noise = 0.25;
 // The steepest term that may have been hiding under a fixed cost.
 constexpr double steepest_exponent = 3;
 // At this slope little is left of the fixed cost, so no more than a square can hide under it.
@@ -27,7 +27,7 @@ constexpr double slope_falloff = 0.5;
 constexpr double level_noises = 1.5, least_level_run = 0.4;
 // A cliff is so many times the largest fall among the steps within reach, which may all be noise.
 constexpr double least_falls = 2.5;
-constexpr std::ptrdiff_t reach = 4;
+constexpr std::ptrdiff_t steps_in_reach = 4;
 
 // A move from one point to another, in either direction.
 struct Step {
@@ -38,7 +38,8 @@ struct Step {
   double run() const { return std::abs(std::log(to.value / from.value)); }
   double noise() const {
     const auto doubt = [](const SweepPoint& point) {
-      return std::min(most_noise, (point.interval.high - point.interval.low) / point.seconds / 4);
+      return std::min(most_step_noise,
+                      (point.interval.high - point.interval.low) / point.seconds / 4);
     };
     return least_noise + std::hypot(doubt(from), doubt(to));
   }
@@ -121,7 +122,7 @@ class Ascent {
   Surroundings surroundings() const {
     Surroundings found;
     std::vector<double> slopes;
-    for (std::ptrdiff_t index = foot_ - reach; index <= foot_ + reach; ++index) {
+    for (std::ptrdiff_t index = foot_ - steps_in_reach; index <= foot_ + steps_in_reach; ++index) {
       const auto step = step_from(index);
       if (!step || index == foot_ || index + direction_ == top_) continue;
       found.largest_fall = std::max(found.largest_fall, -step->rise());
