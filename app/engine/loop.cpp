@@ -1,7 +1,6 @@
 #include "app/engine/loop.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "app/engine/source.hpp"
 #include "app/engine/stopping_rule.hpp"
@@ -9,9 +8,6 @@
 
 namespace slowdiff {
 namespace {
-
-// Measuring the load takes 12 ms, and a harness's turn can be as short.
-constexpr double load_lifetime_seconds = 0.25;
 
 class Loop {
  public:
@@ -84,18 +80,13 @@ class Loop {
         std::ranges::any_of(trial.sides, has_own_clock)) {
       return;
     }
-    if (testbed_.now() >= load_expires_) {
-      load_ = testbed_.measure_load();
-      load_expires_ = testbed_.now() + load_lifetime_seconds;
-    }
-    trial.evidence.loads.push_back(load_);
+    trial.evidence.loads.push_back(testbed_.measure_load());
   }
 
   const Metric& metric_;
   Testbed& testbed_;
   TurnObserver& observer_;
   std::size_t last_entered_ = 0;
-  double load_ = 1, load_expires_ = -HUGE_VAL;
 };
 
 }  // namespace

@@ -45,7 +45,7 @@ class Testbed {
   virtual double now() const = 0;
   virtual std::size_t random_below(std::size_t limit) = 0;
   virtual std::optional<int> current_cpu() const = 0;
-  // How many times as long other programs make a computation take.
+  // How many times as long other programs make a computation take, as lately measured.
   virtual double measure_load() = 0;
 
   // Runs the hooks that this case needs before it can run. Both arguments outlive the testbed's

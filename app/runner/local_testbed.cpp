@@ -3,7 +3,7 @@
 #include <sched.h>
 
 #include "app/passes/kernel_time.hpp"
-#include "app/runner/references.hpp"
+#include "app/runner/load_reference.hpp"
 #include "app/suites/listing.hpp"
 #include "app/workers/worker_process.hpp"
 #include "probes/environment/libraries.hpp"
@@ -25,7 +25,13 @@ std::optional<int> LocalTestbed::current_cpu() const {
 }
 
 double LocalTestbed::measure_load() {
-  return slowdiff::measure_load();
+  // Measuring it takes 12 ms, and a harness's turn can be as short.
+  constexpr double lifetime_seconds = 0.2;
+  if (now() >= load_expires_) {
+    load_ = slowdiff::measure_load();
+    load_expires_ = now() + lifetime_seconds;
+  }
+  return load_;
 }
 
 std::unique_ptr<Worker> LocalTestbed::launch(Plans plans) {

@@ -26,6 +26,7 @@ class LocalTestbed final : public Testbed {
 
  private:
   std::mt19937 random_{std::random_device()()};
+  double load_ = 1, load_expires_ = 0;
 };
 
 }  // namespace slowdiff

@@ -7,8 +7,8 @@
 #include <deque>
 
 #include "app/engine/stopping_rule.hpp"
-#include "app/runner/references.hpp"
 #include "app/runner/session.hpp"
+#include "app/workers/protocol/compute_reference.hpp"
 #include "probes/environment/machine.hpp"
 #include "probes/process/standard_input.hpp"
 #include "probes/process/tree.hpp"
@@ -58,7 +58,8 @@ class SingleRun final : public Session {
   }
 
   void after_turn(Batch batch) override {
-    const Figures references = references_.measure();
+    const Figures references{{"compute", time_compute_reference()},
+                             {"load", testbed_.measure_load()}};
     for (Trial* trial : batch) {
       std::vector<ProcessRun>& processes = trial->sides[0].measured.processes;
       if (processes.empty()) continue;
@@ -103,7 +104,6 @@ class SingleRun final : public Session {
   }
 
   std::deque<ProcessQuota> quotas_;
-  References references_;
   std::size_t shown_ = 0, probed_ = 0;
 };
 

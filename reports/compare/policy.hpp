@@ -82,15 +82,14 @@ inline constexpr std::size_t most_units_of_one_process = 30, stretches_of_one_pr
 // Slow samples rarer than this are taken for stalls of the machine, as they are in pairs.
 inline constexpr double stall_share = 0.02;
 
-// A reference shows only part of what slows a workload, and the more a workload follows it, the
-// more it misses. So the interval also reaches a share of each one's shift, in that shift's
-// direction.
+// The compute reference shows only part of what slows a workload, and the more a workload follows
+// it, the more it misses. So the interval also reaches a share of its shift, in that direction.
 struct Allowance {
   double fixed, per_sensitivity;
   constexpr double at(double sensitivity) const { return fixed + per_sensitivity * sensitivity; }
 };
 inline constexpr Allowance own_drift{0.015, 0.05};
-inline constexpr Allowance unseen_compute_share{0.25, 0.25}, unseen_memory_share{0.1, 0.2};
+inline constexpr Allowance unseen_compute_share{0.25, 0.25};
 
 // Crowding is the log of the load reference. Work that sleeps and wakes suffers more than that
 // reference, which only computes, and two runs under one load still differ.

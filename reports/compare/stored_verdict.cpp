@@ -39,7 +39,6 @@ struct Side {
   const char* doubt_reason = nullptr;
   // One for each process, or none. Rates are turned over, so that they too rise with a reference.
   std::vector<Observation> observations;
-  std::vector<double> memory_references;
   double likely_sensitivity = 1;
 };
 
@@ -123,11 +122,9 @@ Side side_of(const Case& measured, const Metric& metric, Statistic statistic) {
     all.insert(all.end(), samples.begin(), samples.end());
     const double unit = units.emplace_back(centre_of(samples));
     const double compute = reference_of(process, "compute");
-    const double memory = reference_of(process, "memory");
     if (!follows_cpu || unit <= 0 || compute <= 0) continue;
     side.observations.push_back(
         {std::log(metric.lower_is_better ? unit : 1 / unit), std::log(compute)});
-    if (memory > 0) side.memory_references.push_back(std::log(memory));
   }
   if (all.empty()) return side_from_summary(measured, metric);
   side.centre = centre_of(all);
@@ -172,8 +169,7 @@ struct StoredDiff : CaseDiff {
 
 // The machine's doing, and measured.
 bool is_drift(Widening why) {
-  return why == Widening::compute_shift || why == Widening::memory_shift ||
-         why == Widening::emptied_caches || why == Widening::load;
+  return why == Widening::compute_shift || why == Widening::emptied_caches || why == Widening::load;
 }
 
 void reach(StoredDiff& diff, Widening why, Interval ends, const StoredRule& rule) {
@@ -227,8 +223,7 @@ double unsteadiness(const Side& side) {
 StoredDiff judge_sides(Side base, Side head, const StoredRule& rule) {
   const bool lower = rule.metric.lower_is_better;
   double change = std::log(head.centre / base.centre);
-  std::vector<WideningStep> shifts;
-  double sensitivity = 0, unsteady = 0;
+  double sensitivity = 0, shift = 0, unsteady = 0;
   if (!base.observations.empty() && !head.observations.empty()) {
     const double sign = lower ? 1 : -1;
     const AdjustedLevels levels =
@@ -238,18 +233,9 @@ StoredDiff judge_sides(Side base, Side head, const StoredRule& rule) {
     base.level = levels.base;
     head.level = levels.head;
     change = sign * (levels.head.centre - levels.base.centre);
-    const auto allow_for = [&](Widening why, double shift) {
-      shifts.push_back({why, std::max(0.0, sign * shift), std::max(0.0, -sign * shift)});
-    };
-    allow_for(Widening::compute_shift,
-              policy::unseen_compute_share.at(sensitivity) * levels.reference_shift);
+    shift = sign * policy::unseen_compute_share.at(sensitivity) * levels.reference_shift;
     unsteady = policy::unseen_compute_share.at(sensitivity) *
                std::max(unsteadiness(base), unsteadiness(head));
-    if (!base.memory_references.empty() && !head.memory_references.empty()) {
-      allow_for(Widening::memory_shift,
-                policy::unseen_memory_share.at(sensitivity) *
-                    (median(head.memory_references) - median(base.memory_references)));
-    }
   }
 
   const double error = policy::stored_error / static_cast<double>(rule.cases_in_suite);
@@ -274,7 +260,7 @@ StoredDiff judge_sides(Side base, Side head, const StoredRule& rule) {
   const double drift = rule.imported_drift.value_or(policy::own_drift.at(sensitivity));
   allow_for_deviation(Widening::assumed_drift, rule.metric.depends_on_speed() ? drift : 0);
   allow_for_deviation(Widening::thin_data, std::hypot(base.doubt, head.doubt));
-  for (const WideningStep& shift : shifts) widen(diff, shift, rule);
+  widen(diff, {Widening::compute_shift, std::max(0.0, shift), std::max(0.0, -shift)}, rule);
   if (const char* why = (base.doubt > head.doubt ? base : head).doubt_reason) {
     diff.notes.push_back(fmt::format("{}, so the interval is wider", why));
   }

@@ -12,7 +12,6 @@ enum class Widening {
   assumed_drift,      // between any two runs
   thin_data,          // summaries, few samples, or one stalled process
   compute_shift,      // what the compute reference misses of a change in the machine's speed
-  memory_shift,       // the same for the memory reference
   emptied_caches,     // by other programs, where their time is taken off
   load,               // by other programs, where it cannot be
   uncorrected_ratio,  // the ratio before their time was taken off

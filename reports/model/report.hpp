@@ -42,7 +42,7 @@ struct ProcessRun {
   std::optional<std::uint64_t> peak_memory_bytes;
   // The share of its samples' time that went to other processes or to the hypervisor.
   std::optional<double> disturbance;
-  // Times of fixed "compute" and "memory" work done beside it, which show the machine's drift,
+  // The time of fixed "compute" work done beside it, which shows the machine's drift,
   // and "load": how many times as long other programs make a computation take.
   Figures references;
 };

@@ -222,7 +222,7 @@ def test_nvbench_samples_of_another_run_are_not_used(slowdiff):
     (slowdiff.folder / "base.json-bin/0.bin").write_bytes(struct.pack("<4f", 1, 1, 1, 1))
     shown = slowdiff.json("show", "base.json")
     assert medians(shown) == {"copy | Device=0": 0.003}
-    assert "from another run" in shown["notes"][-1]
+    assert "from another run" in shown["notes"][0]
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,6 @@ int main() {
                   Row{"assumed_drift", Widening::assumed_drift},
                   Row{"thin_data", Widening::thin_data},
                   Row{"compute_shift", Widening::compute_shift},
-                  Row{"memory_shift", Widening::memory_shift},
                   Row{"emptied_caches", Widening::emptied_caches},
                   Row{"load", Widening::load},
                   Row{"uncorrected_ratio", Widening::uncorrected_ratio},

@@ -14,8 +14,8 @@ Case timed(const std::string& id, double seconds, Params params = {}) {
   Case measured{.id = id, .scenario = id.substr(0, id.find('/')), .params = std::move(params)};
   for (int i = 0; i < 8; ++i) {
     const double time = seconds * (1 + 0.001 * i);
-    measured.processes.push_back({.samples = {time, time * 1.001, time * 0.999},
-                                  .references = {{"compute", 1e-3}, {"memory", 1e-3}}});
+    measured.processes.push_back(
+        {.samples = {time, time * 1.001, time * 0.999}, .references = {{"compute", 1e-3}}});
   }
   return measured;
 }
