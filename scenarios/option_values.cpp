@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <regex>
 
 #include "scenarios/plan.hpp"
 #include "support/error.hpp"
@@ -26,6 +27,27 @@ double parse_duration(const std::string& text, const std::string& what) {
   }
   if (time->value > most_seconds) refuse_value(text, what, "1000h at most");
   return time->value;
+}
+
+StepMarks parse_steps(const std::string& text, const std::string& what) {
+  constexpr std::string_view by_line = "line:";
+  constexpr std::size_t longest_pattern = 500;
+  if (text == "optimizer") return {text};
+  if (!text.starts_with(by_line) || text == by_line) {
+    refuse_value(text, what, R"(optimizer, or line: and a pattern, such as 'line:^step \d+')");
+  }
+  const std::string pattern = text.substr(by_line.size());
+  if (pattern.size() > longest_pattern) {
+    throw InputError(fmt::format("{}: the pattern is over {} bytes long", what, longest_pattern));
+  }
+  try {
+    const std::regex checked(pattern, std::regex::nosubs);
+  } catch (const std::regex_error& error) {
+    throw InputError(fmt::format(
+        R"({}: "{}" is no regular expression ({}); put \ before a bracket that is to be matched)",
+        what, pattern, error.what()));
+  }
+  return {text, pattern};
 }
 
 double parse_threshold(const std::string& text, const std::string& what) {

@@ -58,6 +58,7 @@ Argv command_argv(const std::string& command);
 
 // `what` names the option or key in errors.
 Warmup parse_warmup(const std::string& text, const std::string& what);
+StepMarks parse_steps(const std::string& text, const std::string& what);
 double parse_duration(const std::string& text, const std::string& what);
 double parse_threshold(const std::string& text, const std::string& what);
 

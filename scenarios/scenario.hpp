@@ -62,6 +62,12 @@ struct SuiteChoice {
   std::string place;  // where it was given, for an error
 };
 
+// What ends a step of a command that is measured by its steps.
+struct StepMarks {
+  std::string text;     // as it was given
+  std::string pattern;  // of a line; empty for an optimizer's step
+};
+
 // One point of a scenario's sweep, with every parameter filled in.
 struct CasePlan {
   std::string id;  // with its secrets masked, once the case is selected
@@ -69,7 +75,8 @@ struct CasePlan {
   Params params;                      // pinned ones and a kernel's defaults too
   std::set<std::string> secret_keys;  // of the parameters that fill a secret variable
   Workload workload;
-  SuiteChoice suite;  // of a command
+  SuiteChoice suite;               // of a command
+  std::optional<StepMarks> steps;  // likewise
 
   std::string cwd;  // absolute
   std::map<std::string, std::string> env;

@@ -71,10 +71,11 @@ class ScenarioReader {
       if (document.find(key) == nullptr) continue;
       refuse(document, "this holds results, not a scenario; read it with `slowdiff show`");
     }
-    check_keys(document,
-               {"name",   "kernel",      "command", "suite",    "python",      "plugin", "params",
-                "full",   "threshold",   "budget",  "timeout",  "warmup",      "cwd",    "env",
-                "before", "before_each", "after",   "flush_l2", "description", "$schema"});
+    check_keys(
+        document,
+        {"name",   "kernel",      "command", "suite",    "python", "plugin",      "params",
+         "full",   "threshold",   "budget",  "timeout",  "warmup", "cwd",         "env",
+         "before", "before_each", "after",   "flush_l2", "steps",  "description", "$schema"});
     for (const char* key : {"description", "$schema"}) {
       if (const Value* value = document.find(key)) text(*value, key);
     }
@@ -269,9 +270,16 @@ class ScenarioReader {
       if (member.key == "budget") plan.budget_seconds = parsed(parse_duration);
       if (member.key == "timeout") plan.timeout_seconds = parsed(parse_duration);
       if (member.key == "warmup") plan.warmup = parsed(parse_warmup);
-      if (member.key != "suite") continue;
-      if (file_.command.words.empty())
-        refuse(member.value, R"("suite" says how to run a "command"; add one, or remove it)");
+      if (member.key != "suite" && member.key != "steps") continue;
+      if (file_.command.words.empty()) {
+        refuse(
+            member.value,
+            fmt::format(R"("{}" says how to run a "command"; add one, or remove it)", member.key));
+      }
+      if (member.key == "steps") {
+        plan.steps = parsed(parse_steps);
+        continue;
+      }
       plan.suite = parsed([](const std::string& text, const std::string& place) {
         return SuiteChoice{text, place};
       });

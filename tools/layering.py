@@ -20,7 +20,8 @@ PARTS = {
 # In these parts, the folders beside it that each folder may include.
 FOLDERS = {
     "app": {
-        "cli": "doctor engine git passes runner suites workers",
+        "environments": "runner",
+        "cli": "doctor engine environments git passes runner suites workers",
         "doctor": "workers",
         "git": "runner suites workers",
         "runner": "drivers engine passes sources suites workers",

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "app/cli/command.hpp"
 #include "app/cli/metric_check.hpp"
 #include "app/cli/output.hpp"
@@ -10,23 +12,6 @@
 
 namespace slowdiff {
 namespace {
-
-struct Sides {
-  PairedPlans plans;
-  std::string base_name, head_name;
-};
-
-Sides sides_by_settings(const Options& options) {
-  if (!names_subject(options)) {
-    throw InputError("--base and --head need a scenario, --stmt, or a command after \"--\"");
-  }
-  const auto name_of = [](const auto& settings) {
-    return settings.empty() ? "the defaults" : join(settings, " ");
-  };
-  return {{plan_side(options, PairSide::base), plan_side(options, PairSide::head)},
-          name_of(options.base),
-          name_of(options.head)};
-}
 
 Sides sides_by_commands(const Options& options) {
   if (options.stmt) {
@@ -65,7 +50,19 @@ Diff measure_sides(const Options& options, GpuStatus& gpu) {
   const PassOptions passes = pass_options(options);
   const PairedPlans plans = choose_pairs(options, sides.plans);
   Progress progress;
-  return run_pairs(plans, compare, passes, gpu, progress).diff;
+  Diff diff = run_pairs(plans, compare, passes, gpu, progress).diff;
+  const auto can_be_mixed = [](const Change& change) {
+    return change.key.starts_with("package.") || change.key.starts_with("env.");
+  };
+  if (const auto count = std::ranges::count_if(diff.environment, can_be_mixed);
+      by_settings && count > 1 && diff.verdict == Verdict::slower) {
+    diff.notes.push_back(
+        std::to_string(count) +
+        " packages and variables differ, and the one that "
+        "holds the time may be innocent. `slowdiff bisect` with the same --base and "
+        "--head tries them apart.");
+  }
+  return diff;
 }
 
 Diff measure_commits(const Options& options, GpuStatus& gpu) {
@@ -110,8 +107,8 @@ Command ab_command() {
                   "-o",          "--threshold", "--metric", "--better",    "--fail-on",
                   "--set",       "--filter",    "--shard",  "--device",    "--full",
                   "--budget",    "--timeout",   "--warmup", "--trace-dir", "--no-explain",
-                  "--no-source", "--name",      "--suite",  "--stmt",      "--setup",
-                  "--python"},
+                  "--no-source", "--name",      "--suite",  "--steps",     "--stmt",
+                  "--setup",     "--python"},
       .examples = {{"Is the second command slower, and why?",
                     "slowdiff ab 'gzip -1 -c data.txt' 'gzip -9 -c data.txt'"},
                    {"Two builds of a Google Benchmark suite",

@@ -14,7 +14,7 @@ struct Options {
   std::optional<std::vector<std::string>> command;  // what follows "--"
 
   std::optional<std::string> format, shard, device, budget, timeout, warmup, trace_dir, threshold,
-      metric, better, name, git, build, suite, stmt, python, order;
+      metric, better, name, git, build, suite, steps, stmt, python, order;
   std::vector<std::string> outputs, settings, filters, fail_on, base, head, setup;
   bool full = false;
   bool no_explain = false;

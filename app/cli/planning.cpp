@@ -38,6 +38,29 @@ void choose_suite(const SuiteChoice& choice, std::vector<CasePlan>& plans) {
       fmt::format("--suite {0} needs a command, as in: --suite {0} -- ./bench", choice.name));
 }
 
+void choose_steps(const StepMarks& marks, std::vector<CasePlan>& plans) {
+  bool has_command = false;
+  for (CasePlan& plan : plans) {
+    if (!std::holds_alternative<CommandWorkload>(plan.workload)) continue;
+    plan.steps = marks;
+    has_command = true;
+  }
+  if (has_command) return;
+  throw InputError("--steps needs a command, as in: --steps optimizer -- python train.py");
+}
+
+void check_way_of_running(const Options& options, const CasePlan& plan) {
+  const Harness* harness = harness_of(plan.suite);  // it refuses an unknown one
+  if (!plan.steps) return;
+  if (harness != nullptr) {
+    throw InputError(plan.suite.place +
+                     ": a harness times its own benchmarks; leave out the steps");
+  }
+  if (options.metric == "kernel") {
+    throw InputError("--metric kernel cannot tell steps apart; leave it out, or the steps");
+  }
+}
+
 Selection selection_of(const Options& options) {
   return {options.filters, options.device.value_or("all"), options.shard};
 }
@@ -99,8 +122,21 @@ std::vector<CasePlan> plan_side(const Options& options, PairSide side,
   for (const CasePlan& plan : plans) learn_secrets(plan);
   apply_overrides(options, plans);
   if (options.suite) choose_suite({*options.suite, "--suite"}, plans);
-  for (const CasePlan& plan : plans) harness_of(plan.suite);  // refuses an unknown one
+  if (options.steps) choose_steps(parse_steps(*options.steps, "--steps"), plans);
+  for (const CasePlan& plan : plans) check_way_of_running(options, plan);
   return plans;
+}
+
+Sides sides_by_settings(const Options& options) {
+  if (!names_subject(options)) {
+    throw InputError("--base and --head need a scenario, --stmt, or a command after \"--\"");
+  }
+  const auto name_of = [](const auto& settings) {
+    return settings.empty() ? "the defaults" : join(settings, " ");
+  };
+  return {{plan_side(options, PairSide::base), plan_side(options, PairSide::head)},
+          name_of(options.base),
+          name_of(options.head)};
 }
 
 SelectedCases plan_cases(const Options& options) {

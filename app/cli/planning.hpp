@@ -35,4 +35,12 @@ GitJob git_job(const Options& options, const Repository& repository);
 // Refuses --device gpu where no GPU works.
 void require_chosen_device(const Options& options, GpuStatus& gpu);
 
+struct Sides {
+  PairedPlans plans;
+  std::string base_name, head_name;
+};
+
+// From --base and --head.
+Sides sides_by_settings(const Options& options);
+
 }  // namespace slowdiff

@@ -5,6 +5,7 @@
 namespace slowdiff {
 
 const Driver& driver_for(const Trial& trial, const Metric& metric) {
+  if (trial.plan().steps) return steps_driver;
   const Suite* suite = suite_of(trial.plan());
   if (suite != nullptr && suite->traits().driven != SuiteTraits::Driven::as_worker) {
     return harness_driver;

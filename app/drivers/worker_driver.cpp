@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "app/drivers/drivers.hpp"
+#include "app/drivers/long_workers.hpp"
 #include "app/drivers/worker_round.hpp"
 
 namespace slowdiff {
@@ -38,6 +39,10 @@ class WorkerSource final : public Source {
     WorkerRound round(turn_, trial_);
     for (const std::size_t side : order) round.start(side, launched(side));
     round.sample(least_sampling_per_start * (turn_.testbed.now() - start));
+  }
+
+  void look_further(Trial& trial, const CaseDiff& verdict) override {
+    run_workers_on(turn_, trial, verdict);
   }
 
  private:

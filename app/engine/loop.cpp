@@ -69,7 +69,8 @@ class Loop {
   static void check_verdict(Trial& trial, Source& source) {
     if (!trial.is_done) return;
     const std::optional<CaseDiff> verdict = trial.rule->verdict(trial);
-    if (!verdict || source.confirms(trial, *verdict)) return;
+    if (!verdict) return;
+    if (source.confirms(trial, *verdict)) return source.look_further(trial, *verdict);
     trial.restart();
     trial.rule->restart();
   }

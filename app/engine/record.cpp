@@ -66,6 +66,7 @@ Case new_case(const CasePlan& plan) {
                 .scenario = plan.scenario,
                 .params = shown_params(plan),
                 .threshold = plan.threshold,
+                .steps = plan.steps ? plan.steps->text : "",
                 .environment = speed_variables(plan.env)};
   if (const auto ending = ending_from_listing(plan)) record_ending(measured, *ending);
   return measured;

@@ -19,6 +19,8 @@ class Source {
   virtual void close() {}
   // Whether a check of its own bears a verdict out. If not, it has resized the trial's samples.
   virtual bool confirms(Trial& /*trial*/, const CaseDiff& /*verdict*/) { return true; }
+  // Adds evidence of what its rounds are too short to show, once they have given a verdict.
+  virtual void look_further(Trial& /*trial*/, const CaseDiff& /*verdict*/) {}
 };
 
 // One way of measuring.

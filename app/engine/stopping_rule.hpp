@@ -23,6 +23,10 @@ class StoppingRule {
   virtual double round_seconds() const = 0;
   // How long the trial may keep the machine before the next one has its turn.
   virtual double turn_seconds() const = 0;
+  // How long one process a side may run on, if a call of each takes `call_seconds` together.
+  virtual double long_pair_seconds(const Trial& /*trial*/, double /*call_seconds*/) const {
+    return 0;
+  }
 };
 
 // For `run`: as many processes as fit the budget.
@@ -56,6 +60,9 @@ class SequentialTest final : public StoppingRule {
   double budget_seconds() const override { return referee_.budget_seconds(); }
   double round_seconds() const override;
   double turn_seconds() const override { return 0.5; }
+  double long_pair_seconds(const Trial& trial, double call_seconds) const override {
+    return referee_.long_pair_seconds(trial.evidence, call_seconds);
+  }
 
   const PairReferee& referee() const { return referee_; }
 

@@ -47,6 +47,7 @@ class Testbed {
   virtual std::optional<int> current_cpu() const = 0;
   // How many times as long other programs make a computation take, as lately measured.
   virtual double measure_load() = 0;
+  virtual double free_memory_bytes() const = 0;
 
   // Runs the hooks that this case needs before it can run. Both arguments outlive the testbed's
   // use.

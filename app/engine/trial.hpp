@@ -73,13 +73,16 @@ class Trial {
   bool head_timed_out = false;
   // False for a metric that pairs cannot give: one from the probe pass, or a count of zero.
   bool metric_is_paired = true;
-  std::set<std::string> notes;  // for its verdict
+  std::set<std::string> notes;            // for its verdict
+  std::uint64_t calls_before_probes = 0;  // that lead up to a late slowdown
   // How a lone side ends, unless a later round does better.
   std::optional<CaseEnded> pending_ending;
 
   // What drivers keep between turns.
   std::optional<Effort> effort;  // of a harness, once a first pair has sized it
-  int failed_traces = 0;         // in a row
+  std::uint64_t steps_per_sample = 1;
+  bool one_at_a_time = false;  // its sides cannot be alive together
+  int failed_traces = 0;       // in a row
 
  private:
   std::optional<std::size_t> last_side_;

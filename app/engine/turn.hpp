@@ -30,6 +30,8 @@ class Turn {
 
   // Shares the time since the last charge among `trials`, and returns it.
   double charge(Batch trials);
+  // Leaves the time since the last charge to no budget.
+  void forgive() { charged_until_ = testbed.now(); }
   // For work that no budget pays for.
   void without_charge(const std::function<void()>& step);
 

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "app/git/missing_files.hpp"
+#include "app/runner/bisect_steps.hpp"
 #include "probes/process/interrupt.hpp"
 #include "reports/compare/policy.hpp"
 #include "reports/model/names.hpp"
@@ -16,28 +16,6 @@
 
 namespace slowdiff {
 namespace {
-
-std::string first_line(const std::string& text) {
-  return text.substr(0, text.find('\n'));
-}
-
-// How many times worse the head is; infinite if it timed out.
-double worsening(const CaseDiff& compared, const PairedResult& result) {
-  if (!compared.ratio) return result.timed_out.contains(compared.id) ? HUGE_VAL : 1;
-  return result.diff.metric.lower_is_better ? *compared.ratio : 1 / *compared.ratio;
-}
-
-// The case that slowed most, a time-out included; null if none did.
-const CaseDiff* slowest_case(const PairedResult& result) {
-  const CaseDiff* slowest = nullptr;
-  for (const CaseDiff& compared : result.diff.cases) {
-    if (compared.verdict != Verdict::slower && !result.timed_out.contains(compared.id)) continue;
-    if (slowest == nullptr || worsening(compared, result) > worsening(*slowest, result)) {
-      slowest = &compared;
-    }
-  }
-  return slowest;
-}
 
 class Bisector {
  public:
@@ -95,7 +73,7 @@ class Bisector {
     const auto failure = build(checkout);
     if (!failure) return true;
     result_.diff = unbuilt_diff(repository_, range, checkout, *failure, job_);
-    result_.reason = first_line(result_.diff.cases.front().reason);
+    result_.reason = opening_line(result_.diff.cases.front().reason);
     return false;
   }
 
@@ -113,8 +91,6 @@ class Bisector {
     }
     record({.commit = range_.head, .outcome = "slow", .ratio = slowest->ratio});
 
-    // The search follows that one case. A commit is slow if it is nearer to the bad end than to the
-    // good one, which is quicker to decide than a threshold that may lie close to either.
     follow(step_job_, {slowest->id});
     ends_worsening_ = worsening(*slowest, ends);
     for (const CaseDiff& compared : ends.diff.cases) {
@@ -122,7 +98,7 @@ class Bisector {
     }
     step_job_.checks_files = false;  // the ends have shown that it measures the checkouts
     threshold_ = slowest->threshold;
-    step_job_.compare.threshold = std::min(std::sqrt(ends_worsening_) - 1, 0.5);
+    step_job_.compare.threshold = halfway_threshold(ends_worsening_);
     return true;
   }
 
@@ -134,20 +110,6 @@ class Bisector {
       }
       return chosen;
     };
-  }
-
-  static std::string why_ends_do_not_differ(const Diff& diff) {
-    const Verdict verdict = diff.verdict;
-    if (verdict != Verdict::failed && std::ranges::any_of(diff.cases, &CaseDiff::suspect)) {
-      return "the comparison of the ends is suspect, so it cannot show whether they differ";
-    }
-    if (verdict == Verdict::failed)
-      return "an end of the range fails, so the ends cannot be compared";
-    if (verdict == Verdict::faster) return "the bad end is faster than the good end, not slower";
-    if (verdict == Verdict::same) {
-      return "the ends do not differ by the threshold, so there is nothing to bisect";
-    }
-    return "the ends do not differ measurably; a larger --budget may tell them apart";
   }
 
   // Returns whether one suspect is left.
@@ -179,23 +141,15 @@ class Bisector {
   BisectStep test(const std::string& commit) {
     Checkout candidate(repository_, commit);
     if (const auto failure = build(candidate)) {
-      return {.commit = commit, .outcome = "skipped", .reason = first_line(*failure)};
+      return {.commit = commit, .outcome = "skipped", .reason = opening_line(*failure)};
     }
     if (const auto lack = lacking_submodule(good_end_, candidate)) {
       return {.commit = commit, .outcome = "skipped", .reason = *lack};
     }
     const PairedResult measured = compare(good_end_, candidate, step_job_);
-    if (!measured.timed_out.empty())
-      return {.commit = commit, .outcome = "slow", .reason = "timed out"};
-    const CaseDiff compared =
-        measured.diff.cases.empty() ? CaseDiff() : measured.diff.cases.front();
-    if (!compared.ratio) {
-      const std::string reason =
-          compared.reason.empty() ? "it lacks the case" : first_line(compared.reason);
-      return {.commit = commit, .outcome = "skipped", .reason = reason};
-    }
-    const bool is_slow = worsening(compared, measured) > 1 + *step_job_.compare.threshold;
-    return {.commit = commit, .outcome = is_slow ? "slow" : "good", .ratio = compared.ratio};
+    BisectStep step = step_from(measured, *step_job_.compare.threshold);
+    step.commit = commit;
+    return step;
   }
 
   void record(BisectStep step) {

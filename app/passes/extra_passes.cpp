@@ -44,6 +44,7 @@ struct PassContext {
   ProbeTarget target() const {
     return {.worker = executor_for(subject.plan)->recipe(),
             .calls_per_region = measured.processes.back().calls_per_sample.value_or(1),
+            .calls_before = subject.calls_before,
             .seconds_per_call = measured.seconds->median,
             .timeout_seconds = timeout_of(subject.plan),
             .folder = subject.plan.cwd,

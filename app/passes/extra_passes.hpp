@@ -33,9 +33,10 @@ class GpuStatus {
 // One side of a case that has been timed.
 struct PassSubject {
   const CasePlan& plan;
-  std::vector<pid_t> servers;  // what its `before` left running
-  std::string label;           // tells the timelines of a pair's sides apart
-  double pace = 0;             // the time per call of the slowest side
+  std::vector<pid_t> servers;      // what its `before` left running
+  std::string label;               // tells the timelines of a pair's sides apart
+  double pace = 0;                 // the time per call of the slowest side
+  std::uint64_t calls_before = 0;  // to make before any is watched
 };
 
 // The probe pass and the trace pass. Each has a process of its own, so that no timed sample carries

@@ -80,7 +80,8 @@ void probe_pass(ProbeTarget target, double seconds, Case& measured) {
 
   // Counts hardly vary from call to call.
   ProbeResult syscalls = probe_syscalls(target, seconds / 2, profile);
-  target.runs_node = target.worker.scope == Scope::children && runs_node(syscalls.code_files);
+  const bool starts_afresh = target.worker.scope == Scope::children;
+  target.runs_node = starts_afresh && runs_node(syscalls.code_files);
   ProbeResult stacks = probe_stacks(target, seconds, profile);
 
   std::set<std::string> code_files = stacks.code_files;
@@ -89,11 +90,11 @@ void probe_pass(ProbeTarget target, double seconds, Case& measured) {
     for (std::string& file : mapped_code_files(server)) code_files.insert(std::move(file));
   }
   const bool is_python_command =
-      target.worker.scope == Scope::children && !python_among(code_files).empty();
+      target.worker.scope != Scope::whole_tree && !python_among(code_files).empty();
   const bool is_brief =
-      target.seconds_per_call < shortest_sampled_seconds && target.servers.empty();
+      starts_afresh && target.seconds_per_call < shortest_sampled_seconds && target.servers.empty();
   if (is_python_command) python_failure = is_brief ? too_brief : sample_python(Spent::python);
-  if (is_python_command && profile.python_stacks.empty() &&
+  if (is_python_command && starts_afresh && profile.python_stacks.empty() &&
       target.seconds_per_call < 4 * shortest_sampled_seconds) {
     note_brief_python(target, profile);
   }

@@ -7,6 +7,7 @@
 #include "app/suites/listing.hpp"
 #include "app/workers/worker_process.hpp"
 #include "probes/environment/libraries.hpp"
+#include "probes/environment/machine.hpp"
 #include "probes/process/clock.hpp"
 
 namespace slowdiff {
@@ -32,6 +33,10 @@ double LocalTestbed::measure_load() {
     load_expires_ = now() + lifetime_seconds;
   }
   return load_;
+}
+
+double LocalTestbed::free_memory_bytes() const {
+  return static_cast<double>(available_memory_bytes().value_or(0));
 }
 
 std::unique_ptr<Worker> LocalTestbed::launch(Plans plans) {

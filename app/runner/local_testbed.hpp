@@ -14,6 +14,7 @@ class LocalTestbed final : public Testbed {
   std::size_t random_below(std::size_t limit) override;
   std::optional<int> current_cpu() const override;
   double measure_load() override;
+  double free_memory_bytes() const override;
   void prepare(const CasePlan& plan, Case& measured) override { hooks.enter(plan, measured); }
   std::unique_ptr<Worker> launch(Plans plans) override;
   Environment libraries_of(const CasePlan& plan, const Worker& worker) override;

@@ -62,7 +62,8 @@ void Session::run_passes(Trial& trial) {
     const char* label = side == 0 ? "base" : "head";
     try {
       if (asks_for_passes) testbed_.prepare(plan, measured);
-      run_extra_passes({plan, testbed_.hooks.servers_of(plan), trial.is_alone() ? "" : label, pace},
+      run_extra_passes({plan, testbed_.hooks.servers_of(plan), trial.is_alone() ? "" : label, pace,
+                        trial.calls_before_probes},
                        passes_, gpu_, measured);
     } catch (const CaseEnded& ending) {
       record_ending(measured, ending);

@@ -213,7 +213,8 @@ void add_plans(const CommandSide& side, const std::set<std::string>& shared,
 }  // namespace
 
 bool may_be_suite(const CasePlan& plan) {
-  return std::holds_alternative<CommandWorkload>(plan.workload) && plan.suite.name != "off";
+  return std::holds_alternative<CommandWorkload>(plan.workload) && plan.suite.name != "off" &&
+         !plan.steps;
 }
 
 void list_suites(std::vector<CasePlan>& plans) {

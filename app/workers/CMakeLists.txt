@@ -3,6 +3,9 @@
 add_executable(slowdiff-worker native/main.cpp native/host.cpp protocol/serve.cpp)
 target_link_libraries(slowdiff-worker PRIVATE probes_process slowdiff_plugin ${CMAKE_DL_LIBS})
 
+add_executable(slowdiff-stepper stepper/main.cpp stepper/stepped_program.cpp protocol/serve.cpp)
+target_link_libraries(slowdiff-stepper PRIVATE probes_process util)
+
 # Never sanitised: it shares its memory with the child that it starts.
 add_executable(slowdiff-launcher launcher/main.cpp launcher/command.cpp
                launcher/marked_output.cpp launcher/output_digest.cpp launcher/shell_log.cpp
@@ -22,9 +25,9 @@ set_target_properties(shell_watch PROPERTIES PREFIX "" LINKER_LANGUAGE C
                       LIBRARY_OUTPUT_DIRECTORY ${SLOWDIFF_MODULE_DIR})
 add_dependencies(slowdiff-launcher shell_watch)
 
-set_target_properties(slowdiff-worker slowdiff-launcher PROPERTIES
+set_target_properties(slowdiff-worker slowdiff-stepper slowdiff-launcher PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${SLOWDIFF_MODULE_DIR})
-install(TARGETS slowdiff-worker slowdiff-launcher shell_watch
+install(TARGETS slowdiff-worker slowdiff-stepper slowdiff-launcher shell_watch
         DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR})
 
 # Python's sampler, which Debian 12 lacks. Without it, findings name no line of Python.
@@ -49,3 +52,6 @@ foreach(file IN LISTS python_files)
   configure_file(${file} ${SLOWDIFF_MODULE_DIR}/python/ COPYONLY)
 endforeach()
 install(FILES ${python_files} DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR}/python)
+# In a folder of its own, which goes on a program's PYTHONPATH.
+configure_file(python/steps/sitecustomize.py ${SLOWDIFF_MODULE_DIR}/python/steps/sitecustomize.py COPYONLY)
+install(FILES python/steps/sitecustomize.py DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR}/python/steps)

@@ -2,11 +2,14 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "app/suites/suite.hpp"
 #include "probes/environment/libraries.hpp"
 #include "probes/environment/machine.hpp"
 #include "probes/process/installation.hpp"
 #include "probes/process/message.hpp"
+#include "probes/process/tree.hpp"
 
 namespace slowdiff {
 namespace {
@@ -104,6 +107,30 @@ class CommandExecutor final : public Executor {
   }
 };
 
+// A program that slowdiff-stepper starts once, and whose steps are the calls.
+class StepsExecutor final : public Executor {
+ public:
+  using Executor::Executor;
+
+  WorkerRecipe recipe() const override {
+    const Argv& argv = std::get<CommandWorkload>(plan_.workload).argv;
+    const std::string& pattern = plan_.steps->pattern;
+    return {.process = {.argv = {required_module("slowdiff-stepper")}},
+            .requests = command_requests({argv, plan_.cwd, plan_.env}, plan_.before_each) +
+                        (pattern.empty() ? request("optimizer", {required_module("python/steps")})
+                                         : request("lines", {pattern})),
+            .scope = Scope::lasting_child};
+  }
+
+  std::vector<std::string> code_files(pid_t worker) const override {
+    std::vector<std::string> files;
+    for (const pid_t process : descendants_of(worker)) {
+      std::ranges::move(mapped_code_files(process), std::back_inserter(files));
+    }
+    return files;
+  }
+};
+
 // One benchmark of a suite, by itself. Unless its harness is driven as a worker, a call is a
 // brief process of the harness, whose own time means nothing.
 class BenchmarkExecutor final : public Executor {
@@ -132,6 +159,7 @@ std::vector<std::string> Executor::code_files(pid_t worker) const {
 
 std::unique_ptr<Executor> executor_for(const CasePlan& plan) {
   const Workload& kind = plan.workload;
+  if (plan.steps) return std::make_unique<StepsExecutor>(plan);
   if (std::holds_alternative<CommandWorkload>(kind)) return std::make_unique<CommandExecutor>(plan);
   if (std::holds_alternative<PythonWorkload>(kind)) return std::make_unique<PythonExecutor>(plan);
   if (std::holds_alternative<BenchmarkWorkload>(kind))
@@ -153,7 +181,7 @@ WorkerRecipe recipe_of(const SuiteProcess& run, const CasePlan& plan) {
 }
 
 WorkerRecipe recipe_of(std::span<const CasePlan* const> plans) {
-  if (std::holds_alternative<CommandWorkload>(plans[0]->workload)) {
+  if (std::holds_alternative<CommandWorkload>(plans[0]->workload) && !plans[0]->steps) {
     std::string requests;
     for (std::size_t slot = 0; slot < plans.size(); ++slot) {
       const CasePlan& plan = *plans[slot];

@@ -24,6 +24,7 @@ struct WorkerFacts {
   bool own_clock = false;
   // The samples that `start` has taken, of a workload that says how often it may run.
   std::uint64_t fixed_samples = 0;
+  double steps = 0;  // that a program has taken, timed or not
 };
 
 // What runs a workload, as a driver sees it. Methods throw CaseEnded or Interrupted.
@@ -37,6 +38,7 @@ class Worker {
   // Sets the workload up.
   virtual void start() = 0;
   // Up to `count` samples of `calls` calls; at least one, and no new one after `seconds`.
+  // A program that is measured by its steps gives none once it has ended.
   virtual std::vector<Sample> sample(std::uint64_t calls, std::uint64_t count, double seconds) = 0;
   // Runs a command once, untimed. Gives a digest of its standard output, less the path `checkout`.
   virtual std::string digest_output(const std::string& checkout) = 0;

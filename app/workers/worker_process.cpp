@@ -39,15 +39,20 @@ void WorkerProcess::start() {
 std::vector<Sample> WorkerProcess::sample(std::uint64_t calls, std::uint64_t count,
                                           double seconds) {
   const TreeUsage before = usage_around(facts_.pid, child_->keeper_pid());
+  const double steps_before = facts_.steps;
   std::vector<Sample> totals =
       ask({"sample", std::to_string(calls), std::to_string(count), number_word(seconds)});
-  if (totals.empty()) end({Status::failed, "the worker sent no sample"});
+  if (totals.empty() && scope_ != Scope::lasting_child)
+    end({Status::failed, "the worker sent no sample"});
   const Sample children = used_since(before, usage_around(facts_.pid, child_->keeper_pid()));
 
+  // Some steps are not timed.
+  const double shares = std::max(static_cast<double>(totals.size()),
+                                 (facts_.steps - steps_before) / static_cast<double>(calls));
   std::vector<Sample> samples(totals.size());
   for (std::size_t i = 0; i < totals.size(); ++i) {
     const double own_cpu = std::min(totals[i].cpu, totals[i].own_cpu);
-    add_scaled(totals[i], children, 1 / static_cast<double>(totals.size()));
+    add_scaled(totals[i], children, 1 / shares);
     // An ended child is handed to its parent in whole ticks, which can be less than it had used.
     for (const auto& [name, member] : sample_fields) {
       totals[i].*member = std::max(0.0, totals[i].*member);
@@ -55,6 +60,7 @@ std::vector<Sample> WorkerProcess::sample(std::uint64_t calls, std::uint64_t cou
     totals[i].cpu = std::max(totals[i].cpu, own_cpu);
     add_scaled(samples[i], totals[i], 1 / static_cast<double>(calls));
     samples[i].reference = totals[i].reference;
+    samples[i].step = totals[i].step;
   }
   return samples;
 }
@@ -65,9 +71,9 @@ std::string WorkerProcess::digest_output(const std::string& checkout) {
 }
 
 void WorkerProcess::finish() {
-  if (scope_ == Scope::whole_tree) {
+  if (scope_ != Scope::children) {
     // Before verification, whose memory is no part of the workload's.
-    facts_.peak_memory_bytes = peak_memory_bytes_of(facts_.pid);
+    if (scope_ == Scope::whole_tree) facts_.peak_memory_bytes = peak_memory_bytes_of(facts_.pid);
     for (const pid_t child : descendants_of(facts_.pid)) {
       facts_.peak_memory_bytes = std::max(facts_.peak_memory_bytes, peak_memory_bytes_of(child));
     }
@@ -180,6 +186,7 @@ void WorkerProcess::take_note(const Message& reply) {
     facts_.own_clock = subject == "1";
     facts_.fixed_samples = static_cast<std::uint64_t>(number_at(reply, 2));
   }
+  if (verb == "steps") facts_.steps = number_at(reply, 1);
   if (verb == "gpu") facts_.gpu_state = subject;
   if (verb == "note") facts_.notes.insert(subject);
   if (verb == "environment" && reply.size() > 2) facts_.environment[subject] = reply[2];

@@ -17,6 +17,9 @@ std::string start_requests(const ProbeTarget& target) {
   // A child starts cold every time, and what it left in the page cache is still there.
   if (target.worker.scope == Scope::children) return start;
   start += encode_message({"sample", "1", "1", "0"});
+  if (target.calls_before > 0) {
+    return start + encode_message({"sample", std::to_string(target.calls_before), "1", "0"});
+  }
   if (target.calls_per_region == 1) return start;
   return start + encode_message({"sample", std::to_string(target.calls_per_region), "2", "0.01"});
 }
@@ -51,7 +54,8 @@ double ProbeOutcome::calls() const {
 }
 
 ProbedProcess::ProbedProcess(const ProbeTarget& target, const ProbeLimits& limits)
-    : timeout_seconds_(target.timeout_seconds + limits.seconds) {
+    : timeout_seconds_(target.timeout_seconds + limits.seconds +
+                       static_cast<double>(target.calls_before) * target.seconds_per_call) {
   const Descriptor requests = make_memory_file(
       target.worker.requests + start_requests(target) +
       encode_message({"probe", std::to_string(std::min(target.calls_per_region, limits.calls)),

@@ -19,8 +19,9 @@ inline constexpr int reply_descriptor = 4;
 
 // Which processes of a worker's tree are the workload.
 enum class Scope {
-  whole_tree,  // the worker makes the calls itself
-  children,    // each call is a fresh child, which the worker only starts and waits for
+  whole_tree,     // the worker makes the calls itself
+  children,       // each call is a fresh child, which the worker only starts and waits for
+  lasting_child,  // each call is a step of one child, which the worker only listens to
 };
 
 // How to start a worker, and what one who watches it must know.
@@ -41,7 +42,8 @@ struct WorkerRecipe {
 struct ProbeTarget {
   WorkerRecipe worker;
   std::uint64_t calls_per_region = 1;
-  double seconds_per_call = 0;  // as timed, without probes
+  std::uint64_t calls_before = 0;  // unwatched, to reach the calls that are slow
+  double seconds_per_call = 0;     // as timed, without probes
   double timeout_seconds = 60;
   std::string folder;          // where the workload runs
   std::vector<pid_t> servers;  // what `before` left running, whose work counts too

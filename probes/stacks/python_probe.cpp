@@ -58,9 +58,14 @@ class PythonProbe {
   std::string sample_worker() {
     ProbeTarget target = target_;
     Pipe start = make_pipe(), life = make_pipe();
-    std::vector<std::string>& argv = target.worker.process.argv;
-    const std::vector<std::string> wrapper = wrapper_words(true);
-    argv.insert(argv.begin(), wrapper.begin(), wrapper.end());
+    const bool is_itself = target.worker.scope == Scope::whole_tree;
+    if (is_itself) {
+      std::vector<std::string>& argv = target.worker.process.argv;
+      const std::vector<std::string> wrapper = wrapper_words(true);
+      argv.insert(argv.begin(), wrapper.begin(), wrapper.end());
+    } else {
+      target.worker.requests += wrap_request(true);
+    }
     target.worker.process.descriptors[start_descriptor] = start.read.get();
     target.worker.process.descriptors[life_descriptor] = life.write.get();
     ProbedProcess process(target, {.seconds = seconds_});
@@ -74,7 +79,8 @@ class PythonProbe {
     start.write.close();
     std::vector<SpiedStack> stacks = finish(process);
     const std::string own_folder = find_module("python").value_or("") + "/";
-    if (keep_regions(stacks, own_folder) < 0.5) return "its time is in no function of Python's";
+    if (is_itself && keep_regions(stacks, own_folder) < 0.5)
+      return "its time is in no function of Python's";
     keep(std::move(stacks));
     return failure_;
   }
@@ -82,9 +88,7 @@ class PythonProbe {
   // One py-spy for each run, since it looks for new processes only ten times a second.
   std::string sample_command() {
     ProbeTarget target = target_;
-    Message wrap = wrapper_words(false);
-    wrap.insert(wrap.begin(), "wrap");
-    target.worker.requests += encode_message(wrap);
+    target.worker.requests += wrap_request(false);
     const double end = monotonic_seconds() + seconds_;
     do {
       ProbedProcess process(target, {.seconds = 0});
@@ -140,6 +144,12 @@ class PythonProbe {
     std::vector<std::string> words = spied(py_spy_, waits_for_start);
     words.insert(words.end(), {rate(), output_, spent_ == Spent::python_wall ? "--idle" : ""});
     return words;
+  }
+
+  std::string wrap_request(bool waits_for_start) const {
+    Message wrap = wrapper_words(waits_for_start);
+    wrap.insert(wrap.begin(), "wrap");
+    return encode_message(wrap);
   }
 
   static std::string said_by(Child& spy) {
@@ -226,7 +236,7 @@ std::string probe_python(const ProbeTarget& target, double seconds, Spent spent,
     const std::vector<std::string> files = mapped_code_files(process);
     return !python_among({files.begin(), files.end()}).empty();
   });
-  const bool is_worker = target.worker.scope == Scope::whole_tree;
+  const bool is_worker = target.worker.scope != Scope::children;
   const std::string failure = is_worker                        ? probe.sample_worker()
                               : server != target.servers.end() ? probe.sample_server(*server)
                                                                : probe.sample_command();

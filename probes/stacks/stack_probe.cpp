@@ -179,7 +179,8 @@ class Summary {
   std::set<std::string> code_files(const Recording& recording) const {
     std::set<std::string> paths;
     for (const AddressChange& change : recording.changes) {
-      const bool is_workloads = recipe_.scope == Scope::whole_tree || in_region(change.time_ns);
+      const bool is_workloads =
+          recipe_.scope == Scope::children ? in_region(change.time_ns) : counts(change.process);
       if (is_workloads && change.path.starts_with('/') && !change.path.starts_with("//")) {
         paths.insert(change.path);
       }

@@ -115,7 +115,7 @@ class Tracer {
     if (!is_new) return thread;
     thread.index = tree_.log.threads.size();
     tree_.log.threads.push_back({.start_ns = now_ns_});
-    thread.watched = scope_ == Scope::whole_tree || id == worker_ || in_region_;
+    thread.watched = scope_ != Scope::children || id == worker_ || in_region_;
     // Until its exec, the launcher's child is still the launcher.
     thread.counted = !std::exchange(launch_is_next_, false);
     return thread;

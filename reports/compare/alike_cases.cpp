@@ -157,6 +157,9 @@ void AlikeCases::qualify(CaseDiff& diff) const {
     withdraw(diff, fmt::format("{} ran the two sides in different modes; run both with the same {}",
                                head_.report.source, tool.mode_flag));
   }
+  if (base_.original.steps.empty() != head_.original.steps.empty()) {
+    withdraw(diff, "only one side was measured with --steps; record both alike");
+  }
   const bool are_traces =
       base_.original.scenario == trace_scenario && head_.original.scenario == trace_scenario;
   if (base_.basis.timing != head_.basis.timing && (are_traces || is_one_tool)) {

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <cstring>
 #include <set>
+#include <utility>
 
 #include "reports/compare/alike_cases.hpp"
 #include "reports/compare/direction.hpp"
 #include "reports/compare/first_call.hpp"
+#include "reports/compare/late_slowdown.hpp"
 #include "reports/compare/match.hpp"
 #include "reports/compare/policy.hpp"
 #include "reports/compare/stored_verdict.hpp"
@@ -199,6 +201,7 @@ class Comparison {
     rule_.metric = metric;
     rule_.threshold = threshold_for(options_, base, head);
     CaseDiff diff = is_judged ? judged_->at(head.id) : judge_stored(base, head, rule_);
+    if (!is_judged) check_stored_onset(base, head, metric, diff);
     if (!metric.has_direction) ask_for_direction(metric, diff);
     alike.qualify(diff);
 
@@ -222,7 +225,9 @@ class Comparison {
     diff.head_gpu = head.gpu;
     const std::vector<Change> environment = changes_for(base, head);
     if (diff.verdict != Verdict::same && diff.base && diff.head) {
+      const std::vector<Finding> onset = std::exchange(diff.findings, {});
       explain_change({base, head, environment, metric}, diff);
+      diff.findings.insert(diff.findings.begin(), onset.begin(), onset.end());
     }
     return diff;
   }

@@ -25,11 +25,15 @@ bool first_call_dwarfs_the_rest(const Case& measured) {
 }  // namespace
 
 std::optional<std::string> first_call_note(const Case& base, const Case& head) {
-  if (!first_call_dwarfs_the_rest(base) && !first_call_dwarfs_the_rest(head)) return std::nullopt;
   const auto shown = [](const Case& side) {
     const std::optional<double> seconds = first_call(side);
     return seconds ? format_seconds(*seconds) : "an unknown time";
   };
+  if (!head.steps.empty()) {
+    return fmt::format("times are per step; start-up takes {} in the base and {} in the head",
+                       shown(base), shown(head));
+  }
+  if (!first_call_dwarfs_the_rest(base) && !first_call_dwarfs_the_rest(head)) return std::nullopt;
   const bool is_python = head.environment.contains("python.version");
   return fmt::format(
       "the first call takes {} in the base and {} in the head, and only the far shorter calls "

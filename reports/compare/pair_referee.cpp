@@ -71,6 +71,13 @@ CaseDiff PairReferee::verdict(const PairedEvidence& evidence) const {
   return diff;
 }
 
+double PairReferee::long_pair_seconds(const PairedEvidence& evidence, double call_seconds) const {
+  const double least = policy::least_long_pair_share * budget_seconds_;
+  const double most = is_budget_given_ ? budget_seconds_ - evidence.spent_seconds
+                                       : policy::most_long_pair_share * budget_seconds_;
+  return std::max(least, std::min(most, policy::long_pair_calls * call_seconds));
+}
+
 std::optional<CaseDiff> PairReferee::decide(const PairedEvidence& evidence) {
   const std::size_t count = evidence.pairs.size();
   const bool is_due = evidence.spent_seconds >= limit_seconds_ && count >= least_pairs_;

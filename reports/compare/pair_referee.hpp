@@ -24,6 +24,8 @@ class PairReferee {
   // With the safeguards applied. It may be asked early, after Ctrl-C; there must be a pair.
   CaseDiff verdict(const PairedEvidence& evidence) const;
 
+  // How long a long pair may take, if a call of each side takes `call_seconds` together.
+  double long_pair_seconds(const PairedEvidence& evidence, double call_seconds) const;
   double budget_seconds() const { return budget_seconds_; }
   double limit_seconds() const { return limit_seconds_; }  // the budget, or its extension
   Doubt doubt() const { return doubt_; }

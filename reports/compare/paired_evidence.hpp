@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "reports/model/diff.hpp"
 #include "reports/stats/paired.hpp"
 
 namespace slowdiff {
@@ -15,6 +16,14 @@ struct SideEvidence {
   double hand_overs = 0;  // how often it gave up the CPU by itself, as for another thread
 };
 
+// One long process of each side, with points at the same calls.
+struct LongPair {
+  std::array<Course, 2> sides;
+  double calls = 1;         // that each has made
+  bool takes_turns = true;  // so that both met the same noise
+  const char* unit = "call";
+};
+
 // What has been measured of one case, whatever its driver. Side 0 is the base.
 struct PairedEvidence {
   std::vector<Pair> pairs;  // by the stopwatch
@@ -24,6 +33,7 @@ struct PairedEvidence {
   bool works_on_one_thread = false;
   std::array<SideEvidence, 2> sides;
   std::vector<double> loads;  // of the machine, between turns, if a safeguard needs them
+  std::vector<LongPair> long_pairs;
   std::uint64_t samples_per_side = 0;
   double spent_seconds = 0;
   // Its processes served other cases too, and its budget went mostly on a share of their start-up.

@@ -68,6 +68,17 @@ inline constexpr double most_forgiven_hand_overs = 3;
 inline constexpr std::size_t pairs_to_disagree = 6, pairs_to_disagree_widely = 3;
 inline constexpr double wide_disagreement_factor = 2;
 
+// A long pair aims at this many calls, within these shares of the budget. Training that slows
+// part-way through has mostly done so by then.
+inline constexpr double long_pair_calls = 300;
+inline constexpr double least_long_pair_share = 0.4, most_long_pair_share = 2;
+inline constexpr double longest_run_of_steps_seconds = 60;  // of one side
+// A process can change its speed by itself, as when its heap moves, but seldom by a large amount.
+inline constexpr double large_late_slowdown = 1.25;
+// Where the sides do not take turns: a shared machine's own speed moves by up to half within a run.
+inline constexpr double large_unpaired_late_slowdown = 1.75;
+inline constexpr std::size_t long_pairs_for_large = 2, long_pairs_for_small = 4;
+
 // Stored runs.
 
 inline constexpr double stored_budget_seconds = 3;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reports/compare/late_slowdown.hpp"
 #include "reports/compare/load.hpp"
 #include "reports/compare/policy.hpp"
 #include "reports/compare/verdict.hpp"
@@ -91,7 +92,8 @@ void check_hand_overs(const PairedEvidence& evidence, CaseDiff& diff) {
       sign > 0 ? "head" : "base", format_change(cpu_ratio));
 }
 
-constexpr std::array safeguards{check_interference, check_run_count, check_hand_overs};
+constexpr std::array safeguards{check_interference, check_run_count, check_hand_overs,
+                                check_long_pairs};
 
 }  // namespace
 

@@ -32,6 +32,14 @@ void describe(Codec& codec, StackChange& stack) {
   codec.always("head", stack.head);
 }
 
+void describe(Codec& codec, Course& course) {
+  codec.always("steps", course.steps);
+  codec.always("seconds", course.seconds);
+  if (codec.input() && course.steps.size() != course.seconds.size()) {
+    codec.input()->must_be("an object with as many \"steps\" as \"seconds\"");
+  }
+}
+
 void describe(Codec& codec, CaseDiff& compared) {
   codec.required("id", compared.id);
   codec.field("base_id", compared.base_id);
@@ -57,6 +65,8 @@ void describe(Codec& codec, CaseDiff& compared) {
   codec.field("notes", compared.notes);
   codec.field("base_quantiles", compared.base_quantiles);
   codec.field("head_quantiles", compared.head_quantiles);
+  codec.field("base_course", compared.base_course);
+  codec.field("head_course", compared.head_course);
   codec.field("stacks", compared.stacks);
   codec.field("base_gpu", compared.base_gpu);
   codec.field("head_gpu", compared.head_gpu);
@@ -90,6 +100,8 @@ void describe(Codec& codec, Bisection& bisection) {
   codec.field("subject", bisection.subject);
   codec.field("reason", bisection.reason);
   codec.field("candidates", bisection.candidates);
+  codec.field("of_environments", bisection.of_environments);
+  if (bisection.of_environments) codec.always("culprits", bisection.culprits);
   codec.always("steps", bisection.steps);
   const bool is_empty = codec.input() && (*codec.input())["diff"].members().empty();
   if (!is_empty) codec.always("diff", bisection.diff);

@@ -89,6 +89,7 @@ void describe(Codec& codec, Case& measured) {
   codec.field("named_by_harness", measured.named_by_harness);
   codec.field("own_clock", measured.own_clock);
   codec.field("output_digest", measured.output_digest);
+  codec.field("steps", measured.steps);
   codec.field("whole_trace", measured.whole_trace);
   codec.field("suspect", measured.suspect);
   if (codec.input()) measured.scenario = measured.id.substr(0, measured.id.find('/'));

@@ -23,6 +23,11 @@ struct StackChange {
   double head = 0;
 };
 
+// Time against step, within one process. A point stands for the calls up to the next.
+struct Course {
+  std::vector<double> steps, seconds;
+};
+
 struct CaseDiff {
   std::string id;
   std::string base_id;  // if it is not `id`
@@ -52,6 +57,7 @@ struct CaseDiff {
 
   // For drawing. Quantiles are evenly spaced from the least sample to the greatest.
   std::vector<double> base_quantiles, head_quantiles;
+  std::optional<Course> base_course, head_course;
   std::vector<StackChange> stacks;
   std::optional<GpuActivity> base_gpu, head_gpu;
 };
@@ -83,8 +89,12 @@ struct Bisection {
   std::string subject;
   std::string reason;                   // why none is named, or what limits the answer
   std::vector<std::string> candidates;  // where commits that do not build hide the culprit
+  bool of_environments = false;  // it searched their differences, and its steps have no commit
+  std::vector<Change> culprits;  // among those
   std::vector<BisectStep> steps;
   Diff diff;  // the culprit against its parent, or else the two ends
+
+  bool names_a_cause() const { return commit || !culprits.empty(); }
 };
 
 }  // namespace slowdiff

@@ -110,8 +110,8 @@ class Masker {
       measured.id = std::move(id);
       measured.scenario = names.name(measured.scenario);
       measured.params = names.params(std::move(measured.params));
-      mask_(measured.reason, measured.stderr_tail, measured.suspect, measured.notes, measured.gpu,
-            measured.profile);
+      mask_(measured.reason, measured.stderr_tail, measured.suspect, measured.steps, measured.notes,
+            measured.gpu, measured.profile);
       mask_facts(measured.environment);
       for (auto& [what, why] : measured.unavailable) mask_(why);
     }
@@ -149,7 +149,9 @@ class Masker {
   }
 
   void operator()(Bisection& bisection) {
+    learn_changes(bisection.culprits);
     (*this)(bisection.diff);
+    mask_changes(bisection.culprits, NameMasker{secrets_, false, {}});
     mask_(bisection.subject, bisection.reason);
     for (BisectStep& step : bisection.steps) mask_(step.subject, step.reason);
   }

@@ -69,6 +69,7 @@ struct Case {
   std::optional<Estimate> seconds;
   bool own_clock = false;     // the benchmark reports a time of its choice, such as a device's
   std::string output_digest;  // of a command's standard output, if every run printed the same
+  std::string steps;          // what ends a step, if its times are those of steps
   bool whole_trace = false;   // its time is the span of a trace that has no steps
   std::string suspect;        // why its time probably does not measure what was meant
   bool was_untimed = false;   // its harness ran it, and wrote no time; not stored

@@ -87,10 +87,11 @@ Suite suite_of(const Bisection& bisection) {
   suite.name = "slowdiff.bisect";
   suite.outline.headline = opening.headline;
   suite.outline.summary = opening.summary;
-  suite.tests.insert(
-      suite.tests.begin(),
-      {"first slow commit", bisection.commit ? Outcome::failure : Outcome::skipped, "commit",
-       join({opening.headline.text, bisection.reason}, "; "), opening.summary});
+  suite.tests.insert(suite.tests.begin(),
+                     {bisection.of_environments ? "guilty difference" : "first slow commit",
+                      bisection.names_a_cause() ? Outcome::failure : Outcome::skipped,
+                      bisection.of_environments ? "environment" : "commit",
+                      join({opening.headline.text, bisection.reason}, "; "), opening.summary});
   return suite;
 }
 

@@ -11,6 +11,7 @@
 #include "app/engine/loop.hpp"
 #include "app/engine/record.hpp"
 #include "app/engine/stopping_rule.hpp"
+#include "app/workers/executor.hpp"
 
 // Workloads that are only functions, on a machine whose clock only their calls advance.
 namespace slowdiff::simulated {
@@ -20,6 +21,7 @@ struct Moment {
   bool is_after_other_side = false;
   bool is_first_call = false;  // of its case on this side
   std::mt19937& random;
+  std::uint64_t calls_before = 0;  // in a worker that has made all of them itself
 };
 
 struct Call {
@@ -85,7 +87,7 @@ class Machine final : public Testbed {
 
   Program program;
   std::mt19937 random;
-  double load = 1;
+  double load = 1, free_memory = 8e9;
   bool own_clock = false;
   Metric metric;
   std::vector<Trial> trials;
@@ -104,9 +106,12 @@ class Machine final : public Testbed {
     void start() override {
       facts_.own_clock = machine_.own_clock;
       at_ = started_++;
+      calls_made_ = 0;
     }
     std::vector<Sample> sample(std::uint64_t calls, std::uint64_t count, double seconds) override {
-      std::vector<Sample> samples = machine_.sample(*plans_.at(at_), calls, count, seconds);
+      std::vector<Sample> samples =
+          machine_.sample(*plans_.at(at_), calls, count, seconds, calls_made_);
+      if (executor_for(*plans_.at(at_))->can_batch()) calls_made_ += calls * samples.size();
       // As a real worker does: a wait for a CPU is no part of a time of the workload's own making.
       for (Sample& sample : samples) sample.run_queue *= facts_.own_clock ? 0 : 1;
       return samples;
@@ -127,6 +132,7 @@ class Machine final : public Testbed {
     Machine& machine_;
     std::vector<const CasePlan*> plans_;
     std::size_t at_ = 0, started_ = 0;
+    std::uint64_t calls_made_ = 0;
     WorkerFacts facts_;
   };
 
@@ -142,7 +148,7 @@ class Machine final : public Testbed {
   }
 
   std::vector<Sample> sample(const CasePlan& plan, std::uint64_t calls, std::uint64_t count,
-                             double longest_seconds) {
+                             double longest_seconds, std::uint64_t calls_before = 0) {
     const std::size_t side = sides_.at(&plan);
     const bool is_after_other = std::exchange(last_side_, side) != side;
     if (timed_cases.empty() || timed_cases.back() != plan.id) timed_cases.push_back(plan.id);
@@ -151,7 +157,8 @@ class Machine final : public Testbed {
          samples.empty() || (samples.size() < count && seconds < end);) {
       Sample& sample = samples.emplace_back();
       for (std::uint64_t made = 0; made < calls; ++made) {
-        const Call call = program({side, is_after_other, called_.insert(&plan).second, random});
+        const Call call =
+            program({side, is_after_other, called_.insert(&plan).second, random, calls_before++});
         const double work = call.work * std::exp(std::normal_distribution(0.0, 0.005)(random));
         add_scaled(sample,
                    {.wall = work + call.queued,
@@ -175,6 +182,7 @@ class Machine final : public Testbed {
   std::size_t random_below(std::size_t limit) override { return random() % limit; }
   std::optional<int> current_cpu() const override { return 0; }
   double measure_load() override { return load; }
+  double free_memory_bytes() const override { return free_memory; }
   void prepare(const CasePlan&, Case&) override {}
   Environment libraries_of(const CasePlan&, const Worker&) override { return {}; }
 

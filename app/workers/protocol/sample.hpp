@@ -18,6 +18,7 @@ struct Sample {
   double gpu = 0;     // by events; 0 without a GPU
   // The compute reference, timed beside this sample on its CPU; 0 if the worker cannot.
   double reference = 0;
+  double step = 0;  // of a program that is measured by its steps: the index of this sample's first
 };
 
 struct SampleField {
@@ -40,6 +41,7 @@ inline constexpr auto sample_fields = std::to_array<SampleField>({
     {"launch", &Sample::launch},
     {"gpu", &Sample::gpu},
     {"reference", &Sample::reference},
+    {"step", &Sample::step},
 });
 
 inline void add_scaled(Sample& total, const Sample& part, double factor) {

@@ -38,13 +38,23 @@ std::uint64_t count_at(const Message& request, std::size_t index) {
   return std::strtoull(request.at(index).c_str(), nullptr, 10);
 }
 
+void repeat(const std::function<bool()>& measure_and_go_on) {
+  try {
+    while (measure_and_go_on()) {
+    }
+  } catch (const NoMoreCalls&) {
+    return;
+  }
+}
+
 // sample CALLS COUNT SECONDS
 void take_samples(RequestHandler& handler, const Message& request) {
   const double deadline = monotonic_seconds() + number_at(request, 3);
   std::vector<Sample> samples;
-  do {
+  repeat([&] {
     samples.push_back(handler.measure(count_at(request, 1), {}));
-  } while (samples.size() < count_at(request, 2) && monotonic_seconds() < deadline);
+    return samples.size() < count_at(request, 2) && monotonic_seconds() < deadline;
+  });
   handler.after_samples();
   for (const Sample& sample : samples) {
     Message words{"sample"};
@@ -70,9 +80,10 @@ void run_regions(RequestHandler& handler, const Message& request) {
           }};
   raise(SIGURG);
   const double deadline = monotonic_seconds() + number_at(request, 2);
-  do {
+  repeat([&] {
     handler.measure(count_at(request, 1), marks);
-  } while (monotonic_seconds() < deadline && done + count_at(request, 1) <= count_at(request, 3));
+    return monotonic_seconds() < deadline && done + count_at(request, 1) <= count_at(request, 3);
+  });
 }
 
 // Returns whether the request is one that is answered.

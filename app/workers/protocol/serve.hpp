@@ -17,6 +17,9 @@ struct Refusal {
   std::string reason;
 };
 
+// Ends a request early, with the samples or regions so far.
+struct NoMoreCalls {};
+
 // Told just before and just after each timed region; empty in a timed pass.
 struct RegionMarks {
   std::function<void()> begin;

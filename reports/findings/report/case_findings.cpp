@@ -4,6 +4,7 @@
 #include <map>
 
 #include "reports/findings/causes/late_rank.hpp"
+#include "reports/findings/causes/onset_finding.hpp"
 #include "reports/findings/report/report_findings.hpp"
 #include "reports/findings/report/sweeps.hpp"
 #include "reports/stats/descriptive.hpp"
@@ -58,7 +59,7 @@ const ProcessRun* cold_process(const Case& measured, double seconds) {
 
 std::optional<Symptom> cold_start(const Case& measured, double seconds) {
   const ProcessRun* process = cold_process(measured, seconds);
-  if (process == nullptr) return std::nullopt;
+  if (process == nullptr || !measured.steps.empty()) return std::nullopt;
   const double cold = first_use_seconds(process);
   std::vector<std::string> listed;
   Value phases = Value::object();
@@ -91,6 +92,13 @@ std::optional<Symptom> launch_bound(const Case& measured, double seconds) {
     found.with("device_seconds", busy);
   }
   return Symptom{share, found};
+}
+
+std::optional<Symptom> slows_down(const Case& measured, double /*seconds*/) {
+  const auto [course, onset, is_of_steps] = course_of(measured, "wall");
+  if (!onset) return std::nullopt;
+  return Symptom{onset->after / onset->before,
+                 onset_finding(course, *onset, is_of_steps ? "step" : "call")};
 }
 
 // A standard deviation that a few outliers do not move, and that two levels do.
@@ -168,11 +176,8 @@ struct Check {
   bool per_scenario;  // noise belongs to the machine, so it is told once
 };
 
-constexpr Check checks[] = {{launch_bound, true},
-                            {cold_start, true},
-                            {disturbed, false},
-                            {unsettled, false},
-                            {spread, false}};
+constexpr Check checks[] = {{launch_bound, true}, {cold_start, true}, {slows_down, true},
+                            {disturbed, false},   {unsettled, false}, {spread, false}};
 
 Finding incomplete_trace(const Case& measured) {
   Value reasons = Value::array();
@@ -204,7 +209,8 @@ std::vector<Finding> find_in_cases(const Report& report) {
       if (!symptom) continue;
       const auto scope = check.per_scenario ? measured.scenario : std::string_view();
       groups[{&check, scope}].add(measured.id, std::move(*symptom));
-      if (!check.per_scenario) break;  // one cause of noise is enough
+      // One cause of scatter is enough.
+      if (!check.per_scenario || check.detect == slows_down) break;
     }
   }
   for (auto& [key, group] : groups) findings.push_back(std::move(group).finding());

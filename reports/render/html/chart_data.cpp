@@ -123,6 +123,12 @@ Value rounded(const std::vector<double>& numbers) {
   return list_of(numbers, [](double number) { return rounded(number); });
 }
 
+Value course_data(const Course& course) {
+  return std::move(Value::object()
+                       .append("steps", rounded(course.steps))
+                       .append("seconds", rounded(course.seconds)));
+}
+
 Value stacks_data(const std::vector<StackChange>& stacks) {
   return list_of(stacks, [](auto& one) { return stack_data(one.frames, one.base, one.head); });
 }

@@ -18,6 +18,9 @@ Value list_of(const Items& items, Convert convert) {
 Value rounded(std::optional<double> number);
 Value rounded(const std::vector<double>& numbers);
 
+// {steps, seconds}
+Value course_data(const Course& course);
+
 // [[frames, base, head]]
 Value stacks_data(const std::vector<StackChange>& stacks);
 // The same, with both sides alike.

@@ -9,6 +9,7 @@
 #include "reports/render/outline/wording.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
+#include "reports/stats/onset.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"
 
@@ -146,6 +147,9 @@ void add_charts(Entry& entry, const Case& measured) {
     if (!process.samples.empty()) medians.push_back(median(process.samples));
   }
   entry.add("process_medians", rounded(medians));
+  if (const CaseCourse within = course_of(measured, "wall"); within.is_of_steps || within.onset) {
+    entry.add("course", course_data(thinned(within.course)));
+  }
   if (measured.profile) entry.add("stacks", stacks_data(*measured.profile));
   Value traces = Value::array();
   add_trace(traces, "", measured.gpu);
@@ -230,6 +234,10 @@ Value entry_of(const CaseDiff& compared, const Metric& metric) {
       .add("base_quantiles", rounded(compared.base_quantiles))
       .add("head_quantiles", rounded(compared.head_quantiles))
       .add("stacks", stacks_data(compared.stacks));
+  if (compared.base_course && compared.head_course) {
+    entry.add("base_course", course_data(*compared.base_course))
+        .add("head_course", course_data(*compared.head_course));
+  }
   if (compared.interval) {
     entry.add("interval", rounded({compared.interval->low, compared.interval->high}));
   }

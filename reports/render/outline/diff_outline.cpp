@@ -305,7 +305,15 @@ Outline outline_of(const Diff& diff) {
 }
 
 Outline opening_of(const Bisection& bisection) {
-  Outline outline{{"No commit can be named", Tone::warning}};
+  Outline outline{
+      {bisection.of_environments ? "No difference can be named" : "No commit can be named",
+       Tone::warning}};
+  std::vector<std::string> keys;
+  for (const Change& culprit : bisection.culprits) {
+    keys.push_back(culprit.key);
+    outline.headline = {"Slowed by: " + join(keys, " with "), Tone::bad};
+    outline.summary.push_back({culprit.key + ": " + describe_change(culprit), Tone::strong});
+  }
   if (bisection.commit) {
     outline.headline = {"First slow commit: " + *bisection.commit, Tone::bad};
     if (!bisection.subject.empty()) outline.summary.push_back({bisection.subject, Tone::strong});
@@ -322,7 +330,10 @@ Outline opening_of(const Bisection& bisection) {
 }
 
 Section steps_section(const Bisection& bisection) {
-  Table table{{{"commit"}, {"outcome"}, {"change", Align::right}, {"subject"}}};
+  Table table{{{"commit"},
+               {"outcome"},
+               {"change", Align::right},
+               {bisection.of_environments ? "taken from the head" : "subject"}}};
   for (const BisectStep& step : bisection.steps) {
     const Tone tone = step.outcome == "slow"   ? Tone::bad
                       : step.outcome == "good" ? Tone::good
@@ -333,11 +344,15 @@ Section steps_section(const Bisection& bisection) {
                                             {shorten(printable(step.subject), name_width / 2)}}});
     if (!step.reason.empty()) row.details.push_back({step.reason, Tone::quiet});
   }
+  if (bisection.of_environments) {
+    table.columns.erase(table.columns.begin());
+    for (Row& row : table.rows) row.cells.erase(row.cells.begin());
+  }
   return {fmt::format("Steps against the good end ({})", table.rows.size()),
           Tone::strong,
           {},
           {std::move(table)},
-          bisection.commit.has_value()};
+          bisection.names_a_cause()};
 }
 
 Outline outline_of(const Bisection& bisection) {

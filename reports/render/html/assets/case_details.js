@@ -28,6 +28,17 @@ function distributionView(entry) {
   return figure("Distribution", explanation, distributionChart(sides));
 }
 
+function courseView(entry) {
+  const sides = [
+    {name: "calls", course: entry.course, style: seriesColor(0)},
+    {name: "base", course: entry.base_course, style: seriesColor(5)},
+    {name: "head", course: entry.head_course, style: seriesColor(0)},
+  ].filter(({course}) => course?.steps.length > 1);
+  if (sides.length === 0) return null;
+  const key = sides.length > 1 && colorKey(sides.map(({name, style}) => [name, style]));
+  return figure("Time by step", "within one process", courseChart(sides), key);
+}
+
 function totalsView({side, sections}) {
   return sections.map((section) => sectionView(
     side ? {...section, title: `${section.title} of the ${side}`, minor: true} : section, "h3"));
@@ -46,6 +57,7 @@ function caseDetails(entry, tone) {
   return html("div", {class: "panel"},
     leading.some(Boolean) && html("div", {class: "side-by-side"}, leading),
     entry.values && historyChart(entry),
+    courseView(entry),
     linesView(remarks),
     graphs.some(Boolean) && html("div", {class: "side-by-side"}, graphs),
     timelines(traces),

@@ -137,6 +137,25 @@ function sweepChart({scenario, parameter, settings, curves, marks}) {
   return figure(title, settings, image, key);
 }
 
+// Each side has a name, a style, and a course of steps and seconds.
+function courseChart(sides) {
+  const ends = ({name, course: {seconds}}) =>
+    `${name} from ${formatted(seconds[0])} to ${formatted(seconds.at(-1))}`;
+  return chart(`Time by step: ${sides.map(ends).join(", ")}`, PLOT.height, (width) => {
+    const [first, last] = extent(sides.flatMap(({course}) => course.steps));
+    const x = scaleFor([Math.min(first, 0), last], PLOT.left, width - 16, {padding: 0.01});
+    const y = scaleFor(sides.flatMap(({course}) => course.seconds), PLOT.bottom, PLOT.top,
+      {fromZero: true, padding: 0.1});
+    const line = ({course: {steps, seconds}, style}) =>
+      polyline(steps.map((step, i) => [x(step), y(seconds[i])]), {class: "stroke thin", style});
+    return [
+      leftAxis(y, x.from, x.to), bottomAxis(x, PLOT.top, PLOT.bottom, "count"),
+      svg("text", {x: (x.from + x.to) / 2, y: PLOT.height - 4, "text-anchor": "middle"}, "step"),
+      sides.map(line),
+    ];
+  });
+}
+
 const runsOf = (values) =>
   values.map((value, index) => [index, value]).filter(([, value]) => value != null);
 

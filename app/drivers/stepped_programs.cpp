@@ -1,0 +1,129 @@
+#include "app/drivers/stepped_programs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "reports/stats/descriptive.hpp"
+
+namespace slowdiff {
+namespace {
+
+// The end of a step is heard of some tens of microseconds late, and later on a busy machine.
+constexpr double shortest_step_sample_seconds = 0.005;
+constexpr double shortest_slice_seconds = 0.02;
+constexpr std::uint64_t usual_warm_up_steps = 2, most_step_samples = 20'000;
+constexpr double ample_seconds = 3600;
+
+double start_up_of(const Worker& worker) {
+  const auto found = worker.facts().cold.find("start_up");
+  return found == worker.facts().cold.end() ? 0 : found->second;
+}
+
+void cut_to_shortest(SteppedPrograms::Slice& slice) {
+  const std::size_t count = std::ranges::min(slice, {}, &std::vector<Sample>::size).size();
+  for (std::vector<Sample>& samples : slice) samples.resize(count);
+  if (count == 0) slice.clear();
+}
+
+}  // namespace
+
+SteppedPrograms::SteppedPrograms(Turn& turn, Trial& trial)
+    : turn_(turn), trial_(trial), workers_(trial.sides.size()) {}
+
+Worker& SteppedPrograms::launch(std::size_t side) {
+  workers_[side] = turn_.testbed.launch(std::array{&turn_.enter(trial_, side)});
+  workers_[side]->begin_imports();
+  return *workers_[side];
+}
+
+void SteppedPrograms::start(std::size_t side) {
+  const CasePlan& plan = turn_.enter(trial_, side);
+  Worker& worker = *workers_[side];
+  worker.start();
+  Case& measured = trial_.sides[side].measured;
+  if (measured.processes.empty()) {
+    measured.environment.merge(turn_.testbed.libraries_of(plan, worker));
+  }
+}
+
+void SteppedPrograms::choose_batch(const std::vector<Sample>& samples) {
+  if (samples.empty()) return;
+  std::vector<double> times;
+  times.reserve(samples.size());
+  for (const Sample& sample : samples) times.push_back(sample.wall);
+  step_seconds_ = std::max({step_seconds_, mean(times), 1e-7});
+  if (trial_.rounds > 0) return;
+  trial_.steps_per_sample =
+      static_cast<std::uint64_t>(std::ceil(shortest_step_sample_seconds / step_seconds_));
+}
+
+void SteppedPrograms::run_in_turns(const std::function<bool(const Slice&)>& wants_more) {
+  const std::vector<std::size_t> order = turn_.starting_order(trial_);
+  for (const std::size_t side : order) launch(side);
+  for (const std::size_t side : order) start(side);
+  for (const std::size_t side : order) {
+    const Warmup& rule = turn_.enter(trial_, side).warmup;
+    const std::uint64_t count =
+        rule.seconds ? most_step_samples : rule.calls.value_or(usual_warm_up_steps);
+    choose_batch(workers_[side]->sample(1, count, rule.seconds.value_or(ample_seconds)));
+  }
+  if (step_seconds_ == 0) return;
+  const double sample_seconds = step_seconds_ * static_cast<double>(trial_.steps_per_sample);
+  for (Slice slice(workers_.size());;) {
+    // A held program loses a step, and it must not always be the one that is slow now and then.
+    const auto count = 2 + turn_.testbed.random_below(3) +
+                       static_cast<std::uint64_t>(shortest_slice_seconds / sample_seconds);
+    for (const std::size_t side : turn_.order()) {
+      turn_.enter(trial_, side);
+      slice[side] = workers_[side]->sample(trial_.steps_per_sample, count, ample_seconds);
+    }
+    cut_to_shortest(slice);
+    if (slice.empty() || !wants_more(slice)) break;
+  }
+  for (const std::size_t side : order) {
+    turn_.enter(trial_, side);
+    workers_[side]->finish();
+  }
+}
+
+SteppedPrograms::Slice SteppedPrograms::run_one_at_a_time(double seconds) {
+  Slice slice(workers_.size());
+  std::uint64_t count = most_step_samples;
+  const std::uint64_t batch = trial_.steps_per_sample;
+  const Warmup& rule = trial_.plan().warmup;
+  for (const std::size_t side : turn_.starting_order(trial_)) {
+    Worker& worker = launch(side);
+    start(side);
+    if (rule.calls || rule.seconds) {
+      worker.sample(1, rule.calls.value_or(most_step_samples),
+                    rule.seconds.value_or(ample_seconds));
+    }
+    // The first side finds out how many steps fit, and a far slower second one is cut short.
+    slice[side] = worker.sample(batch, count, count == most_step_samples ? seconds : 4 * seconds);
+    worker.finish();
+    count = slice[side].size();
+    if (count == 0) return {};
+  }
+  cut_to_shortest(slice);
+  for (std::vector<Sample>& samples : slice) {
+    if (rule.calls || rule.seconds || samples.size() <= 3 * usual_warm_up_steps) break;
+    samples.erase(samples.begin(), samples.begin() + usual_warm_up_steps);
+  }
+  return slice;
+}
+
+double SteppedPrograms::start_up_seconds() const {
+  double longest = 0;
+  for (const auto& worker : workers_) longest = std::max(longest, start_up_of(*worker));
+  return longest;
+}
+
+Sampled SteppedPrograms::sampled(std::size_t side, std::vector<Sample> samples) const {
+  return {.first_call = {.wall = start_up_of(*workers_[side])},
+          .warmup_calls = static_cast<std::uint64_t>(std::max(samples.front().step - 1, 0.0)),
+          .settled = true,
+          .calls_per_sample = trial_.steps_per_sample,
+          .samples = std::move(samples)};
+}
+
+}  // namespace slowdiff

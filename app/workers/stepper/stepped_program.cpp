@@ -1,0 +1,142 @@
+#include "app/workers/stepper/stepped_program.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pty.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+
+#include "app/workers/protocol/serve.hpp"
+#include "probes/process/clock.hpp"
+#include "probes/process/tree.hpp"
+
+namespace slowdiff {
+namespace {
+
+// Programs write to a terminal line by line, and to a pipe only when a buffer is full.
+std::pair<Descriptor, Descriptor> make_terminal() {
+  termios raw{};
+  cfmakeraw(&raw);
+  const winsize size{.ws_row = 24, .ws_col = 200};
+  int ours = -1, theirs = -1;
+  if (openpty(&ours, &theirs, nullptr, &raw, &size) != 0) {
+    throw Refusal{"fail", std::string("cannot open a terminal: ") + std::strerror(errno)};
+  }
+  for (const int end : {ours, theirs}) fcntl(end, F_SETFD, FD_CLOEXEC);
+  return {Descriptor(ours), Descriptor(theirs)};
+}
+
+[[noreturn]] void become(StepCommand command, const std::string& steps_path) {
+  sigset_t none{};
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  setenv("PWD", command.cwd.c_str(), 1);
+  for (std::string& variable : command.variables) putenv(variable.data());
+  if (command.hook_folder.empty()) {
+    setenv("PYTHONUNBUFFERED", "1", 0);  // for a script whose output goes through a pipeline
+  } else {
+    const char* path = std::getenv("PYTHONPATH");
+    const std::string rest = path != nullptr && *path != 0 ? std::string(":") + path : "";
+    setenv("PYTHONPATH", (command.hook_folder + rest).c_str(), 1);
+    setenv("SLOWDIFF_STEPS", steps_path.c_str(), 1);
+  }
+  std::vector<char*> argv;
+  for (std::string& word : command.argv) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  if (chdir(command.cwd.c_str()) == 0) execvp(argv[0], argv.data());
+  write_all(STDERR_FILENO, "cannot run " + command.argv[0] + ": " + std::strerror(errno) + "\n");
+  _exit(127);
+}
+
+}  // namespace
+
+SteppedProgram::SteppedProgram(const StepCommand& command) {
+  std::string steps_path;
+  if (!command.pattern.empty()) {
+    for (const bool is_error : {false, true}) {
+      auto [ours, theirs] = make_terminal();
+      streams_.push_back(
+          {std::move(ours), std::move(theirs), StepLines(command.pattern), is_error});
+    }
+  } else {
+    Pipe pipe = make_pipe();
+    // By a path, since launchers close the descriptors that they inherit.
+    steps_path = "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(pipe.write.get());
+    streams_.push_back({std::move(pipe.read), std::move(pipe.write), StepLines(".")});
+  }
+  sigset_t child{};
+  sigaddset(&child, SIGCHLD);
+  sigprocmask(SIG_BLOCK, &child, nullptr);
+  child_signals_ = Descriptor(signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK));
+  pid_ = fork();
+  if (pid_ < 0) throw Refusal{"fail", std::string("cannot fork: ") + std::strerror(errno)};
+  if (pid_ > 0) return;
+  if (!command.pattern.empty()) {
+    dup2(streams_[0].theirs.get(), STDOUT_FILENO);
+    dup2(streams_[1].theirs.get(), STDERR_FILENO);
+  }
+  become(command, steps_path);
+}
+
+bool SteppedProgram::read_streams(int timeout_ms) {
+  std::vector<pollfd> waited{{child_signals_.get(), POLLIN, 0}};
+  for (const Stream& stream : streams_) waited.push_back({stream.ours.get(), POLLIN, 0});
+  poll(waited.data(), waited.size(), timeout_ms);
+  std::array<char, 65536> block;
+  if (waited[0].revents != 0 && read(child_signals_.get(), block.data(), block.size()) < 0) {
+    return false;
+  }
+  bool has_read = false;
+  for (std::size_t i = 0; i < streams_.size(); ++i) {
+    if (waited[i + 1].revents == 0) continue;
+    const ssize_t count = read(streams_[i].ours.get(), block.data(), block.size());
+    if (count <= 0) continue;
+    const std::string_view bytes(block.data(), static_cast<std::size_t>(count));
+    steps += streams_[i].lines.add(bytes);
+    if (streams_[i].is_error) write_all(STDERR_FILENO, bytes);
+    has_read = true;
+  }
+  return has_read;
+}
+
+// It is left unreaped, so that what it has used can still be read.
+std::optional<siginfo_t> SteppedProgram::death() const {
+  siginfo_t info{};
+  waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOWAIT | WNOHANG);
+  return info.si_pid != 0 ? std::optional(info) : std::nullopt;
+}
+
+bool SteppedProgram::await_step() {
+  for (const std::uint64_t before = steps; steps == before;) {
+    const std::optional<siginfo_t> end = death();
+    if (read_streams(end ? 0 : -1) || !end) continue;
+    const bool has_exited = end->si_code == CLD_EXITED;
+    if (has_exited && end->si_status == 0) return false;
+    const std::string status = std::to_string(end->si_status);
+    reply({"exit", has_exited ? status : "0", has_exited ? "0" : status});
+    throw Refusal{"fail", "the command"};
+  }
+  return true;
+}
+
+void SteppedProgram::catch_up() {
+  // A program that prints without a pause is never caught up with.
+  for (int reads = 0; reads < 100 && read_streams(0); ++reads) {
+  }
+}
+
+void SteppedProgram::send(int signal, bool spares_first_process) const {
+  if (!spares_first_process) kill(pid_, signal);
+  for (const pid_t process : descendants_of(pid_)) kill(process, signal);
+}
+
+void SteppedProgram::await_exit(double seconds) {
+  for (const double end = monotonic_seconds() + seconds; !death() && monotonic_seconds() < end;) {
+    read_streams(50);
+  }
+}
+
+}  // namespace slowdiff

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "app/workers/stepper/step_lines.hpp"
+#include "support/descriptor.hpp"
+
+namespace slowdiff {
+
+struct StepCommand {
+  std::vector<std::string> argv, variables;  // NAME=VALUE, added to ours
+  std::string cwd;
+  // One of these: the lines that end a step, or the folder of the module that hooks an optimizer.
+  std::string pattern, hook_folder;
+};
+
+// A running program whose steps are counted. Methods throw Refusal if it fails.
+class SteppedProgram {
+ public:
+  explicit SteppedProgram(const StepCommand& command);
+
+  // Waits until `steps` has grown. Returns false once the program has ended well.
+  bool await_step();
+  // Counts the steps that have ended already.
+  void catch_up();
+
+  // To the program and all that it has started.
+  void send(int signal, bool spares_first_process = false) const;
+  void await_exit(double seconds);
+
+  std::uint64_t steps = 0;
+
+ private:
+  struct Stream {
+    Descriptor ours, theirs;  // the second stays open, so that the first never reads as closed
+    StepLines lines;
+    bool is_error = false;
+  };
+
+  // Returns whether any had something.
+  bool read_streams(int timeout_ms);
+  std::optional<siginfo_t> death() const;
+
+  std::vector<Stream> streams_;
+  Descriptor child_signals_;
+  pid_t pid_ = 0;
+};
+
+}  // namespace slowdiff
