@@ -43,6 +43,7 @@ class WorkerSource final : public Source {
 
   void look_further(Trial& trial, const CaseDiff& verdict) override {
     run_workers_on(turn_, trial, verdict);
+    turn_.charge(turn_.batch);
   }
 
  private:

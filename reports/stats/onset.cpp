@@ -50,11 +50,19 @@ std::optional<Onset> best_rise(std::span<const double> values) {
   return best;
 }
 
+double relative_deviation(std::span<const double> values) {
+  return robust_deviation(values) / median(values);
+}
+
+double median_error(double deviation, std::size_t count) {
+  return 1.25 * deviation /
+         std::sqrt(static_cast<double>(std::min(count, most_independent_points)));
+}
+
 }  // namespace
 
 double log_median_error(std::span<const double> values) {
-  const auto count = static_cast<double>(std::min(values.size(), most_independent_points));
-  return 1.25 * robust_deviation(values) / median(values) / std::sqrt(count);
+  return median_error(relative_deviation(values), values.size());
 }
 
 std::optional<Onset> find_onset(std::span<const double> values, double least_factor) {
@@ -77,7 +85,10 @@ std::optional<Onset> find_onset(std::span<const double> values, double least_fac
   onset->after = median(late);
   const double rise = std::log(onset->after / onset->before);
   const bool lasts = median(values.last(edge)) > std::sqrt(onset->before * onset->after);
-  const double error = std::hypot(log_median_error(early), log_median_error(late));
+  // A few points can lie close together by chance.
+  const double deviation = std::max(relative_deviation(early), relative_deviation(late));
+  const double error =
+      std::hypot(median_error(deviation, early.size()), median_error(deviation, late.size()));
   if (!lasts || rise <= std::max(std::log(least_factor), least_onset_z * error)) return {};
   return onset;
 }

@@ -48,7 +48,7 @@ TEST_CASE("a budget that the user gave is kept, to within a pair") {
     });
     machine.compare(kind, 2);
     CHECK(machine.seconds > 1.99);
-    CHECK(machine.seconds < 2.3);
+    CHECK(machine.seconds < (kind == Kind::statement ? 3.1 : 2.3));  // with its long pair
   }
 }
 
