@@ -59,11 +59,17 @@ class Stepper final : public RequestHandler {
     reply({"steps", std::to_string(program_->steps)});
   }
 
-  // A wrapper of ours has results to write once the program is gone.
   void finish() override {
     if (!program_) return;
-    program_->send(is_wrapped_ ? SIGKILL : SIGTERM, is_wrapped_);
-    program_->send(SIGCONT);
+    const std::vector<pid_t> processes = program_->processes();
+    if (is_wrapped_) {
+      // A sampler writes its results on SIGINT, and can hang if the program dies under it.
+      kill(processes.front(), SIGINT);
+      program_->await_exit(seconds_to_end);
+    }
+    for (const int signal : {SIGTERM, SIGCONT}) {
+      for (const pid_t process : processes) kill(process, is_wrapped_ ? SIGKILL : signal);
+    }
     program_->await_exit(seconds_to_end);
     program_.reset();
   }

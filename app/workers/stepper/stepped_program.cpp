@@ -128,9 +128,14 @@ void SteppedProgram::catch_up() {
   }
 }
 
-void SteppedProgram::send(int signal, bool spares_first_process) const {
-  if (!spares_first_process) kill(pid_, signal);
-  for (const pid_t process : descendants_of(pid_)) kill(process, signal);
+std::vector<pid_t> SteppedProgram::processes() const {
+  std::vector<pid_t> all = descendants_of(pid_);
+  all.insert(all.begin(), pid_);
+  return all;
+}
+
+void SteppedProgram::send(int signal) const {
+  for (const pid_t process : processes()) kill(process, signal);
 }
 
 void SteppedProgram::await_exit(double seconds) {

@@ -29,8 +29,9 @@ class SteppedProgram {
   // Counts the steps that have ended already.
   void catch_up();
 
-  // To the program and all that it has started.
-  void send(int signal, bool spares_first_process = false) const;
+  // The program, and then all that it has started.
+  std::vector<pid_t> processes() const;
+  void send(int signal) const;
   void await_exit(double seconds);
 
   std::uint64_t steps = 0;
