@@ -26,26 +26,26 @@ void apply_overrides(const Options& options, std::vector<CasePlan>& plans) {
   }
 }
 
-void choose_suite(const SuiteChoice& choice, std::vector<CasePlan>& plans) {
+// Returns whether any plan is a command.
+bool set_on_commands(std::vector<CasePlan>& plans, auto field, const auto& value) {
   bool has_command = false;
   for (CasePlan& plan : plans) {
     if (!std::holds_alternative<CommandWorkload>(plan.workload)) continue;
-    plan.suite = choice;
+    plan.*field = value;
     has_command = true;
   }
+  return has_command;
+}
+
+void choose_suite(const SuiteChoice& choice, std::vector<CasePlan>& plans) {
+  const bool has_command = set_on_commands(plans, &CasePlan::suite, choice);
   if (has_command || harness_of(choice) == nullptr) return;
   throw InputError(
       fmt::format("--suite {0} needs a command, as in: --suite {0} -- ./bench", choice.name));
 }
 
 void choose_steps(const StepMarks& marks, std::vector<CasePlan>& plans) {
-  bool has_command = false;
-  for (CasePlan& plan : plans) {
-    if (!std::holds_alternative<CommandWorkload>(plan.workload)) continue;
-    plan.steps = marks;
-    has_command = true;
-  }
-  if (has_command) return;
+  if (set_on_commands(plans, &CasePlan::steps, marks)) return;
   throw InputError("--steps needs a command, as in: --steps optimizer -- python train.py");
 }
 

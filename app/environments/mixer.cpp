@@ -8,13 +8,12 @@
 #include "probes/process/child.hpp"
 #include "probes/process/installation.hpp"
 #include "probes/process/message.hpp"
+#include "scenarios/settings.hpp"
 #include "support/error.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
-
-constexpr std::string_view variable_key = "env.";
 
 // A statement's interpreter, or the program of a command that starts with one. Null for any other.
 std::string* python_of(CasePlan& plan) {
@@ -35,7 +34,7 @@ Argv code_of(CasePlan plan) {
     code.insert(code.end(), command->argv.begin(), command->argv.end());
   } else {
     for (const auto& [key, param] : plan.params) {
-      if (!key.starts_with(variable_key)) code.push_back(param.text);
+      if (!key.starts_with(variable_prefix)) code.push_back(param.text);
     }
   }
   return code;
@@ -48,7 +47,7 @@ std::vector<Change> changed_variables(const CasePlan& base, const CasePlan& head
   std::vector<Change> changes;
   for (const auto& [name, change] : all) {
     if (change.base == change.head) continue;
-    changes.push_back({std::string(variable_key) + name, change.base, change.head});
+    changes.push_back({std::string(variable_prefix) + name, change.base, change.head});
   }
   return changes;
 }
@@ -119,11 +118,11 @@ std::vector<CasePlan> Mixer::mix(const Subset& taken) {
   std::vector<CasePlan> plans = sides_.base;
   for (const std::size_t index : taken) {
     const Change& change = differences_[index];
-    if (!change.key.starts_with(variable_key)) {
+    if (!change.key.starts_with(variable_prefix)) {
       words.push_back(change.key);
       continue;
     }
-    const std::string name = change.key.substr(variable_key.size());
+    const std::string name = change.key.substr(variable_prefix.size());
     for (CasePlan& plan : plans) {
       plan.env.erase(name);
       if (change.head) plan.env[name] = *change.head;

@@ -81,7 +81,7 @@ class Stepper final : public RequestHandler {
       while (hook.await_step()) {
       }
     }
-    started_ = monotonic_seconds();
+    const double started = monotonic_seconds();
     if (!program_.emplace(command_).await_step()) {
       throw Refusal{"fail", command_.pattern.empty()
                                 ? "the command ended, and no optimizer had stepped; --steps "
@@ -89,7 +89,7 @@ class Stepper final : public RequestHandler {
                                 : "the command ended, and had printed no line that matches " +
                                       command_.pattern};
     }
-    start_up_seconds_ = monotonic_seconds() - started_;
+    start_up_seconds_ = monotonic_seconds() - started;
     hold();
   }
 
@@ -115,7 +115,7 @@ class Stepper final : public RequestHandler {
   Message before_each_;
   std::optional<SteppedProgram> program_;
   bool takes_turns_ = false, is_wrapped_ = false;
-  double started_ = 0, start_up_seconds_ = 0;
+  double start_up_seconds_ = 0;
   std::optional<double> step_ended_;  // absent once the program has run on unwatched, or was held
 };
 
