@@ -30,13 +30,16 @@ double parse_duration(const std::string& text, const std::string& what) {
 }
 
 StepMarks parse_steps(const std::string& text, const std::string& what) {
-  constexpr std::string_view by_line = "line:";
   constexpr std::size_t longest_pattern = 500;
-  if (text == "optimizer") return {text};
-  if (!text.starts_with(by_line) || text == by_line) {
-    refuse_value(text, what, R"(optimizer, or line: and a pattern, such as 'line:^step \d+')");
+  if (text == "optimizer") return {text, text};
+  const std::string kind = text.substr(0, text.find(':'));
+  if ((kind != "line" && kind != "nvtx") || text.size() <= kind.size() + 1) {
+    refuse_value(
+        text, what,
+        R"(optimizer, line: and a pattern, such as 'line:^step \d+', or nvtx: and a name)");
   }
-  const std::string pattern = text.substr(by_line.size());
+  const std::string pattern = text.substr(kind.size() + 1);
+  if (kind == "nvtx") return {text, kind, pattern};
   if (pattern.size() > longest_pattern) {
     throw InputError(fmt::format("{}: the pattern is over {} bytes long", what, longest_pattern));
   }
@@ -47,7 +50,7 @@ StepMarks parse_steps(const std::string& text, const std::string& what) {
         R"({}: "{}" is no regular expression ({}); put \ before a bracket that is to be matched)",
         what, pattern, error.what()));
   }
-  return {text, pattern};
+  return {text, kind, pattern};
 }
 
 double parse_threshold(const std::string& text, const std::string& what) {

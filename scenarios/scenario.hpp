@@ -64,8 +64,9 @@ struct SuiteChoice {
 
 // What ends a step of a command that is measured by its steps.
 struct StepMarks {
-  std::string text;     // as it was given
-  std::string pattern;  // of a line; empty for an optimizer's step
+  std::string text;  // as it was given
+  std::string kind;  // "optimizer", "line" or "nvtx"
+  std::string name;  // a line's pattern, or a range's name
 };
 
 // One point of a scenario's sweep, with every parameter filled in.
@@ -91,6 +92,11 @@ struct CasePlan {
 inline const Suite* suite_of(const CasePlan& plan) {
   const auto* benchmark = std::get_if<BenchmarkWorkload>(&plan.workload);
   return benchmark != nullptr ? benchmark->suite.get() : nullptr;
+}
+
+// A hook may put one side's files in the place of the other's.
+inline bool has_hooks(const CasePlan& plan) {
+  return !plan.before.empty() || !plan.before_each.empty() || !plan.after.empty();
 }
 
 inline double timeout_of(const CasePlan& plan) {

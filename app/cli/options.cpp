@@ -31,9 +31,10 @@ const OptionSpec& option_named(std::string_view name) {
        &Options::timeout},
       {"--warmup", "auto|N|TIME", "warm up until times settle (default), for N calls or for a time",
        &Options::warmup, "auto"},
-      {"--steps", "optimizer|line:REGEX",
-       "time a command's steps, which end with a PyTorch optimizer's or at a line that it prints",
-       &Options::steps, "optimizer line:"},
+      {"--steps", "KIND",
+       "time a command's steps, which end with PyTorch's optimizer, at a printed line:REGEX, or "
+       "with the range nvtx:NAME",
+       &Options::steps, "optimizer line: nvtx:"},
       {"--trace-dir", "DIR", "save each case's CUPTI and NVTX timeline", &Options::trace_dir},
       {"--threshold", "PERCENT",
        "the smallest change that matters (default: the scenario's, else 5%)", &Options::threshold},

@@ -2,6 +2,7 @@
 
 #include "app/drivers/command_output.hpp"
 #include "app/drivers/drivers.hpp"
+#include "app/drivers/runs_in_turns.hpp"
 #include "app/drivers/worker_round.hpp"
 #include "app/engine/record.hpp"
 
@@ -28,19 +29,24 @@ class CommandSource final : public Source {
   }
 
   void measure_round() override {
+    if (add_pair_in_turns(turn_, trial_, *launcher_)) return;
     std::vector<ProcessRun> runs(trial_.sides.size());
     for (const std::size_t side : turn_.order()) {
       enter(side);
+      ask_for_output(trial_, side, *launcher_);
       runs[side] = take_samples(trial_, side, *launcher_, sampled_[side], 1, 0);
+      note_output(trial_, side, *launcher_);
       runs[side].peak_memory_bytes = launcher_->facts().peak_memory_bytes;
       facts_[side].peak_memory_bytes =
           std::max(facts_[side].peak_memory_bytes, runs[side].peak_memory_bytes);
+      trial_.sides[side].peak_memory_bytes = facts_[side].peak_memory_bytes.value_or(0);
     }
     trial_.add_round(runs, turn_.metric);
   }
 
   void close() override {
     for (std::size_t side = 0; side < trial_.sides.size(); ++side) {
+      if (sampled_[side].samples.empty()) continue;
       ProcessRun run = process_run(sampled_[side], facts_[side]);
       if (!is_first_turn_) {
         run.first_call.reset();
@@ -49,6 +55,10 @@ class CommandSource final : public Source {
       }
       trial_.sides[side].measured.processes.push_back(std::move(run));
     }
+  }
+
+  bool confirms(Trial& trial, const CaseDiff& verdict) override {
+    return whole_runs_agree(trial, verdict.threshold);
   }
 
  private:
@@ -60,16 +70,21 @@ class CommandSource final : public Source {
   void warm_up_sides() {
     for (const std::size_t side : turn_.starting_order(trial_)) {
       const CasePlan& plan = enter(side);
+      TrialSide& own = trial_.sides[side];
+      launcher_->look_for_python();
+      ask_for_output(trial_, side, *launcher_);
       sampled_[side] =
           warm_up(source_of(*launcher_, plan, turn_.testbed), plan.warmup, warm_up_seconds);
+      note_output(trial_, side, *launcher_);
       sampled_[side].samples.clear();
-      trial_.sides[side].measured.environment.merge(turn_.testbed.libraries_of(plan, *launcher_));
+      own.measured.environment.merge(turn_.testbed.libraries_of(plan, *launcher_));
+      own.python = launcher_->facts().python;
+      own.steps_an_optimizer = launcher_->facts().steps_an_optimizer;
       trial_.note_untimed_run(side);
     }
-    record_outputs(trial_.sides[0], trial_.sides[1], *launcher_, [&](std::size_t side) {
-      enter(side);
-      trial_.note_untimed_run(side);
-    });
+    if (turn_.metric.is(Metric::Kind::wall)) {
+      trial_.evidence.first_runs = {sampled_[0].first_call.wall, sampled_[1].first_call.wall};
+    }
   }
 
   Turn& turn_;

@@ -1,20 +1,15 @@
 #pragma once
 
-#include <functional>
-
 #include "app/engine/trial.hpp"
 
+// Whether a command prints the same on every run, and what.
 namespace slowdiff {
 
-// These set `output_digest` for a command that prints the same each time. They make untimed runs of
-// their own, since a timed one writes to /dev/null.
-
-// For `run`, in each of the case's processes.
+// For `run`: now and then makes an untimed run for its digest.
 void record_output(Case& measured, const CasePlan& plan, Worker& launcher);
 
-// For `ab`, once, with a launcher that has the base in slot 0 and the head in slot 1. `enter`
-// chooses the side of the next run.
-void record_outputs(TrialSide& base, TrialSide& head, Worker& launcher,
-                    const std::function<void(std::size_t side)>& enter);
+// For `ab`, where the first few runs of both sides give digests. Call these around each of them.
+void ask_for_output(const Trial& trial, std::size_t side, Worker& launcher);
+void note_output(Trial& trial, std::size_t side, const Worker& launcher);
 
 }  // namespace slowdiff

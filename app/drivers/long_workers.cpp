@@ -94,9 +94,15 @@ void run_workers_on(Turn& turn, Trial& trial, const CaseDiff& verdict) {
   if (!needs_long_pair(trial, turn.metric, verdict)) return;
   const double call_seconds = seconds_per_pair_of_calls(trial);
   const double seconds = trial.rule->long_pair_seconds(trial, call_seconds);
-  if (seconds < fewest_onset_points * call_seconds) return;
-  add_long_pairs(trial, verdict.threshold,
-                 [&] { return LongWorkers(turn, trial).run(seconds, verdict.threshold); });
+  if (seconds < fewest_onset_points * call_seconds) {
+    if (verdict.verdict == Verdict::slower) return;
+    trial.notes.insert("its calls are too slow to look for a late slowdown; raise --budget");
+    return;
+  }
+  add_long_pairs(trial, verdict.threshold, [&] {
+    turn.announce_long_pair(trial, seconds);
+    return LongWorkers(turn, trial).run(seconds, verdict.threshold);
+  });
 }
 
 }  // namespace slowdiff

@@ -43,6 +43,7 @@ void SteppedPrograms::start(std::size_t side) {
   Case& measured = trial_.sides[side].measured;
   if (measured.processes.empty()) {
     measured.environment.merge(turn_.testbed.libraries_of(plan, worker));
+    trial_.sides[side].python = turn_.testbed.python_of(plan, worker);
   }
 }
 
@@ -77,6 +78,7 @@ void SteppedPrograms::run_in_turns(const std::function<bool(const Slice&)>& want
       turn_.enter(trial_, side);
       slice[side] = workers_[side]->sample(trial_.steps_per_sample, count, ample_seconds);
     }
+    if (slice[0].size() != slice[1].size()) note_unequal_lengths(slice[0].size() > slice[1].size());
     cut_to_shortest(slice);
     if (slice.empty() || !wants_more(slice)) break;
   }
@@ -88,7 +90,8 @@ void SteppedPrograms::run_in_turns(const std::function<bool(const Slice&)>& want
 
 SteppedPrograms::Slice SteppedPrograms::run_one_at_a_time(double seconds) {
   Slice slice(workers_.size());
-  std::uint64_t count = most_step_samples;
+  // A report keeps a lone side's samples.
+  std::uint64_t count = trial_.is_alone() ? most_step_samples : 50 * most_step_samples;
   const std::uint64_t batch = trial_.steps_per_sample;
   const Warmup& rule = trial_.plan().warmup;
   for (const std::size_t side : turn_.starting_order(trial_)) {
@@ -99,7 +102,14 @@ SteppedPrograms::Slice SteppedPrograms::run_one_at_a_time(double seconds) {
                     rule.seconds.value_or(ample_seconds));
     }
     // The first side finds out how many steps fit, and a far slower second one is cut short.
-    slice[side] = worker.sample(batch, count, count == most_step_samples ? seconds : 4 * seconds);
+    const bool is_first = std::ranges::all_of(slice, &std::vector<Sample>::empty);
+    for (const double end = turn_.testbed.now() + (is_first ? seconds : 4 * seconds);;) {
+      const std::uint64_t wanted =
+          std::min<std::uint64_t>(count - slice[side].size(), most_step_samples);
+      const std::vector<Sample> more = worker.sample(batch, wanted, end - turn_.testbed.now());
+      slice[side].insert(slice[side].end(), more.begin(), more.end());
+      if (more.size() < wanted || slice[side].size() == count) break;
+    }
     worker.finish();
     count = slice[side].size();
     if (count == 0) return {};
@@ -110,6 +120,15 @@ SteppedPrograms::Slice SteppedPrograms::run_one_at_a_time(double seconds) {
     samples.erase(samples.begin(), samples.begin() + usual_warm_up_steps);
   }
   return slice;
+}
+
+void SteppedPrograms::note_unequal_lengths(bool head_is_shorter) {
+  const std::size_t side = head_is_shorter ? 1 : 0;
+  const double steps = workers_[side]->facts().steps;
+  // A few steps at the end may go untimed.
+  if (workers_[1 - side]->facts().steps <= steps + 1) return;
+  trial_.notes.insert(std::string("the ") + (head_is_shorter ? "head" : "base") +
+                      " ended after fewer steps than the other side, and only those are compared");
 }
 
 double SteppedPrograms::start_up_seconds() const {

@@ -32,6 +32,7 @@ class SteppedPrograms {
  private:
   Worker& launch(std::size_t side);
   void start(std::size_t side);
+  void note_unequal_lengths(bool head_is_shorter);
   void choose_batch(const std::vector<Sample>& samples);
 
   Turn& turn_;

@@ -20,16 +20,11 @@ constexpr std::size_t fewest_slices = 3;
 // A long pair stops once this many points show a large slowdown.
 constexpr std::size_t enough_late_points = 30;
 
-// A hook may put one side's files in the place of the other's.
-bool has_hooks(const TrialSide& side) {
-  const CasePlan& plan = *side.plan;
-  return !plan.before.empty() || !plan.before_each.empty() || !plan.after.empty();
-}
-
 class StepsSource final : public Source {
  public:
   explicit StepsSource(Turn& turn) : turn_(turn), trial_(*turn.batch.front()) {
-    trial_.one_at_a_time |= trial_.is_alone() || std::ranges::any_of(trial_.sides, has_hooks);
+    for (const TrialSide& side : trial_.sides)
+      trial_.one_at_a_time |= trial_.is_alone() || has_hooks(*side.plan);
   }
 
   void measure_round() override {
@@ -42,6 +37,7 @@ class StepsSource final : public Source {
                                ? trial.rule->long_pair_seconds(trial, HUGE_VAL)
                                : 2 * policy::longest_run_of_steps_seconds;
     add_long_pairs(trial, verdict.threshold, [&] {
+      turn_.announce_long_pair(trial, seconds);
       LongRun run;
       if (!trial.one_at_a_time) {
         at_once([&] {

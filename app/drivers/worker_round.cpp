@@ -23,6 +23,8 @@ ProcessRun finish_process(Turn& turn, TrialSide& side, Worker& worker, const Sam
   Case& measured = side.measured;
   if (measured.processes.empty()) {
     measured.environment.merge(turn.testbed.libraries_of(*side.plan, worker));
+    side.python = turn.testbed.python_of(*side.plan, worker);
+    side.steps_an_optimizer = worker.facts().steps_an_optimizer;
   }
   worker.finish();
   record_facts(measured, worker.facts());
@@ -49,6 +51,9 @@ ProcessRun take_samples(Trial& trial, std::size_t side, Worker& worker, Sampled&
 void sample_in_one_stretch(Turn& turn, Trial& trial, std::size_t side, Worker& worker) {
   const CasePlan& plan = turn.enter(trial, side);
   worker.start();
+  if (trial.rounds == 0 && std::holds_alternative<CommandWorkload>(plan.workload)) {
+    worker.look_for_python();
+  }
   const std::optional<Sampled> fixed = fixed_samples_of(worker);
   const Sampled sampled = fixed ? *fixed
                                 : sample_process(source_of(worker, plan, turn.testbed), plan.warmup,

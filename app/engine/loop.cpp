@@ -38,6 +38,9 @@ class Loop {
         first.driver->batches_of ? 0 : first.evidence.spent_seconds + first.rule->turn_seconds();
     Turn turn(testbed_, metric_, batch);
     turn.last_entered = last_entered_;
+    turn.announce_long_pair = [&](const Trial& trial, double seconds) {
+      observer_.before_long_pair(trial, seconds);
+    };
     turn.attempt(batch, [&] {
       turn.without_charge([&] { observer_.before_turn(batch); });
       const std::unique_ptr<Source> source = first.driver->open(turn);

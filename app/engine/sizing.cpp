@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reports/compare/policy.hpp"
 #include "reports/stats/descriptive.hpp"
 
 namespace slowdiff {
@@ -157,6 +158,11 @@ bool works_on_one_thread(const Sample& total) {
 
 Sampled warm_up(const SampleSource& source, const Warmup& rule, double seconds) {
   const Sample first_call = source.take(1, 1, 0).front();
+  // A process keeps nothing, so one run of a command has warmed nearly all that another would.
+  if (!source.can_batch && first_call.wall >= policy::slow_command_seconds && !rule.calls &&
+      !rule.seconds) {
+    return {.first_call = first_call, .settled = true};
+  }
   return Warmer(source, seconds, first_call, {.first_call = first_call}).run(rule);
 }
 

@@ -18,6 +18,7 @@ class StoppingRule {
   virtual std::optional<CaseDiff> verdict(const Trial& /*trial*/) const { return std::nullopt; }
   virtual void restart() {}
 
+  virtual double threshold() const { return 0; }
   virtual double budget_seconds() const = 0;
   // How long a process is to sample the case.
   virtual double round_seconds() const = 0;
@@ -57,6 +58,7 @@ class SequentialTest final : public StoppingRule {
   bool has_enough(const Trial& trial) override;
   std::optional<CaseDiff> verdict(const Trial& trial) const override;
   void restart() override { referee_ = fresh_referee_; }
+  double threshold() const override { return referee_.threshold(); }
   double budget_seconds() const override { return referee_.budget_seconds(); }
   double round_seconds() const override;
   double turn_seconds() const override { return 0.5; }

@@ -56,6 +56,10 @@ class Testbed {
   virtual std::unique_ptr<Worker> launch(Plans plans) = 0;
   // What a worker that is alive, and has run the case, has loaded.
   virtual Environment libraries_of(const CasePlan& plan, const Worker& worker) = 0;
+  // The interpreter of Python among its processes, or "".
+  virtual std::string python_of(const CasePlan& plan, const Worker& worker) = 0;
+  // Runs a command once, and says whether it left the rest of the machine alone.
+  virtual bool only_computes(const CasePlan& plan) = 0;
   // Runs the benchmarks that `selectors` choose from the suite of `plan`, in one fresh process.
   virtual HarnessOutput run_harness(const CasePlan& plan, std::span<const Argv> selectors,
                                     const Effort& effort, std::optional<int> cpu) = 0;

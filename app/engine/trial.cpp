@@ -98,6 +98,14 @@ void Trial::add_round(std::span<const ProcessRun> runs, const Metric& metric,
   evidence.samples_per_side += std::min(values[0].size(), values[1].size());
 }
 
+void Trial::add_pair(const Pair& pair) {
+  ++rounds;
+  last_side_.reset();
+  evidence.pairs.push_back(pair);
+  evidence.undisturbed_pairs.push_back(pair);
+  ++evidence.samples_per_side;
+}
+
 void Trial::restart() {
   evidence = {};
   has_restarted = true;

@@ -34,6 +34,18 @@ struct TrialSide {
   std::size_t sample_count = 0;
   // Notes that are reworded as the count in them grows, by their subject.
   std::map<std::string, std::string> clock_notes;
+  std::uint64_t peak_memory_bytes = 0;
+  std::vector<std::string> output_digests;
+  std::string python;  // the interpreter that it was seen to run
+  bool steps_an_optimizer = false;
+};
+
+// See runs_in_turns.hpp.
+struct RunsInTurns {
+  enum class State { untried, taken, refused };
+  State state = State::untried;
+  std::set<std::size_t> pairs;    // their indices in the evidence
+  std::vector<double> stretches;  // the base's time in turns, over that of a whole run
 };
 
 // One case, on each of its sides: one for `run`, and the base and the head for `ab`.
@@ -59,6 +71,8 @@ class Trial {
   // Counts a round in which each side gave one of `runs`, and pairs them.
   void add_round(std::span<const ProcessRun> runs, const Metric& metric,
                  const PairDraft& draft = {});
+  // Counts a round that gave only a ratio.
+  void add_pair(const Pair& pair);
   // Drops all that was measured. Its budget starts again.
   void restart();
 
@@ -82,7 +96,8 @@ class Trial {
   std::optional<Effort> effort;  // of a harness, once a first pair has sized it
   std::uint64_t steps_per_sample = 1;
   bool one_at_a_time = false;  // its sides cannot be alive together
-  int failed_traces = 0;       // in a row
+  RunsInTurns in_turns;
+  int failed_traces = 0;  // in a row
 
  private:
   std::optional<std::size_t> last_side_;

@@ -38,6 +38,7 @@ class Turn {
   Testbed& testbed;
   const Metric& metric;
   const Batch batch;
+  std::function<void(const Trial&, double seconds)> announce_long_pair;
   std::size_t last_entered = 0;  // in this turn, or else in the one before
 
  private:

@@ -7,7 +7,6 @@
 #include <cctype>
 
 #include "app/passes/benchmark_probe.hpp"
-#include "app/passes/probe_pass.hpp"
 #include "app/passes/trace_pass.hpp"
 #include "app/suites/suite.hpp"
 #include "app/workers/executor.hpp"
@@ -32,6 +31,8 @@ struct PassContext {
   const PassOptions& options;
   GpuStatus& gpu;
   Case& measured;
+  const std::vector<pid_t>& servers;
+  std::optional<ProbePass>& probes;
 
   // Its harness is told how many iterations to run, where a worker marks its timed regions.
   bool is_benchmark() const {
@@ -48,7 +49,7 @@ struct PassContext {
             .seconds_per_call = measured.seconds->median,
             .timeout_seconds = timeout_of(subject.plan),
             .folder = subject.plan.cwd,
-            .servers = subject.servers};
+            .servers = servers};
   }
 };
 
@@ -60,15 +61,17 @@ void take_profile(const PassContext& pass) {
   const CasePlan& plan = pass.subject.plan;
   const double seconds =
       std::clamp(plan.budget_seconds.value_or(policy::stored_budget_seconds) / 5, 0.05, 0.6);
-  pass.is_benchmark() ? probe_benchmark(plan, seconds, pass.subject.pace, pass.measured)
-                      : probe_pass(pass.target(), seconds, pass.measured);
+  if (pass.is_benchmark()) return probe_benchmark(plan, seconds, pass.subject.pace, pass.measured);
+  if (!pass.probes.emplace(pass.target(), seconds, pass.subject.lead, pass.measured).advance()) {
+    pass.probes.reset();
+  }
 }
 
 bool needs_trace(const PassContext& pass) {
-  if (pass.options.trace_dir || pass.options.times_kernels ||
-      !pass.measured.processes.back().launch_samples.empty()) {
-    return true;
-  }
+  if (pass.options.trace_dir || pass.options.times_kernels) return true;
+  // PyTorch's profiler has seen the same work, and its operators too.
+  if (pass.measured.gpu && pass.measured.gpu->has_device_events) return false;
+  if (!pass.measured.processes.back().launch_samples.empty()) return true;
   // Whether a user's program uses the GPU shows only in a trace.
   return pass.options.explain &&
          (pass.times_only_the_gpu() ||
@@ -101,21 +104,22 @@ void GpuStatus::require_for(const CasePlan& plan) {
   throw CaseEnded{Status::skipped, get().reason};
 }
 
-void run_extra_passes(const PassSubject& subject, const PassOptions& options, GpuStatus& gpu,
-                      Case& measured) {
-  const Suite* suite = suite_of(subject.plan);
+bool ExtraPasses::advance(const std::vector<pid_t>& servers) {
+  if (probes_) return probes_->advance();
+  const Suite* suite = suite_of(subject_.plan);
   const bool is_whole =
       suite != nullptr && suite->traits().driven == SuiteTraits::Driven::as_a_whole;
-  if (is_whole || !measured.seconds) {
-    if (options.explain)
-      measured.unavailable["stacks"] =
+  if (is_whole || !measured_.seconds) {
+    if (options_.explain)
+      measured_.unavailable["stacks"] =
           "this harness cannot be told to run one benchmark alone, for a probe to watch";
-    return;
+    return false;
   }
-  const PassContext context{subject, options, gpu, measured};
+  const PassContext context{subject_, options_, gpu_, measured_, servers, probes_};
   for (const Pass& pass : passes) {
     if (pass.is_needed(context)) pass.take(context);
   }
+  return probes_.has_value();
 }
 
 }  // namespace slowdiff

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "app/passes/probe_pass.hpp"
 #include "app/workers/gpu_check.hpp"
 #include "reports/model/report.hpp"
 #include "scenarios/scenario.hpp"
@@ -33,15 +34,29 @@ class GpuStatus {
 // One side of a case that has been timed.
 struct PassSubject {
   const CasePlan& plan;
-  std::vector<pid_t> servers;      // what its `before` left running
   std::string label;               // tells the timelines of a pair's sides apart
   double pace = 0;                 // the time per call of the slowest side
   std::uint64_t calls_before = 0;  // to make before any is watched
+  std::optional<ProbeLead> lead;
 };
 
 // The probe pass and the trace pass. Each has a process of its own, so that no timed sample carries
 // a probe.
-void run_extra_passes(const PassSubject& subject, const PassOptions& options, GpuStatus& gpu,
-                      Case& measured);
+class ExtraPasses {
+ public:
+  ExtraPasses(PassSubject subject, const PassOptions& options, GpuStatus& gpu, Case& measured)
+      : subject_(std::move(subject)), options_(options), gpu_(gpu), measured_(measured) {}
+
+  // Takes them all, or with a lead the next few. Returns whether any is left. `servers` are what
+  // the case's `before` left running.
+  bool advance(const std::vector<pid_t>& servers);
+
+ private:
+  PassSubject subject_;
+  const PassOptions& options_;
+  GpuStatus& gpu_;
+  Case& measured_;
+  std::optional<ProbePass> probes_;
+};
 
 }  // namespace slowdiff

@@ -58,7 +58,9 @@ void run_pass(ProbeTarget target, const std::optional<std::string>& timeline_pat
   if (uses_gpu && !traced.gpu->has_device_events) {
     measured.unavailable["gpu"] = why_no_gpu_work(recorded);
   }
-  if (traced.seconds) measured.gpu = std::move(traced.gpu);
+  if (traced.seconds && (!measured.gpu || traced.gpu->has_device_events)) {
+    measured.gpu = std::move(traced.gpu);
+  }
   if (uses_gpu) measured.environment.merge(report.environment);
 }
 

@@ -9,6 +9,8 @@
 #include "probes/environment/libraries.hpp"
 #include "probes/environment/machine.hpp"
 #include "probes/process/clock.hpp"
+#include "probes/stacks/python_probe.hpp"
+#include "probes/syscalls/outside_effects.hpp"
 
 namespace slowdiff {
 
@@ -45,6 +47,16 @@ std::unique_ptr<Worker> LocalTestbed::launch(Plans plans) {
 
 Environment LocalTestbed::libraries_of(const CasePlan& plan, const Worker& worker) {
   return describe_libraries(executor_for(plan)->code_files(worker.facts().pid));
+}
+
+std::string LocalTestbed::python_of(const CasePlan& plan, const Worker& worker) {
+  const std::vector<std::string> files = executor_for(plan)->code_files(worker.facts().pid);
+  return python_among({files.begin(), files.end()});
+}
+
+bool LocalTestbed::only_computes(const CasePlan& plan) {
+  return slowdiff::only_computes(
+      {.worker = executor_for(plan)->recipe(), .timeout_seconds = timeout_of(plan)});
 }
 
 HarnessOutput LocalTestbed::run_harness(const CasePlan& plan, std::span<const Argv> selectors,

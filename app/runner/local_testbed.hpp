@@ -18,6 +18,8 @@ class LocalTestbed final : public Testbed {
   void prepare(const CasePlan& plan, Case& measured) override { hooks.enter(plan, measured); }
   std::unique_ptr<Worker> launch(Plans plans) override;
   Environment libraries_of(const CasePlan& plan, const Worker& worker) override;
+  std::string python_of(const CasePlan& plan, const Worker& worker) override;
+  bool only_computes(const CasePlan& plan) override;
   HarnessOutput run_harness(const CasePlan& plan, std::span<const Argv> selectors,
                             const Effort& effort, std::optional<int> cpu) override;
   KernelTimes time_kernels(const CasePlan& plan, std::uint64_t calls_per_sample,

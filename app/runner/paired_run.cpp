@@ -9,9 +9,12 @@
 #include "app/engine/record.hpp"
 #include "app/engine/stopping_rule.hpp"
 #include "app/runner/session.hpp"
+#include "app/runner/slow_probes.hpp"
 #include "app/sources/read_sources.hpp"
 #include "app/workers/executor.hpp"
 #include "probes/process/standard_input.hpp"
+#include "reports/model/names.hpp"
+#include "support/units.hpp"
 
 namespace slowdiff {
 namespace {
@@ -28,6 +31,22 @@ const char* words_for(Doubt doubt) {
       break;
   }
   return "";
+}
+
+std::string pairs_so_far(const Trial& trial) {
+  const std::vector<Pair>& pairs = trial.evidence.best_pairs();
+  if (pairs.empty()) return "warming up, and a first pair";
+  return fmt::format("{} {}, {} so far", pairs.size(), pairs.size() == 1 ? "pair" : "pairs",
+                     format_change(typical_ratio(pairs, 1, Looks::once).ratio));
+}
+
+std::string verdicts_in_words(const std::vector<CaseDiff>& changed) {
+  if (changed.size() == 1) {
+    return fmt::format("{}: {} in {} pairs", name_of(changed[0].verdict),
+                       format_change(*changed[0].ratio), changed[0].pairs.value_or(0));
+  }
+  const auto slower = std::ranges::count(changed, Verdict::slower, &CaseDiff::verdict);
+  return fmt::format("{} slower and {} faster", slower, std::ssize(changed) - slower);
 }
 
 // Cases that only one side has are listed, and not run.
@@ -92,15 +111,36 @@ class PairedRun final : public Session {
                                 current.plan().id, words_for(referee.doubt()),
                                 referee.limit_seconds()));
     }
-    double seconds_left = 0;
-    for (const Trial& trial : trials_) {
-      const double limit = tests_[index_of(trial)].referee().limit_seconds();
-      if (!trial.is_done) seconds_left += std::max(0.0, limit - trial.evidence.spent_seconds);
+    // Working the estimate out takes longer than a quick pair.
+    if (testbed_.now() >= next_estimate_) {
+      double seconds_left = 0;
+      for (const Trial& trial : trials_) {
+        if (!trial.is_done)
+          seconds_left += tests_[index_of(trial)].referee().seconds_left(trial.evidence);
+      }
+      progress_.show(fmt::format("{}: {}", pairs_so_far(current), current.plan().id),
+                     current.rounds > 0 ? std::optional(seconds_left) : std::nullopt);
+      next_estimate_ = testbed_.now() + 0.2;
     }
-    progress_.show(
-        fmt::format("pair {} of {}", current.evidence.pairs.size() + 1, current.plan().id),
-        seconds_left > 0 ? std::optional(seconds_left) : std::nullopt);
     Session::before_turn(batch);
+  }
+
+  void before_long_pair(const Trial& trial, double seconds) override {
+    progress_.show(fmt::format("{}; one pair runs on: {}", pairs_so_far(trial), trial.plan().id),
+                   seconds);
+  }
+
+  void before_probes() override {
+    std::vector<CaseDiff> changed;
+    for (const Trial& trial : trials_) {
+      const std::optional<CaseDiff> verdict = trial.rule->verdict(trial);
+      if (verdict && (verdict->verdict == Verdict::slower || verdict->verdict == Verdict::faster)) {
+        changed.push_back(*verdict);
+      }
+    }
+    if (passes_.explain && !changed.empty()) {
+      progress_.say(verdicts_in_words(changed) + "; looking for the cause");
+    }
   }
 
   void probe(Trial& trial) override {
@@ -109,12 +149,22 @@ class PairedRun final : public Session {
     const bool needs_trace =
         passes_.trace_dir || (metric_.is(Metric::Kind::kernel) && !trial.metric_is_paired);
     if (!needs_trace && (is_same || !passes_.explain)) return;
-    progress_.show("probing " + trial.plan().id);
-    run_passes(trial);
-    if (!executor_for(trial.plan())->is_users_code()) return;
-    TrialSide &base = trial.sides[0], &head = trial.sides[1];
-    read_sources(base.measured, head.measured, {base.plan->cwd, head.plan->cwd},
-                 passes_.quotes_source);
+    const std::optional<ProbeLead> lead =
+        verdict ? lead_of(trial, *verdict, metric_) : std::nullopt;
+    const auto show = [&] {
+      progress_.show("probing " + trial.plan().id,
+                     lead ? std::optional(2 * trial.evidence.seconds_per_pair()) : std::nullopt);
+    };
+    show();
+    run_passes(trial, lead, [&] {
+      TrialSide &base = trial.sides[0], &head = trial.sides[1];
+      if (executor_for(trial.plan())->is_users_code()) {
+        read_sources(base.measured, head.measured, {base.plan->cwd, head.plan->cwd},
+                     passes_.quotes_source);
+      }
+      show();
+      return !lead || needs_no_more_probes(trial, *verdict, compare_);
+    });
   }
 
   static std::optional<CaseDiff> verdict_with_notes(const Trial& trial) {
@@ -134,6 +184,7 @@ class PairedRun final : public Session {
   const CompareOptions& compare_;
   std::deque<SequentialTest> tests_;
   std::vector<Doubt> said_doubts_;
+  double next_estimate_ = 0;
 };
 
 }  // namespace

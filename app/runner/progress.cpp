@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <cstdlib>
+#include <utility>
 
 #include "probes/process/clock.hpp"
 #include "support/descriptor.hpp"
@@ -17,9 +19,9 @@
 namespace slowdiff {
 namespace {
 
-std::string time_left_text(double seconds) {
-  if (seconds < 90) return fmt::format("{:.0f} s left", std::ceil(seconds));
-  return fmt::format("{:.0f} min left", std::ceil(seconds / 60));
+std::string clock_text(double seconds) {
+  if (seconds < 100) return fmt::format("{:.0f} s", seconds);
+  return fmt::format("{:.0f} min", seconds / 60);
 }
 
 std::string shown(const std::string& text) {
@@ -27,7 +29,7 @@ std::string shown(const std::string& text) {
 }
 
 std::string bar(double share) {
-  constexpr int width = 12;
+  constexpr int width = 8;
   std::string text;
   for (int i = 0; i < width; ++i) text += i < std::lround(share * width) ? "█" : "░";
   return text;
@@ -41,29 +43,59 @@ Progress::Progress()
       last_shown_(start_) {}
 
 Progress::~Progress() {
-  clear();
+  {
+    const std::lock_guard lock(mutex_);
+    is_ending_ = true;
+    clear();
+  }
+  ending_.notify_one();
+  if (clock_.joinable()) clock_.join();
 }
 
 void Progress::show(const std::string& activity, std::optional<double> seconds_left) {
-  const double now = monotonic_seconds();
+  const std::lock_guard lock(mutex_);
+  activity_ = shown(activity);
+  end_ = seconds_left ? std::optional(monotonic_seconds() + *seconds_left) : std::nullopt;
+  if (!clock_.joinable()) clock_ = std::thread([this] { keep_time(); });
+  draw();
+}
+
+void Progress::rest() {
+  const std::lock_guard lock(mutex_);
+  activity_.clear();
+  clear();
+}
+
+void Progress::keep_time() {
+  std::unique_lock lock(mutex_);
+  while (!ending_.wait_for(lock, std::chrono::seconds(1), [&] { return is_ending_; })) draw();
+}
+
+void Progress::draw() {
+  const double now = monotonic_seconds(), spent = now - start_;
   // Drawing wakes the terminal, which competes with what is measured.
   const bool is_due = on_terminal_ ? !drawn_ || now - last_shown_ > 0.2 : now - last_shown_ > 10;
-  if (!is_due) return;
+  if (!is_due || activity_.empty()) return;
   last_shown_ = now;
 
-  std::string line = seconds_left ? time_left_text(*seconds_left) + "  " : "";
+  // An estimate that has run out says nothing.
+  const bool has_estimate = end_ && *end_ > now;
+  std::string line = clock_text(spent);
+  if (has_estimate) line += ", about " + clock_text(std::ceil(*end_ - now)) + " left";
+  line += "  ";
   if (!on_terminal_) {
-    write_all(STDERR_FILENO, line + shown(activity) + "\n");
+    write_all(STDERR_FILENO, line + activity_ + "\n");
     return;
   }
-  if (seconds_left) line = bar((now - start_) / (now - start_ + *seconds_left + 1e-3)) + " " + line;
+  if (has_estimate) line = bar(spent / (*end_ - start_)) + " " + line;
   const int room = terminal_columns(STDERR_FILENO) - 1 - static_cast<int>(display_width(line));
-  if (room >= 10) line += shorten(shown(activity), static_cast<std::size_t>(room));
+  if (room >= 10) line += shorten(activity_, static_cast<std::size_t>(room));
   write_all(STDERR_FILENO, "\r" + line + "\x1b[K");
   drawn_ = true;
 }
 
 void Progress::say(const std::string& line) {
+  const std::lock_guard lock(mutex_);
   clear();
   write_all(STDERR_FILENO, shown(line) + "\n");
 }

@@ -1,10 +1,13 @@
 #include "app/runner/session.hpp"
 
 #include <algorithm>
+#include <deque>
+#include <utility>
 
 #include "app/drivers/drivers.hpp"
 #include "app/engine/record.hpp"
 #include "probes/process/interrupt.hpp"
+#include "reports/compare/policy.hpp"
 
 namespace slowdiff {
 
@@ -19,6 +22,7 @@ bool Session::measure_and_probe() {
     end_cases_without_gpu();
     appoint_rules();
     measure(trials_, metric_, testbed_, *this);
+    before_probes();
     for (Trial& trial : trials_) {
       if (trial.is_running()) probe(trial);
     }
@@ -26,6 +30,7 @@ bool Session::measure_and_probe() {
     is_whole = false;
   }
   watch_.reset();
+  progress_.rest();
   testbed_.hooks.leave_all();
   for (Trial& trial : trials_) {
     for (TrialSide& side : trial.sides) {
@@ -48,7 +53,8 @@ void Session::end_cases_without_gpu() {
   }
 }
 
-void Session::run_passes(Trial& trial) {
+void Session::run_passes(Trial& trial, const std::optional<ProbeLead>& lead,
+                         const std::function<bool()>& is_enough) {
   const bool asks_for_passes =
       passes_.explain || passes_.trace_dir || metric_.is(Metric::Kind::kernel);
   double pace = 0;
@@ -56,19 +62,39 @@ void Session::run_passes(Trial& trial) {
     summarize(side.measured);
     if (side.measured.seconds) pace = std::max(pace, side.measured.seconds->median);
   }
-  for (std::size_t side = 0; side < trial.sides.size() && trial.is_running(); ++side) {
-    const CasePlan& plan = *trial.sides[side].plan;
-    Case& measured = trial.sides[side].measured;
-    const char* label = side == 0 ? "base" : "head";
-    try {
-      if (asks_for_passes) testbed_.prepare(plan, measured);
-      run_extra_passes({plan, testbed_.hooks.servers_of(plan), trial.is_alone() ? "" : label, pace,
-                        trial.calls_before_probes},
-                       passes_, gpu_, measured);
-    } catch (const CaseEnded& ending) {
-      record_ending(measured, ending);
+  std::deque<ExtraPasses> sides;
+  for (bool has_more = true; has_more && trial.is_running();) {
+    for (std::size_t side = 0; side < trial.sides.size() && trial.is_running(); ++side) {
+      const CasePlan& plan = *trial.sides[side].plan;
+      Case& measured = trial.sides[side].measured;
+      const char* label = trial.is_alone() ? "" : side == 0 ? "base" : "head";
+      if (side == sides.size()) {
+        sides.emplace_back(PassSubject{plan, label, pace, trial.calls_before_probes, lead}, passes_,
+                           gpu_, measured);
+      }
+      try {
+        if (asks_for_passes) testbed_.prepare(plan, measured);
+        has_more = sides[side].advance(testbed_.hooks.servers_of(plan));
+      } catch (const CaseEnded& ending) {
+        record_ending(measured, ending);
+      }
     }
+    if (trial.is_running() && is_enough && is_enough()) return;
   }
+}
+
+void Session::suggest_steps(Trial& trial) {
+  TrialSide& side = trial.sides.back();
+  const auto& processes = side.measured.processes;
+  if (!std::exchange(side.steps_an_optimizer, false) || processes.empty() ||
+      processes[0].first_call < policy::slow_command_seconds) {
+    return;
+  }
+  const std::string hint =
+      "this command steps a PyTorch optimizer; --steps optimizer times its steps, which is quicker";
+  progress_.say_once("Hint: " + hint + ".");
+  side.measured.notes.push_back(hint);
+  trial.notes.insert(hint);
 }
 
 void Session::before_turn(Batch batch) {
@@ -83,6 +109,7 @@ void Session::after_turn(Batch batch) {
     watch_->warn(batch.front()->sides.back().measured, progress_);
   }
   watch_.reset();
+  suggest_steps(*batch.front());
 }
 
 }  // namespace slowdiff

@@ -21,8 +21,11 @@ class Session : public TurnObserver {
   bool measure_and_probe();
   // Gives each trial its rule, once it is known which of them can run.
   virtual void appoint_rules() = 0;
+  virtual void before_probes() {}
   virtual void probe(Trial& trial) = 0;
-  void run_passes(Trial& trial);
+  // With a lead, probes are taken one at a time, until `is_enough` says so.
+  void run_passes(Trial& trial, const std::optional<ProbeLead>& lead = std::nullopt,
+                  const std::function<bool()>& is_enough = {});
 
   void before_turn(Batch batch) override;
   void after_turn(Batch batch) override;
@@ -38,6 +41,7 @@ class Session : public TurnObserver {
 
  private:
   void end_cases_without_gpu();
+  void suggest_steps(Trial& trial);
 
   std::optional<HarnessWatch> watch_;
 };

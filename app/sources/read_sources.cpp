@@ -139,6 +139,7 @@ void read_sources(Case& base, Case& head, const std::array<std::string, 2>& fold
   reader.parse_python();
   reader.hand_over(may_be_quoted);
   const std::string why = why_unread(*profiles[1]);
+  head.unavailable.erase("source");
   if (!why.empty()) head.unavailable["source"] = why;
 }
 

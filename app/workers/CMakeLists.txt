@@ -3,7 +3,8 @@
 add_executable(slowdiff-worker native/main.cpp native/host.cpp protocol/serve.cpp)
 target_link_libraries(slowdiff-worker PRIVATE probes_process slowdiff_plugin ${CMAKE_DL_LIBS})
 
-add_executable(slowdiff-stepper stepper/main.cpp stepper/stepped_program.cpp protocol/serve.cpp)
+add_executable(slowdiff-stepper stepper/main.cpp stepper/stepped_program.cpp launcher/shell_log.cpp
+               protocol/serve.cpp)
 target_link_libraries(slowdiff-stepper PRIVATE probes_process util)
 
 # Never sanitised: it shares its memory with the child that it starts.
@@ -24,6 +25,7 @@ target_link_options(shell_watch PRIVATE -fno-sanitize=all LINKER:--as-needed)
 set_target_properties(shell_watch PROPERTIES PREFIX "" LINKER_LANGUAGE C
                       LIBRARY_OUTPUT_DIRECTORY ${SLOWDIFF_MODULE_DIR})
 add_dependencies(slowdiff-launcher shell_watch)
+add_dependencies(slowdiff-stepper shell_watch)
 
 set_target_properties(slowdiff-worker slowdiff-stepper slowdiff-launcher PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${SLOWDIFF_MODULE_DIR})
@@ -53,5 +55,5 @@ foreach(file IN LISTS python_files)
 endforeach()
 install(FILES ${python_files} DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR}/python)
 # In a folder of its own, which goes on a program's PYTHONPATH.
-configure_file(python/steps/sitecustomize.py ${SLOWDIFF_MODULE_DIR}/python/steps/sitecustomize.py COPYONLY)
-install(FILES python/steps/sitecustomize.py DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR}/python/steps)
+configure_file(python/hook/sitecustomize.py ${SLOWDIFF_MODULE_DIR}/python/hook/sitecustomize.py COPYONLY)
+install(FILES python/hook/sitecustomize.py DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR}/python/hook)

@@ -14,6 +14,8 @@
 namespace slowdiff {
 namespace {
 
+constexpr const char* nvtx_module = "trace_nvtx.so";
+
 std::string required_module(const std::string& name) {
   if (const auto path = find_module(name)) return *path;
   throw CaseEnded{Status::failed, "slowdiff's own " + name +
@@ -30,7 +32,8 @@ std::string command_requests(const ProcessSpec& command, const Argv& before_each
   Message variables;
   for (const auto& [name, value] : command.env) variables.push_back(name + "=" + value);
   return request("cwd", {command.cwd}) + request("variables", variables) +
-         request("command", command.argv) + request("before_each", before_each);
+         request("command", command.argv) + request("before_each", before_each) +
+         request("hook", {required_module("python/hook")});
 }
 
 WorkerRecipe launcher_recipe(std::string requests) {
@@ -114,11 +117,16 @@ class StepsExecutor final : public Executor {
 
   WorkerRecipe recipe() const override {
     const Argv& argv = std::get<CommandWorkload>(plan_.workload).argv;
-    const std::string& pattern = plan_.steps->pattern;
+    const StepMarks& steps = *plan_.steps;
+    const bool by_range = steps.kind == "nvtx";
+    if (by_range && !find_module(nvtx_module)) {
+      throw CaseEnded{Status::failed,
+                      "this slowdiff was built without NVTX's headers; build it with them"};
+    }
     return {.process = {.argv = {required_module("slowdiff-stepper")}},
             .requests = command_requests({argv, plan_.cwd, plan_.env}, plan_.before_each) +
-                        (pattern.empty() ? request("optimizer", {required_module("python/steps")})
-                                         : request("lines", {pattern})),
+                        request("steps", {steps.kind, steps.name}) +
+                        (by_range ? request("nvtx", {required_module(nvtx_module)}) : ""),
             .scope = Scope::lasting_child};
   }
 

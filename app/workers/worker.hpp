@@ -25,6 +25,9 @@ struct WorkerFacts {
   // The samples that `start` has taken, of a workload that says how often it may run.
   std::uint64_t fixed_samples = 0;
   double steps = 0;  // that a program has taken, timed or not
+  std::string output_digest;
+  std::string python;  // the interpreter that a command ran
+  bool steps_an_optimizer = false;
 };
 
 // What runs a workload, as a driver sees it. Methods throw CaseEnded or Interrupted.
@@ -40,8 +43,9 @@ class Worker {
   // Up to `count` samples of `calls` calls; at least one, and no new one after `seconds`.
   // A program that is measured by its steps gives none once it has ended.
   virtual std::vector<Sample> sample(std::uint64_t calls, std::uint64_t count, double seconds) = 0;
-  // Runs a command once, untimed. Gives a digest of its standard output, less the path `checkout`.
-  virtual std::string digest_output(const std::string& checkout) = 0;
+  // One sample of the chosen slot's command and one of the other's, which ran at once on one CPU.
+  // Empty if either failed.
+  virtual std::vector<Sample> sample_in_turns() = 0;
   // Verifies the result and tears the workload down.
   virtual void finish() = 0;
 
@@ -54,6 +58,10 @@ class Worker {
   // These take effect with the next request.
   virtual void choose_slot(std::size_t slot) = 0;
   virtual void move_to_cpu(int cpu) = 0;
+  // These hold for the next run of a command, and add to the facts. The path `checkout` is left out
+  // of a digest.
+  virtual void digest_next_output(const std::string& checkout) = 0;
+  virtual void look_for_python() = 0;
 
   virtual const WorkerFacts& facts() const = 0;
 };

@@ -65,11 +65,6 @@ std::vector<Sample> WorkerProcess::sample(std::uint64_t calls, std::uint64_t cou
   return samples;
 }
 
-std::string WorkerProcess::digest_output(const std::string& checkout) {
-  ask({"output", checkout});
-  return output_digest_;
-}
-
 void WorkerProcess::finish() {
   if (scope_ != Scope::children) {
     // Before verification, whose memory is no part of the workload's.
@@ -102,6 +97,16 @@ void WorkerProcess::choose_slot(std::size_t slot) {
 
 void WorkerProcess::move_to_cpu(int cpu) {
   unsent_ += encode_message({"move", std::to_string(cpu)});
+}
+
+void WorkerProcess::digest_next_output(const std::string& checkout) {
+  unsent_ += encode_message({"digest", checkout});
+}
+
+void WorkerProcess::look_for_python() {
+  facts_.python.clear();
+  facts_.steps_an_optimizer = false;
+  unsent_ += encode_message({"signs"});
 }
 
 void WorkerProcess::start_commands_on(int cpu) {
@@ -181,7 +186,9 @@ void WorkerProcess::take_note(const Message& reply) {
   }
   if (verb == "pid") facts_.pid = static_cast<pid_t>(number_at(reply, 1));
   if (verb == "peak") facts_.peak_memory_bytes = static_cast<std::uint64_t>(number_at(reply, 1));
-  if (verb == "output") output_digest_ = subject;
+  if (verb == "output") facts_.output_digest = subject;
+  if (verb == "sign" && subject == "optimizer") facts_.steps_an_optimizer = true;
+  if (verb == "sign" && subject.starts_with("python ")) facts_.python = subject.substr(7);
   if (verb == "timing") {
     facts_.own_clock = subject == "1";
     facts_.fixed_samples = static_cast<std::uint64_t>(number_at(reply, 2));

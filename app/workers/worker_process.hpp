@@ -17,13 +17,15 @@ class WorkerProcess final : public Worker {
   void await_ready() override;
   void start() override;
   std::vector<Sample> sample(std::uint64_t calls, std::uint64_t count, double seconds) override;
-  std::string digest_output(const std::string& checkout) override;
+  std::vector<Sample> sample_in_turns() override { return ask({"turns"}); }
   void finish() override;
   bool is_alive() const override { return is_alive_; }
   void dismiss() override;
   void await_exit() override;
   void choose_slot(std::size_t slot) override;
   void move_to_cpu(int cpu) override;
+  void digest_next_output(const std::string& checkout) override;
+  void look_for_python() override;
   const WorkerFacts& facts() const override { return facts_; }
 
   void start_commands_on(int cpu);
@@ -42,7 +44,7 @@ class WorkerProcess final : public Worker {
   Scope scope_;
   bool serves_several_;
   bool is_alive_ = true;
-  std::string unsent_, received_, output_digest_;
+  std::string unsent_, received_;
   std::optional<ExitStatus> command_status_;
   WorkerFacts facts_;
 };

@@ -57,7 +57,7 @@ ProbedProcess::ProbedProcess(const ProbeTarget& target, const ProbeLimits& limit
     : timeout_seconds_(target.timeout_seconds + limits.seconds +
                        static_cast<double>(target.calls_before) * target.seconds_per_call) {
   const Descriptor requests = make_memory_file(
-      target.worker.requests + start_requests(target) +
+      target.worker.requests + start_requests(target) + target.before_regions +
       encode_message({"probe", std::to_string(std::min(target.calls_per_region, limits.calls)),
                       number_word(limits.seconds), std::to_string(limits.calls)}));
   ProcessSpec spec = target.worker.process;

@@ -43,6 +43,7 @@ struct ProbeTarget {
   WorkerRecipe worker;
   std::uint64_t calls_per_region = 1;
   std::uint64_t calls_before = 0;  // unwatched, to reach the calls that are slow
+  std::string before_regions;      // more requests
   double seconds_per_call = 0;     // as timed, without probes
   double timeout_seconds = 60;
   std::string folder;          // where the workload runs

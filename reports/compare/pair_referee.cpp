@@ -40,6 +40,13 @@ bool leans_slower(const PairedEvidence& evidence, const PairedRule& rule) {
          worsening(total_ratio(pairs), rule) > margin;
 }
 
+// A side that has only ever run after the other may be slow for that reason.
+bool may_trust_a_few_pairs(const PairedEvidence& evidence) {
+  const auto& [base, head] = evidence.sides;
+  const SideEvidence& slower = total_ratio(evidence.pairs) > 1 ? head : base;
+  return !slower.after_itself.empty() || slower.after_other.empty();
+}
+
 bool holds_the_threshold(const CaseDiff& diff, const PairedRule& rule) {
   const double edge = worsening(1 + rule.threshold, rule);
   return diff.interval && diff.interval->low <= edge && edge <= diff.interval->high;
@@ -78,8 +85,41 @@ double PairReferee::long_pair_seconds(const PairedEvidence& evidence, double cal
   return std::max(least, std::min(most, policy::long_pair_calls * call_seconds));
 }
 
+// An interval narrows with the root of the pairs, until it fits between estimate and threshold.
+double PairReferee::seconds_left(const PairedEvidence& evidence) const {
+  const auto& pairs = evidence.best_pairs();
+  if (pairs.empty()) return std::max(0.0, limit_seconds_ - evidence.spent_seconds);
+  const auto count = static_cast<double>(pairs.size());
+  const double per_pair = evidence.seconds_per_pair();
+  auto wanted = static_cast<double>(least_pairs_);
+  double limit = std::max(limit_seconds_, wanted * per_pair);
+  if (pairs.size() > 1) {
+    const RatioEstimate estimate = steady_ratio(pairs, 0.3, policy::deviation_in_turns);
+    const double change = std::abs(std::log(estimate.ratio));
+    const double room = std::max(std::abs(change - std::log1p(rule_.threshold)), 1e-4);
+    const double reach = 4 * std::log(estimate.interval->high / estimate.ratio) / room;
+    const bool is_large = change > policy::least_large_change;
+    wanted = std::max(count * reach * reach, is_large ? 4 : wanted);
+    if (change < std::log1p(rule_.threshold)) {
+      wanted = std::max(wanted, count * policy::samples_before_same /
+                                    static_cast<double>(evidence.samples_per_side));
+    }
+    if (!is_budget_given_ && leans_slower(evidence, rule_)) {
+      limit = std::max(
+          limit, std::min(policy::extended_pairs * per_pair, policy::longest_extension_seconds));
+    }
+  }
+  return std::max(per_pair, std::min(wanted * per_pair, limit) - evidence.spent_seconds);
+}
+
 std::optional<CaseDiff> PairReferee::decide(const PairedEvidence& evidence) {
   const std::size_t count = evidence.pairs.size();
+  if (evidence.spent_seconds >= budget_seconds_ && may_trust_a_few_pairs(evidence)) {
+    auto large = by_best_times(evidence, rule_, [&](const auto& pairs) {
+      return judge_large_change(pairs, evidence.first_runs, rule_);
+    });
+    if (large) return large;
+  }
   const bool is_due = evidence.spent_seconds >= limit_seconds_ && count >= least_pairs_;
   if (!is_due && count < next_look_) return std::nullopt;
   // Any number of looks is valid; spacing them only saves sorting.

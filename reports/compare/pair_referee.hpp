@@ -26,6 +26,9 @@ class PairReferee {
 
   // How long a long pair may take, if a call of each side takes `call_seconds` together.
   double long_pair_seconds(const PairedEvidence& evidence, double call_seconds) const;
+  // A guess, for showing progress.
+  double seconds_left(const PairedEvidence& evidence) const;
+  double threshold() const { return rule_.threshold; }
   double budget_seconds() const { return budget_seconds_; }
   double limit_seconds() const { return limit_seconds_; }  // the budget, or its extension
   Doubt doubt() const { return doubt_; }

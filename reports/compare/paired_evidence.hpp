@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "reports/model/diff.hpp"
@@ -30,6 +31,7 @@ struct PairedEvidence {
   // The same, less the time that other programs took. That is known only for the calling thread,
   // so these count only if both sides do all their work on it.
   std::vector<Pair> undisturbed_pairs;
+  std::optional<Pair> first_runs;  // of two commands; cold, so they can only bear the pairs out
   bool works_on_one_thread = false;
   std::array<SideEvidence, 2> sides;
   std::vector<double> loads;  // of the machine, between turns, if a safeguard needs them

@@ -147,6 +147,26 @@ CaseDiff judge_finally(std::span<const Pair> pairs, const PairedRule& rule, doub
   return diff;
 }
 
+std::optional<CaseDiff> judge_large_change(std::span<const Pair> pairs,
+                                           const std::optional<Pair>& witness,
+                                           const PairedRule& rule) {
+  const double error = per_case(policy::large_change_error, rule);
+  const auto fewest = static_cast<std::size_t>(std::ceil(-std::log2(error) / 2));
+  std::vector<Pair> all(pairs.begin(), pairs.end());
+  if (witness && all.size() + 1 == fewest) all.push_back(*witness);
+  if (all.size() < fewest || all.size() > policy::most_pairs_for_large_change) return std::nullopt;
+
+  const RatioEstimate estimate = steady_ratio(all, error, policy::least_pair_deviation);
+  CaseDiff diff = judged(pairs, rule, false, true);
+  diff.interval = estimate.interval;
+  diff.resolution = resolution_of(*diff.interval);
+  diff.verdict =
+      verdict_of(*diff.ratio, diff.interval, {rule.threshold, rule.lower_is_better, true});
+  const double large = std::log1p(std::max(policy::least_large_change, 2 * rule.threshold));
+  if (!is_change(diff) || std::abs(std::log(*diff.ratio)) < large) return std::nullopt;
+  return diff;
+}
+
 std::size_t fewest_pairs(const PairedRule& rule) {
   return pairs_for_interval(per_case(policy::typical_final_error, rule));
 }

@@ -27,4 +27,10 @@ CaseDiff judge_finally(std::span<const Pair> pairs, const PairedRule& rule, doub
 // With fewer than this, judge_finally can only say "inconclusive".
 std::size_t fewest_pairs(const PairedRule& rule);
 
+// For a few slow pairs: absent unless they show a large and steady change. `witness` counts as one
+// more, if that helps.
+std::optional<CaseDiff> judge_large_change(std::span<const Pair> pairs,
+                                           const std::optional<Pair>& witness,
+                                           const PairedRule& rule);
+
 }  // namespace slowdiff

@@ -27,7 +27,15 @@ inline constexpr double mean_early_error = 0.006;
 // Past the budget, each look at the final interval is another chance of a false alarm.
 inline constexpr double error_share_past_budget = 0.2;
 
+// A sign test needs seven pairs. Once the budget is spent, a change this large is also shown by a t
+// interval of fewer, with this error at each look. Noise that has just two levels mimics it in a
+// quarter of the pairs at most, so there must be enough to make that as unlikely.
+inline constexpr double least_large_change = 0.1, large_change_error = 0.004;
+inline constexpr double least_pair_deviation = 0.015;  // a few pairs can agree better by chance
+inline constexpr std::size_t most_pairs_for_large_change = 12;
+
 inline constexpr double budget_seconds = 10;
+inline constexpr double slow_command_seconds = 1;
 // A suite has many benchmarks, and a pair of one takes milliseconds.
 inline constexpr double benchmark_budget_seconds = 5;
 
@@ -67,6 +75,14 @@ inline constexpr double most_forgiven_hand_overs = 3;
 // in 32 times, which only costs more measuring. Fewer suffice where they differ widely.
 inline constexpr std::size_t pairs_to_disagree = 6, pairs_to_disagree_widely = 3;
 inline constexpr double wide_disagreement_factor = 2;
+
+// Commands take turns within a run once so many whole pairs scatter more than turns would.
+inline constexpr std::size_t whole_pairs_before_turns = 6, pairs_per_whole_pair = 8;
+inline constexpr double deviation_in_turns = 0.005;
+inline constexpr double shortest_run_in_turns_seconds = 0.05;  // some ten time slices
+inline constexpr double most_waits_in_turns = 8;               // starting and ending take a few
+inline constexpr double most_stretch_in_turns = 1.3;           // shared caches cost xz 15%
+inline constexpr double error_of_whole_runs = 0.04;            // which six pairs can reach
 
 // A long pair aims at this many calls, within these shares of the budget. Training that slows
 // part-way through has mostly done so by then.

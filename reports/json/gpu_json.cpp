@@ -52,6 +52,7 @@ void describe(Codec& codec, WorkTotal& total) {
   codec.field("operator", total.origin.op);
   codec.field("shapes", total.origin.shapes);
   codec.field("types", total.origin.types);
+  codec.field("strides", total.origin.strides);
   codec.field("forward_operator", total.origin.forward_op);
   codec.field("range", total.origin.range);
   codec.field("module", total.origin.module);

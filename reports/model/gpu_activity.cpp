@@ -10,9 +10,9 @@ namespace slowdiff {
 std::vector<NamedTotal> operator_totals(const GpuActivity& gpu) {
   std::map<std::string, NamedTotal> by_name;
   for (const WorkTotal& row : gpu.work) {
-    if (row.kind > WorkKind::memset) continue;
+    if (row.kind > WorkKind::memset && row.kind != WorkKind::host_operator) continue;
     NamedTotal& total = by_name[matching_name(row.origin.op_or_range())];
-    total.count += row.count;
+    total.count += row.kind == WorkKind::host_operator ? row.calls : row.count;
     total.seconds += row.seconds;
   }
   if (by_name.size() == by_name.count("")) return {};

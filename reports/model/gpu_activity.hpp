@@ -90,7 +90,7 @@ struct RankActivity {
 };
 
 // Time on the GPU by operator, longest first; empty if no work has one. `count` is its kernels,
-// copies and memsets.
+// copies and memsets. For a trace without a GPU, they are the operators' own time and calls.
 std::vector<NamedTotal> operator_totals(const GpuActivity& gpu);
 
 }  // namespace slowdiff

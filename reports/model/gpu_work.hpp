@@ -30,6 +30,7 @@ struct KernelLaunch {
 struct Origin {
   std::string op;             // a framework's operator
   std::string shapes, types;  // of its inputs: "[[64, 768], [768]]", "float"
+  std::string strides;        // on the host, of the first input that is not contiguous
   std::string forward_op;     // of a backward operator, whose module and source are that one's
   std::string range;          // the innermost annotation, where there is no operator
   std::string module;         // the innermost two: "Attention_3/Linear_12"
@@ -39,12 +40,12 @@ struct Origin {
   const std::string& op_or_range() const { return op.empty() ? range : op; }
 };
 
-enum class WorkKind : std::uint8_t { kernel, copy, memset, sync, allocation, idle };
+enum class WorkKind : std::uint8_t { kernel, copy, memset, sync, allocation, idle, host_operator };
 
 // All that the steps did of one name, origin and launch.
 struct WorkTotal {
   WorkKind kind = WorkKind::kernel;
-  std::string name;  // for idle time, what the GPU waited for
+  std::string name;  // for idle time, what the GPU waited for; on the host, the innermost operator
   Origin origin;
   std::optional<KernelLaunch> launch;
   bool in_graph = false;  // replayed by a CUDA graph

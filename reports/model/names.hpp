@@ -17,14 +17,14 @@ inline constexpr std::array finding_names{
     "hot_function",   "hot_function", "environment",      "tail",      "changed_code",
     "unexplained",    "gpu_kernel",   "gpu_transfer",     "gpu_sync",  "gpu_idle",
     "gpu_collective", "cliff",        "scaling",          "crossover", "cold_start",
-    "launch_bound",   "noise",        "incomplete_trace", "onset"};
+    "launch_bound",   "noise",        "incomplete_trace", "onset",     "operator"};
 static_assert(finding_names.size() == static_cast<std::size_t>(FindingKind::foreign));
 
 inline constexpr std::array spent_names{"user",       "syscall", "wait",
                                         "page_fault", "python",  "python_wall"};
 
-inline constexpr std::array work_kind_names{"kernel", "copy",       "memset",
-                                            "sync",   "allocation", "idle"};
+inline constexpr std::array work_kind_names{"kernel",     "copy", "memset",  "sync",
+                                            "allocation", "idle", "operator"};
 
 inline std::string kind_of(const Finding& found) {
   return found.kind == FindingKind::foreign ? found.stored_kind

@@ -25,6 +25,11 @@ std::string Place::python_frame() const {
   return function + " (" + file_name(file) + ")";
 }
 
+bool is_framework_file(const std::string& file) {
+  constexpr std::string_view frameworks[] = {"torch", "triton", "functorch", "jax", "jaxlib"};
+  return std::ranges::count(frameworks, file.substr(0, file.find_first_of("/."))) > 0;
+}
+
 std::vector<PlacedStack> merged(std::vector<PlacedStack> stacks) {
   const auto key = [](const PlacedStack& one) {
     return std::tie(one.spent, one.syscall, one.frames);
@@ -47,7 +52,9 @@ std::vector<Site> sites_of(const std::vector<PlacedStack>& stacks) {
   std::map<std::tuple<Spent, std::string, Place, std::string>, double> amounts;
   for (const PlacedStack& stack : stacks) {
     const auto own =
-        std::ranges::find_if(stack.frames.rbegin(), stack.frames.rend(), &PlacedFrame::is_users);
+        std::find_if(stack.frames.rbegin(), stack.frames.rend(), [&](const PlacedFrame& frame) {
+          return frame.is_users && !(is_python(stack.spent) && is_framework_file(frame.place.file));
+        });
     if (own == stack.frames.rend()) continue;
     const Place& leaf = stack.frames.back().place;
     const std::string name = is_python(stack.spent) ? leaf.python_frame() : leaf.function;

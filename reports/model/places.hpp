@@ -55,6 +55,10 @@ inline bool is_python(Spent spent) {
   return spent == Spent::python || spent == Spent::python_wall;
 }
 
+// Whether it is a file of PyTorch or JAX, through which all of a model's time passes. `file` is as
+// in a Place.
+bool is_framework_file(const std::string& file);
+
 // Adds up equal stacks, and drops those that come to nothing.
 std::vector<PlacedStack> merged(std::vector<PlacedStack> stacks);
 

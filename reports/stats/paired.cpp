@@ -80,6 +80,18 @@ RatioEstimate typical_ratio(std::span<const Pair> pairs, double error, Looks loo
   return estimate;
 }
 
+RatioEstimate steady_ratio(std::span<const Pair> pairs, double error, double least_deviation) {
+  std::vector<double> logs;
+  logs.reserve(pairs.size());
+  for (const Pair& pair : pairs) logs.push_back(std::log(pair.head / pair.base));
+  const auto count = static_cast<double>(logs.size());
+  const double ratio = std::exp(mean(logs));
+  const double reach =
+      std::exp(student_quantile(1 - error / 2, count - 1) *
+               std::max(standard_deviation(logs), least_deviation) / std::sqrt(count));
+  return {ratio, Interval{ratio / reach, ratio * reach}};
+}
+
 RatioEstimate mean_ratio(std::span<const Pair> pairs, double error, Looks looks) {
   double base = 0, head = 0, base_squares = 0, head_squares = 0, products = 0;
   for (const Pair& pair : levelled(pairs)) {

@@ -29,6 +29,10 @@ enum class Looks {
 // and any drift. It misses with probability `error` at most.
 RatioEstimate typical_ratio(std::span<const Pair> pairs, double error, Looks looks);
 
+// The geometric mean of two or more pairs' ratios, with Student's interval. Their deviation counts
+// as at least `least_deviation`, on a log scale.
+RatioEstimate steady_ratio(std::span<const Pair> pairs, double error, double least_deviation);
+
 // The ratio of the two totals, which occasional slow runs move. The sum is normalised by its own
 // squares, so that heavy tails widen the interval instead of breaking it.
 RatioEstimate mean_ratio(std::span<const Pair> pairs, double error, Looks looks);

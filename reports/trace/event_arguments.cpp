@@ -45,6 +45,23 @@ std::string types_of(const Value& types) {
   return join(distinct, ", ");
 }
 
+// Of the first tensor that is not contiguous, or "".
+std::string odd_strides(const Value& shapes, const Value& strides) {
+  for (std::size_t i = 0; i < std::min(shapes.items().size(), strides.items().size()); ++i) {
+    const std::vector<Value>&sizes = shapes.items()[i].items(), &steps = strides.items()[i].items();
+    std::uint64_t dense = 1;
+    for (std::size_t axis = sizes.size(); sizes.size() == steps.size() && axis-- > 0;) {
+      if (count_of(sizes[axis]) > 1 && count_of(steps[axis]) != dense) {
+        std::string text;
+        append_dimensions(strides.items()[i], text);
+        return text;
+      }
+      dense *= count_of(sizes[axis]);
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
 const Value& member(const Value& object, std::string_view key) {
@@ -81,7 +98,8 @@ void read_operator_arguments(const Value& args, TraceEvent& event, Trace& trace)
   if (!dimensions) return;
   std::string shapes = dimensions->text();
   if (shapes.empty()) append_dimensions(*dimensions, shapes);
-  event.detail = trace.inputs_id({shapes, types_of(member(args, "Input type"))});
+  event.detail = trace.inputs_id({shapes, types_of(member(args, "Input type")),
+                                  odd_strides(*dimensions, member(args, "Input Strides"))});
 }
 
 void read_kernel_arguments(const Value& args, TraceEvent& event, Trace& trace) {

@@ -86,6 +86,7 @@ class HostTime {
         queued_(trace.names.id(idle_with_work_queued)) {}
 
   void fill(GpuActivity& activity) {
+    counts_operators_ = !activity.has_device_events;
     split_by_thread();
     if (activity.has_device_events) find_gaps();
     // A helper thread, such as autograd's, has no range open while it waits for the main one.
@@ -122,6 +123,10 @@ class HostTime {
         threads_[track].is_helper = is_helper;
       }
       if (is_counted(event, is_helper)) ranges_.add(event);
+      if (counts_operators_ && event.kind == EventKind::operation &&
+          windows_.contains(event.start_ns)) {
+        work_.add_operator(index);
+      }
       if (is_helper && event.kind == EventKind::operation)
         helpers_work_.add({event.start_ns, event.end_ns});
       if (is_api_call(event.kind)) {
@@ -178,6 +183,9 @@ class HostTime {
         ranges_[innermost->name].self_ns += static_cast<double>(
             stretch.duration_ns() - (may_wait ? helpers_work_.overlap_ns(stretch) : 0));
       }
+      if (counts_operators_ && innermost && innermost->kind == EventKind::operation) {
+        work_.add_operator_time(index, windows_.overlap_ns(stretch));
+      }
       while (first != thread.waits.end() && first->end_ns <= stretch.start_ns) ++first;
       for (auto wait = first; wait != thread.waits.end() && wait->start_ns < stretch.end_ns;
            ++wait) {
@@ -201,6 +209,7 @@ class HostTime {
   WorkTally& work_;
   const std::uint32_t unmarked_, queued_;
 
+  bool counts_operators_ = false;
   std::map<std::uint32_t, Thread> threads_;  // by track
   std::optional<std::uint32_t> main_track_;
   std::vector<const TraceEvent*> syncs_;  // by their ends

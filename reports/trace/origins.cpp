@@ -82,7 +82,10 @@ class Origins::Builder {
   void enter_operator(const TraceEvent& event, Role role, HostContext& context) {
     context.op = event.name;
     context.inputs = event.detail;
-    if (role == Role::pytorch_op && context.called_op == 0) context.called_op = event.name;
+    if (role == Role::pytorch_op && context.called_op == 0) {
+      context.called_op = event.name;
+      context.called_inputs = event.detail;
+    }
     if (role != Role::backward || event.sequence == 0) return;
     // An extension's forward pass is not recorded, so its number leads to some earlier operator.
     if (trace_.names[event.name].find("CppNode<") != std::string::npos) return;

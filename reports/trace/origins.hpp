@@ -10,7 +10,8 @@ namespace slowdiff {
 // What a thread was in, as ids of the trace's names and inputs; 0 where it was in none.
 struct HostContext {
   std::uint32_t op = 0, inputs = 0, forward_op = 0;
-  std::uint32_t called_op = 0;  // the outermost of PyTorch's, which is the one that Python called
+  // The outermost of PyTorch's, which is the one that Python called.
+  std::uint32_t called_op = 0, called_inputs = 0;
   std::uint32_t range = 0, module = 0, outer_module = 0, frame = 0;
 
   auto operator<=>(const HostContext&) const = default;

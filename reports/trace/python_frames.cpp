@@ -12,7 +12,6 @@ namespace {
 // of the standard library. Those are left out that users name their own files after, as profile.py.
 // clang-format off
 constexpr std::string_view not_the_users[] = {
-    "torch", "triton", "functorch", "jax", "jaxlib",
     "_collections_abc", "_weakrefset", "abc", "argparse", "asyncio", "bisect", "codecs", "collections",
     "concurrent", "contextlib", "copy", "copyreg", "ctypes", "dataclasses", "enum", "functools",
     "genericpath", "gzip", "heapq", "importlib", "inspect", "json", "linecache", "logging",
@@ -48,9 +47,11 @@ std::optional<Place> users_place(std::string_view frame) {
     if (const auto at = file.rfind(root); at != file.npos) file.erase(0, at + root.size());
   }
   const bool is_generated =
-      (file.starts_with('<') && !file.starts_with("<ipython")) || contains(file, "torchinductor_");
+      (file.starts_with('<') && !file.starts_with("<ipython") && file != "<stmt>") ||
+      contains(file, "torchinductor_");
   const std::string top = file.substr(0, file.find_first_of("/."));
-  if (is_generated || contains(file, "/lib/python") || std::ranges::count(not_the_users, top) > 0 ||
+  if (is_generated || is_framework_file(file) || contains(file, "/lib/python") ||
+      std::ranges::count(not_the_users, top) > 0 ||
       (is_xlas && std::ranges::count(files_of_jax, top) > 0)) {
     return std::nullopt;
   }

@@ -55,14 +55,15 @@ std::uint32_t Trace::inputs_id(OperatorInputs inputs) {
   if (key.size() > longest_inputs) key.replace(longest_inputs, key.npos, "…");
   key += track_separator;
   key += inputs.types.substr(0, longest_inputs);
+  key += track_separator;
+  key += inputs.strides.substr(0, longest_inputs);
   return inputs_.id(key);
 }
 
 OperatorInputs Trace::inputs(std::uint32_t id) const {
   if (id == NameTable::overflow) return {};
-  const std::string_view key = inputs_[id];
-  const auto separator = key.find(track_separator);
-  return {key.substr(0, separator), key.substr(separator + 1)};
+  const std::vector<std::string_view> parts = split(inputs_[id], track_separator);
+  return parts.size() == 3 ? OperatorInputs{parts[0], parts[1], parts[2]} : OperatorInputs{};
 }
 
 std::uint32_t Trace::kernel_detail_id(const KernelDetail& detail) {

@@ -84,7 +84,7 @@ struct Track {
 };
 
 struct OperatorInputs {
-  std::string_view shapes, types;
+  std::string_view shapes, types, strides;
 };
 
 struct KernelDetail {

@@ -84,6 +84,14 @@ std::optional<TraceEvent> started(const Value& source, EventKind kind, Trace& tr
   TraceEvent event{.start_ns = *start_ns, .kind = kind};
   const std::string& name = member(source, "name").text();
   const Value& args = member(source, "args");
+  // Our own recordings mark the user's lines and modules with ranges.
+  constexpr std::string_view line_prefix = "line: ";
+  const bool is_line = name.starts_with(line_prefix);
+  if (kind == EventKind::annotation && (is_line || name.starts_with("nn.Module: "))) {
+    event.kind = EventKind::python_function;
+    event.name = trace.names.id(std::string_view(name).substr(is_line ? line_prefix.size() : 0));
+    return event;
+  }
   if (kind == EventKind::annotation) {
     trace.name_range(name, event);
     read_xla_arguments(args, event, trace);
@@ -119,6 +127,10 @@ void read_header(const Value& top, Trace& trace) {
   for (const char* field : {"backend", "world_size", "nccl_version"}) {
     const std::string text = argument_text(member(member(top, "distributedInfo"), field));
     if (!text.empty()) trace.environment[std::string("distributed.") + field] = text;
+  }
+
+  for (const char* key : {"torch.threads", "torch.interop_threads"}) {
+    if (const Value* count = top.find(key)) trace.environment[key] = argument_text(*count);
   }
 
   const Value& ours = member(top, "slowdiff");

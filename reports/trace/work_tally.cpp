@@ -91,6 +91,32 @@ void WorkTally::add_idle(std::uint32_t label, std::uint32_t event, std::int64_t 
       static_cast<double>(ns);
 }
 
+// As a GPU's kernels do, the operators that do the work count for the one that Python called.
+WorkTally::Sum& WorkTally::operator_sum(std::uint32_t event) {
+  Key key{.kind = WorkKind::host_operator,
+          .name = trace_.events[event].name,
+          .context = origins_.context_of(event)};
+  if (key.context.called_op != 0) {
+    key.context.op = key.context.called_op;
+    key.context.inputs = key.context.called_inputs;
+  }
+  return sums_[key];
+}
+
+void WorkTally::add_operator(std::uint32_t event) {
+  const TraceEvent& call = trace_.events[event];
+  Sum& sum = operator_sum(event);
+  ++sum.count;
+  std::int64_t& until_ns = called_until_ns_.try_emplace(call.track, INT64_MIN).first->second;
+  if (call.start_ns < until_ns) return;
+  ++sum.calls;
+  if (origins_.context_of(event).called_op != 0) until_ns = call.end_ns;
+}
+
+void WorkTally::add_operator_time(std::uint32_t event, std::int64_t ns) {
+  if (ns > 0) operator_sum(event).ns += static_cast<double>(ns);
+}
+
 WorkTotal WorkTally::total_of(const Key& key, const Sum& sum) const {
   WorkTotal total{.kind = key.kind,
                   .name = stable_name(trace_.names[key.name]),
@@ -100,6 +126,8 @@ WorkTotal WorkTally::total_of(const Key& key, const Sum& sum) const {
                   .count = sum.count,
                   .calls = sum.calls,
                   .seconds = to_seconds(sum.ns)};
+  if (key.kind == WorkKind::host_operator)
+    total.origin.strides = trace_.inputs(key.context.inputs).strides;
   if (!total.launch) return total;
   const auto device = trace_.device_limits.find(std::string(trace_.track(key.stream).process));
   if (device == trace_.device_limits.end()) return total;

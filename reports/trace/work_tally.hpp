@@ -21,6 +21,10 @@ class WorkTally {
   // The GPU waited for `label` while `event` was the innermost of its thread.
   void add_idle(std::uint32_t label, std::uint32_t event, std::int64_t ns);
 
+  // For a trace without a GPU. Give it each operator's event in order, and then their own time.
+  void add_operator(std::uint32_t event);
+  void add_operator_time(std::uint32_t event, std::int64_t ns);
+
   std::vector<WorkTotal> ranked() const;
 
  private:
@@ -38,12 +42,14 @@ class WorkTally {
 
   void add_work(const TraceEvent& work, std::vector<bool>& counted_calls);
   void add_call(const TraceEvent& call, std::uint32_t index, WorkKind kind);
+  Sum& operator_sum(std::uint32_t event);
   WorkTotal total_of(const Key& key, const Sum& sum) const;
 
   const Trace& trace_;
   const Launches& launches_;
   const Origins origins_;
   std::map<Key, Sum> sums_;
+  std::map<std::uint32_t, std::int64_t> called_until_ns_;  // by track
 };
 
 }  // namespace slowdiff

@@ -68,7 +68,8 @@ class Machine final : public Testbed {
     if (sides == 1) {
       rules_.push_back(std::make_unique<ProcessQuota>(trial.plan()));
     } else {
-      rules_.push_back(std::make_unique<SequentialTest>(trial.plan(), PairedRule{}));
+      rules_.push_back(
+          std::make_unique<SequentialTest>(trial.plan(), PairedRule{.threshold = threshold}));
     }
     trial.rule = rules_.back().get();
     return trial;
@@ -88,7 +89,10 @@ class Machine final : public Testbed {
   Program program;
   std::mt19937 random;
   double load = 1, free_memory = 8e9;
-  bool own_clock = false;
+  bool own_clock = false, commands_only_compute = false;
+  std::array<double, 2> stretch_in_turns{1, 1};
+  double threshold = 0.05;
+  int pairs_in_turns = 0;
   Metric metric;
   std::vector<Trial> trials;
   double seconds = 0;
@@ -116,10 +120,20 @@ class Machine final : public Testbed {
       for (Sample& sample : samples) sample.run_queue *= facts_.own_clock ? 0 : 1;
       return samples;
     }
-    std::string digest_output(const std::string&) override {
-      machine_.sample(*plans_.at(at_), 1, 1, 0);
-      return "same";
+    // Both meet the same noise, and no wait for a CPU counts.
+    std::vector<Sample> sample_in_turns() override {
+      ++machine_.pairs_in_turns;
+      const std::mt19937 noise = machine_.random;
+      std::vector<Sample> samples;
+      for (const std::size_t slot : {at_, 1 - at_}) {
+        machine_.random = noise;
+        samples.push_back(machine_.sample(*plans_.at(slot), 1, 1, 0)[0]);
+        samples.back().cpu *= machine_.stretch_in_turns[slot];
+      }
+      return samples;
     }
+    void digest_next_output(const std::string&) override {}
+    void look_for_python() override {}
     void finish() override {}
     bool is_alive() const override { return true; }
     void dismiss() override {}
@@ -185,6 +199,8 @@ class Machine final : public Testbed {
   double free_memory_bytes() const override { return free_memory; }
   void prepare(const CasePlan&, Case&) override {}
   Environment libraries_of(const CasePlan&, const Worker&) override { return {}; }
+  std::string python_of(const CasePlan&, const Worker&) override { return ""; }
+  bool only_computes(const CasePlan&) override { return commands_only_compute; }
 
   std::unique_ptr<Worker> launch(Plans plans) override {
     start_process();

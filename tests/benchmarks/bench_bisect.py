@@ -1,9 +1,8 @@
 """`bisect` on 64 commits, of which one adds 15% and one does not build."""
 
-import subprocess
 import time
 
-from harness import print_table, scratch, slowdiff_json
+from harness import git_in, print_table, scratch, slowdiff_json
 from noise import CONDITIONS, calibrate, condition
 
 COMMITS, BROKEN, CULPRIT = 64, 32, 41  # the broken one is the first that a search tries
@@ -17,10 +16,7 @@ int main(void) {{
 
 
 def make_repository(folder, steps):
-    def git(*words):
-        who = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
-        return subprocess.check_output(["git", *who, *words], cwd=folder, text=True).strip()
-
+    git = git_in(folder)
     git("init", "-q")
     hashes = []
     for number in range(COMMITS):

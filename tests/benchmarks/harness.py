@@ -33,6 +33,14 @@ def scratch():
         yield Path(folder)
 
 
+def git_in(folder):
+    def git(*words):
+        who = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+        return subprocess.check_output(["git", *who, *words], cwd=folder, text=True).strip()
+
+    return git
+
+
 def print_table(header, rows):
     cells = [[str(cell) for cell in row] for row in [header, *rows]]
     widths = [max(map(len, column)) for column in zip(*cells)]

@@ -140,7 +140,7 @@ def test_wrong_use_is_refused(slowdiff):
     def error(*args):
         return slowdiff("run", *args, exits=2).stderr
 
-    assert "optimizer, or line:" in error("--steps=lines", "--", "true")
+    assert "optimizer, line:" in error("--steps=lines", "--", "true")
     assert "no regular expression" in error("--steps=line:(", "--", "true")
     assert "needs a command" in error("--steps=optimizer", "overhead")
     assert "leave out the steps" in error("--steps=optimizer", "--suite=go", "--", "true")

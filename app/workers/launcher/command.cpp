@@ -21,29 +21,17 @@
 namespace slowdiff {
 namespace {
 
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-void set_variable(std::vector<std::string>& environment, const std::string& variable) {
-  const std::string prefix = variable.substr(0, variable.find('=') + 1);
-  std::erase_if(environment, [&](const std::string& other) { return other.starts_with(prefix); });
-  environment.push_back(variable);
-}
-
 std::string required_program(const std::string& name, const std::string& cwd,
-                             const std::vector<std::string>& environment) {
-  const char* path = nullptr;
-  for (const std::string& variable : environment) {
-    if (variable.starts_with("PATH=")) path = variable.c_str() + 5;
-  }
-  if (const auto file = find_program(name, cwd, path)) return *file;
+                             const Variables& environment) {
+  if (const auto file = find_program(name, cwd, environment.find("PATH"))) return *file;
   const bool is_beside = access((cwd + "/" + name).c_str(), X_OK) == 0;
   throw Refusal{"fail", "cannot run " + name + ": it is not in PATH" +
                             (is_beside ? "; did you mean ./" + name + "?" : "")};
+}
+
+off_t input_start() {
+  static const off_t start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+  return start;
 }
 
 // Shared with the child, which runs in our memory until its exec.
@@ -105,23 +93,19 @@ void read_until_exit(int pipe, pid_t pid, OutputDigest& digest) {
 }  // namespace
 
 LaunchedCommand::LaunchedCommand(std::vector<std::string> argv, std::string cwd,
-                                 const std::vector<std::string>& variables)
-    : argv_(std::move(argv)), cwd_(std::move(cwd)) {
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    environment_.emplace_back(*variable);
-  }
-  set_variable(environment_, "PWD=" + cwd_);
-  for (const std::string& variable : variables) set_variable(environment_, variable);
-  program_ = required_program(argv_.at(0), cwd_, environment_);
-
-  watched_environment_ = environment_;
+                                 const Variables& variables)
+    : argv_(std::move(argv)),
+      environment_(variables),
+      watched_environment_(variables),
+      cwd_(std::move(cwd)),
+      program_(required_program(argv_.at(0), cwd_, variables)) {
   if (is_watched((program_.starts_with('/') ? program_ : cwd_ + "/" + program_).c_str())) {
     shell_log_.emplace(watched_environment_);
   }
 
   argv_pointers_ = pointers_to(argv_);
-  watched_pointers_ = pointers_to(watched_environment_);
-  environment_pointers_ = pointers_to(environment_);
+  watched_pointers_ = pointers_to(watched_environment_.entries);
+  environment_pointers_ = pointers_to(environment_.entries);
   script_pointers_ = argv_pointers_;
   script_pointers_[0] = program_.data();
   script_pointers_.insert(script_pointers_.begin(), const_cast<char*>("sh"));
@@ -141,15 +125,32 @@ CommandRun LaunchedCommand::run_into(OutputDigest& digest) {
   });
 }
 
+std::array<CommandRun, 2> LaunchedCommand::run_in_turns_with(LaunchedCommand& other) {
+  cpu_set_t allowed, one;
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  CPU_ZERO(&one);
+  CPU_SET(sched_getcpu(), &one);
+  sched_setaffinity(0, sizeof one, &one);
+  std::array<CommandRun, 2> runs;
+  runs[0] = run(true, [&] {
+    // Each reads the input from a position of its own.
+    if (input_start() >= 0) {
+      dup2(Descriptor(open("/proc/self/fd/0", O_RDONLY | O_CLOEXEC)).get(), STDIN_FILENO);
+    }
+    runs[1] = other.run(true);
+  });
+  sched_setaffinity(0, sizeof allowed, &allowed);
+  return runs;
+}
+
 CommandRun LaunchedCommand::launch(bool is_probed, int output,
                                    const std::function<void(pid_t)>& meanwhile) {
-  alignas(16) static std::array<char, 32768> child_stack;
+  alignas(16) std::array<char, 32768> child_stack;
   static const Descriptor own_schedstat(open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC));
   if (chdir(cwd_.c_str()) != 0) {
     throw Refusal{"fail", "cannot enter " + cwd_ + ": " + std::strerror(errno)};
   }
-  static const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
-  lseek(STDIN_FILENO, input_start, SEEK_SET);
+  lseek(STDIN_FILENO, input_start(), SEEK_SET);
   Start start{program_.c_str(),
               argv_pointers_.data(),
               script_pointers_.data(),

@@ -1,8 +1,6 @@
 // Runs commands. It is small and static because a child's peak memory, as the kernel reports it,
 // is never less than that of the process that started it.
 
-#include <sys/wait.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <map>
@@ -12,38 +10,18 @@
 #include "app/workers/launcher/command.hpp"
 #include "app/workers/launcher/marked_output.hpp"
 #include "app/workers/protocol/serve.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
 
 struct Slot {
   std::string cwd;
-  std::vector<std::string> variables;
+  Variables variables{"", {}};
   Message command_words, before_each_words;
   std::optional<MarkedOutput> marked;
   std::optional<LaunchedCommand> command, before_each;
-
-  void append(const std::string& name, const std::string& text) {
-    const char* inherited = std::getenv(name.c_str());
-    std::string variable = name + "=" + (inherited != nullptr ? inherited : "");
-    for (const std::string& given : variables) {
-      if (given.starts_with(name + "=")) variable = given;
-    }
-    variables.push_back(variable + text);
-  }
 };
-
-void check(const CommandRun& run, const std::string& what) {
-  if (run.wait_status == 0 && run.signal_of_part == 0) return;
-  if (run.wait_status == 0) {
-    reply({"exit", "0", std::to_string(run.signal_of_part)});
-    throw Refusal{"fail", "a part of " + what};
-  }
-  const bool killed = WIFSIGNALED(run.wait_status);
-  reply({"exit", std::to_string(killed ? 0 : WEXITSTATUS(run.wait_status)),
-         std::to_string(killed ? WTERMSIG(run.wait_status) : 0)});
-  throw Refusal{"fail", what};
-}
 
 CommandRun run_whole(LaunchedCommand& command, const RegionMarks& marks) {
   if (marks.begin) marks.begin();
@@ -60,11 +38,15 @@ class Launcher final : public RequestHandler {
     if (request[0] == "slot") slot_ = &slots_[words.at(0)];
     if (request[0] == "cpu") cpu_ = std::stoi(words.at(0));
     if (request[0] == "cwd") slot_->cwd = words.at(0);
-    if (request[0] == "variables") slot_->variables = words;
+    if (request[0] == "variables") slot_->variables = {slot_->cwd, words};
     if (request[0] == "command") slot_->command_words = words;
     if (request[0] == "wrap")
       slot_->command_words.insert(slot_->command_words.begin(), words.begin(), words.end());
-    if (request[0] == "append") slot_->append(words.at(0), words.at(1));
+    if (request[0] == "append") slot_->variables.append(words.at(0), words.at(1));
+    if (request[0] == "hook") hook_folder_ = words.at(0);
+    if (request[0] == "record") hook_python(slot_->variables, "SLOWDIFF_RECORD", words.at(0));
+    if (request[0] == "digest") checkout_of_digest_ = words.at(0);
+    if (request[0] == "signs") signs_ = make_memory_file();
     if (request[0] == "before_each") slot_->before_each_words = words;
     if (request[0] == "marks")
       slot_->marked = {words.at(0), words.at(1), std::stoul(words.at(2)), words.at(3)};
@@ -73,18 +55,27 @@ class Launcher final : public RequestHandler {
   void start() override {}
 
   Sample measure(std::uint64_t /*calls*/, const RegionMarks& marks) override {
-    LaunchedCommand& command = next_command();
-    const CommandRun run = marks.begin && slot_->marked ? slot_->marked->run(command, marks)
-                                                        : run_whole(command, marks);
-    check(run, "the command");
+    std::optional<LaunchedCommand> hooked;
+    LaunchedCommand& command = next_command(hooked);
+    const CommandRun run = checkout_of_digest_            ? run_and_digest(command)
+                           : marks.begin && slot_->marked ? slot_->marked->run(command, marks)
+                                                          : run_whole(command, marks);
+    check_ending(run.wait_status, run.signal_of_part, "the command");
+    if (signs_) reply_signs();
     peak_memory_bytes_ = std::max(peak_memory_bytes_, run.peak_memory_bytes);
     return run.sample;
   }
 
-  void observe_output(const std::string& checkout) override {
-    OutputDigest digest(checkout, slot_->cwd);
-    check(next_command().run_into(digest), "the command");
-    reply({"output", digest.finish()});
+  std::vector<Sample> measure_in_turns() override {
+    Slot& other = slots_[slot_ == &slots_["0"] ? "1" : "0"];
+    std::vector<Sample> samples;
+    LaunchedCommand& second = prepared(other.command, other.command_words, other);
+    for (const CommandRun& run :
+         prepared(slot_->command, slot_->command_words, *slot_).run_in_turns_with(second)) {
+      if (run.wait_status != 0) return {};
+      samples.push_back(run.sample);
+    }
+    return samples;
   }
 
   void after_samples() override {
@@ -92,23 +83,52 @@ class Launcher final : public RequestHandler {
   }
 
  private:
-  LaunchedCommand& next_command() {
+  void hook_python(Variables& variables, const char* task, const std::string& path) const {
+    variables.put_first_in_list("PYTHONPATH", hook_folder_);
+    variables.set(task, path);
+  }
+
+  LaunchedCommand& next_command(std::optional<LaunchedCommand>& hooked) {
     if (!slot_->before_each_words.empty()) {
-      check(prepared(slot_->before_each, slot_->before_each_words).run(), "before_each");
+      const CommandRun run = prepared(slot_->before_each, slot_->before_each_words, *slot_).run();
+      check_ending(run.wait_status, run.signal_of_part, "before_each");
     }
-    LaunchedCommand& command = prepared(slot_->command, slot_->command_words);
-    command.first_cpu = cpu_;
-    return command;
+    LaunchedCommand* command = &prepared(slot_->command, slot_->command_words, *slot_);
+    if (signs_) {
+      Variables variables = slot_->variables;
+      hook_python(variables, "SLOWDIFF_SIGNS", path_for_children(signs_));
+      command = &hooked.emplace(slot_->command_words, slot_->cwd, variables);
+    }
+    command->first_cpu = cpu_;
+    return *command;
+  }
+
+  CommandRun run_and_digest(LaunchedCommand& command) {
+    OutputDigest digest(*std::exchange(checkout_of_digest_, std::nullopt), slot_->cwd);
+    const CommandRun run = command.run_into(digest);
+    reply({"output", digest.finish()});
+    return run;
+  }
+
+  void reply_signs() {
+    const std::string text = read_to_end(std::exchange(signs_, {}).get());
+    for (const std::string_view line : split_nonempty(text, '\n'))
+      reply({"sign", std::string(line)});
   }
 
   // Looked up at first use, since a hook may be what makes the program.
-  LaunchedCommand& prepared(std::optional<LaunchedCommand>& command, const Message& words) {
-    return command ? *command : command.emplace(words, slot_->cwd, slot_->variables);
+  static LaunchedCommand& prepared(std::optional<LaunchedCommand>& command, const Message& words,
+                                   const Slot& slot) {
+    return command ? *command : command.emplace(words, slot.cwd, slot.variables);
   }
 
   std::map<std::string, Slot> slots_;
   Slot* slot_ = &slots_["0"];
   std::optional<int> cpu_;
+  std::string hook_folder_;
+  // These two are for the next run alone.
+  std::optional<std::string> checkout_of_digest_;
+  Descriptor signs_;
   std::uint64_t peak_memory_bytes_ = 0;
 };
 

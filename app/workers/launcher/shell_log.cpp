@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <climits>
 
@@ -21,26 +20,16 @@ Descriptor open_library() {
   return Descriptor(open(library.c_str(), O_RDONLY | O_CLOEXEC));
 }
 
-// Unlike the folder that slowdiff is installed in, it has no space or colon to confuse LD_PRELOAD.
-std::string path_of(const Descriptor& file) {
-  return "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(file.get());
-}
-
 }  // namespace
 
-ShellLog::ShellLog(std::vector<std::string>& environment) : library_(open_library()) {
+ShellLog::ShellLog(Variables& environment) : library_(open_library()) {
   if (!library_) {
     throw Refusal{"fail",
                   "slowdiff's own shell_watch.so is missing; build or install slowdiff again"};
   }
-  const auto users = std::ranges::find_if(
-      environment, [](const std::string& entry) { return entry.starts_with("LD_PRELOAD="); });
-  if (users != environment.end()) {
-    *users += ":" + path_of(library_);
-  } else {
-    environment.push_back("LD_PRELOAD=" + path_of(library_));
-  }
-  environment.push_back(shell_log_variable + path_of(log_));
+  const bool has_others = environment.find("LD_PRELOAD") != nullptr;
+  environment.append("LD_PRELOAD", (has_others ? ":" : "") + path_for_children(library_));
+  environment.entries.push_back(shell_log_variable + path_for_children(log_));
 }
 
 int ShellLog::take_fatal_signal() {

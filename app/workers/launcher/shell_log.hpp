@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "support/descriptor.hpp"
+#include "app/workers/launcher/variables.hpp"
 
 namespace slowdiff {
 
@@ -11,7 +11,7 @@ namespace slowdiff {
 class ShellLog {
  public:
   // Adds the variables that load it to `environment`. Throws Refusal if it is not installed.
-  explicit ShellLog(std::vector<std::string>& environment);
+  explicit ShellLog(Variables& environment);
 
   // The signal that killed a part of the command since the last call, or 0.
   int take_fatal_signal();

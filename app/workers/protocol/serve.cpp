@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -47,6 +48,16 @@ void repeat(const std::function<bool()>& measure_and_go_on) {
   }
 }
 
+void reply_samples(const std::vector<Sample>& samples) {
+  for (const Sample& sample : samples) {
+    Message words{"sample"};
+    for (const auto& [name, member] : sample_fields) {
+      words.insert(words.end(), {std::string(name), number_word(sample.*member)});
+    }
+    reply(words);
+  }
+}
+
 // sample CALLS COUNT SECONDS
 void take_samples(RequestHandler& handler, const Message& request) {
   const double deadline = monotonic_seconds() + number_at(request, 3);
@@ -56,13 +67,7 @@ void take_samples(RequestHandler& handler, const Message& request) {
     return samples.size() < count_at(request, 2) && monotonic_seconds() < deadline;
   });
   handler.after_samples();
-  for (const Sample& sample : samples) {
-    Message words{"sample"};
-    for (const auto& [name, member] : sample_fields) {
-      words.insert(words.end(), {std::string(name), number_word(sample.*member)});
-    }
-    reply(words);
-  }
+  reply_samples(samples);
 }
 
 // probe CALLS SECONDS MOST_CALLS
@@ -96,8 +101,10 @@ bool handle(RequestHandler& handler, const Message& request) {
     take_samples(handler, request);
   } else if (verb == "probe") {
     run_regions(handler, request);
-  } else if (verb == "output") {
-    handler.observe_output(request.at(1));
+  } else if (verb == "turns") {
+    reply_samples(handler.measure_in_turns());
+  } else if (verb == "operators") {
+    handler.record_operators(number_at(request, 1));
   } else if (verb == "finish") {
     handler.finish();
   } else if (verb == "move") {
@@ -151,6 +158,18 @@ void move_to(int cpu) {
 
 void reply(const Message& message) {
   queued_replies += encode_message(message);
+}
+
+void check_ending(int wait_status, int signal_of_part, const std::string& what) {
+  if (wait_status == 0 && signal_of_part == 0) return;
+  if (wait_status == 0) {
+    reply({"exit", "0", std::to_string(signal_of_part)});
+    throw Refusal{"fail", "a part of " + what};
+  }
+  const bool killed = WIFSIGNALED(wait_status);
+  reply({"exit", std::to_string(killed ? 0 : WEXITSTATUS(wait_status)),
+         std::to_string(killed ? WTERMSIG(wait_status) : 0)});
+  throw Refusal{"fail", what};
 }
 
 Sample sample_of(const rusage& usage) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "app/workers/protocol/sample.hpp"
 #include "probes/process/message.hpp"
@@ -37,8 +38,10 @@ class RequestHandler {
   virtual Sample measure(std::uint64_t calls, const RegionMarks& marks) = 0;
   // Replies with what the last samples showed besides their times.
   virtual void after_samples() {}
-  // Makes an untimed call, and replies with a digest of what it printed.
-  virtual void observe_output(const std::string& /*checkout*/) {}
+  // Runs the command of the chosen slot and that of the other at once. Empty if one failed.
+  virtual std::vector<Sample> measure_in_turns() { return {}; }
+  // Has PyTorch record the operators of some calls, where the workload has loaded it.
+  virtual void record_operators(double /*seconds*/) {}
   virtual void finish() {}
 };
 
@@ -50,6 +53,9 @@ void move_to(int cpu);
 
 // Queues a reply; it is sent with the answer to the current request.
 void reply(const Message& message);
+
+// Throws Refusal unless a program has ended well, and so has each part of a shell command.
+void check_ending(int wait_status, int signal_of_part, const std::string& what);
 
 // The fields of a Sample that rusage holds.
 Sample sample_of(const rusage& usage);

@@ -19,9 +19,7 @@ SPEED_OPTIONS = [
     "--without-pymalloc",
     "--enable-bolt",
 ]
-CORE_NAME_FUNCTIONS = [
-    f"{prefix}openblas_get_corename{suffix}" for prefix in ("", "scipy_") for suffix in ("", "64_")
-]
+OPENBLAS_SPELLINGS = [(prefix, suffix) for prefix in ("", "scipy_") for suffix in ("", "64_")]
 
 
 def interpreter() -> dict[str, str]:
@@ -75,14 +73,15 @@ def blas() -> dict[str, str]:
     with open("/proc/self/maps", errors="replace") as maps:
         paths = {line[line.find("/") :].rstrip("\n") for line in maps if "openblas" in line}
     for path in sorted(paths):
-        with contextlib.suppress(OSError, ImportError):
+        with contextlib.suppress(OSError, ImportError, AttributeError):
             import ctypes
 
             library = ctypes.CDLL(path)
-            for name in CORE_NAME_FUNCTIONS:
-                if function := getattr(library, name, None):
-                    function.restype = ctypes.c_char_p
-                    return {"blas.kernel": function().decode()}
+            for prefix, suffix in OPENBLAS_SPELLINGS:
+                if kernel := getattr(library, f"{prefix}openblas_get_corename{suffix}", None):
+                    kernel.restype = ctypes.c_char_p
+                    threads = getattr(library, f"{prefix}openblas_get_num_threads{suffix}")
+                    return {"blas.kernel": kernel().decode(), "blas.threads": str(threads())}
     return {}
 
 

@@ -18,8 +18,10 @@ import slowdiff_gpu
 import slowdiff_jax
 import slowdiff_main
 import slowdiff_stacks
+import slowdiff_torch
 
 REQUESTS, REPLIES = 3, 4
+MOST_RECORDED_CALLS = 200
 
 Loop = Callable[[range], None]
 
@@ -108,6 +110,7 @@ class Worker:
         self.meter = Meter()
         self.gpu = slowdiff_gpu.Gpu()
         self.sampler: slowdiff_stacks.Sampler | None = None
+        self.operators_folder = ""
         self.has_run = False
         self.flushes_l2 = False
         self.on_result: Callable[[Any], Any] | None = None
@@ -211,6 +214,20 @@ class Worker:
                 if time.monotonic() >= deadline:
                     break
 
+    def record_operators(self, seconds: float) -> None:
+        if "torch" not in sys.modules:
+            return
+        self.synchronize()
+        recorder = slowdiff_torch.Recorder(self.operators_folder)
+        recorder.start()
+        calls, deadline = 0, time.monotonic() + seconds
+        while calls == 0 or (calls < MOST_RECORDED_CALLS and time.monotonic() < deadline):
+            self.loop(range(1))
+            calls += 1
+        recorder.stop()
+        with open(os.path.join(self.operators_folder, "calls"), "w") as file:
+            file.write(str(calls))
+
     def run_region(self, loop: Callable[[Any], None], repeats: range | None) -> None:
         os.write(REPLIES, b"begin %d\n" % time.monotonic_ns())
         loop(repeats)
@@ -233,14 +250,19 @@ class Worker:
             self.reply("stack", spent, packages.get(module, ""), *functions)
 
     def finish(self) -> None:
-        for key, value in {**slowdiff_describe.describe(), **self.gpu.describe()}.items():
-            self.reply("environment", key, value)
+        for facts in (slowdiff_describe.describe, slowdiff_torch.thread_counts, self.gpu.describe):
+            for key, value in facts().items():
+                self.reply("environment", key, value)
 
     def handle(self, verb: str, words: list[str]) -> None:
         if verb in self.sources:
             self.sources[verb] = words[0]
         elif verb == "stacks":
             self.sampler = slowdiff_stacks.Sampler()
+        elif verb == "record":
+            self.operators_folder = words[0]
+        elif verb == "operators":
+            self.record_operators(float(words[0]))
         elif verb == "flush_l2":
             self.flushes_l2 = True
         elif verb == "move":
@@ -256,7 +278,7 @@ class Worker:
             self.probe(int(words[0]), float(words[1]), int(words[2]))
         elif verb == "finish":
             self.finish()
-        if verb in ("ready", "start", "sample", "probe", "finish"):
+        if verb in ("ready", "start", "sample", "operators", "probe", "finish"):
             self.send("ok")
 
 

@@ -1,7 +1,11 @@
 // Runs one program, and makes each of its steps a call.
 
+#include <algorithm>
+#include <fstream>
+#include <tuple>
 #include <utility>
 
+#include "app/workers/protocol/operator_recording.hpp"
 #include "app/workers/protocol/serve.hpp"
 #include "app/workers/stepper/stepped_program.hpp"
 #include "probes/process/clock.hpp"
@@ -10,6 +14,8 @@ namespace slowdiff {
 namespace {
 
 constexpr double seconds_to_end = 5;  // after SIGTERM, as for a last checkpoint
+constexpr double seconds_to_export = 30;
+constexpr std::uint64_t most_recorded_steps = 30;
 
 class Stepper final : public RequestHandler {
  public:
@@ -18,11 +24,13 @@ class Stepper final : public RequestHandler {
   void configure(const Message& request) override {
     const Message words(request.begin() + 1, request.end());
     if (request[0] == "cwd") command_.cwd = words.at(0);
-    if (request[0] == "variables") command_.variables = words;
+    if (request[0] == "variables") command_.variables = {command_.cwd, words};
     if (request[0] == "command") command_.argv = words;
     if (request[0] == "before_each") before_each_ = words;
-    if (request[0] == "lines") command_.pattern = words.at(0);
-    if (request[0] == "optimizer") command_.hook_folder = words.at(0);
+    if (request[0] == "hook") hook_folder_ = words.at(0);
+    if (request[0] == "steps") std::tie(kind_, name_) = std::pair(words.at(0), words.at(1));
+    if (request[0] == "nvtx") nvtx_module_ = words.at(0);
+    if (request[0] == "record") operators_folder_ = words.at(0);
     if (request[0] == "wrap") {
       command_.argv.insert(command_.argv.begin(), words.begin(), words.end());
       is_wrapped_ = true;
@@ -54,6 +62,33 @@ class Stepper final : public RequestHandler {
         .step = static_cast<double>(first)};
   }
 
+  void record_operators(double seconds) override {
+    std::vector<pid_t> recorders = program_->processes();
+    std::erase_if(recorders, [&](pid_t process) { return !has_left(process, ".ready"); });
+    if (recorders.empty()) return;
+    const auto toggle = [&] {
+      for (const pid_t process : recorders) kill(process, operator_recording::toggle_signal);
+    };
+    program_->catch_up();
+    if (!program_->await_step()) return;
+    toggle();
+    const std::uint64_t first = program_->steps;
+    // The first step waits for the profiler to start.
+    program_->await_step();
+    for (const double end = monotonic_seconds() + seconds;
+         program_->await_step() && monotonic_seconds() < end &&
+         program_->steps < first + most_recorded_steps;) {
+    }
+    toggle();
+    std::ofstream(operators_folder_ + operator_recording::calls_file) << program_->steps - first;
+    program_->await_exit(seconds_to_export, [&] {
+      return std::ranges::all_of(recorders, [&](pid_t process) {
+        return has_left(process, ".json") || has_left(process, ".txt");
+      });
+    });
+    step_ended_.reset();
+  }
+
   void after_samples() override {
     hold();
     reply({"steps", std::to_string(program_->steps)});
@@ -75,6 +110,33 @@ class Stepper final : public RequestHandler {
   }
 
  private:
+  StepCommand hooked_command() const {
+    StepCommand command = command_;
+    Variables& variables = command.variables;
+    if (kind_ == "line") command.pattern = name_;
+    if (kind_ == "optimizer") variables.set("SLOWDIFF_OPTIMIZER", "1");
+    if (kind_ == "nvtx") {
+      variables.set("NVTX_INJECTION64_PATH", nvtx_module_);
+      variables.set("SLOWDIFF_STEP_RANGE", name_);
+    }
+    if (!operators_folder_.empty()) variables.set("SLOWDIFF_OPERATORS", operators_folder_);
+    if (kind_ == "optimizer" || !operators_folder_.empty()) {
+      variables.put_first_in_list("PYTHONPATH", hook_folder_);
+    }
+    return command;
+  }
+
+  std::string what_was_missed() const {
+    if (kind_ == "line") return "had printed no line that matches " + name_;
+    if (kind_ == "nvtx") return "had closed no NVTX range named " + name_;
+    return "no optimizer had stepped; --steps optimizer needs PyTorch 2, and Python without -I, "
+           "-E or -S";
+  }
+
+  bool has_left(pid_t process, const char* ending) const {
+    return access((operators_folder_ + "/" + std::to_string(process) + ending).c_str(), F_OK) == 0;
+  }
+
   void set_up() {
     if (!before_each_.empty()) {
       SteppedProgram hook({before_each_, command_.variables, command_.cwd, "."});
@@ -82,12 +144,8 @@ class Stepper final : public RequestHandler {
       }
     }
     const double started = monotonic_seconds();
-    if (!program_.emplace(command_).await_step()) {
-      throw Refusal{"fail", command_.pattern.empty()
-                                ? "the command ended, and no optimizer had stepped; --steps "
-                                  "optimizer needs PyTorch 2, and Python without -I, -E or -S"
-                                : "the command ended, and had printed no line that matches " +
-                                      command_.pattern};
+    if (!program_.emplace(hooked_command()).await_step()) {
+      throw Refusal{"fail", "the command ended, and " + what_was_missed()};
     }
     start_up_seconds_ = monotonic_seconds() - started;
     hold();
@@ -113,6 +171,7 @@ class Stepper final : public RequestHandler {
 
   StepCommand command_;
   Message before_each_;
+  std::string kind_, name_, hook_folder_, nvtx_module_, operators_folder_;
   std::optional<SteppedProgram> program_;
   bool takes_turns_ = false, is_wrapped_ = false;
   double start_up_seconds_ = 0;

@@ -9,10 +9,13 @@
 
 #include <array>
 #include <cstring>
+#include <filesystem>
 
 #include "app/workers/protocol/serve.hpp"
+#include "app/workers/shell_watch/watched_programs.hpp"
 #include "probes/process/clock.hpp"
 #include "probes/process/tree.hpp"
+#include "support/find_program.hpp"
 
 namespace slowdiff {
 namespace {
@@ -30,22 +33,12 @@ std::pair<Descriptor, Descriptor> make_terminal() {
   return {Descriptor(ours), Descriptor(theirs)};
 }
 
-[[noreturn]] void become(StepCommand command, const std::string& steps_path) {
+[[noreturn]] void become(StepCommand& command) {
   sigset_t none{};
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  setenv("PWD", command.cwd.c_str(), 1);
-  for (std::string& variable : command.variables) putenv(variable.data());
-  if (command.hook_folder.empty()) {
-    setenv("PYTHONUNBUFFERED", "1", 0);  // for a script whose output goes through a pipeline
-  } else {
-    const char* path = std::getenv("PYTHONPATH");
-    const std::string rest = path != nullptr && *path != 0 ? std::string(":") + path : "";
-    setenv("PYTHONPATH", (command.hook_folder + rest).c_str(), 1);
-    setenv("SLOWDIFF_STEPS", steps_path.c_str(), 1);
-  }
-  std::vector<char*> argv;
-  for (std::string& word : command.argv) argv.push_back(word.data());
-  argv.push_back(nullptr);
+  std::vector<char*> argv = pointers_to(command.argv);
+  std::vector<char*> variables = pointers_to(command.variables.entries);
+  environ = variables.data();
   if (chdir(command.cwd.c_str()) == 0) execvp(argv[0], argv.data());
   write_all(STDERR_FILENO, "cannot run " + command.argv[0] + ": " + std::strerror(errno) + "\n");
   _exit(127);
@@ -53,9 +46,14 @@ std::pair<Descriptor, Descriptor> make_terminal() {
 
 }  // namespace
 
-SteppedProgram::SteppedProgram(const StepCommand& command) {
-  std::string steps_path;
+SteppedProgram::SteppedProgram(StepCommand command) {
+  const auto program = find_program(command.argv[0], command.cwd, command.variables.find("PATH"));
+  if (program && is_watched((std::filesystem::path(command.cwd) / *program).c_str())) {
+    shell_log_.emplace(command.variables);
+  }
   if (!command.pattern.empty()) {
+    // For a script whose output goes through a pipeline.
+    if (!command.variables.find("PYTHONUNBUFFERED")) command.variables.set("PYTHONUNBUFFERED", "1");
     for (const bool is_error : {false, true}) {
       auto [ours, theirs] = make_terminal();
       streams_.push_back(
@@ -63,8 +61,7 @@ SteppedProgram::SteppedProgram(const StepCommand& command) {
     }
   } else {
     Pipe pipe = make_pipe();
-    // By a path, since launchers close the descriptors that they inherit.
-    steps_path = "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(pipe.write.get());
+    command.variables.set("SLOWDIFF_STEPS", path_for_children(pipe.write));
     streams_.push_back({std::move(pipe.read), std::move(pipe.write), StepLines(".")});
   }
   sigset_t child{};
@@ -78,7 +75,7 @@ SteppedProgram::SteppedProgram(const StepCommand& command) {
     dup2(streams_[0].theirs.get(), STDOUT_FILENO);
     dup2(streams_[1].theirs.get(), STDERR_FILENO);
   }
-  become(command, steps_path);
+  become(command);
 }
 
 bool SteppedProgram::read_streams(int timeout_ms) {
@@ -113,11 +110,10 @@ bool SteppedProgram::await_step() {
   for (const std::uint64_t before = steps; steps == before;) {
     const std::optional<siginfo_t> end = death();
     if (read_streams(end ? 0 : -1) || !end) continue;
-    const bool has_exited = end->si_code == CLD_EXITED;
-    if (has_exited && end->si_status == 0) return false;
-    const std::string status = std::to_string(end->si_status);
-    reply({"exit", has_exited ? status : "0", has_exited ? "0" : status});
-    throw Refusal{"fail", "the command"};
+    const int status =
+        end->si_code == CLD_EXITED ? W_EXITCODE(end->si_status, 0) : W_EXITCODE(0, end->si_status);
+    check_ending(status, shell_log_ ? shell_log_->take_fatal_signal() : 0, "the command");
+    return false;
   }
   return true;
 }
@@ -138,10 +134,9 @@ void SteppedProgram::send(int signal) const {
   for (const pid_t process : processes()) kill(process, signal);
 }
 
-void SteppedProgram::await_exit(double seconds) {
-  for (const double end = monotonic_seconds() + seconds; !death() && monotonic_seconds() < end;) {
-    read_streams(50);
-  }
+void SteppedProgram::await_exit(double seconds, const std::function<bool()>& is_done) {
+  const double end = monotonic_seconds() + seconds;
+  while (!death() && monotonic_seconds() < end && !(is_done && is_done())) read_streams(50);
 }
 
 }  // namespace slowdiff

@@ -3,26 +3,29 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "app/workers/launcher/shell_log.hpp"
 #include "app/workers/stepper/step_lines.hpp"
 #include "support/descriptor.hpp"
 
 namespace slowdiff {
 
 struct StepCommand {
-  std::vector<std::string> argv, variables;  // NAME=VALUE, added to ours
+  std::vector<std::string> argv;
+  Variables variables{"", {}};
   std::string cwd;
-  // One of these: the lines that end a step, or the folder of the module that hooks an optimizer.
-  std::string pattern, hook_folder;
+  // Of the lines that end a step. Without one, the program tells of them through $SLOWDIFF_STEPS.
+  std::string pattern;
 };
 
 // A running program whose steps are counted. Methods throw Refusal if it fails.
 class SteppedProgram {
  public:
-  explicit SteppedProgram(const StepCommand& command);
+  explicit SteppedProgram(StepCommand command);
 
   // Waits until `steps` has grown. Returns false once the program has ended well.
   bool await_step();
@@ -32,7 +35,8 @@ class SteppedProgram {
   // The program, and then all that it has started.
   std::vector<pid_t> processes() const;
   void send(int signal) const;
-  void await_exit(double seconds);
+  // Reads its output until it has ended, or `is_done` says so.
+  void await_exit(double seconds, const std::function<bool()>& is_done = {});
 
   std::uint64_t steps = 0;
 
@@ -48,6 +52,7 @@ class SteppedProgram {
   std::optional<siginfo_t> death() const;
 
   std::vector<Stream> streams_;
+  std::optional<ShellLog> shell_log_;
   Descriptor child_signals_;
   pid_t pid_ = 0;
 };

@@ -8,4 +8,4 @@ endif()
 
 add_library(nvtx_headers INTERFACE)
 target_include_directories(nvtx_headers SYSTEM INTERFACE ${NVTX_INCLUDE_DIR})
-slowdiff_tracer(trace_nvtx SOURCES collector.cpp USES nvtx_headers)
+slowdiff_tracer(trace_nvtx SOURCES collector.cpp step_range.cpp USES nvtx_headers ${CMAKE_DL_LIBS})

@@ -15,6 +15,7 @@
 #include <string>
 
 #include "probes/process/clock.hpp"
+#include "probes/tracing/nvtx/step_range.hpp"
 #include "probes/tracing/spool/spool.hpp"
 
 namespace slowdiff {
@@ -24,6 +25,7 @@ namespace {
 using Interned = std::pair<const std::string, std::uint32_t>;
 
 // Programs use NVTX in their own static destructors, so none of this is ever destroyed.
+constinit bool is_spooling = false;
 constinit std::mutex interning;
 constinit std::map<std::string, std::uint32_t>* domains = nullptr;
 constinit std::map<std::string, std::uint32_t>* strings = nullptr;
@@ -95,6 +97,8 @@ std::uint32_t number_of(nvtxDomainHandle_t domain) {
 }
 
 void record(RecordKind kind, std::uint64_t amount, std::string_view text = {}) {
+  step_range::observe(kind, amount, text);
+  if (!is_spooling) return;
   if (cached_thread == 0) cached_thread = static_cast<std::uint32_t>(syscall(SYS_gettid));
   spool::append(
       {.kind = kind, .start_ns = monotonic_ns(), .amount = amount, .place = cached_thread}, text);
@@ -131,6 +135,7 @@ void mark(nvtxDomainHandle_t /*domain*/, Name name) noexcept {
 
 template <class Name>
 void name_thread(std::uint32_t thread, Name name) noexcept {
+  if (!is_spooling) return;
   // Some programs pass the low half of pthread_self where NVTX asks for the kernel's id.
   if (thread == static_cast<std::uint32_t>(pthread_self())) {
     thread = static_cast<std::uint32_t>(syscall(SYS_gettid));
@@ -206,7 +211,8 @@ bool install_hooks(const NvtxExportTableCallbacks& callbacks) {
 }
 
 bool start_recording() {
-  if (!spool::open(RecordKind::nvtx_opened)) return false;
+  is_spooling = spool::open(RecordKind::nvtx_opened);
+  if (!step_range::open() && !is_spooling) return false;
   pthread_atfork([] { interning.lock(); }, [] { interning.unlock(); },
                  [] {
                    interning.unlock();

@@ -176,6 +176,20 @@ class Join {
 
 }  // namespace
 
+bool is_changed_line(const TimeChange& change, const Place& place) {
+  const SampledSources &base = profile_of(change.base).sources,
+                       &head = profile_of(change.head).sources;
+  if (head.files.empty() || base.files.size() != head.files.size()) return false;
+  for (const PlacedStack& stack : profile_of(change.slow()).placed) {
+    for (const PlacedFrame& frame : stack.frames) {
+      if (frame.source < 0 || frame.place.file != place.file) continue;
+      return CodeDiff(base, head).at(change.sign > 0 ? 1 : 0, frame.source, place.line).changed_at >
+             0;
+    }
+  }
+  return false;
+}
+
 ChangedCode changed_code(const ProbedChange& change, double rival_share) {
   const SampledSources &base = profile_of(change.base).sources,
                        &head = profile_of(change.head).sources;

@@ -18,4 +18,8 @@ struct ChangedCode {
 // half of the change must hold more than `rival_share`, that of the largest other cause.
 ChangedCode changed_code(const ProbedChange& change, double rival_share);
 
+// Whether the slower side's statement at `place`, which was sampled or lies in a file that was, is
+// not the other's.
+bool is_changed_line(const TimeChange& change, const Place& place);
+
 }  // namespace slowdiff

@@ -118,6 +118,14 @@ bool lies_on_the_gpu(const std::vector<Finding>& findings) {
   return share >= dominant_share;
 }
 
+double share_of_operators(const std::vector<Finding>& findings) {
+  double share = 0;
+  for (const Finding& found : findings) {
+    if (found.kind == FindingKind::host_operator) share += *found.share;
+  }
+  return share;
+}
+
 // Calls that were charged with the code around them leave nothing for "many functions" to add.
 void drop_vague_findings(std::vector<Finding>& findings) {
   const bool calls_explain_it = std::ranges::any_of(findings, [](const Finding& found) {
@@ -161,6 +169,17 @@ void add_changed_code(const ProbedChange& change, CaseDiff& diff) {
   if (!names.empty()) diff.notes.push_back("changed, and ran: " + join(names, ", "));
 }
 
+// What it leaves behind, such as a tensor of another type, may cost later operators more still.
+void lead_with_changed_operator(const TimeChange& change, std::vector<Finding>& findings) {
+  const auto found = std::ranges::find_if(findings, [&](const Finding& one) {
+    return !one.op.empty() && one.source && is_changed_line(change, *one.source);
+  });
+  if (found == findings.end()) return;
+  const std::string place = found->source->in_words();
+  found->message = replaced(found->message, place, "a changed line of " + place);
+  std::rotate(findings.begin(), found, found + 1);
+}
+
 void explain_time(const ComparedCase& compared, const ProbedChange& change, CaseDiff& diff) {
   std::vector<Finding>& findings = diff.findings;
   findings = gpu_findings(change, compared.metric);
@@ -168,7 +187,8 @@ void explain_time(const ComparedCase& compared, const ProbedChange& change, Case
                             !compared.metric.is(Metric::Kind::cpu);
   const bool on_host =
       !compared.metric.is_gpus_clock() && !is_own_clock && !lies_on_the_gpu(findings);
-  if (on_host) {
+  // Samples would only name the framework's functions under those operators.
+  if (on_host && share_of_operators(findings) < majority) {
     append(findings, os_causes(change));
     append(findings, waiting_causes(change));
     append(findings, function_causes(change));
@@ -187,6 +207,7 @@ void explain_time(const ComparedCase& compared, const ProbedChange& change, Case
   }
   if (auto found = memory_cause(change)) findings.push_back(*found);
   rank(findings);
+  lead_with_changed_operator(change, findings);
   if (package) {
     findings.insert(findings.begin(), *package);
   } else if (on_host) {
@@ -236,7 +257,8 @@ void note_missing_probes(const ComparedCase& compared, CaseDiff& diff) {
   std::set<std::string> notes;
   for (const Case* side : {&compared.base, &compared.head}) {
     for (const auto& [what, why] : side->unavailable) {
-      if (what == "syscalls" || what == "stacks" || what == "python_stacks" || what == "source")
+      if (what == "syscalls" || what == "stacks" || what == "python_stacks" || what == "source" ||
+          what == "operators")
         notes.insert(fmt::format("{}: {}", what, why));
     }
   }
@@ -258,6 +280,10 @@ void explain_change(const ComparedCase& compared, CaseDiff& diff) {
     } else {
       explain_by_time(compared, (sign > 0) == metric.lower_is_better, diff);
     }
+  }
+  if (!compared.head.steps.empty()) {
+    for (Finding& found : diff.findings)
+      found.message = replaced(found.message, " per call", " per step");
   }
   if (!decided) return;
   if (diff.findings.empty()) {

@@ -44,6 +44,7 @@ struct TimeChange {
   bool both_counted(const char* how) const;
   // How many times as large it is on the slower side.
   double factor(double in_base, double in_head) const;
+  const char* unit() const { return head.steps.empty() ? "call" : "step"; }
   const char* verb() const { return sign > 0 ? "added" : "saved"; }
   // Ends the message with ", about 10 us of the 10.3 us added", and notes the same in the evidence.
   Finding charge(Finding found, double part) const;

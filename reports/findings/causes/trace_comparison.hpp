@@ -16,9 +16,12 @@ struct TracedChange {
   bool decided = true;
   bool counts_idle = true;  // false for a metric of the GPU's work alone
   bool counts_collectives = true;
+  // What turns each side's traced times into those that were timed, for a trace of the host alone.
+  std::optional<std::array<double, 2>> scales;
 };
 
-// device_causes.cpp has the GPU's work, and idle_causes.cpp its waits for the host.
+// device_causes.cpp has the GPU's work, idle_causes.cpp its waits for the host, and
+// operator_causes.cpp the host's own work.
 class TraceComparison {
  public:
   TraceComparison(const GpuActivity& base, const GpuActivity& head, const TracedChange& change);
@@ -39,6 +42,9 @@ class TraceComparison {
   double add_lost_graph(double left);
   void add_starvation(TraceItems idle);
   void add_host_ranges();
+
+  // Returns the seconds that they explain.
+  double add_host_operators();
 
   TraceItems items(TraceList list) const { return trace_items(base_, head_, list, direction_); }
   double moved(double GpuActivity::* total) const;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
+#include <set>
 
 #include "reports/findings/causes/launch_change.hpp"
 #include "reports/findings/causes/time_change.hpp"
@@ -89,7 +91,7 @@ class KernelsChange {
     const Cause cause = find_cause();
     const auto& [base, head] = group_.sides;
     Finding found{
-        FindingKind::gpu_kernel,
+        row.kind == WorkKind::host_operator ? FindingKind::host_operator : FindingKind::gpu_kernel,
         fmt::format("{}: {} per {}{}",
                     group_.is_operator ? row.origin.op : "kernel " + short_kernel_name(row.name),
                     times_text(base.seconds, head.seconds), unit, cause.text)};
@@ -132,7 +134,8 @@ class KernelsChange {
     };
     const bool has_shapes = has(&Origin::shapes), has_types = has(&Origin::types);
     return group_.split([&](const WorkTotal& row) {
-      return (has_shapes ? row.origin.shapes : "") + (has_types ? row.origin.types : "");
+      return (has_shapes ? row.origin.shapes : "") + (has_types ? row.origin.types : "") +
+             row.origin.strides;
     });
   }
 
@@ -166,6 +169,12 @@ class KernelsChange {
       return {"data_type",
               fmt::format(", with another data type: {} -> {}", base.types, head.types)};
     }
+    if (base.shapes == head.shapes && base.strides != head.strides) {
+      const auto text = [](const Origin& one) {
+        return one.strides.empty() ? "contiguous" : one.strides;
+      };
+      return {"strides", fmt::format(", with other strides: {} -> {}", text(base), text(head))};
+    }
     if (base.shapes == head.shapes) return cause_in_kernels();
     return {"shapes", shapes_text(base.shapes, head.shapes)};
   }
@@ -181,9 +190,11 @@ class KernelsChange {
     if (slower >= majority * group_.growth() && lead.is_on_both_sides()) {
       const std::string kernel = group_.is_operator ? " of " + name : "";
       if (launch_) return {"launch", fmt::format(", with {}{}", launch_->text, kernel)};
-      return {"same_kernel",
-              fmt::format(", as the same kernel runs {}{}", group_.slow == 1 ? "slower" : "faster",
-                          group_.is_operator ? ": " + name : "")};
+      return {
+          "same_kernel",
+          fmt::format(
+              ", as the same kernel runs {}{}", group_.slow == 1 ? "slower" : "faster",
+              group_.is_operator && name != lead.slower().longest().origin.op ? ": " + name : "")};
     }
     if (lost.faster().count > lost.slower().count && lead.slower().count > lead.faster().count) {
       const auto [base, head] = rows_of(lead, lost);
@@ -198,6 +209,9 @@ class KernelsChange {
       return {"other_kernel", ", in another kernel" + swap};
     }
     const std::string launches = counts_text(group_.sides[0].count, group_.sides[1].count);
+    if (lead.slower().longest().kind == WorkKind::host_operator) {
+      return {"other_kernel", ", with more time in " + name};
+    }
     if (replaced < majority * group_.growth())
       return {"more_calls", " in " + launches + " launches"};
     return {"other_kernel",
@@ -218,6 +232,27 @@ std::string classes_of(const WorkTotal& row) {
     classes.emplace_back(module.substr(0, module.rfind('_')));
   }
   return join(classes, "/");
+}
+
+// Lines move whenever a file is edited, but keep their order. So where both sides have equally many
+// they are matched by that, and otherwise by their number.
+WorkGroup on_leading_line(const WorkGroup& function, const auto& leading) {
+  const auto line_of = [](const WorkTotal& row) {
+    return row.origin.source ? row.origin.source->line : 0;
+  };
+  std::array<std::set<int>, 2> lines;
+  for (const int side : {0, 1}) {
+    for (const WorkTotal* row : function.sides[side].rows) lines[side].insert(line_of(*row));
+  }
+  std::map<const WorkTotal*, std::ptrdiff_t> keys;
+  for (const int side : {0, 1}) {
+    for (const WorkTotal* row : function.sides[side].rows) {
+      keys[row] = lines[0].size() == lines[1].size()
+                      ? std::distance(lines[side].begin(), lines[side].find(line_of(*row)))
+                      : line_of(*row);
+    }
+  }
+  return leading(function, [&](const WorkTotal& row) { return std::to_string(keys[&row]); });
 }
 
 }  // namespace
@@ -241,8 +276,8 @@ void add_origin(Finding& found, const WorkGroup& group, PlacedBy measure) {
     const std::optional<Place>& place = row.origin.source;
     return (place ? place->file + ":" + place->function : "") + classes_of(row);
   });
-  const WorkGroup in_module =
-      leading(at_place, [](const WorkTotal& row) { return row.origin.module; });
+  const WorkGroup in_module = leading(on_leading_line(at_place, leading),
+                                      [](const WorkTotal& row) { return row.origin.module; });
   const WorkTotal& row = in_module.slower().longest();
   const Origin& origin = row.origin;
 

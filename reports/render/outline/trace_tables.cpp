@@ -130,8 +130,8 @@ Section operators_section(const GpuActivity& base, const GpuActivity& head, std:
                            [](const Sides& sides) { return std::abs(sides.change()); });
   Table table{{{order.size() > most ? fmt::format("operator (top {} of {})", most, order.size())
                                     : "operator"},
-               {"base launches", Align::right},
-               {"head launches", Align::right},
+               {head.has_device_events ? "base launches" : "base calls", Align::right},
+               {head.has_device_events ? "head launches" : "head calls", Align::right},
                {"base", Align::unit},
                {"head", Align::unit},
                {"change", Align::unit}}};
@@ -145,7 +145,11 @@ Section operators_section(const GpuActivity& base, const GpuActivity& head, std:
                            {format_seconds(sides.seconds[1])},
                            {(change < 0 ? "-" : "+") + format_seconds(std::abs(change))}}});
   }
-  return {"GPU time by operator, per call or step", Tone::strong, {}, {std::move(table)}};
+  return {
+      fmt::format("{} by operator, per call or step", head.has_device_events ? "GPU time" : "Time"),
+      Tone::strong,
+      {},
+      {std::move(table)}};
 }
 
 }  // namespace slowdiff

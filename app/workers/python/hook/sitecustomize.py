@@ -1,0 +1,141 @@
+"""Hooks PyTorch in a program that knows nothing of slowdiff. Each variable asks for one thing:
+
+SLOWDIFF_OPTIMIZER  a line on the pipe $SLOWDIFF_STEPS at each step of an optimizer
+SLOWDIFF_SIGNS      a file, which is told of the interpreter, and of an optimizer that steps
+SLOWDIFF_OPERATORS  a folder, for the operators that run between two signals
+SLOWDIFF_RECORD     a folder, for the operators of the whole run
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import os
+import sys
+from typing import Any, Callable
+
+# An optimizer leads until the others have taken this many steps without it.
+MOST_STEPS_OF_OTHERS = 50
+TOGGLE_SIGNAL = 43  # as in operator_recording.hpp
+LONGEST_RECORDING_SECONDS = 15
+
+
+def give_sign(sign: str) -> None:
+    with contextlib.suppress(OSError), open(os.environ["SLOWDIFF_SIGNS"], "ab") as signs:
+        signs.write(os.fsencode(sign + "\n"))
+
+
+class Steps:
+    """A program may step several optimizers in turn, or one inside another. One of them counts."""
+
+    def __init__(self) -> None:
+        self.leader: Any = lambda: None
+        self.steps_of_others = 0
+        self.pipe = -1
+
+    def after_step(self, optimizer: Any, *_: Any) -> None:
+        leader = self.leader()
+        if leader is not optimizer:
+            self.steps_of_others += 1
+            if leader is not None and self.steps_of_others < MOST_STEPS_OF_OTHERS:
+                return
+            self.leader = importlib.import_module("weakref").ref(optimizer)
+        self.steps_of_others = 0
+        cuda = sys.modules["torch"].cuda
+        if cuda.is_initialized() and not cuda.is_current_stream_capturing():
+            cuda.synchronize()
+        if os.environ.get("RANK", "0") != "0":
+            return
+        if self.pipe < 0:
+            self.pipe = os.open(os.environ["SLOWDIFF_STEPS"], os.O_WRONLY)
+        os.write(self.pipe, b".\n")
+
+
+def hook_optimizers(module: Any) -> None:
+    register = getattr(module, "register_optimizer_step_post_hook", lambda _: None)
+    if "SLOWDIFF_OPTIMIZER" in os.environ:
+        register(Steps().after_step)
+    elif "SLOWDIFF_SIGNS" in os.environ:
+        signs = ["optimizer"]
+        register(lambda *_: give_sign(signs.pop()) if signs else None)
+
+
+def record_operators(_torch: Any) -> None:
+    import atexit
+    import signal
+    import threading
+
+    sys.path.append(os.path.dirname(os.path.dirname(__file__)))
+    import slowdiff_torch
+
+    sys.path.pop()
+    if threading.current_thread() is not threading.main_thread():
+        return
+    pid, whole = os.getpid(), os.environ.get("SLOWDIFF_RECORD")
+    recorder = slowdiff_torch.Recorder(whole or os.environ["SLOWDIFF_OPERATORS"])
+    actions: list[Callable[[], None]] = [recorder.start, recorder.stop]
+    if whole:
+        too_long = f"the command runs for over {LONGEST_RECORDING_SECONDS} s; give --steps"
+        actions = [lambda: recorder.stop(too_long)]
+    signal.signal(TOGGLE_SIGNAL, lambda *_: actions.pop(0)() if actions else None)
+    signal.siginterrupt(TOGGLE_SIGNAL, False)
+    atexit.register(lambda: recorder.stop() if os.getpid() == pid else None)
+    os.register_at_fork(after_in_child=lambda: sys.settrace(None))
+    open(recorder.stem + ".ready", "w").close()
+    if whole:
+        timer = threading.Timer(LONGEST_RECORDING_SECONDS, os.kill, (pid, TOGGLE_SIGNAL))
+        timer.daemon = True
+        timer.start()
+        recorder.start()
+
+
+class AfterImport:
+    """Calls `hook` once a module is imported, so that no other Python pays for it."""
+
+    def __init__(self, name: str, hook: Callable[[Any], None]) -> None:
+        self.name, self.hook = name, hook
+        self.is_searching = False
+        sys.meta_path.insert(0, self)
+
+    # A program may look for a module long before it imports it.
+    def find_spec(self, name: str, *_: Any) -> Any:
+        if name != self.name or self.is_searching:
+            return None
+        self.is_searching = True
+        try:
+            spec = importlib.import_module("importlib.util").find_spec(name)
+        finally:
+            self.is_searching = False
+        if spec is None or spec.loader is None:
+            return spec
+        execute = spec.loader.exec_module
+
+        def execute_and_hook(module: Any) -> None:
+            execute(module)
+            if module.__name__ == name and self in sys.meta_path:
+                sys.meta_path.remove(self)
+                self.hook(module)
+
+        spec.loader.exec_module = execute_and_hook
+        return spec
+
+
+def run_users_sitecustomize() -> None:
+    with contextlib.suppress(ValueError):
+        sys.path.remove(os.path.dirname(__file__))
+    ours = sys.modules.pop(__name__)
+    try:
+        importlib.import_module(__name__)
+    except ModuleNotFoundError as error:
+        if error.name != __name__:
+            raise
+    finally:
+        sys.modules.setdefault(__name__, ours)
+
+
+if "SLOWDIFF_SIGNS" in os.environ:
+    give_sign("python " + os.path.realpath(sys.executable))
+AfterImport("torch.optim.optimizer", hook_optimizers)
+if "SLOWDIFF_OPERATORS" in os.environ or "SLOWDIFF_RECORD" in os.environ:
+    AfterImport("torch", record_operators)
+run_users_sitecustomize()
