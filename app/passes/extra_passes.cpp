@@ -42,14 +42,20 @@ struct PassContext {
   bool times_only_the_gpu() const {
     return is_benchmark() && !measured.processes.back().gpu_samples.empty();
   }
+  double figure_of(const char* counter) const {
+    return measured.counters.contains(counter) ? measured.counters.at(counter) : 0;
+  }
   ProbeTarget target() const {
+    constexpr double least_parallel_cpus = 1.3;
     return {.worker = executor_for(subject.plan)->recipe(),
             .calls_per_region = measured.processes.back().calls_per_sample.value_or(1),
             .calls_before = subject.calls_before,
             .seconds_per_call = measured.seconds->median,
             .timeout_seconds = timeout_of(subject.plan),
             .folder = subject.plan.cwd,
-            .servers = servers};
+            .servers = servers,
+            .is_parallel = figure_of("user_seconds") + figure_of("system_seconds") >
+                           least_parallel_cpus * measured.seconds->median};
   }
 };
 

@@ -49,6 +49,7 @@ struct ProbeTarget {
   std::string folder;          // where the workload runs
   std::vector<pid_t> servers;  // what `before` left running, whose work counts too
   bool runs_node = false;
+  bool is_parallel = false;  // it keeps more than one CPU busy
 };
 
 // Regions follow each other until either limit is reached; there is always one.

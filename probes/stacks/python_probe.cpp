@@ -25,6 +25,8 @@ namespace {
 
 // Each sample stops the program, so more would slow it severalfold.
 constexpr double most_samples_per_second = 500, least_samples_per_second = 50;
+// It also takes a CPU from threads that wait for each other, which then stall.
+constexpr double most_samples_beside_threads = 100, longer_beside_threads = 2;
 constexpr double wanted_python_samples = 1500;
 constexpr double poll_seconds = 0.002;
 constexpr int start_descriptor = 5;
@@ -48,11 +50,12 @@ class PythonProbe {
  public:
   PythonProbe(const ProbeTarget& target, double seconds, Spent spent, std::string py_spy)
       : target_(target),
-        seconds_(seconds),
+        seconds_(target.is_parallel ? longer_beside_threads * seconds : seconds),
         spent_(spent),
         py_spy_(std::move(py_spy)),
-        rate_(std::round(std::clamp(wanted_python_samples / target.seconds_per_call,
-                                    least_samples_per_second, most_samples_per_second))) {}
+        rate_(std::round(std::clamp(
+            wanted_python_samples / target.seconds_per_call, least_samples_per_second,
+            target.is_parallel ? most_samples_beside_threads : most_samples_per_second))) {}
 
   // py-spy starts with the first region, so that no set-up is sampled.
   std::string sample_worker() {

@@ -67,6 +67,11 @@ class Join {
                     change_.sign > 0 ? "now runs" : "no longer runs");
   }
 
+  // Threads that spin or stall beside a new line add far more CPU time than the change is long.
+  double telling_majority() const {
+    return std::clamp(majority * change_.seconds / whole_, least_share, majority);
+  }
+
   // The deepest changed or new function that holds half of it. How long a line waits is seldom
   // up to the function around it.
   std::optional<Finding> by_function() const {
@@ -200,6 +205,12 @@ ChangedCode changed_code(const ProbedChange& change, double rival_share) {
                          Join(change, diff, StackChanges::Language::python)};
   for (const Join& join : joins) {
     if (auto found = join.by_statement(majority)) return {std::move(found)};
+  }
+  if (std::max(change.base_use.cpu.value_or(0) / change.base_use.wall,
+               change.head_use.cpu.value_or(0) / change.head_use.wall) > slight_factor) {
+    for (const Join& join : joins) {
+      if (auto found = join.by_statement(join.telling_majority())) return {std::move(found)};
+    }
   }
   for (const Join& join : joins) {
     if (auto found = join.by_function()) return {std::move(found)};

@@ -26,22 +26,14 @@ std::vector<Finding> gpu_findings(const TimeChange& change, const Metric& metric
   const GpuActivity &base = *change.base.gpu, &head = *change.head.gpu;
   const bool is_trace = change.head.scenario == trace_scenario;
   // Between two events on a stream, the gaps count too.
-  TracedChange traced_change{
+  const TracedChange traced_change{
       .added_seconds = change.sign * change.seconds,
       .unit = !is_trace                  ? change.unit()
               : !change.head.whole_trace ? "step"
                                          : "trace",
       .decided = change.decided,
-      .counts_idle = !metric.is(Metric::Kind::kernel) && !(is_trace && metric.is_gpus_clock())};
-  const auto has_host_operators = [](const GpuActivity& side) {
-    return std::ranges::count(side.work, WorkKind::host_operator, &WorkTotal::kind) > 0;
-  };
-  if (!is_trace && (has_host_operators(base) || has_host_operators(head))) {
-    const auto scale = [](const TimeUse& use, const GpuActivity& side) {
-      return use.wall * static_cast<double>(side.calls) / side.span_seconds;
-    };
-    traced_change.scales = {scale(change.base_use, base), scale(change.head_use, head)};
-  }
+      .counts_idle = !metric.is(Metric::Kind::kernel) && !(is_trace && metric.is_gpus_clock()),
+      .has_sampled_python = profile_of(change.head).python_sample_seconds.has_value()};
 
   std::vector<Finding> findings = rank_causes(base, head, traced_change);
   // The totals of all ranks would tell the same again, and less exactly.

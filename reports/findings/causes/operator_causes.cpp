@@ -28,7 +28,7 @@ double common_pace(const WorkGroup& all) {
     }
     ratios.push_back(part.slower().seconds / part.faster().seconds);
   }
-  return ratios.size() < fewest_pacing_operators ? 1 : std::max(1.0, median(ratios));
+  return ratios.size() < fewest_pacing_operators ? 1 : median(ratios);
 }
 
 }  // namespace
@@ -43,7 +43,7 @@ double TraceComparison::add_host_operators() {
       all.split([](const WorkTotal& row) { return matching_name(row.origin.op); });
   std::ranges::stable_sort(operators, std::greater{}, excess);
 
-  double left = std::min(change_seconds_, all.growth()), explained = 0;
+  double left = change_seconds_, explained = 0;
   std::size_t named = 0;
   for (WorkGroup& group : operators) {
     const double part = std::min(left, excess(group));

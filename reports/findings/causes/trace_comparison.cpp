@@ -19,14 +19,13 @@ TraceComparison::TraceComparison(const GpuActivity& base, const GpuActivity& hea
       change_(change),
       direction_(change.added_seconds > 0 ? 1 : -1),
       change_seconds_(std::abs(change.added_seconds)),
-      work_(base, head, change.added_seconds > 0 ? 1 : 0,
-            change.scales.value_or(std::array{1.0, 1.0})) {}
+      work_(base, head, change.added_seconds > 0 ? 1 : 0) {}
 
 std::vector<Finding> TraceComparison::findings() {
   if (base_.has_device_events && head_.has_device_events) {
     add_device_work();
     if (change_.counts_idle) add_idle_time();
-  } else if (add_host_operators() < majority * change_seconds_ && !change_.scales) {
+  } else if (add_host_operators() < majority * change_seconds_ && !change_.has_sampled_python) {
     add_host_ranges();
   }
   std::ranges::stable_sort(findings_, std::greater{}, [](const Finding& f) { return *f.share; });

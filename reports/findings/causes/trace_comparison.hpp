@@ -16,8 +16,8 @@ struct TracedChange {
   bool decided = true;
   bool counts_idle = true;  // false for a metric of the GPU's work alone
   bool counts_collectives = true;
-  // What turns each side's traced times into those that were timed, for a trace of the host alone.
-  std::optional<std::array<double, 2>> scales;
+  // Samples tell of the host, so its ranges need not.
+  bool has_sampled_python = false;
 };
 
 // device_causes.cpp has the GPU's work, idle_causes.cpp its waits for the host, and

@@ -39,7 +39,7 @@ void WorkSide::add(const WorkTotal& row) {
   rows.push_back(&row);
   count += static_cast<double>(row.count) / steps;
   calls += static_cast<double>(row.calls) / steps;
-  seconds += row.seconds * scale / steps;
+  seconds += row.seconds / steps;
 }
 
 const WorkTotal& WorkSide::longest() const {
@@ -65,7 +65,7 @@ std::vector<WorkGroup> WorkGroup::split(
 WorkGroup WorkGroup::where(const std::function<bool(const WorkTotal&)>& is_wanted) const {
   WorkGroup part{.slow = slow, .is_operator = is_operator};
   for (const int side : {0, 1}) {
-    part.sides[side] = {.steps = sides[side].steps, .scale = sides[side].scale};
+    part.sides[side].steps = sides[side].steps;
     for (const WorkTotal* row : sides[side].rows) {
       if (is_wanted(*row)) part.sides[side].add(*row);
     }
@@ -73,12 +73,11 @@ WorkGroup WorkGroup::where(const std::function<bool(const WorkTotal&)>& is_wante
   return part;
 }
 
-PairedWork::PairedWork(const GpuActivity& base, const GpuActivity& head, int slow,
-                       std::array<double, 2> scales)
+PairedWork::PairedWork(const GpuActivity& base, const GpuActivity& head, int slow)
     : all_{.slow = slow} {
   for (const int side : {0, 1}) {
     const GpuActivity& gpu = side == 0 ? base : head;
-    all_.sides[side] = {.steps = static_cast<double>(gpu.calls), .scale = scales[side]};
+    all_.sides[side].steps = static_cast<double>(gpu.calls);
     for (const WorkTotal& row : gpu.work) all_.sides[side].add(row);
   }
 }

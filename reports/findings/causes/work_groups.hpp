@@ -12,7 +12,7 @@ namespace slowdiff {
 // One side's share of a group, per call or step.
 struct WorkSide {
   std::vector<const WorkTotal*> rows;
-  double steps = 1, scale = 1;
+  double steps = 1;
   double count = 0, calls = 0, seconds = 0;
 
   void add(const WorkTotal& row);
@@ -39,8 +39,7 @@ struct WorkGroup {
 // All the rows of two traces, which must outlive it.
 class PairedWork {
  public:
-  PairedWork(const GpuActivity& base, const GpuActivity& head, int slow,
-             std::array<double, 2> scales = {1, 1});
+  PairedWork(const GpuActivity& base, const GpuActivity& head, int slow);
 
   WorkGroup of_kind(WorkKind kind) const;
   WorkGroup named(WorkKind kind, const std::string& name) const;
