@@ -31,7 +31,7 @@ class CommandSource final : public Source {
   void measure_round() override {
     if (add_pair_in_turns(turn_, trial_, *launcher_)) return;
     std::vector<ProcessRun> runs(trial_.sides.size());
-    for (const std::size_t side : turn_.order()) {
+    for (const std::size_t side : order()) {
       enter(side);
       ask_for_output(trial_, side, *launcher_);
       runs[side] = take_samples(trial_, side, *launcher_, sampled_[side], 1, 0);
@@ -62,6 +62,13 @@ class CommandSource final : public Source {
   }
 
  private:
+  // The head has warmed up last. Going first now, and last in the next pair, each side follows
+  // itself once, which a verdict on few pairs needs. These two pairs balance each other.
+  std::vector<std::size_t> order() const {
+    if (trial_.rounds > 1) return turn_.order();
+    return {1 - trial_.rounds, trial_.rounds};
+  }
+
   const CasePlan& enter(std::size_t side) {
     launcher_->choose_slot(side);
     return turn_.enter(trial_, side);

@@ -15,7 +15,7 @@ namespace {
 using Slice = SteppedPrograms::Slice;
 
 // Starting is costly, so each process is made to count.
-constexpr double least_stepping_per_start = 0.6, least_stepping_seconds = 0.3;
+constexpr double least_stepping_per_start = 1.0 / 4, least_stepping_seconds = 0.3;
 constexpr std::size_t fewest_slices = 3;
 // A long pair stops once this many points show a large slowdown.
 constexpr std::size_t enough_late_points = 30;

@@ -121,6 +121,7 @@ Environment describe_libraries(const std::vector<std::string>& paths) {
     const std::string path = real_path(given);
     const std::string name = file_name(path);
     if (!name.ends_with(".so") && !contains(name, ".so.")) continue;
+    if (name == "shell_watch.so") continue;  // ours
     const std::string build = cached_build_of(path);
     if (!build.empty()) copies[library_key(path)].insert(name + flavour_of(path) + ", " + build);
   }

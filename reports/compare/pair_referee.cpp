@@ -40,8 +40,11 @@ bool leans_slower(const PairedEvidence& evidence, const PairedRule& rule) {
          worsening(total_ratio(pairs), rule) > margin;
 }
 
-// A side that has only ever run after the other may be slow for that reason.
 bool may_trust_a_few_pairs(const PairedEvidence& evidence) {
+  if (evidence.seconds_per_pair() < policy::slow_command_seconds || evidence.shares_start_up) {
+    return false;
+  }
+  // A side that has only ever run after the other may be slow for that reason.
   const auto& [base, head] = evidence.sides;
   const SideEvidence& slower = total_ratio(evidence.pairs) > 1 ? head : base;
   return !slower.after_itself.empty() || slower.after_other.empty();

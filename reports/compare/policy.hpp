@@ -27,10 +27,10 @@ inline constexpr double mean_early_error = 0.006;
 // Past the budget, each look at the final interval is another chance of a false alarm.
 inline constexpr double error_share_past_budget = 0.2;
 
-// A sign test needs seven pairs. Once the budget is spent, a change this large is also shown by a t
-// interval of fewer, with this error at each look. Noise that has just two levels mimics it in a
-// quarter of the pairs at most, so there must be enough to make that as unlikely.
-inline constexpr double least_large_change = 0.1, large_change_error = 0.004;
+// A sign test needs seven pairs. Once slow ones have spent the budget, a change this large is also
+// shown by a t interval of fewer, with this error at each look. Noise that has just two levels
+// mimics it in a quarter of the pairs at most, so there must be enough to make that as unlikely.
+inline constexpr double least_large_change = 0.1, large_change_error = 0.008;
 inline constexpr double least_pair_deviation = 0.015;  // a few pairs can agree better by chance
 inline constexpr std::size_t most_pairs_for_large_change = 12;
 

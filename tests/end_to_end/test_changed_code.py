@@ -135,17 +135,15 @@ def compare_installations(slowdiff, setup, stmt):
     return compared(slowdiff, slowdiff.write("s.json", {"name": "s", "python": python}), *sides)
 
 
-def test_time_goes_to_the_line_that_spent_it_and_to_the_guilty_package(slowdiff):
+def test_time_goes_to_the_line_that_spent_it_and_to_no_bystander(slowdiff):
     text = "def cheap():\n    return 1\ndef work():\n    text = 'a' * {}\n    return cheap()\n"
     for side, version, size in ("base", "1.0", 10), ("head", "2.0", 100_000):
         install(slowdiff, side, "guilty", version, text.format(size))
         for number in range(40):
             install(slowdiff, side, f"other{number}", version, f"VERSION = {version}")
-    first, second, *_ = compare_installations(slowdiff, "import guilty", "guilty.work()")[
-        "findings"
-    ]
+    first, *rest = compare_installations(slowdiff, "import guilty", "guilty.work()")["findings"]
     assert first["source"] == {"function": "work", "file": "guilty/__init__.py", "line": 4}
-    assert second["evidence"]["keys"] == ["package.guilty"]
+    assert all("other" not in found["message"] for found in (first, *rest))
 
 
 def test_a_dependency_that_went_is_named(slowdiff):

@@ -1,6 +1,8 @@
 """--steps, on programs that sleep for far longer than a machine's noise."""
 
+import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -13,18 +15,6 @@ for number in range(int(os.environ.get("STEPS", 1000))):
     time.sleep(float(os.environ.get("SECONDS_LATE", 0.004)) if late else 0.004)
     print("loading\\nstep", number)
 """
-TORCH = {
-    "torch/__init__.py": "from . import cuda, optim",
-    "torch/cuda.py": "def is_initialized(): return False",
-    "torch/optim/__init__.py": "from .optimizer import Optimizer",
-    "torch/optim/optimizer.py": """
-hooks = []
-register_optimizer_step_post_hook = hooks.append
-class Optimizer:
-    def step(self):
-        for hook in hooks: hook(self, (), {})
-""",
-}
 
 
 def ab(slowdiff, *args, job=JOB, steps="line:^step", **options):
@@ -106,7 +96,7 @@ def test_lines_as_programs_print_them(slowdiff, line):
     ("steps", "script", "words"),
     [
         ("line:^step", "echo other", "no line that matches ^step"),
-        ("line:^step", "yes step | head -50 | sort", "all at once"),
+        ("line:^step", "yes step | head -50 | sort | cat", "all at once"),
         ("optimizer", "true", "no optimizer had stepped"),
     ],
 )
@@ -114,9 +104,27 @@ def test_a_program_without_steps_fails(slowdiff, steps, script, words):
     assert words in run(slowdiff, steps, "sh", "-c", script, exits=3)["reason"]
 
 
+def test_a_step_ends_with_its_nvtx_range_and_not_with_those_inside(slowdiff):
+    program = slowdiff.path.parent / "tests" / "nvtx_program"
+    if not program.exists():
+        pytest.skip("built without NVTX's headers")
+    assert run(slowdiff, "nvtx:frame", program, "frames")["seconds"]["median"] > 0.018
+    assert (
+        "no NVTX range named fram"
+        in run(slowdiff, "nvtx:fram", program, "frames", exits=3)["reason"]
+    )
+
+
+def test_a_crash_inside_a_pipeline_fails(slowdiff):
+    steps = "for i in 1 2 3 4 5 6; do sleep 0.02; echo step; done; kill -SEGV $$"
+    case = run(slowdiff, "line:^step", "sh", "-c", f"sh -c '{steps}' | cat", exits=3)
+    assert "SIGSEGV" in case["reason"]
+
+
 def test_one_of_two_optimizers_counts_and_the_users_sitecustomize_runs(slowdiff):
-    for name, text in TORCH.items():
-        slowdiff.write(name, text)
+    shutil.copytree(
+        Path(__file__).parent / "programs" / "small_torch" / "torch", slowdiff.folder / "torch"
+    )
     slowdiff.write("own/sitecustomize.py", "import os; os.environ['CUSTOMISED'] = '1'")
     job = """
 import os, time, torch

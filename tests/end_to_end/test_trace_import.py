@@ -197,7 +197,7 @@ def test_a_host_only_trace_has_no_gpu_time_and_blames_ranges(slowdiff):
 
     assert "kernel_seconds" not in show(slowdiff, host_only())["gpu"]
     findings = diff(slowdiff, host_only(), host_only(load=6000))["findings"]
-    assert {finding["kind"] for finding in findings} == {"hot_function"}
+    assert {finding["kind"] for finding in findings} == {"hot_function", "operator"}
     assert {finding["evidence"]["name"] for finding in findings} <= {LOADER, "aten::stack"}
 
 

@@ -133,14 +133,6 @@ double largest_part(const TimeChange& change, const std::vector<Finding>& findin
   return share * change.seconds;
 }
 
-// A package slows down when another is missing, or patches it, or a variable steers it.
-bool only_holds_the_time(const Change& package, const std::vector<Change>& environment) {
-  if (!package.key.starts_with("package.") || !package.base || !package.head) return false;
-  return std::ranges::any_of(environment, [&](const Change& other) {
-    return other.key != package.key && starts_with_any(other.key, {"package.", "env."});
-  });
-}
-
 std::optional<Finding> library_cause(const ProbedChange& change, const StackChanges& stacks,
                                      const std::vector<Change>& environment,
                                      const std::vector<Finding>& others) {
@@ -157,7 +149,7 @@ std::optional<Finding> library_cause(const ProbedChange& change, const StackChan
     std::vector<Change> changes = chosen(
         environment, [&](const Change& one) { return bears_on(one, library, entry, profile); });
     if (changes.empty()) changes = swapped(environment, stacks, library);
-    if (changes.empty() || only_holds_the_time(changes[0], environment)) continue;
+    if (changes.empty()) continue;
 
     const std::string name = library.empty() ? "the interpreter" : library_name(library);
     Finding found = Finding{}.with("library", name);

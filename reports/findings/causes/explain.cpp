@@ -169,6 +169,25 @@ void add_changed_code(const ProbedChange& change, CaseDiff& diff) {
   if (!names.empty()) diff.notes.push_back("changed, and ran: " + join(names, ", "));
 }
 
+// A package slows down too when another is missing, or patches it, or a variable steers it. So
+// among several differences, its new version is blamed only if its changed code holds the time.
+void spare_bystanders(const std::vector<Change>& environment, std::vector<Finding>& findings) {
+  const auto can_be_mixed = [](const Change& one) {
+    return one.key.starts_with("package.") || one.key.starts_with("env.");
+  };
+  if (std::ranges::count_if(environment, can_be_mixed) < 2) return;
+  std::string changed;
+  for (const Finding& found : findings) {
+    if (found.kind != FindingKind::changed_code) continue;
+    changed = package_key(found.source->file.substr(0, found.source->file.find_first_of("/.")));
+  }
+  std::erase_if(findings, [&](const Finding& found) {
+    const auto change = std::ranges::find(environment, found.environment_key, &Change::key);
+    return change != environment.end() && change->key.starts_with("package.") && change->base &&
+           change->head && change->key != changed;
+  });
+}
+
 // What it leaves behind, such as a tensor of another type, may cost later operators more still.
 void lead_with_changed_operator(const TimeChange& change, std::vector<Finding>& findings) {
   const auto found = std::ranges::find_if(findings, [&](const Finding& one) {
@@ -212,6 +231,7 @@ void explain_time(const ComparedCase& compared, const ProbedChange& change, Case
     findings.insert(findings.begin(), *package);
   } else if (on_host) {
     add_changed_code(change, diff);
+    spare_bystanders(compared.environment, findings);
   }
   diff.stacks = change.python.heaviest(most_drawn_stacks);
   if (diff.stacks.empty()) diff.stacks = change.native.heaviest(most_drawn_stacks);

@@ -187,7 +187,7 @@ TEST_CASE("noise alone seldom leaves a case unresolved") {
 
 TEST_CASE("a budget that the user gave is kept") {
   Bench bench{doubled_in_ten(1.5), 10};
-  for (int i = 0; i < 20; ++i) CHECK(*bench.compare().pairs == fewest_pairs({}));
+  for (int i = 0; i < 20; ++i) CHECK(*bench.compare().pairs <= fewest_pairs({}));
 }
 
 TEST_CASE("rare slow runs get enough pairs to show") {

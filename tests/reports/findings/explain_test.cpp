@@ -120,8 +120,10 @@ TEST_CASE_FIXTURE(Comparison, "a new version of a Python package is blamed only 
   add_python(head, {in("load (io.py)", 30, "package.yaml")});
   environment = {{"package.yam", "1.0", "2.0"}};
   CHECK(says(first(), "hot_function", "load (io.py) in yaml"));
-  environment.push_back({"package.yaml", "5.0", "6.0"});
+  environment = {{"package.yaml", "5.0", "6.0"}};
   CHECK(says(first(), "environment", "package.yaml: 5.0 -> 6.0; time in yaml"));
+  environment.push_back({"package.accelerator", "1.0", std::nullopt});
+  CHECK(says(first(), "hot_function", "load (io.py) in yaml"));
 }
 
 TEST_CASE_FIXTURE(Comparison, "time spread over many functions goes to their common caller") {
@@ -207,7 +209,7 @@ TEST_CASE_FIXTURE(Comparison, "a change of environment is promoted only where th
 }
 
 TEST_CASE_FIXTURE(Comparison, "an extension belongs to the package whose folder holds it") {
-  environment = {{"package.arrays", "1.0", "2.0"}, {"package.other", "1.0", "2.0"}};
+  environment = {{"package.arrays", "1.0", "2.0"}};
   base = side({in("add", 10, "library._loops")});
   head = side({in("add", 30, "library._loops")});
   CHECK(kind_of(first()) == "hot_function");
@@ -215,7 +217,8 @@ TEST_CASE_FIXTURE(Comparison, "an extension belongs to the package whose folder 
   diff = {.verdict = Verdict::slower};
   head.profile->extensions["arrays/core/_loops.cpython-311-x86_64-linux-gnu.so"] = 1;
   CHECK(says(first(), "environment", "package.arrays: 1.0 -> 2.0"));
-  CHECK_FALSE(says(first(), "environment", "package.other"));
+  environment = {{"package.other", "1.0", "2.0"}};
+  CHECK(kind_of(first()) == "hot_function");
 }
 
 TEST_CASE_FIXTURE(Comparison, "a locale is blamed for strcoll, but not for memcpy") {

@@ -52,6 +52,15 @@ void nested() {
   pthread_join(thread, nullptr);
 }
 
+void numbered_frames() {
+  for (char name[] = "frame 0"; name[6] <= '9'; ++name[6]) {
+    range(name, [] {
+      sleeping_range("frame", 10);
+      sleeping_range("draw", 10);
+    });
+  }
+}
+
 // The exit status says whether push and pop returned the right depths.
 int every_form() {
   const nvtxDomainHandle_t domain = nvtxDomainCreateA("library");
@@ -118,6 +127,7 @@ int main(int argc, char** argv) {
   const int number = argc > 2 ? std::atoi(argv[2]) : 0;
   if (mode("forms")) return every_form();
   if (mode("nested")) nested();
+  if (mode("frames")) numbered_frames();
   if (mode("family")) family(argv[0]);
   if (mode("interrupted")) interrupted(number);
   if (mode("sleep")) sleeping_range("sleep", number);
