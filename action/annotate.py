@@ -27,6 +27,16 @@ def state_of(case: Any) -> str | None:
     return next((state for state in STATES if case["verdict"] == state or case.get(state)), None)
 
 
+def rows_of(diff: Any) -> list[Any]:
+    """Each case, and each other metric of it that is gated."""
+    rows = [{"metric": diff.get("metric"), **case} for case in diff["cases"]]
+    for case in diff["cases"]:
+        for name, other in case.get("metrics", {}).items():
+            if other.get("gated"):
+                rows.append({**other, "id": f"{case['id']} ({name})", "metric": name})
+    return rows
+
+
 def rank_of(case: Any) -> tuple[int, float]:
     # A rate falls as it gets worse, and a change from 0 has no ratio.
     size = abs(math.log(case["ratio"])) if case.get("ratio") else math.inf
@@ -39,7 +49,8 @@ def annotate_case(level: str, case: Any, head: str) -> None:
         return "line" in source and git("cat-file", "-e", f"{head}:{source['file']}") is not None
 
     state, findings = state_of(case) or "", case.get("findings", [])
-    title = f"{state.capitalize()}: {case['id']}"
+    is_memory = state == "slower" and case["metric"] in ("memory", "gpu_memory")
+    title = f"{'More memory' if is_memory else state.capitalize()}: {case['id']}"
     if placed := next(filter(is_in_the_repository, findings), None):
         source = placed["source"]
         runner.say(level, placed["message"], file=source["file"], line=source["line"], title=title)
@@ -56,7 +67,7 @@ def annotate(diff: Any, head: str, exit_code: int) -> None:
         fails = state_of(case) in ("slower", "failed") or exit_code == GATE_CONDITION
         return "error" if fails else "warning"
 
-    ranked = sorted(filter(state_of, diff["cases"]), key=rank_of)
+    ranked = sorted(filter(state_of, rows_of(diff)), key=rank_of)
     left_out = 0
     for level in ("error", "warning"):
         cases = [case for case in ranked if level_of(case) == level]

@@ -122,4 +122,9 @@ std::string format_change_like(double ratio, double like) {
   return fmt::format("{:+.{}f}%", percent, std::abs(percent) < 9.95 ? 1 : 0);
 }
 
+std::string format_quantity(Quantity quantity) {
+  if (quantity.unit == Unit::seconds) return format_seconds(quantity.value);
+  return quantity.unit == Unit::bytes ? format_bytes(quantity.value) : format_count(quantity.value);
+}
+
 }  // namespace slowdiff

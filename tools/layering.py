@@ -33,6 +33,8 @@ FOLDERS = {
         "suites": "",
     },
     "probes": {
+        "counts": "heap process stacks",
+        "heap": "process stacks",
         "stacks": "environment process",
         "syscalls": "environment process stacks",
         "environment": "process",

@@ -3,7 +3,7 @@
 build_packages=(
   g++ cmake ninja-build ccache pkg-config libcli11-dev libfmt-dev zlib1g-dev
   libopenblas-dev liblapacke-dev libboost-math-dev libdw-dev libcrypt-dev doctest-dev
-  nlohmann-json3-dev libsimdjson-dev libicu-dev libpugixml-dev libsqlite3-dev
+  nlohmann-json3-dev libsimdjson-dev libicu-dev libpugixml-dev libsqlite3-dev valgrind
 )
 # The same from conda-forge, less those whose version the wheel or a compiler's check chooses.
 conda_build_packages=(
@@ -12,7 +12,7 @@ conda_build_packages=(
 )
 test_packages=(chromium git gzip python3 hyperfine libbenchmark-dev catch2 golang-go)
 lint_packages=(clang-format-19 clang-tidy-19)
-bench_packages=(hyperfine libbenchmark-dev python3-numpy xz-utils)
+bench_packages=(hyperfine libbenchmark-dev python3-numpy xz-utils bzip2 golang-go)
 
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/slowdiff/venv
 py_spy_version=0.4.4

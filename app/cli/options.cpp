@@ -36,12 +36,15 @@ const OptionSpec& option_named(std::string_view name) {
        "with the range nvtx:NAME",
        &Options::steps, "optimizer line: nvtx:"},
       {"--trace-dir", "DIR", "save each case's CUPTI and NVTX timeline", &Options::trace_dir},
-      {"--threshold", "PERCENT",
-       "the smallest change that matters (default: the scenario's, else 5%)", &Options::threshold},
-      {"--metric", "NAME",
-       "what is gated: wall (default), cpu, gpu, kernel, memory or a counter; run measures kernel "
-       "only if it is named",
-       &Options::metric, "wall cpu gpu kernel memory"},
+      {"--threshold", "[METRIC=]PERCENT",
+       "the smallest change that matters (default: the scenario's, else 5%; for memory 10% and 8 "
+       "MiB); repeatable",
+       &Options::thresholds},
+      {"--metric", "LIST",
+       "what is gated: wall,memory (default), cpu, gpu, kernel, instructions, allocations, setup, "
+       "first_call or a counter; "
+       "run measures kernel and the two counts only if they are named",
+       &Options::metric, "wall memory cpu gpu kernel instructions allocations setup first_call"},
       {"--better", "higher|lower",
        "which way a counter is better (default: by its unit, if that is known)", &Options::better,
        "higher lower"},

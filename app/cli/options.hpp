@@ -13,9 +13,9 @@ struct Options {
   std::vector<std::string> operands;
   std::optional<std::vector<std::string>> command;  // what follows "--"
 
-  std::optional<std::string> format, shard, device, budget, timeout, warmup, trace_dir, threshold,
-      metric, better, name, git, build, suite, steps, stmt, python, order;
-  std::vector<std::string> outputs, settings, filters, fail_on, base, head, setup;
+  std::optional<std::string> format, shard, device, budget, timeout, warmup, trace_dir, metric,
+      better, name, git, build, suite, steps, stmt, python, order;
+  std::vector<std::string> outputs, settings, filters, fail_on, base, head, setup, thresholds;
   bool full = false;
   bool no_explain = false;
   bool no_source = false;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "app/cli/metric_check.hpp"
+#include "app/passes/count_pass.hpp"
 #include "app/runner/known_secrets.hpp"
 #include "app/runner/suite_plans.hpp"
 #include "app/suites/harness.hpp"
@@ -18,11 +19,12 @@ namespace slowdiff {
 namespace {
 
 void apply_overrides(const Options& options, std::vector<CasePlan>& plans) {
+  const std::map<std::string, double> thresholds = thresholds_in(options);
   for (CasePlan& plan : plans) {
     if (options.budget) plan.budget_seconds = parse_duration(*options.budget, "--budget");
     if (options.timeout) plan.timeout_seconds = parse_duration(*options.timeout, "--timeout");
     if (options.warmup) plan.warmup = parse_warmup(*options.warmup, "--warmup");
-    if (options.threshold) plan.threshold = parse_threshold(*options.threshold, "--threshold");
+    if (thresholds.contains("")) plan.threshold = thresholds.at("");
   }
 }
 
@@ -56,8 +58,10 @@ void check_way_of_running(const Options& options, const CasePlan& plan) {
     throw InputError(plan.suite.place +
                      ": a harness times its own benchmarks; leave out the steps");
   }
-  if (options.metric == "kernel") {
-    throw InputError("--metric kernel cannot tell steps apart; leave it out, or the steps");
+  for (const Metric& metric : named_in(options)) {
+    if (!metric.is(Metric::Kind::kernel) && !metric.is_count()) continue;
+    throw InputError("--metric " + metric.name +
+                     " cannot tell steps apart; leave it out, or the steps");
   }
 }
 
@@ -70,7 +74,7 @@ bool is_lower_better(const Options& options) {
   if (better != "higher" && better != "lower") {
     throw InputError(fmt::format("--better {}: {}", better, suggest(better, {"higher", "lower"})));
   }
-  if (better == "higher" && options.metric && !Metric(*options.metric).is(Metric::Kind::other)) {
+  if (better == "higher" && options.metric && !names_metric(options, Metric::Kind::other)) {
     throw InputError(fmt::format(
         "--better higher: {} is better when lower; name a counter with --metric", *options.metric));
   }
@@ -164,7 +168,12 @@ Shard unbuilt_shard(const Options& options) {
 PassOptions pass_options(const Options& options) {
   PassOptions passes{.explain = !options.no_explain,
                      .quotes_source = !options.no_source,
-                     .times_kernels = options.metric == "kernel"};
+                     .times_kernels = names_metric(options, Metric::Kind::kernel),
+                     .gives_own_processes = names_metric(options, Metric::Kind::memory)};
+  for (const Metric& metric : named_in(options)) {
+    if (options.suite != "results") require_instrument(metric);
+    if (metric.is_count()) passes.counted.push_back(metric);
+  }
   if (options.trace_dir) passes.trace_dir = writable_folder(*options.trace_dir, "--trace-dir");
   return passes;
 }
@@ -172,8 +181,16 @@ PassOptions pass_options(const Options& options) {
 CompareOptions compare_options(const Options& options) {
   CompareOptions compare;
   if (options.better) compare.lower_is_better = is_lower_better(options);
-  compare.metric = directed(options.metric.value_or("wall"), compare.lower_is_better);
-  if (options.threshold) compare.threshold = parse_threshold(*options.threshold, "--threshold");
+  if (const std::vector<Metric> named = named_in(options); !named.empty()) {
+    compare.names_metrics = true;
+    compare.others.clear();
+    for (const Metric& metric : named)
+      compare.others.push_back(directed(metric, compare.lower_is_better));
+    compare.metric = compare.others.front();
+    compare.others.erase(compare.others.begin());
+  }
+  compare.thresholds = thresholds_in(options);
+  if (const auto common = compare.thresholds.extract("")) compare.threshold = common.mapped();
   if (options.shard) compare.shard_count = parse_shard(*options.shard).count;
   return compare;
 }

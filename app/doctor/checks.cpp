@@ -114,6 +114,14 @@ Check hardware_counters(const Examination& found) {
           fact(found, "cpu.virtual").empty() ? "" : "Give this virtual machine a virtual PMU."};
 }
 
+Check counting(const Examination& found) {
+  if (!found.valgrind.empty()) return {"valgrind", Health::ok, found.valgrind};
+  return {"valgrind", Health::unavailable,
+          found.hardware_counter_error == 0 ? "--metric instructions will name no line"
+                                            : "--metric instructions needs it",
+          "sudo apt install valgrind, or micromamba install -c conda-forge valgrind"};
+}
+
 Check governor(const Examination& found) {
   const std::string governors = fact(found, "cpu.governor");
   if (governors.empty()) return {"governor", Health::unknown, "not visible from here"};
@@ -186,7 +194,8 @@ Check memory(const Examination& found) {
 
 std::vector<Check> ability_checks(const Examination& found) {
   return {modules(found), blas(found),     memory(found),      gpu(found),
-          tracing(found), syscalls(found), perf_events(found), hardware_counters(found)};
+          tracing(found), syscalls(found), perf_events(found), hardware_counters(found),
+          counting(found)};
 }
 
 std::vector<Check> noise_checks(const Examination& found) {

@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "app/workers/worker_process.hpp"
+#include "probes/counts/instruments.hpp"
 #include "probes/environment/machine.hpp"
 #include "probes/environment/system_files.hpp"
 #include "probes/process/installation.hpp"
@@ -84,12 +85,14 @@ Examination examine() {
   found.hardware_counter_error = try_perf_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS);
   found.ptrace_scope = first_line("/proc/sys/kernel/yama/ptrace_scope");
   found.perf_event_paranoid = first_line("/proc/sys/kernel/perf_event_paranoid");
-  for (const char* module : {"slowdiff-launcher", "shell_watch.so", "python/worker.py",
-                             "trace_nvtx.so", "trace_cupti.so"}) {
+  for (const char* module : {"slowdiff-launcher", "shell_watch.so", "heap_watch.so",
+                             "python/worker.py", "trace_nvtx.so", "trace_cupti.so"}) {
     if (!find_module(module)) found.missing_modules.emplace_back(module);
   }
   found.kernel_failure = try_builtin("overhead", found.environment);
   found.solver_failure = try_builtin("gesv", found.environment);
+  if (const auto instrument = cachegrind())
+    found.valgrind = instrument->name.substr(0, instrument->name.find(','));
   found.gpu = check_gpu();
   found.environment.merge(found.gpu.environment);
   return found;

@@ -14,6 +14,7 @@ struct Examination {
   Environment environment;
   std::string kernel_failure, solver_failure;  // why a small built-in case did not run
   std::vector<std::string> missing_modules;
+  std::string valgrind;  // its version; empty if it is missing
   GpuCheck gpu;
   int ptrace_error = 0, perf_error = 0, hardware_counter_error = 0;
   std::string ptrace_scope, perf_event_paranoid;  // the kernel's settings; empty if it has none

@@ -37,6 +37,7 @@ class CommandSource final : public Source {
       runs[side] = take_samples(trial_, side, *launcher_, sampled_[side], 1, 0);
       note_output(trial_, side, *launcher_);
       runs[side].peak_memory_bytes = launcher_->facts().peak_memory_bytes;
+      runs[side].first_call.reset();
       facts_[side].peak_memory_bytes =
           std::max(facts_[side].peak_memory_bytes, runs[side].peak_memory_bytes);
       trial_.sides[side].peak_memory_bytes = facts_[side].peak_memory_bytes.value_or(0);

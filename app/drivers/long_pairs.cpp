@@ -4,6 +4,7 @@
 
 #include "app/engine/record.hpp"
 #include "reports/compare/late_slowdown.hpp"
+#include "reports/compare/memory_growth.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
 
@@ -22,13 +23,19 @@ bool is_rising(const TrialSide& side, const Metric& metric, double threshold) {
 }
 
 void keep_late_samples(const std::vector<LongRun>& runs, double threshold, Trial& trial) {
+  const std::array earlier{trial.sides[0].measured.processes.back(),
+                           trial.sides[1].measured.processes.back()};
   for (TrialSide& side : trial.sides) side.measured.processes.clear();
   for (const LongRun& run : runs) {
     const std::optional<LateChange> change = late_slowdown(run.pair, threshold);
     if (!change) continue;
     const std::size_t point = change->first_point();
     for (const int side : {0, 1}) {
-      trial.sides[side].measured.processes.push_back(run.process_from(side, point));
+      ProcessRun& late =
+          trial.sides[side].measured.processes.emplace_back(run.process_from(side, point));
+      late.setup = earlier[side].setup;
+      late.first_call = earlier[side].first_call;
+      late.peak_memory_bytes = earlier[side].peak_memory_bytes;
     }
     // A little further in, since the onset may come a little later in another process.
     const std::vector<double>& steps = run.pair.sides[1].steps;
@@ -56,9 +63,15 @@ void LongRun::add_point(double step, const std::array<std::vector<Sample>, 2>& s
   points_.push_back(samples);
 }
 
+void LongRun::add_memory(std::size_t side, const MemoryUse& use) {
+  pair.peaks[side] = std::max(pair.peaks[side], static_cast<double>(use.peak_bytes));
+  // A program that has ended holds nothing.
+  if (use.held_bytes > 0)
+    pair.resident[side].resize(pair.sides[side].steps.size(), static_cast<double>(use.held_bytes));
+}
+
 ProcessRun LongRun::process_from(std::size_t side, std::size_t point) const {
-  Sampled late{.first_call = first_calls[side],
-               .warmup_calls = static_cast<std::uint64_t>(pair.sides[side].steps[point]) - 1,
+  Sampled late{.warmup_calls = static_cast<std::uint64_t>(pair.sides[side].steps[point]) - 1,
                .settled = true,
                .calls_per_sample = calls_per_sample};
   for (const auto& samples : std::span(points_).subspan(point)) {
@@ -68,7 +81,16 @@ ProcessRun LongRun::process_from(std::size_t side, std::size_t point) const {
 }
 
 bool needs_long_pair(const Trial& trial, const Metric& metric, const CaseDiff& verdict) {
-  if (!metric.is_clock() || verdict.suspect) return false;
+  if (verdict.suspect) return false;
+  const auto has_more_memory = [](const CaseDiff& other) {
+    return other.metric->is(Metric::Kind::memory) && other.verdict == Verdict::slower;
+  };
+  const bool is_slower = trial.is_gated && verdict.verdict == Verdict::slower;
+  if (trial.memory_rule() != nullptr && metric.is_clock() &&
+      (!is_slower || std::ranges::any_of(verdict.metrics, has_more_memory))) {
+    return true;
+  }
+  if (!metric.is_clock() || !trial.is_gated) return false;
   const auto rises = [&](const TrialSide& side) {
     return is_rising(side, metric, verdict.threshold);
   };
@@ -82,7 +104,9 @@ double seconds_per_pair_of_calls(const Trial& trial) {
 
 void add_long_pairs(Trial& trial, double threshold, const std::function<LongRun()>& run) {
   std::vector<LongRun> runs;
-  while (late_slowdown_of(trial.evidence, threshold) == LateSlowdown::needs_another_pair) {
+  const MetricRule* memory = trial.memory_rule();
+  while (late_slowdown_of(trial.evidence, threshold) == LateSlowdown::needs_another_pair ||
+         (memory != nullptr && memory_needs_another_pair(trial.evidence, *memory))) {
     trial.evidence.long_pairs.push_back(runs.emplace_back(run()).pair);
   }
   if (late_slowdown_of(trial.evidence, threshold) == LateSlowdown::confirmed) {

@@ -15,11 +15,12 @@ class LongRun {
   // Samples of the same calls, of the base and of the head.
   void add_point(double step, const std::array<std::vector<Sample>, 2>& samples, const Trial& trial,
                  const Metric& metric);
+  // After each point.
+  void add_memory(std::size_t side, const MemoryUse& use);
   ProcessRun process_from(std::size_t side, std::size_t point) const;
 
   LongPair pair;
   std::uint64_t calls_per_sample = 1;
-  std::array<Sample, 2> first_calls;
 
  private:
   std::vector<std::array<std::vector<Sample>, 2>> points_;

@@ -67,7 +67,7 @@ class LongWorkers {
   void start(std::size_t side) {
     workers_[side] = turn_.testbed.launch(std::array{trial_.sides[side].plan});
     workers_[side]->start();
-    run_.first_calls[side] = workers_[side]->sample(1, 1, 0).front();
+    workers_[side]->sample(1, 1, 0);
   }
 
   bool take_slice(std::uint64_t count, double longest_seconds) {
@@ -79,6 +79,7 @@ class LongWorkers {
     };
     if (!on_both_sides(take)) return false;
     run_.add_point(run_.pair.calls, samples, trial_, turn_.metric);
+    for (const int side : {0, 1}) run_.add_memory(side, workers_[side]->memory_use());
     return true;
   }
 

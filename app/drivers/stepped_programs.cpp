@@ -14,11 +14,6 @@ constexpr double shortest_slice_seconds = 0.02;
 constexpr std::uint64_t usual_warm_up_steps = 2, most_step_samples = 20'000;
 constexpr double ample_seconds = 3600;
 
-double start_up_of(const Worker& worker) {
-  const auto found = worker.facts().cold.find("start_up");
-  return found == worker.facts().cold.end() ? 0 : found->second;
-}
-
 void cut_to_shortest(SteppedPrograms::Slice& slice) {
   const std::size_t count = std::ranges::min(slice, {}, &std::vector<Sample>::size).size();
   for (std::vector<Sample>& samples : slice) samples.resize(count);
@@ -133,13 +128,13 @@ void SteppedPrograms::note_unequal_lengths(bool head_is_shorter) {
 
 double SteppedPrograms::start_up_seconds() const {
   double longest = 0;
-  for (const auto& worker : workers_) longest = std::max(longest, start_up_of(*worker));
+  for (const auto& worker : workers_)
+    longest = std::max(longest, worker->facts().setup_seconds.value_or(0));
   return longest;
 }
 
-Sampled SteppedPrograms::sampled(std::size_t side, std::vector<Sample> samples) const {
-  return {.first_call = {.wall = start_up_of(*workers_[side])},
-          .warmup_calls = static_cast<std::uint64_t>(std::max(samples.front().step - 1, 0.0)),
+Sampled SteppedPrograms::sampled(std::vector<Sample> samples) const {
+  return {.warmup_calls = static_cast<std::uint64_t>(std::max(samples.front().step - 1, 0.0)),
           .settled = true,
           .calls_per_sample = trial_.steps_per_sample,
           .samples = std::move(samples)};

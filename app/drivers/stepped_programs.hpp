@@ -25,8 +25,8 @@ class SteppedPrograms {
 
   // Of the slowest side.
   double start_up_seconds() const;
-  // Its start-up stands as its first call.
-  Sampled sampled(std::size_t side, std::vector<Sample> samples) const;
+  MemoryUse memory_use(std::size_t side) const { return workers_[side]->memory_use(); }
+  Sampled sampled(std::vector<Sample> samples) const;
   const WorkerFacts& facts(std::size_t side) const { return workers_[side]->facts(); }
 
  private:

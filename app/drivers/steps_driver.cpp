@@ -84,7 +84,7 @@ class StepsSource final : public Source {
 
   void round_one_at_a_time() {
     const auto& earlier = trial_.sides[0].measured.processes;
-    double seconds = stepping_seconds(earlier.empty() ? 0 : earlier[0].first_call.value_or(0));
+    double seconds = stepping_seconds(earlier.empty() ? 0 : earlier[0].setup.value_or(0));
     if (trial_.is_alone() && earlier.empty()) {
       seconds = trial_.plan().budget_seconds.value_or(policy::longest_run_of_steps_seconds);
     }
@@ -114,8 +114,8 @@ class StepsSource final : public Source {
       // A whole start-up lies between the sides, so neither follows the other.
       trial_.note_untimed_run(side);
       trial_.note_samples(side, all[side]);
-      runs[side] = process_run(programs.sampled(side, all[side]), programs.facts(side));
-      runs[side].cold.clear();
+      runs[side] = process_run(programs.sampled(all[side]), programs.facts(side));
+      runs[side].first_call.reset();
       trial_.sides[side].measured.processes.push_back(runs[side]);
     }
     trial_.add_round(runs, turn_.metric, draft);
@@ -138,6 +138,7 @@ class StepsSource final : public Source {
       std::size_t next_look = 0;
       programs.run_in_turns([&](const Slice& slice) {
         add(slice);
+        for (const int side : {0, 1}) run.add_memory(side, programs.memory_use(side));
         const std::size_t points = run.pair.sides[0].steps.size();
         if (turn_.testbed.now() >= start + programs.start_up_seconds() + seconds) return false;
         if (points < next_look) return true;
@@ -148,7 +149,7 @@ class StepsSource final : public Source {
       });
     }
     for (const int side : {0, 1}) {
-      run.first_calls[side].wall = *trial_.sides[side].measured.processes.back().first_call;
+      run.add_memory(side, {.peak_bytes = programs.facts(side).peak_memory_bytes.value_or(0)});
     }
     return run;
   }

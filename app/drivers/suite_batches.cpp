@@ -41,8 +41,8 @@ std::vector<std::vector<Trial*>> batches_of(Batch waiting, bool may_share) {
   for (Trial* trial : waiting) {
     const auto& benchmark = std::get<BenchmarkWorkload>(trial->sides[0].plan->workload);
     const Suite& suite = *benchmark.suite;
-    const bool runs_alone =
-        !may_share || trial->has_restarted || suite.is_counted(benchmark.selector);
+    const bool runs_alone = !may_share || trial->needs_own_process || trial->has_restarted ||
+                            suite.is_counted(benchmark.selector);
     Filling& filling = by_suites[{&suite, suite_of(trial->plan())}];
     const bool has_room =
         filling.batch && (suite.traits().driven == SuiteTraits::Driven::as_worker ||
@@ -76,8 +76,8 @@ double sample_length(const Effort& effort) {
   return std::max(effort.sample_seconds, effort.iteration_seconds);
 }
 
-std::vector<std::vector<Trial*>> suite_batches(Batch waiting, const Metric& metric) {
-  return batches_of(waiting, !metric.is(Metric::Kind::memory));  // a peak is a whole process's
+std::vector<std::vector<Trial*>> suite_batches(Batch waiting) {
+  return batches_of(waiting, true);
 }
 
 std::vector<std::vector<Trial*>> smallest_batches(Batch waiting) {

@@ -12,7 +12,7 @@ Effort effort_of(Batch batch);
 double sample_length(const Effort& effort);
 
 // Each batch is for one process a side. Benchmarks share one where starting it is costly.
-std::vector<std::vector<Trial*>> suite_batches(Batch waiting, const Metric& metric);
+std::vector<std::vector<Trial*>> suite_batches(Batch waiting);
 // Only those share that their harness cannot run apart.
 std::vector<std::vector<Trial*>> smallest_batches(Batch waiting);
 

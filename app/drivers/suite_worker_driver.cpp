@@ -67,7 +67,13 @@ class SuiteWorkerSource final : public Source {
     const double least_seconds = std::min(least_sampling_per_shared_start * start_up_seconds,
                                           longest_sampling_for_start_seconds);
     if (trial.is_running()) turn_.attempt(alone, [&] { round.sample(least_seconds); });
-    if (!trial.is_running()) round.abandon();
+    if (!trial.is_running()) return round.abandon();
+    if (turn_.batch.size() == 1) return;
+    // A peak is a whole process's.
+    for (TrialSide& side : trial.sides) {
+      ProcessRun& run = side.measured.processes.back();
+      run.peak_memory_bytes = run.early_peak_bytes = std::nullopt;
+    }
   }
 
   Turn& turn_;

@@ -24,7 +24,7 @@ class Loop {
       (trial.driver->batches_of ? sharing[trial.driver] : batches.emplace_back()).push_back(&trial);
     }
     for (const auto& [driver, waiting] : sharing) {
-      std::ranges::move(driver->batches_of(waiting, metric_), std::back_inserter(batches));
+      std::ranges::move(driver->batches_of(waiting), std::back_inserter(batches));
     }
     for (const auto& batch : batches) take_turn(batch);
     return !batches.empty();

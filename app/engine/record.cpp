@@ -74,14 +74,16 @@ Case new_case(const CasePlan& plan) {
 
 ProcessRun process_run(const Sampled& sampled, const WorkerFacts& facts) {
   const std::vector<Sample>& samples = sampled.samples;
-  ProcessRun run{.first_call = rounded(sampled.first_call.wall),
+  ProcessRun run{.setup = facts.setup_seconds,
+                 .first_call = rounded(sampled.first_call.wall),
                  .cold = facts.cold,
                  .warmup_calls = sampled.warmup_calls,
                  .settled = sampled.settled,
                  .calls_per_sample = sampled.calls_per_sample,
                  .samples = column(samples, &Sample::wall),
                  .cpu_samples = column(samples, &Sample::cpu),
-                 .peak_memory_bytes = facts.peak_memory_bytes};
+                 .peak_memory_bytes = facts.peak_memory_bytes,
+                 .early_peak_bytes = facts.early_peak_bytes};
   if (samples.front().launch > 0) {
     run.launch_samples = column(samples, &Sample::launch);
     run.cold["first_launch"] = *run.first_call;

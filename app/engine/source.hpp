@@ -27,7 +27,7 @@ class Source {
 struct Driver {
   std::unique_ptr<Source> (*open)(Turn& turn);
   // Splits the waiting trials into those that share processes. Null if each has its own.
-  std::vector<std::vector<Trial*>> (*batches_of)(Batch waiting, const Metric& metric) = nullptr;
+  std::vector<std::vector<Trial*>> (*batches_of)(Batch waiting) = nullptr;
 };
 
 template <class OwnSource>

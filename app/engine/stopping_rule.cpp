@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reports/compare/other_metrics.hpp"
 #include "reports/compare/policy.hpp"
 
 namespace slowdiff {
@@ -37,15 +38,28 @@ SequentialTest::SequentialTest(const CasePlan& plan, const PairedRule& rule)
       referee_(fresh_referee_) {}
 
 bool SequentialTest::has_enough(const Trial& trial) {
-  if (trial.metric_is_paired) return referee_.has_enough(trial.evidence);
-  return trial.sides[0].measured.processes.size() >= unpaired_processes;
+  if (!trial.metric_is_paired)
+    return trial.sides[0].measured.processes.size() >= unpaired_processes;
+  const PairedEvidence& evidence = trial.evidence;
+  const bool has_a_few = evidence.pairs.size() >= unpaired_processes;
+  const bool was_shown =
+      has_a_few && evidence.spent_seconds >= std::min(policy::ungated_seconds, budget_seconds());
+  if (!referee_.has_enough(evidence) && (trial.is_gated || !was_shown)) return false;
+  return (has_a_few && evidence.spent_seconds >= budget_seconds()) ||
+         std::ranges::none_of(trial.other_rules, [&](const MetricRule& rule) {
+           return wants_more_pairs(evidence, rule);
+         });
 }
 
 std::optional<CaseDiff> SequentialTest::verdict(const Trial& trial) const {
   if (!trial.is_running() || !trial.metric_is_paired || trial.evidence.pairs.empty()) {
     return std::nullopt;
   }
-  return referee_.verdict(trial.evidence);
+  CaseDiff diff = referee_.verdict(trial.evidence);
+  for (const MetricRule& rule : trial.other_rules) {
+    if (auto other = judge_other(trial.evidence, rule)) diff.metrics.push_back(std::move(*other));
+  }
+  return diff;
 }
 
 double SequentialTest::round_seconds() const {

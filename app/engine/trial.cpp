@@ -62,6 +62,12 @@ bool Trial::is_running() const {
   return std::ranges::all_of(sides, [](auto& side) { return side.measured.status == Status::ok; });
 }
 
+const MetricRule* Trial::memory_rule() const {
+  const auto found = std::ranges::find_if(
+      other_rules, [](const MetricRule& other) { return other.metric.is(Metric::Kind::memory); });
+  return found == other_rules.end() ? nullptr : &*found;
+}
+
 void Trial::end(std::size_t side, const CaseEnded& ending) {
   record_ending(sides[side].measured, ending);
   // bisect reads a time-out of the head as slow only if the base ran.
@@ -88,6 +94,11 @@ void Trial::add_round(std::span<const ProcessRun> runs, const Metric& metric,
                       const PairDraft& draft) {
   ++rounds;
   if (is_alone()) return;
+  for (const MetricRule& other : other_rules) {
+    if (const std::optional<Pair> own = pair_of(raw_values(runs, other.metric), {})) {
+      evidence.other_pairs[other.metric.name].push_back(*own);
+    }
+  }
   const PairValues values = raw_values(runs, metric);
   const std::optional<Pair> pair = pair_of(values, draft.ratios_);
   metric_is_paired &= pair.has_value();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "app/engine/testbed.hpp"
+#include "reports/compare/metric_rules.hpp"
 #include "reports/compare/paired_evidence.hpp"
 #include "reports/model/metric.hpp"
 
@@ -57,6 +58,8 @@ class Trial {
   bool is_running() const;
   // The head's, where the sides may differ.
   const CasePlan& plan() const { return *sides.back().plan; }
+  // Null unless peak memory is gated.
+  const MetricRule* memory_rule() const;
   void end(std::size_t side, const CaseEnded& ending);
 
   // Drivers tell these of all that they run, in order, for the safeguards.
@@ -79,6 +82,8 @@ class Trial {
   std::vector<TrialSide> sides;
   const Driver* driver = nullptr;
   StoppingRule* rule = nullptr;
+  std::vector<MetricRule> other_rules;  // of the metrics besides the one that is paired
+  bool is_gated = true;                 // on that one
 
   PairedEvidence evidence;  // it holds the time spent of a lone side too
   std::size_t rounds = 0;
@@ -88,6 +93,7 @@ class Trial {
   // False for a metric that pairs cannot give: one from the probe pass, or a count of zero.
   bool metric_is_paired = true;
   std::set<std::string> notes;            // for its verdict
+  bool needs_own_process = false;         // for its peak memory
   std::uint64_t calls_before_probes = 0;  // that lead up to a late slowdown
   // How a lone side ends, unless a later round does better.
   std::optional<CaseEnded> pending_ending;

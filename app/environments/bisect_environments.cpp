@@ -45,7 +45,7 @@ class EnvironmentBisector {
     for (auto* side : {&plans.base, &plans.head}) {
       std::erase_if(*side, [&](const CasePlan& plan) { return followed_ && plan.id != followed_; });
     }
-    const PassOptions bare{.explain = false, .times_kernels = job_.passes.times_kernels};
+    const PassOptions bare = job_.passes.without_causes();
     return run_pairs(plans, options, explains ? job_.passes : bare, gpu_, progress_);
   }
 
@@ -53,12 +53,13 @@ class EnvironmentBisector {
     const PairedResult ends = compare(job_.sides, job_.compare, false);
     result_.diff = ends.diff;
     throw_if_interrupted();
-    const CaseDiff* slowest = slowest_case(ends);
-    if (slowest == nullptr) {
+    const std::optional<CaseDiff> slowest = slowest_case(ends);
+    if (!slowest) {
       result_.reason = why_ends_do_not_differ(ends.diff);
       return false;
     }
     followed_ = slowest->id;
+    step_options_ = options_to_follow(*slowest, ends, job_.compare);
     ends_worsening_ = worsening(*slowest, ends);
     sets_in_late_ = slowest->statistic == "mean" || slowest->head_course;
     record({.subject = fmt::format("all {} differences", mixer_.differences().size()),
@@ -74,11 +75,9 @@ class EnvironmentBisector {
         if (!plan.budget_seconds && !sets_in_late_) plan.budget_seconds = mix_budget_seconds;
       }
     }
-    CompareOptions options = job_.compare;
-    options.threshold = halfway_threshold(ends_worsening_);
-    const PairedResult measured = compare(std::move(plans), options, false);
+    const PairedResult measured = compare(std::move(plans), step_options_, false);
     throw_if_interrupted();
-    BisectStep step = step_from(measured, *options.threshold);
+    BisectStep step = step_from(measured, *step_options_.threshold);
     step.subject = names_of(taken);
     const MixOutcome outcome = step.outcome == "slow"   ? MixOutcome::slow
                                : step.outcome == "good" ? MixOutcome::good
@@ -105,9 +104,9 @@ class EnvironmentBisector {
     CompareOptions options = job_.compare;
     options.head_name = "the base, with the head's " + names_of(culprits);
     const PairedResult measured = compare({base_, mixer_.mix(culprits)}, options, true);
-    const CaseDiff* slowest = slowest_case(measured);
-    if (slowest != nullptr || !measured.diff.partial) result_.diff = measured.diff;
-    if (slowest == nullptr) {
+    const std::optional<CaseDiff> slowest = slowest_case(measured);
+    if (slowest || !measured.diff.partial) result_.diff = measured.diff;
+    if (!slowest) {
       throw_if_interrupted();
       result_.reason = fmt::format(
           "the search ended at {}, but that mix is {}: the cause may lie outside the packages, as "
@@ -137,6 +136,7 @@ class EnvironmentBisector {
   Mixer mixer_;
   std::vector<CasePlan> base_;  // as a mix, so that its links cost both sides alike
   std::optional<std::string> followed_;
+  CompareOptions step_options_;
   double ends_worsening_ = 1;
   bool sets_in_late_ = false;
   Bisection result_;

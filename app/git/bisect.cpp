@@ -29,7 +29,7 @@ class Bisector {
         good_end_(repository, range.base),
         good_{range.base},
         bad_(range.head) {
-    step_job_.passes = {.explain = false, .times_kernels = job.passes.times_kernels};
+    step_job_.passes = job.passes.without_causes();
   }
 
   Bisection run() {
@@ -53,7 +53,7 @@ class Bisector {
   // For a diff that is the result's, even if a signal cuts it short.
   PairedResult compare_and_keep(const Checkout& base, const Checkout& head, const GitJob& job) {
     PairedResult measured = compare_checkouts(repository_, base, head, job, gpu_, progress_);
-    if (!measured.diff.partial || result_.diff.cases.empty() || slowest_case(measured) != nullptr) {
+    if (!measured.diff.partial || result_.diff.cases.empty() || slowest_case(measured)) {
       result_.diff = measured.diff;
     }
     return measured;
@@ -84,8 +84,8 @@ class Bisector {
     if (!builds(bad_end, range_)) return false;
     const PairedResult ends = compare_and_keep(good_end_, bad_end, step_job_);
     throw_if_interrupted();
-    const CaseDiff* slowest = slowest_case(ends);
-    if (slowest == nullptr) {
+    const std::optional<CaseDiff> slowest = slowest_case(ends);
+    if (!slowest) {
       result_.reason = why_ends_do_not_differ(ends.diff);
       return false;
     }
@@ -96,9 +96,10 @@ class Bisector {
     for (const CaseDiff& compared : ends.diff.cases) {
       if (compared.verdict == Verdict::slower) slowed_.insert(compared.id);
     }
+    slowed_.insert(slowest->id);
     step_job_.checks_files = false;  // the ends have shown that it measures the checkouts
     threshold_ = slowest->threshold;
-    step_job_.compare.threshold = halfway_threshold(ends_worsening_);
+    step_job_.compare = options_to_follow(*slowest, ends, job_.compare);
     return true;
   }
 
@@ -176,7 +177,7 @@ class Bisector {
     job.passes = job_.passes;
     job.compare.threshold = threshold_;
     const PairedResult measured = compare_and_keep(parent, culprit, job);
-    if (slowest_case(measured) == nullptr) {
+    if (!slowest_case(measured)) {
       throw_if_interrupted();
       result_.reason = fmt::format(
           "the search ended at {}, but against its parent that is {}: the slowdown may have crept "
@@ -204,7 +205,8 @@ class Bisector {
     constexpr std::size_t most_named = 3;
     if (base.commit() == head.commit() || slowed_.empty()) return "";
     GitJob job = step_job_;
-    job.compare.threshold = job_.compare.threshold;
+    job.compare.threshold =
+        job.compare.metric.name == job_.compare.metric.name ? job_.compare.threshold : std::nullopt;
     follow(job, slowed_);
     std::vector<std::string> slower;
     const PairedResult measured = compare(base, head, job);

@@ -125,7 +125,7 @@ PairedResult compare_checkouts(const Repository& repository, const Checkout& bas
   if (std::string note = note_on_empty_submodules(head); !note.empty()) {
     result.diff.notes.push_back(std::move(note));
   }
-  if (!job.build.empty() && result.diff.threshold < 0.03) {
+  if (!job.build.empty() && result.diff.threshold < 0.03 && result.diff.metric.depends_on_speed()) {
     result.diff.notes.emplace_back(
         "Where the linker puts code can alone move a rebuilt program by 2%, which pairing cannot "
         "remove. Gate rebuilt programs at 3% or more.");

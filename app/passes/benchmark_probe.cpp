@@ -197,4 +197,20 @@ void trace_benchmark(const CasePlan& plan, double pace,
   measured.gpu->calls = std::max<std::uint64_t>(1, std::llround(iterations));
 }
 
+BenchmarkRun::BenchmarkRun(const CasePlan& plan, const Case& measured, double iterations)
+    : benchmark_(std::get<BenchmarkWorkload>(plan.workload)) {
+  const BenchmarkProbe probe(plan, measured);
+  const SuiteProcess process = probe.process_for(std::min(iterations, 1e9));
+  target = probe.target_of(process, iterations);
+  target.folder = plan.cwd;
+  results_ = process.results;
+}
+
+double BenchmarkRun::last_iterations() const {
+  const std::optional<Report> report = read_results(results_);
+  const Case* result = report ? result_in(*report, benchmark_) : nullptr;
+  if (result == nullptr || result->processes.empty()) return 0;
+  return static_cast<double>(result->processes.back().calls_per_sample.value_or(0));
+}
+
 }  // namespace slowdiff

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "probes/process/probed_process.hpp"
 #include "reports/model/report.hpp"
 #include "scenarios/scenario.hpp"
 
@@ -14,5 +15,20 @@ namespace slowdiff {
 void probe_benchmark(const CasePlan& plan, double seconds, double pace, Case& measured);
 void trace_benchmark(const CasePlan& plan, double pace,
                      const std::optional<std::string>& timeline_path, Case& measured);
+
+// One process that is to make about so many iterations.
+class BenchmarkRun {
+ public:
+  BenchmarkRun(const CasePlan& plan, const Case& measured, double iterations);
+
+  // Once it has run: those of its last sample, or 0.
+  double last_iterations() const;
+
+  ProbeTarget target;
+
+ private:
+  const BenchmarkWorkload& benchmark_;
+  std::string results_;
+};
 
 }  // namespace slowdiff

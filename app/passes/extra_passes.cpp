@@ -7,10 +7,13 @@
 #include <cctype>
 
 #include "app/passes/benchmark_probe.hpp"
+#include "app/passes/count_pass.hpp"
+#include "app/passes/heap_pass.hpp"
 #include "app/passes/trace_pass.hpp"
 #include "app/suites/suite.hpp"
 #include "app/workers/executor.hpp"
 #include "reports/compare/policy.hpp"
+#include "reports/stats/metric.hpp"
 
 namespace slowdiff {
 namespace {
@@ -31,7 +34,7 @@ struct PassContext {
   const PassOptions& options;
   GpuStatus& gpu;
   Case& measured;
-  const std::vector<pid_t>& servers;
+  std::vector<pid_t> servers;
   std::optional<ProbePass>& probes;
 
   // Its harness is told how many iterations to run, where a worker marks its timed regions.
@@ -126,6 +129,27 @@ bool ExtraPasses::advance(const std::vector<pid_t>& servers) {
     if (pass.is_needed(context)) pass.take(context);
   }
   return probes_.has_value();
+}
+
+void ExtraPasses::count() {
+  const Suite* suite = suite_of(subject_.plan);
+  for (const Metric& metric : options_.counted) {
+    if (estimate(measured_, metric)) continue;  // it is a counter of the workload's own
+    if (!measured_.seconds ||
+        (suite != nullptr && suite->traits().driven == SuiteTraits::Driven::as_a_whole)) {
+      throw CaseEnded{Status::failed,
+                      "its " + metric.name + " cannot be counted: its harness cannot run it alone"};
+    }
+    const PassContext context{subject_, options_, gpu_, measured_, {}, probes_};
+    count_pass(metric, subject_.plan, context.target(), options_.explain, measured_);
+  }
+}
+
+void ExtraPasses::watch_heap(std::uint64_t calls) {
+  const PassContext context{subject_, options_, gpu_, measured_, {}, probes_};
+  if (!measured_.seconds) return;
+  if (!context.is_benchmark()) return heap_pass(context.target(), calls, measured_);
+  heap_pass(BenchmarkRun(subject_.plan, measured_, 1).target, 1, measured_);
 }
 
 }  // namespace slowdiff

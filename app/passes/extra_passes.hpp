@@ -8,7 +8,7 @@
 
 #include "app/passes/probe_pass.hpp"
 #include "app/workers/gpu_check.hpp"
-#include "reports/model/report.hpp"
+#include "reports/model/metric.hpp"
 #include "scenarios/scenario.hpp"
 
 namespace slowdiff {
@@ -18,6 +18,16 @@ struct PassOptions {
   std::optional<std::string> trace_dir;
   bool quotes_source = true;
   bool times_kernels = false;
+  bool gives_own_processes = false;  // to the benchmarks of a suite, for their memory
+  std::vector<Metric> counted;
+
+  // Those that a verdict needs.
+  PassOptions without_causes() const {
+    return {.explain = false,
+            .times_kernels = times_kernels,
+            .gives_own_processes = gives_own_processes,
+            .counted = counted};
+  }
 };
 
 // Asks once, and only if there is need.
@@ -50,6 +60,9 @@ class ExtraPasses {
   // Takes them all, or with a lead the next few. Returns whether any is left. `servers` are what
   // the case's `before` left running.
   bool advance(const std::vector<pid_t>& servers);
+  // These two add to the profile, and so come after those.
+  void count();
+  void watch_heap(std::uint64_t calls);
 
  private:
   PassSubject subject_;

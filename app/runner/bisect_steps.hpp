@@ -8,14 +8,15 @@ namespace slowdiff {
 // How many times worse the head is; infinite if it timed out.
 double worsening(const CaseDiff& compared, const PairedResult& result);
 
-// The case that slowed most, a time-out included; null if none did.
-const CaseDiff* slowest_case(const PairedResult& result);
+// The case that got worst by any gated metric, a time-out included, with the figures of that
+// metric.
+std::optional<CaseDiff> slowest_case(const PairedResult& result);
+
+// For the search: it compares only the metric of `slowest`, at a threshold between the ends.
+CompareOptions options_to_follow(const CaseDiff& slowest, const PairedResult& ends,
+                                 CompareOptions options);
 
 std::string why_ends_do_not_differ(const Diff& diff);
-
-// A candidate is slow if it is nearer to the bad end than to the good one, which is quicker to
-// decide than a threshold that may lie close to either.
-double halfway_threshold(double ends_worsening);
 
 // The outcome, the reason and the ratio, for a comparison of the one case that is followed.
 BisectStep step_from(const PairedResult& measured, double threshold);

@@ -40,13 +40,32 @@ std::string pairs_so_far(const Trial& trial) {
                      format_change(typical_ratio(pairs, 1, Looks::once).ratio));
 }
 
+// Null unless its peak has changed.
+const CaseDiff* changed_memory(const CaseDiff& verdict) {
+  const auto found = std::ranges::find_if(verdict.metrics, [](const CaseDiff& other) {
+    return other.metric->is(Metric::Kind::memory) && is_change(other.verdict);
+  });
+  return found == verdict.metrics.end() ? nullptr : &*found;
+}
+
+// As many as a long pair made, within reason, if that is what has shown the change.
+std::uint64_t calls_to_watch(const Trial& trial, const CaseDiff& time, const CaseDiff& memory) {
+  constexpr double most_seconds = 1.5, fewest_calls = 8;
+  const std::vector<LongPair>& long_pairs = trial.evidence.long_pairs;
+  const bool is_late = !long_pairs.empty() && memory.pairs <= long_pairs.size();
+  if (!is_late) return trial.plan().steps ? 3 : 1;
+  const double seconds = std::max(*time.base, *time.head);
+  return static_cast<std::uint64_t>(
+      std::min(long_pairs.back().calls, std::max(fewest_calls, most_seconds / seconds)));
+}
+
 std::string verdicts_in_words(const std::vector<CaseDiff>& changed) {
   if (changed.size() == 1) {
-    return fmt::format("{}: {} in {} pairs", name_of(changed[0].verdict),
-                       format_change(*changed[0].ratio), changed[0].pairs.value_or(0));
+    return fmt::format("{}: {} in {} pairs", state_of(changed[0]), format_change(*changed[0].ratio),
+                       changed[0].pairs.value_or(0));
   }
   const auto slower = std::ranges::count(changed, Verdict::slower, &CaseDiff::verdict);
-  return fmt::format("{} slower and {} faster", slower, std::ssize(changed) - slower);
+  return fmt::format("{} worse and {} better", slower, std::ssize(changed) - slower);
 }
 
 // Cases that only one side has are listed, and not run.
@@ -62,7 +81,7 @@ class PairedRun final : public Session {
  public:
   PairedRun(const PairedPlans& plans, const CompareOptions& compare, const PassOptions& passes,
             GpuStatus& gpu, Progress& progress)
-      : Session(compare.metric, passes, gpu, progress), plans_(plans), compare_(compare) {
+      : Session(paired_metric(compare), passes, gpu, progress), plans_(plans), compare_(compare) {
     std::map<std::string, const CasePlan*> heads;
     for (const CasePlan& head : plans.head) heads[head.id] = &head;
     for (const CasePlan& base : plans.base) {
@@ -94,10 +113,18 @@ class PairedRun final : public Session {
   void appoint_rules() override {
     const std::size_t running = std::ranges::count_if(trials_, &Trial::is_running);
     for (Trial& trial : trials_) {
-      const PairedRule rule{
-          .threshold = threshold_for(compare_, trial.sides[0].measured, trial.sides[1].measured),
-          .lower_is_better = metric_.lower_is_better,
-          .cases_in_suite = running * compare_.shard_count};
+      const Case &base = trial.sides[0].measured, &head = trial.sides[1].measured;
+      PairedRule rule{.lower_is_better = metric_.lower_is_better,
+                      .cases_in_suite = running * compare_.shard_count};
+      trial.is_gated = false;
+      for (const MetricRule& own : rules_for(compare_, base, head, rule.cases_in_suite)) {
+        if (own.metric.name == metric_.name) {
+          rule.threshold = own.threshold;
+          trial.is_gated = own.is_gated;
+        } else if (own.is_asked_for || !head.named_by_harness) {
+          trial.other_rules.push_back(own);
+        }
+      }
       trial.rule = &tests_.emplace_back(trial.plan(), rule);
     }
   }
@@ -134,9 +161,9 @@ class PairedRun final : public Session {
     std::vector<CaseDiff> changed;
     for (const Trial& trial : trials_) {
       const std::optional<CaseDiff> verdict = trial.rule->verdict(trial);
-      if (verdict && (verdict->verdict == Verdict::slower || verdict->verdict == Verdict::faster)) {
-        changed.push_back(*verdict);
-      }
+      if (!verdict) continue;
+      if (trial.is_gated && is_change(verdict->verdict)) changed.push_back(*verdict);
+      if (const CaseDiff* memory = changed_memory(*verdict)) changed.push_back(*memory);
     }
     if (passes_.explain && !changed.empty()) {
       progress_.say(verdicts_in_words(changed) + "; looking for the cause");
@@ -145,10 +172,29 @@ class PairedRun final : public Session {
 
   void probe(Trial& trial) override {
     const std::optional<CaseDiff> verdict = trial.rule->verdict(trial);
-    const bool is_same = verdict && verdict->verdict == Verdict::same;
+    const CaseDiff* memory = verdict && passes_.explain ? changed_memory(*verdict) : nullptr;
+    const auto has_changed = [](const CaseDiff& other) {
+      return other.metric->is_clock() && is_change(other.verdict);
+    };
+    const bool is_in_doubt = !verdict || (trial.is_gated && verdict->verdict != Verdict::same) ||
+                             std::ranges::any_of(verdict->metrics, has_changed);
     const bool needs_trace =
-        passes_.trace_dir || (metric_.is(Metric::Kind::kernel) && !trial.metric_is_paired);
-    if (!needs_trace && (is_same || !passes_.explain)) return;
+        passes_.trace_dir ||
+        (passes_.times_kernels && (!trial.metric_is_paired || !metric_.is(Metric::Kind::kernel)));
+    const bool probes_time = needs_trace || (is_in_doubt && passes_.explain);
+    if (probes_time) probe_time(trial, verdict);
+    if (memory != nullptr) {
+      watch_heaps(trial, calls_to_watch(trial, *verdict, *memory));
+      // Where its allocations cannot be seen, the pages that it touches can.
+      const Case& head = trial.sides[1].measured;
+      if (!probes_time && (!head.profile || head.profile->sites.empty()))
+        probe_time(trial, std::nullopt);
+    }
+    count(trial);
+    if (memory != nullptr || (passes_.explain && !passes_.counted.empty())) pair_sources(trial);
+  }
+
+  void probe_time(Trial& trial, const std::optional<CaseDiff>& verdict) {
     const std::optional<ProbeLead> lead =
         verdict ? lead_of(trial, *verdict, metric_) : std::nullopt;
     const auto show = [&] {
@@ -157,14 +203,21 @@ class PairedRun final : public Session {
     };
     show();
     run_passes(trial, lead, [&] {
-      TrialSide &base = trial.sides[0], &head = trial.sides[1];
-      if (executor_for(trial.plan())->is_users_code()) {
-        read_sources(base.measured, head.measured, {base.plan->cwd, head.plan->cwd},
-                     passes_.quotes_source);
-      }
+      pair_sources(trial);
       show();
-      return !lead || needs_no_more_probes(trial, *verdict, compare_);
+      return !lead || needs_no_more_probes(trial, *verdict);
     });
+  }
+
+  void pair_sources(Trial& trial) const {
+    if (!executor_for(trial.plan())->is_users_code()) return;
+    TrialSide &base = trial.sides[0], &head = trial.sides[1];
+    for (TrialSide& side : trial.sides) {
+      std::optional<Profile>& profile = side.measured.profile;
+      if (profile && profile->python.empty()) profile->python = side.python;
+    }
+    read_sources(base.measured, head.measured, {base.plan->cwd, head.plan->cwd},
+                 passes_.quotes_source);
   }
 
   static std::optional<CaseDiff> verdict_with_notes(const Trial& trial) {

@@ -14,6 +14,7 @@ namespace slowdiff {
 void Session::add_trial(Plans plans) {
   Trial& trial = trials_.emplace_back(plans);
   trial.driver = &driver_for(trial, metric_);
+  trial.needs_own_process = passes_.gives_own_processes;
 }
 
 bool Session::measure_and_probe() {
@@ -53,34 +54,61 @@ void Session::end_cases_without_gpu() {
   }
 }
 
-void Session::run_passes(Trial& trial, const std::optional<ProbeLead>& lead,
-                         const std::function<bool()>& is_enough) {
-  const bool asks_for_passes =
-      passes_.explain || passes_.trace_dir || metric_.is(Metric::Kind::kernel);
+std::deque<ExtraPasses> Session::passes_of(Trial& trial, const std::optional<ProbeLead>& lead) {
   double pace = 0;
   for (TrialSide& side : trial.sides) {
     summarize(side.measured);
     if (side.measured.seconds) pace = std::max(pace, side.measured.seconds->median);
   }
   std::deque<ExtraPasses> sides;
-  for (bool has_more = true; has_more && trial.is_running();) {
-    for (std::size_t side = 0; side < trial.sides.size() && trial.is_running(); ++side) {
-      const CasePlan& plan = *trial.sides[side].plan;
-      Case& measured = trial.sides[side].measured;
-      const char* label = trial.is_alone() ? "" : side == 0 ? "base" : "head";
-      if (side == sides.size()) {
-        sides.emplace_back(PassSubject{plan, label, pace, trial.calls_before_probes, lead}, passes_,
-                           gpu_, measured);
-      }
-      try {
-        if (asks_for_passes) testbed_.prepare(plan, measured);
-        has_more = sides[side].advance(testbed_.hooks.servers_of(plan));
-      } catch (const CaseEnded& ending) {
-        record_ending(measured, ending);
-      }
+  for (TrialSide& side : trial.sides) {
+    const char* label = trial.is_alone() ? "" : sides.empty() ? "base" : "head";
+    sides.emplace_back(PassSubject{*side.plan, label, pace, trial.calls_before_probes, lead},
+                       passes_, gpu_, side.measured);
+  }
+  return sides;
+}
+
+void Session::on_each_side(Trial& trial, const std::function<void(std::size_t side)>& step) {
+  for (std::size_t side = 0; side < trial.sides.size() && trial.is_running(); ++side) {
+    try {
+      testbed_.prepare(*trial.sides[side].plan, trial.sides[side].measured);
+      step(side);
+    } catch (const CaseEnded& ending) {
+      record_ending(trial.sides[side].measured, ending);
     }
+  }
+}
+
+void Session::run_passes(Trial& trial, const std::optional<ProbeLead>& lead,
+                         const std::function<bool()>& is_enough) {
+  const auto has_launches = [](const TrialSide& side) {
+    return !side.measured.processes.empty() &&
+           !side.measured.processes.back().launch_samples.empty();
+  };
+  if (!passes_.explain && !passes_.trace_dir && !passes_.times_kernels &&
+      std::ranges::none_of(trial.sides, has_launches))
+    return;
+  std::deque<ExtraPasses> sides = passes_of(trial, lead);
+  for (bool has_more = true; has_more && trial.is_running();) {
+    on_each_side(trial, [&](std::size_t side) {
+      has_more = sides[side].advance(testbed_.hooks.servers_of(*trial.sides[side].plan));
+    });
     if (trial.is_running() && is_enough && is_enough()) return;
   }
+}
+
+void Session::count(Trial& trial) {
+  if (passes_.counted.empty()) return;
+  progress_.show("counting " + trial.plan().id);
+  std::deque<ExtraPasses> sides = passes_of(trial, std::nullopt);
+  on_each_side(trial, [&](std::size_t side) { sides[side].count(); });
+}
+
+void Session::watch_heaps(Trial& trial, std::uint64_t calls) {
+  progress_.show("watching the allocations of " + trial.plan().id);
+  std::deque<ExtraPasses> sides = passes_of(trial, std::nullopt);
+  on_each_side(trial, [&](std::size_t side) { sides[side].watch_heap(calls); });
 }
 
 void Session::suggest_steps(Trial& trial) {

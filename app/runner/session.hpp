@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <vector>
 
@@ -26,6 +27,9 @@ class Session : public TurnObserver {
   // With a lead, probes are taken one at a time, until `is_enough` says so.
   void run_passes(Trial& trial, const std::optional<ProbeLead>& lead = std::nullopt,
                   const std::function<bool()>& is_enough = {});
+  // After those, if at all.
+  void count(Trial& trial);
+  void watch_heaps(Trial& trial, std::uint64_t calls);
 
   void before_turn(Batch batch) override;
   void after_turn(Batch batch) override;
@@ -41,6 +45,8 @@ class Session : public TurnObserver {
 
  private:
   void end_cases_without_gpu();
+  std::deque<ExtraPasses> passes_of(Trial& trial, const std::optional<ProbeLead>& lead);
+  void on_each_side(Trial& trial, const std::function<void(std::size_t side)>& step);
   void suggest_steps(Trial& trial);
 
   std::optional<HarnessWatch> watch_;

@@ -8,11 +8,13 @@
 
 #include "app/engine/stopping_rule.hpp"
 #include "app/runner/session.hpp"
+#include "app/workers/executor.hpp"
 #include "app/workers/protocol/compute_reference.hpp"
 #include "probes/environment/machine.hpp"
 #include "probes/process/standard_input.hpp"
 #include "probes/process/tree.hpp"
 #include "reports/findings/report/report_findings.hpp"
+#include "reports/stats/metric.hpp"
 
 namespace slowdiff {
 namespace {
@@ -72,6 +74,15 @@ class SingleRun final : public Session {
   void probe(Trial& trial) override {
     show("probing", trial);
     run_passes(trial);
+    count(trial);
+    // Less can be no more than a threshold above any other run.
+    const Case& measured = trial.sides[0].measured;
+    const std::optional<Estimate> peak = estimate(measured, "memory");
+    if (passes_.explain && peak && peak->median > policy::least_memory_bytes &&
+        executor_for(trial.plan())->is_users_code() &&
+        (passes_.gives_own_processes || !measured.named_by_harness)) {
+      watch_heaps(trial, 1);
+    }
     probed_ = index_of(trial) + 1;
     if (auto& profile = trial.sides[0].measured.profile) profile->placed = {};  // for pairs alone
   }

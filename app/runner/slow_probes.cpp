@@ -23,12 +23,11 @@ std::optional<ProbeLead> lead_of(const Trial& trial, const CaseDiff& verdict,
       .is_user_time = (user(head) - user(base)) / (*verdict.head - *verdict.base) >= majority};
 }
 
-bool needs_no_more_probes(const Trial& trial, const CaseDiff& verdict,
-                          const CompareOptions& options) {
-  if (verdict.verdict != Verdict::slower && verdict.verdict != Verdict::faster) return true;
+bool needs_no_more_probes(const Trial& trial, const CaseDiff& verdict) {
+  if (!is_change(verdict.verdict)) return true;
   const Case &base = trial.sides[0].measured, &head = trial.sides[1].measured;
-  const Diff diff =
-      compare_paired({.cases = {base}}, {.cases = {head}}, {{head.id, verdict}}, options);
+  const Diff diff = compare_paired({.cases = {base}}, {.cases = {head}}, {{head.id, verdict}},
+                                   {.others = {}, .threshold = verdict.threshold});
   // A function of Python's may be slower for a change in the native code under it, and any function
   // for a change of environment.
   const bool has_stacks = head.profile && head.profile->sample_seconds;

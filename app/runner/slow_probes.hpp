@@ -10,7 +10,6 @@ namespace slowdiff {
 // Absent where all probes are quick enough.
 std::optional<ProbeLead> lead_of(const Trial& trial, const CaseDiff& verdict, const Metric& metric);
 
-bool needs_no_more_probes(const Trial& trial, const CaseDiff& verdict,
-                          const CompareOptions& options);
+bool needs_no_more_probes(const Trial& trial, const CaseDiff& verdict);
 
 }  // namespace slowdiff

@@ -45,7 +45,8 @@ class Reader {
     for (const Profile* profile : profiles) {
       for (const PlacedStack& stack : profile->placed) {
         for (const PlacedFrame& frame : stack.frames) {
-          if (is_python(stack.spent)) python_paths_.insert(frame.path);
+          if (is_python(stack.spent) || frame.path.ends_with(".py"))
+            python_paths_.insert(frame.path);
         }
       }
     }
@@ -87,6 +88,7 @@ class Reader {
   void hand_over(bool may_be_quoted) {
     for (int side = 0; side < 2; ++side) {
       Profile& profile = *profiles_[side];
+      profile.sources = {};
       profile.sources.may_be_quoted = may_be_quoted;
       std::map<std::string, int> indices;
       for (auto& [paths, files] : read_) {
@@ -96,7 +98,7 @@ class Reader {
       }
       for (PlacedStack& stack : profile.placed) {
         for (PlacedFrame& frame : stack.frames) {
-          if (indices.contains(frame.path)) frame.source = indices[frame.path];
+          frame.source = indices.contains(frame.path) ? indices[frame.path] : -1;
         }
       }
     }
@@ -116,6 +118,8 @@ std::string why_unread(const Profile& profile) {
   for (const PlacedStack& stack : profile.placed) {
     for (const PlacedFrame& frame : stack.frames) {
       if (frame.source >= 0 || frame.place.file.starts_with('<')) return "";
+      // A package of Python's was built elsewhere.
+      if (!profile.python.empty() && !frame.path.ends_with(".py")) continue;
       has_users |= frame.is_users;
       if (frame.is_users && !frame.place.file.empty()) file = frame.place.file;
     }

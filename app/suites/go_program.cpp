@@ -209,6 +209,8 @@ class GoSuite final : public Suite, public std::enable_shared_from_this<Suite> {
         .failure.has_value();
   }
 
+  bool obeys_iterations() const override { return true; }
+
   SuiteProcess invoke(std::span<const Argv> selectors, const Effort& effort) const override {
     Argv flags{fmt::format("-test.count={}", effort.samples), "-test.v=false"};
     if (effort.iterations) {

@@ -19,6 +19,8 @@ const SuiteTraits google_benchmark_traits{
     .greeting_end = "Load Average: ",
     .own_frames = {"benchmark::", "[libbenchmark"},
     .loop_frames = {"Iterator", "DoNotOptimize", "KeepRunning", "Clobber"},
+    .loop_begins = "benchmark::State::StartKeepRunning*",
+    .loop_ends = "benchmark::State::FinishKeepRunning*",
     .unreadable_results_advice =
         "slowdiff reads the JSON of --benchmark_out, so main must come to its end, and give "
         "RunSpecifiedBenchmarks no file reporter of its own",
@@ -103,6 +105,8 @@ class GoogleBenchmarkSuite final : public Suite, public std::enable_shared_from_
     return {identified(printed.confirmed({lines.begin(), lines.end()},
                                          [&](auto names) { return has_any(names); }))};
   }
+
+  bool obeys_iterations() const override { return counts_iterations_; }
 
   bool is_counted(const Argv& selector) const override {
     return has_own_count_ || own_count_of(selector[0]);

@@ -59,6 +59,8 @@ struct SuiteTraits {
   std::string_view greeting_end;  // starts the last line of what it says on stderr in every run
   // The starts of its functions' names, and parts of the names of those that hold the timed loop.
   std::vector<std::string_view> own_frames, loop_frames;
+  // The functions that it calls as its timed loop begins and ends, as Callgrind matches names.
+  std::string_view loop_begins, loop_ends;
   std::string_view unreadable_results_advice;
   // A shorter sample was sized by a slow first call, and shows mostly its clock. 0 if none can be.
   double least_batch_seconds = 0;
@@ -89,6 +91,8 @@ class Suite {
                                             const Effort& /*effort*/) const {
     return std::nullopt;
   }
+  // Whether a process runs just the iterations of an Effort, and some that are always the same.
+  virtual bool obeys_iterations() const { return false; }
   // Whether the user has fixed its number of iterations. It then gets a process of its own.
   virtual bool is_counted(const Argv& /*selector*/) const { return false; }
   // Has later processes warm it up for longer, after one whose samples were too short. False if

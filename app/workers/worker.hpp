@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "app/workers/protocol/sample.hpp"
+#include "probes/process/tree.hpp"
 #include "reports/model/report.hpp"
 
 namespace slowdiff {
@@ -20,7 +21,8 @@ struct WorkerFacts {
   Figures cold, work, counters;
   std::set<std::string> notes;
   std::string gpu_state;  // "ready", "no_driver" and so on, if a GPU was asked for
-  std::optional<std::uint64_t> peak_memory_bytes;
+  std::optional<std::uint64_t> peak_memory_bytes, early_peak_bytes;
+  std::optional<double> setup_seconds;
   bool own_clock = false;
   // The samples that `start` has taken, of a workload that says how often it may run.
   std::uint64_t fixed_samples = 0;
@@ -64,6 +66,8 @@ class Worker {
   virtual void look_for_python() = 0;
 
   virtual const WorkerFacts& facts() const = 0;
+  // The peak of the workload's largest process, and what all of them hold.
+  virtual MemoryUse memory_use() const = 0;
 };
 
 }  // namespace slowdiff

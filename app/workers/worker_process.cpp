@@ -46,6 +46,11 @@ std::vector<Sample> WorkerProcess::sample(std::uint64_t calls, std::uint64_t cou
     end({Status::failed, "the worker sent no sample"});
   const Sample children = used_since(before, usage_around(facts_.pid, child_->keeper_pid()));
 
+  // The second call can hold the first one's result beside its own.
+  calls_made_ += calls * totals.size();
+  if (scope_ == Scope::whole_tree && calls_made_ <= 2)
+    facts_.early_peak_bytes = memory_use().peak_bytes;
+
   // Some steps are not timed.
   const double shares = std::max(static_cast<double>(totals.size()),
                                  (facts_.steps - steps_before) / static_cast<double>(calls));
@@ -65,13 +70,21 @@ std::vector<Sample> WorkerProcess::sample(std::uint64_t calls, std::uint64_t cou
   return samples;
 }
 
+MemoryUse WorkerProcess::memory_use() const {
+  std::vector<pid_t> processes = descendants_of(facts_.pid);
+  if (scope_ == Scope::whole_tree) processes.push_back(facts_.pid);
+  MemoryUse all{.peak_bytes = facts_.peak_memory_bytes.value_or(0)};
+  for (const pid_t process : processes) {
+    const MemoryUse own = memory_use_of(process);
+    all = {std::max(all.peak_bytes, own.peak_bytes), all.held_bytes + own.held_bytes};
+  }
+  return all;
+}
+
 void WorkerProcess::finish() {
-  if (scope_ != Scope::children) {
-    // Before verification, whose memory is no part of the workload's.
-    if (scope_ == Scope::whole_tree) facts_.peak_memory_bytes = peak_memory_bytes_of(facts_.pid);
-    for (const pid_t child : descendants_of(facts_.pid)) {
-      facts_.peak_memory_bytes = std::max(facts_.peak_memory_bytes, peak_memory_bytes_of(child));
-    }
+  // Before verification, whose memory is no part of the workload's.
+  if (const std::uint64_t peak = scope_ == Scope::children ? 0 : memory_use().peak_bytes) {
+    facts_.peak_memory_bytes = peak;
   }
   ask({"finish"});
   if (serves_several_) return;
@@ -193,6 +206,7 @@ void WorkerProcess::take_note(const Message& reply) {
     facts_.own_clock = subject == "1";
     facts_.fixed_samples = static_cast<std::uint64_t>(number_at(reply, 2));
   }
+  if (verb == "setup") facts_.setup_seconds = number_at(reply, 1);
   if (verb == "steps") facts_.steps = number_at(reply, 1);
   if (verb == "gpu") facts_.gpu_state = subject;
   if (verb == "note") facts_.notes.insert(subject);

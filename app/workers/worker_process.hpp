@@ -27,6 +27,7 @@ class WorkerProcess final : public Worker {
   void digest_next_output(const std::string& checkout) override;
   void look_for_python() override;
   const WorkerFacts& facts() const override { return facts_; }
+  MemoryUse memory_use() const override;
 
   void start_commands_on(int cpu);
 
@@ -44,6 +45,7 @@ class WorkerProcess final : public Worker {
   Scope scope_;
   bool serves_several_;
   bool is_alive_ = true;
+  std::uint64_t calls_made_ = 0;
   std::string unsent_, received_;
   std::optional<ExitStatus> command_status_;
   WorkerFacts facts_;

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
+#include "probes/process/installation.hpp"
 #include "probes/process/message.hpp"
 #include "support/strings.hpp"
 
@@ -22,6 +24,18 @@ std::string start_requests(const ProbeTarget& target) {
   }
   if (target.calls_per_region == 1) return start;
   return start + encode_message({"sample", std::to_string(target.calls_per_region), "2", "0.01"});
+}
+
+std::string run_requests(const ProbeTarget& target, const ProbeLimits& limits) {
+  const std::string calls = std::to_string(limits.calls);
+  if (limits.exactly != ProbeLimits::Exactly::no) {
+    return encode_message({"start"}) +
+           encode_message(
+               {"count", calls, limits.exactly == ProbeLimits::Exactly::made ? "1" : "0"});
+  }
+  return start_requests(target) + target.before_regions +
+         encode_message({"probe", std::to_string(std::min(target.calls_per_region, limits.calls)),
+                         number_word(limits.seconds), calls});
 }
 
 void read_marks(std::string_view replies, ProbeOutcome& outcome) {
@@ -47,6 +61,39 @@ void read_marks(std::string_view replies, ProbeOutcome& outcome) {
 
 }  // namespace
 
+void ProbeTarget::set_variable(const std::string& name, const std::string& value) {
+  if (worker.scope == Scope::whole_tree) {
+    worker.process.env[name] = value;
+  } else {
+    worker.requests += encode_message({"set", name, value});
+  }
+}
+
+void ProbeTarget::put_first_in_list(const std::string& name, const std::string& path) {
+  if (worker.scope != Scope::whole_tree) {
+    worker.requests += encode_message({"prepend", name, path});
+    return;
+  }
+  const char* inherited = std::getenv(name.c_str());
+  std::string& list =
+      worker.process.env.try_emplace(name, inherited ? inherited : "").first->second;
+  list = join({path, list}, ":");
+}
+
+void ProbeTarget::wrap(const std::vector<std::string>& words) {
+  if (worker.scope == Scope::whole_tree) {
+    worker.process.argv.insert(worker.process.argv.begin(), words.begin(), words.end());
+    return;
+  }
+  Message request = words;
+  request.insert(request.begin(), "wrap");
+  worker.requests += encode_message(request);
+}
+
+void ProbeTarget::hook_python() {
+  put_first_in_list("PYTHONPATH", find_module("python/hook").value_or(""));
+}
+
 double ProbeOutcome::calls() const {
   double calls = 0;
   for (const Region& region : regions) calls += static_cast<double>(region.calls);
@@ -56,10 +103,8 @@ double ProbeOutcome::calls() const {
 ProbedProcess::ProbedProcess(const ProbeTarget& target, const ProbeLimits& limits)
     : timeout_seconds_(target.timeout_seconds + limits.seconds +
                        static_cast<double>(target.calls_before) * target.seconds_per_call) {
-  const Descriptor requests = make_memory_file(
-      target.worker.requests + start_requests(target) + target.before_regions +
-      encode_message({"probe", std::to_string(std::min(target.calls_per_region, limits.calls)),
-                      number_word(limits.seconds), std::to_string(limits.calls)}));
+  const Descriptor requests =
+      make_memory_file(target.worker.requests + run_requests(target, limits));
   ProcessSpec spec = target.worker.process;
   spec.descriptors[request_descriptor] = requests.get();
   spec.descriptors[reply_descriptor] = replies_.get();

@@ -50,12 +50,21 @@ struct ProbeTarget {
   std::vector<pid_t> servers;  // what `before` left running, whose work counts too
   bool runs_node = false;
   bool is_parallel = false;  // it keeps more than one CPU busy
+
+  // These change the workload's own process, be that the worker or its child.
+  void set_variable(const std::string& name, const std::string& value);
+  void put_first_in_list(const std::string& name, const std::string& path);
+  void wrap(const std::vector<std::string>& words);
+  void hook_python();
 };
 
 // Regions follow each other until either limit is reached; there is always one.
 struct ProbeLimits {
   double seconds = 0.2;
   std::uint64_t calls = UINT64_MAX;
+  // For counting: just so many calls, in one region, with nothing that depends on a clock. A
+  // rehearsal does all but the calls themselves.
+  enum class Exactly { no, made, rehearsed } exactly = Exactly::no;
 };
 
 // In nanoseconds of CLOCK_MONOTONIC.

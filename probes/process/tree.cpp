@@ -106,12 +106,16 @@ std::optional<Usage> usage_of(pid_t pid) {
                .major_page_faults = major};
 }
 
-std::optional<std::uint64_t> peak_memory_bytes_of(pid_t pid) {
+MemoryUse memory_use_of(pid_t pid) {
   const std::string status = read_file(proc_folder(pid) + "/status").value_or("");
-  const std::string label = "\nVmHWM:";
-  const std::size_t place = status.find(label);
-  if (place == std::string::npos) return std::nullopt;
-  return std::strtoull(status.c_str() + place + label.size(), nullptr, 10) * 1024;
+  const auto bytes = [&](const std::string& label) -> std::uint64_t {
+    const std::size_t place = status.find(label);
+    return place == std::string::npos
+               ? 0
+               : std::strtoull(status.c_str() + place + label.size(), nullptr, 10) * 1024;
+  };
+  return {.peak_bytes = bytes("\nVmHWM:"),
+          .held_bytes = bytes("\nRssAnon:") + bytes("\nRssShmem:")};
 }
 
 CpuTicks cpu_ticks() {

@@ -22,7 +22,12 @@ struct Usage {
 };
 
 std::optional<Usage> usage_of(pid_t pid);
-std::optional<std::uint64_t> peak_memory_bytes_of(pid_t pid);
+// Both are 0 for a process that has ended.
+struct MemoryUse {
+  std::uint64_t peak_bytes = 0;  // resident
+  std::uint64_t held_bytes = 0;  // resident now, and no file's
+};
+MemoryUse memory_use_of(pid_t pid);
 
 // Of all CPUs since boot; zeros where /proc/stat is missing.
 struct CpuTicks {

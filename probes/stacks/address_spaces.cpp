@@ -139,4 +139,15 @@ Stack AddressSpaces::unwind(const CounterSample& sample) {
   return stack;
 }
 
+Stack AddressSpaces::stack_of(pid_t process, const std::vector<std::uint64_t>& returns) {
+  Stack stack;
+  for (const std::uint64_t address : returns) {
+    const Frame frame = frame_at(process, address, true);
+    if (frame.place == nullptr) break;
+    stack.frames.push_back(frame);
+    stack.complete = frame.place->unwind && frame.place->unwind->outermost;
+  }
+  return stack;
+}
+
 }  // namespace slowdiff

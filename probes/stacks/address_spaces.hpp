@@ -40,6 +40,8 @@ class AddressSpaces {
 
   // By the unwind tables, which need no frame pointers, and from where they end by frame pointers.
   Stack unwind(const CounterSample& sample);
+  // Of return addresses that are known, innermost first.
+  Stack stack_of(pid_t process, const std::vector<std::uint64_t>& returns);
 
  private:
   struct Mapping {

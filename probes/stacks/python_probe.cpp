@@ -12,7 +12,6 @@
 #include "probes/process/clock.hpp"
 #include "probes/process/installation.hpp"
 #include "probes/process/interrupt.hpp"
-#include "probes/process/message.hpp"
 #include "probes/stacks/py_spy_output.hpp"
 #include "probes/stacks/python_packages.hpp"
 #include "probes/stacks/source_paths.hpp"
@@ -62,13 +61,7 @@ class PythonProbe {
     ProbeTarget target = target_;
     Pipe start = make_pipe(), life = make_pipe();
     const bool is_itself = target.worker.scope == Scope::whole_tree;
-    if (is_itself) {
-      std::vector<std::string>& argv = target.worker.process.argv;
-      const std::vector<std::string> wrapper = wrapper_words(true);
-      argv.insert(argv.begin(), wrapper.begin(), wrapper.end());
-    } else {
-      target.worker.requests += wrap_request(true);
-    }
+    target.wrap(wrapper_words(true));
     target.worker.process.descriptors[start_descriptor] = start.read.get();
     target.worker.process.descriptors[life_descriptor] = life.write.get();
     ProbedProcess process(target, {.seconds = seconds_});
@@ -91,7 +84,7 @@ class PythonProbe {
   // One py-spy for each run, since it looks for new processes only ten times a second.
   std::string sample_command() {
     ProbeTarget target = target_;
-    target.worker.requests += wrap_request(false);
+    target.wrap(wrapper_words(false));
     const double end = monotonic_seconds() + seconds_;
     do {
       ProbedProcess process(target, {.seconds = 0});
@@ -149,12 +142,6 @@ class PythonProbe {
     return words;
   }
 
-  std::string wrap_request(bool waits_for_start) const {
-    Message wrap = wrapper_words(waits_for_start);
-    wrap.insert(wrap.begin(), "wrap");
-    return encode_message(wrap);
-  }
-
   static std::string said_by(Child& spy) {
     const std::string said = spy.output_tail();
     if (contains(said, "Permission") || contains(said, "not permitted")) {
@@ -193,14 +180,8 @@ class PythonProbe {
   PlacedFrame frame_of(const Place& place) {
     const auto [entry, is_new] = files_.try_emplace(place.file);
     PlacedFrame& file = entry->second.frame;
-    if (is_new && place.file.starts_with('<')) {
-      file = {.place = {.file = place.file}, .is_users = !place.file.starts_with("<frozen")};
-    } else if (is_new) {
-      const std::string path =
-          (std::filesystem::path(target_.folder) / place.file).lexically_normal();
-      file = {{.file = path_from_root(path)}, path, !is_system_source(path)};
-      entry->second.package = packages_.key_of(path);
-    }
+    if (is_new) file = frame_in_file(place.file, target_.folder);
+    if (is_new && !file.path.empty()) entry->second.package = packages_.key_of(file.path);
     PlacedFrame frame = file;
     frame.place.function = place.function;
     frame.place.line = place.line;

@@ -84,4 +84,11 @@ std::string path_from_root(const std::string& path, const std::string& build_fol
   return path.substr(folder.size());
 }
 
+PlacedFrame frame_in_file(const std::string& file, const std::string& folder) {
+  if (file.starts_with('<'))
+    return {.place = {.file = file}, .is_users = !file.starts_with("<frozen")};
+  const std::string path = (fs::path(folder) / file).lexically_normal();
+  return {{.file = path_from_root(path)}, path, !is_system_source(path)};
+}
+
 }  // namespace slowdiff

@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "reports/model/places.hpp"
+
 namespace slowdiff {
 
 // The folder that a Python package was installed into, with its last slash, if `path` is in one.
@@ -21,5 +23,8 @@ std::string source_of_bytecode(const std::string& path);
 
 // The nearest folder above that is a git checkout, with its last slash.
 std::optional<std::string> checkout_of(const std::string& path);
+
+// A frame in a file as a program that runs in `folder` names it, which may be "<stmt>".
+PlacedFrame frame_in_file(const std::string& file, const std::string& folder);
 
 }  // namespace slowdiff

@@ -85,6 +85,8 @@ AlikeCases::AlikeCases(Source base, Source head, const Metric& metric)
   match_statistic(base_, head_);
   match_statistic(head_, base_);
   match_scale();
+  match_peaks(base_, head_);
+  match_peaks(head_, base_);
   hide_unrelated_cpu_time(base_);
   hide_unrelated_cpu_time(head_);
 }
@@ -114,6 +116,16 @@ void AlikeCases::match_statistic(const Side& lacking, Side& other) {
   replace_figure(other.edit(), metric_, *mean);
   other.basis.is_mean = true;
   notes_.push_back(fmt::format("the {} keeps no median, so means are compared", lacking.name));
+}
+
+// An older report has only the peak at the end of each process.
+void AlikeCases::match_peaks(const Side& lacking, Side& other) {
+  const auto has_early_peaks = [](const Side& side) {
+    return !side.original.processes.empty() && side.original.processes[0].early_peak_bytes;
+  };
+  if (!metric_.is(Metric::Kind::memory) || has_early_peaks(lacking) || !has_early_peaks(other))
+    return;
+  for (ProcessRun& process : other.edit().processes) process.early_peak_bytes.reset();
 }
 
 void AlikeCases::match_scale() {

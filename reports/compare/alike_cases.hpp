@@ -41,6 +41,7 @@ class AlikeCases {
   void match_timing(const Side& lacking, Side& other);
   void match_statistic(const Side& lacking, Side& other);
   void match_scale();
+  void match_peaks(const Side& lacking, Side& other);
   void hide_unrelated_cpu_time(Side& side) const;
   void doubt_scale(CaseDiff& diff) const;
   void doubt_trace(const Side& side, const Side& other, Verdict flattering, CaseDiff& diff) const;

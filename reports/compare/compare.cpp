@@ -3,15 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <set>
 #include <utility>
 
 #include "reports/compare/alike_cases.hpp"
+#include "reports/compare/count_verdict.hpp"
 #include "reports/compare/direction.hpp"
 #include "reports/compare/first_call.hpp"
 #include "reports/compare/late_slowdown.hpp"
 #include "reports/compare/match.hpp"
+#include "reports/compare/metric_rules.hpp"
 #include "reports/compare/policy.hpp"
 #include "reports/compare/stored_verdict.hpp"
 #include "reports/compare/verdict.hpp"
@@ -69,9 +72,8 @@ class Comparison {
       rule_.imported_drift = imported_drift(matches_, options.metric);
     }
     const auto both_ran = [](const Match& match) { return ran(match.base) && ran(match.head); };
-    rule_.cases_in_suite =
-        std::max<std::size_t>(1, std::count_if(matches_.begin(), matches_.end(), both_ran)) *
-        std::max({options.shard_count, parts_of_suite(base), parts_of_suite(head)});
+    cases_ = std::max<std::size_t>(1, std::count_if(matches_.begin(), matches_.end(), both_ran)) *
+             std::max({options.shard_count, parts_of_suite(base), parts_of_suite(head)});
     find_machine_changes();
   }
 
@@ -88,8 +90,11 @@ class Comparison {
       compared.id = named.id;
       compared.named_by_harness = named.named_by_harness;
       if (match.base != nullptr && match.base->id != named.id) compared.base_id = match.base->id;
-      compared.threshold = threshold_for(options_, match.base ? *match.base : named, named);
+      const MetricRule rule = rule_for(options_, compared.metric.value_or(options_.metric),
+                                       match.base ? *match.base : named, named);
+      compared.threshold = rule.threshold_at(compared.base.value_or(0));
     }
+    require_named_metrics(diff);
     fail_if_the_base_left_nothing(diff);
     diff.verdict = overall_verdict(diff.cases);
     for (const auto& [key, change] : all_changes_) diff.environment.push_back(change);
@@ -163,10 +168,12 @@ class Comparison {
       return {.verdict = Verdict::added, .reason = "the base skipped it: " + base->reason};
     }
     const auto untimed = metrics_in_place_of_time(*base, options_.metric, options_.lower_is_better);
-    if (untimed.empty()) return compare_measured(*base, *head, options_.metric);
+    if (untimed.empty()) return compare_on_all_metrics(*base, *head);
     std::vector<CaseDiff> diffs;
     for (const Metric& metric : untimed) {
-      diffs.emplace_back(compare_measured(*base, *head, metric)).metric = metric;
+      const MetricRule rule{metric, threshold_for(options_, *base, *head)};
+      describe(*base, *head, metric, diffs.emplace_back(judge(*base, *head, rule, true)));
+      diffs.back().metric = metric;
     }
     return std::move(*std::ranges::max_element(diffs, {}, [](const CaseDiff& diff) {
       return std::pair(diff.verdict == Verdict::slower, diff.lost || diff.unresolved);
@@ -189,22 +196,110 @@ class Comparison {
                           : ""};
   }
 
-  CaseDiff compare_measured(const Case& stored_base, const Case& stored_head,
-                            const Metric& metric) {
-    const bool is_judged = judged_ != nullptr && judged_->contains(stored_head.id);
-    if (const bool in_base = is_judged || estimate(stored_base, metric);
-        !in_base || !(is_judged || estimate(stored_head, metric))) {
+  CaseDiff compare_on_all_metrics(const Case& base, const Case& head) {
+    const std::vector<MetricRule> rules = rules_for(options_, base, head, cases_);
+    CaseDiff diff = judge(base, head, rules[0], true);
+    describe(base, head, rules[0].metric, diff);
+    for (const MetricRule& rule : std::span(rules).subspan(1)) {
+      std::optional<CaseDiff> other = judge_beside(base, head, rule);
+      if (!other) continue;
+      other->metric = rule.metric;
+      other->is_gated = rule.is_gated && (rule.is_asked_for || other->verdict != Verdict::skipped);
+      other->is_asked_for = rule.is_asked_for || rule.metric.is(Metric::Kind::wall);
+      diff.metrics.push_back(std::move(*other));
+    }
+    return diff;
+  }
+
+  std::optional<CaseDiff> judge_beside(const Case& base, const Case& head, const MetricRule& rule) {
+    const Metric& metric = rule.metric;
+    if (rule.is_asked_for) return judge(base, head, rule, false);
+    if (metric.is(Metric::Kind::memory) && lacks_own_memory(head)) {
+      if (!tool_of(head_).is_ours) return std::nullopt;
+      return CaseDiff{
+          .verdict = Verdict::skipped,
+          .reason = "benchmarks share processes; name memory in --metric to give each its own"};
+    }
+    const bool is_paired = judged_ != nullptr && metric.is_once_a_process();
+    if (is_paired ? verdict_of_pairs(head, metric) == nullptr
+                  : !estimate(base, metric) || !estimate(head, metric)) {
+      return std::nullopt;
+    }
+    return judge(base, head, rule, false);
+  }
+
+  // One that no case has was not measured.
+  void require_named_metrics(Diff& diff) const {
+    for (const Metric& metric : options_.names_metrics ? options_.others : std::vector<Metric>()) {
+      std::vector<CaseDiff*> entries;
+      for (CaseDiff& compared : diff.cases) {
+        for (CaseDiff& other : compared.metrics) {
+          if (other.metric->name == metric.name) entries.push_back(&other);
+        }
+      }
+      if (std::ranges::any_of(entries, [](const CaseDiff* one) { return one->base.has_value(); }))
+        continue;
+      for (CaseDiff* entry : entries) entry->suspect = !entry->lost;
+    }
+  }
+
+  const CaseDiff* verdict_of_pairs(const Case& head, const Metric& metric) const {
+    if (judged_ == nullptr || !judged_->contains(head.id)) return nullptr;
+    const CaseDiff& all = judged_->at(head.id);
+    if (metric.name == paired_.name) return &all;
+    const auto found = std::ranges::find(all.metrics, metric.name,
+                                         [](const CaseDiff& one) { return one.metric->name; });
+    return found == all.metrics.end() ? nullptr : &*found;
+  }
+
+  CaseDiff judge_unpaired(const Case& base, const Case& head, const MetricRule& rule,
+                          bool is_first) {
+    const Metric& metric = rule.metric;
+    if (base.instruments.contains(metric.name) || head.instruments.contains(metric.name)) {
+      MetricRule own = rule;
+      if (is_first) own.error = policy::stored_error / static_cast<double>(cases_);
+      return judge_counts(base, head, own);
+    }
+    rule_.metric = metric;
+    rule_.threshold = rule.threshold_at(estimate(base, metric)->median);
+    rule_.cases_in_suite = is_first ? cases_ : std::lround(policy::stored_error / rule.error);
+    CaseDiff diff = judge_stored(base, head, rule_);
+    diff.threshold = rule_.threshold;
+    check_stored_onset(base, head, metric, diff);
+    return diff;
+  }
+
+  CaseDiff judge(const Case& stored_base, const Case& stored_head, const MetricRule& rule,
+                 bool is_first) {
+    const Metric& metric = rule.metric;
+    const CaseDiff* paired = verdict_of_pairs(stored_head, metric);
+    if (const bool in_base = paired != nullptr || estimate(stored_base, metric);
+        !in_base || !(paired != nullptr || estimate(stored_head, metric))) {
       return without_metric(in_base ? stored_head : stored_base, metric, in_base);
     }
     const AlikeCases alike({base_, stored_base}, {head_, stored_head}, metric);
     const Case &base = alike.base(), &head = alike.head();
-    rule_.metric = metric;
-    rule_.threshold = threshold_for(options_, base, head);
-    CaseDiff diff = is_judged ? judged_->at(head.id) : judge_stored(base, head, rule_);
-    if (!is_judged) check_stored_onset(base, head, metric, diff);
+    CaseDiff diff = paired != nullptr ? *paired : judge_unpaired(base, head, rule, is_first);
+    diff.metric.reset();
+    diff.metrics.clear();
     if (!metric.has_direction) ask_for_direction(metric, diff);
     alike.qualify(diff);
+    diff.params = changed_params(base.params, head.params);
+    if (is_first) {
+      diff.base_quantiles = spread_quantiles(samples_of(base, metric), quantiles_drawn);
+      diff.head_quantiles = spread_quantiles(samples_of(head, metric), quantiles_drawn);
+    }
+    const bool is_worth_explaining =
+        is_first ? diff.verdict != Verdict::same : rule.is_gated && is_change(diff.verdict);
+    if (is_worth_explaining && diff.base && diff.head) {
+      explain_change({base, head, changes_for(base, head), metric}, diff);
+    }
+    return diff;
+  }
 
+  // What holds for the case, whatever the metric.
+  void describe(const Case& base, const Case& head, const Metric& metric, CaseDiff& diff) {
+    if (!diff.base) return;
     if (const auto note = first_call_note(base, head)) diff.notes.push_back(*note);
     const std::string& suspicion = head.suspect.empty() ? base.suspect : head.suspect;
     if (!suspicion.empty() && metric.depends_on_speed()) {
@@ -218,18 +313,9 @@ class Comparison {
           "the output differs: the head prints something else than the base, so it may not do the "
           "same work");
     }
-    diff.params = changed_params(base.params, head.params);
-    diff.base_quantiles = spread_quantiles(samples_of(base, metric), quantiles_drawn);
-    diff.head_quantiles = spread_quantiles(samples_of(head, metric), quantiles_drawn);
     diff.base_gpu = base.gpu;
     diff.head_gpu = head.gpu;
-    const std::vector<Change> environment = changes_for(base, head);
-    if (diff.verdict != Verdict::same && diff.base && diff.head) {
-      const std::vector<Finding> onset = std::exchange(diff.findings, {});
-      explain_change({base, head, environment, metric}, diff);
-      diff.findings.insert(diff.findings.begin(), onset.begin(), onset.end());
-    }
-    return diff;
+    changes_for(base, head);
   }
 
   CaseDiff without_metric(const Case& lacking, const Metric& metric, bool lost) const {
@@ -279,6 +365,16 @@ class Comparison {
           "allows for a drift of {:.1f}% (one standard deviation).",
           100 * *rule_.imported_drift));
     }
+    const auto is_blind = [](const CaseDiff& one) {
+      return one.verdict == Verdict::inconclusive && one.resolution > one.threshold &&
+             !one.base_gpu;
+    };
+    if (judged_ == nullptr && !rule_.imported_drift && diff.metric.is(Metric::Kind::wall) &&
+        std::ranges::any_of(diff.cases, is_blind)) {
+      diff.notes.emplace_back(
+          "Stored times could not resolve the threshold here. Counts do not drift: give `run` and "
+          "`diff` --metric instructions.");
+    }
     if (base_.source != head_.source) {
       diff.notes.push_back(
           fmt::format("The base was measured by {} and the head by {}; tools differ "
@@ -302,6 +398,8 @@ class Comparison {
   const std::map<std::string, CaseDiff>* judged_;
   std::vector<Match> matches_;
   StoredRule rule_;
+  std::size_t cases_ = 1;  // that share the chance of error
+  const Metric paired_ = paired_metric(options_);
   std::set<std::string> case_keys_;
   std::vector<Change> machine_changes_;
   std::map<std::string, Change> all_changes_;

@@ -30,8 +30,12 @@ std::optional<std::string> first_call_note(const Case& base, const Case& head) {
     return seconds ? format_seconds(*seconds) : "an unknown time";
   };
   if (!head.steps.empty()) {
+    const auto start_up = [](const Case& side) {
+      const std::optional<Estimate> seconds = estimate(side, "setup");
+      return seconds ? format_seconds(seconds->median) : "an unknown time";
+    };
     return fmt::format("times are per step; start-up takes {} in the base and {} in the head",
-                       shown(base), shown(head));
+                       start_up(base), start_up(head));
   }
   if (!first_call_dwarfs_the_rest(base) && !first_call_dwarfs_the_rest(head)) return std::nullopt;
   const bool is_python = head.environment.contains("python.version");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "reports/model/metric_rows.hpp"
 #include "support/error.hpp"
 #include "support/strings.hpp"
 
@@ -43,6 +44,8 @@ std::string how_to_resolve(const Diff& diff) {
   const CaseDiff* first = first_case(diff, [](const CaseDiff& one) { return one.unresolved; });
   if (first == nullptr) return "";
   if (!first->metric.value_or(diff.metric).has_direction) return "give --better";
+  if (first->metric.value_or(diff.metric).is_count())
+    return "raise --threshold, or make the program repeatable";
   if (!first->pairs) return "store more runs of each side, or compare them with slowdiff ab";
   return first->budget_needed ? "raise --budget, or use a quieter machine"
                               : "find what makes some of the head's runs slow";
@@ -122,7 +125,10 @@ FailOn parse_fail_on(const std::vector<std::string>& lists) {
   return fail_on;
 }
 
-GateResult gate(const Diff& diff, const FailOn& fail_on) {
+GateResult gate(const Diff& whole, const FailOn& fail_on) {
+  const std::optional<Diff> rows =
+      has_rows_to_add(whole) ? std::optional(with_a_row_per_metric(whole)) : std::nullopt;
+  const Diff& diff = rows ? *rows : whole;
   if (first_case(diff, Verdict::slower) != nullptr) return {ExitCode::slower};
   if (first_case(diff, Verdict::failed) != nullptr) return {ExitCode::case_failed};
 

@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <set>
 #include <unordered_set>
+#include <utility>
 
 #include "reports/compare/alike_cases.hpp"
 #include "reports/compare/direction.hpp"
 #include "reports/compare/match.hpp"
-#include "reports/compare/policy.hpp"
+#include "reports/compare/metric_rules.hpp"
 #include "reports/model/masked_ids.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/error.hpp"
@@ -41,9 +42,24 @@ std::string why_no_value(const Case& measured, const Metric& metric) {
 
 }  // namespace
 
-HistoryBuilder::HistoryBuilder(const CompareOptions& options) : options_(options) {
-  history_.metric = options.metric;
-  history_.threshold = options.threshold.value_or(policy::threshold);
+HistoryBuilder::HistoryBuilder(const CompareOptions& options)
+    : HistoryBuilder(options, options.metric) {
+  for (const Metric& metric : options.others) others_.push_back({options, metric});
+}
+
+HistoryBuilder::HistoryBuilder(const CompareOptions& options, const Metric& metric)
+    : options_(options) {
+  history_.metric = metric;
+  history_.threshold = rule_for(options, metric, {}, {}).threshold;
+}
+
+void HistoryBuilder::rename(const std::string& earlier_id, const Case& measured) {
+  if (!places_.contains(earlier_id)) return;
+  const std::size_t place = places_.extract(earlier_id).mapped();
+  places_[measured.id] = place;
+  alike_.rename(earlier_id, measured.id);
+  history_.cases[place].id = measured.id;
+  history_.cases[place].named_by_harness = measured.named_by_harness;
 }
 
 void HistoryBuilder::match_masks(Report& report) {
@@ -53,16 +69,19 @@ void HistoryBuilder::match_masks(Report& report) {
   for (const CaseHistory& series : history_.cases) ids.insert(series.id);
   for (const SameCase& same : same_but_for_masks(std::move(ids), report.cases)) {
     Case& measured = report.cases[same.later_index];
-    const std::size_t place = places_.extract(same.earlier_id).mapped();
-    places_[same.id] = place;
-    alike_.rename(same.earlier_id, same.id);
-    history_.cases[place].id = measured.id = same.id;
-    history_.cases[place].named_by_harness = measured.named_by_harness;
+    const std::string earlier_id(same.earlier_id);
+    measured.id = same.id;
+    rename(earlier_id, measured);
+    for (HistoryBuilder& other : others_) other.rename(earlier_id, measured);
   }
 }
 
 void HistoryBuilder::add(const Report& report, const std::string& file) {
+  for (HistoryBuilder& other : others_) other.add(report, file);
+  const bool is_optional = history_.metric.name != options_.metric.name && !options_.names_metrics;
   for (const Case& measured : report.cases) {
+    if (is_optional && (lacks_own_memory(measured) || !estimate(measured, history_.metric)))
+      continue;
     const auto place = places_.find(measured.id);
     std::optional<Metric> own_metric;
     if (place != places_.end() && has_values(history_.cases[place->second])) {
@@ -81,6 +100,7 @@ void HistoryBuilder::add(const Report& report, const std::string& file) {
                                                         [](auto value) { return value <= 0.0; });
     if (figure && !has_lost_its_time) {
       CaseHistory& series = series_for(measured);
+      restart_if_counted_otherwise(measured, metric, file, series);
       series.values.back() = figure->median;
       series.metric = own_metric;
       series.failure.reset();
@@ -99,6 +119,37 @@ void HistoryBuilder::add(const Report& report, const std::string& file) {
                              : changed_environment(latest_environment_, report.environment));
   latest_environment_ = report.environment;
   history_.files.push_back(file);
+}
+
+void HistoryBuilder::restart_if_counted_otherwise(const Case& measured, const Metric& metric,
+                                                  const std::string& file, CaseHistory& series) {
+  if (!metric.is_count()) return;
+  const auto found = measured.instruments.find(metric.name);
+  const std::string instrument = found != measured.instruments.end() ? found->second : "";
+  const auto [latest, is_new] = instruments_.try_emplace(measured.id, instrument);
+  if (std::exchange(latest->second, instrument) == instrument) return;
+  std::ranges::fill(series.values, std::nullopt);
+  const std::string note =
+      fmt::format("The counts before {} are by another instrument, and are left out.", file);
+  if (std::ranges::count(history_.notes, note) == 0) history_.notes.push_back(note);
+}
+
+// Those that have news follow the series of the first metric.
+void HistoryBuilder::add_other_metrics() {
+  for (HistoryBuilder& builder : others_) {
+    if (!options_.names_metrics && std::ranges::none_of(builder.history_.cases, has_values))
+      continue;
+    History other = std::move(builder).finish();
+    for (CaseHistory& series : other.cases) {
+      if (!options_.names_metrics) series.lost = false;
+      series.removed = false;
+      series.failure.reset();
+      if (series.changes.empty() && !series.unconfirmed && !series.lost) continue;
+      series.metric = other.metric;
+      series.is_beside_the_first = true;
+      history_.cases.push_back(std::move(series));
+    }
+  }
 }
 
 // As in a diff, a harness's error is a failure where the case ran before.
@@ -122,9 +173,11 @@ CaseHistory& HistoryBuilder::series_for(const Case& measured) {
     history_.cases.push_back({.id = measured.id, .named_by_harness = measured.named_by_harness});
   }
   thresholds_.resize(history_.cases.size());
-  thresholds_[place->second] =
-      options_.threshold.value_or(measured.threshold.value_or(policy::threshold));
   CaseHistory& series = history_.cases[place->second];
+  const auto first =
+      std::ranges::find_if(series.values, [](auto value) { return value.has_value(); });
+  thresholds_[place->second] = rule_for(options_, history_.metric, measured, measured)
+                                   .threshold_at(first != series.values.end() ? **first : 0);
   series.values.resize(history_.files.size() + 1);
   return series;
 }
@@ -197,6 +250,7 @@ History HistoryBuilder::finish() && {
     return measured_cases > 0 && !series.failure && !has_values(series);
   });
   add_notes();
+  add_other_metrics();
   return std::move(history_);
 }
 

@@ -24,6 +24,12 @@ class HistoryBuilder {
   History finish() &&;
 
  private:
+  HistoryBuilder(const CompareOptions& options, const Metric& metric);
+
+  void rename(const std::string& earlier_id, const Case& measured);
+  void restart_if_counted_otherwise(const Case& measured, const Metric& metric,
+                                    const std::string& file, CaseHistory& series);
+  void add_other_metrics();
   bool has_failed(const Report& report, const Case& measured) const;
   void pass_over(const Case& measured);
   CaseHistory& series_for(const Case& measured);
@@ -33,6 +39,8 @@ class HistoryBuilder {
   void add_notes();
 
   History history_;
+  std::vector<HistoryBuilder> others_;  // one for each metric besides the first
+  std::unordered_map<std::string, std::string> instruments_;  // the latest, by case
   AlikeSeries alike_;
   CompareOptions options_;
   std::unordered_map<std::string, std::size_t> places_;

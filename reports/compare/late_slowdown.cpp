@@ -68,7 +68,7 @@ std::optional<LateChange> late_slowdown(const LongPair& pair, double threshold) 
   const std::vector<double> ratios = ratios_of(pair);
   if (ratios.size() < fewest_onset_points) return std::nullopt;
   const auto& [base, head] = pair.sides;
-  LateChange change{.onset = find_onset(ratios, 1 + threshold)};
+  LateChange change{.onset = find_onset(ratios, 1 + threshold, policy::least_paired_onset_z)};
   if (change.onset) {
     change.ratio = change.onset->after;
     change.base_seconds = median(std::span(base.seconds).subspan(change.onset->late));

@@ -152,8 +152,7 @@ CaseDiff PairReferee::final_verdict(const PairedEvidence& evidence) const {
     });
   };
   CaseDiff diff = judged_by(rule_);
-  const bool is_change = diff.verdict == Verdict::slower || diff.verdict == Verdict::faster;
-  if (!is_change || state_ == State::within_budget) return diff;
+  if (!is_change(diff.verdict) || state_ == State::within_budget) return diff;
   PairedRule stricter = rule_;
   stricter.error_share = policy::error_share_past_budget;
   return judged_by(stricter);

@@ -2,7 +2,9 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "reports/model/diff.hpp"
@@ -23,6 +25,8 @@ struct LongPair {
   double calls = 1;         // that each has made
   bool takes_turns = true;  // so that both met the same noise
   const char* unit = "call";
+  std::array<std::vector<double>, 2> resident;  // bytes at each point; empty if that is unknown
+  std::array<double, 2> peaks{};
 };
 
 // What has been measured of one case, whatever its driver. Side 0 is the base.
@@ -32,6 +36,7 @@ struct PairedEvidence {
   // so these count only if both sides do all their work on it.
   std::vector<Pair> undisturbed_pairs;
   std::optional<Pair> first_runs;  // of two commands; cold, so they can only bear the pairs out
+  std::map<std::string, std::vector<Pair>> other_pairs;  // by metric
   bool works_on_one_thread = false;
   std::array<SideEvidence, 2> sides;
   std::vector<double> loads;  // of the machine, between turns, if a safeguard needs them

@@ -76,10 +76,6 @@ bool has_recurring_slow_runs(std::span<const Pair> pairs, const PairedRule& rule
   return is_too_bad_to_pass(rule.lower_is_better ? total : 1 / total, rule.threshold);
 }
 
-bool is_change(const CaseDiff& diff) {
-  return diff.verdict == Verdict::slower || diff.verdict == Verdict::faster;
-}
-
 // An interval narrows with the root of the time spent, and must fit between the estimate and
 // whichever of 1 and the threshold would decide it.
 double budget_to_decide(const CaseDiff& diff, double spent_seconds) {
@@ -121,7 +117,7 @@ CaseDiff judge_finally(std::span<const Pair> pairs, const PairedRule& rule, doub
     const bool mean_leaves_doubt =
         diff.verdict == Verdict::same && by_mean.interval && is_worse_than_threshold(by_mean, rule);
     if (by_mean.verdict == Verdict::slower || mean_leaves_doubt ||
-        (is_change(by_mean) && !is_change(diff))) {
+        (is_change(by_mean.verdict) && !is_change(diff.verdict))) {
       diff = std::move(by_mean);
     }
   }
@@ -163,7 +159,7 @@ std::optional<CaseDiff> judge_large_change(std::span<const Pair> pairs,
   diff.verdict =
       verdict_of(*diff.ratio, diff.interval, {rule.threshold, rule.lower_is_better, true});
   const double large = std::log1p(std::max(policy::least_large_change, 2 * rule.threshold));
-  if (!is_change(diff) || std::abs(std::log(*diff.ratio)) < large) return std::nullopt;
+  if (!is_change(diff.verdict) || std::abs(std::log(*diff.ratio)) < large) return std::nullopt;
   return diff;
 }
 

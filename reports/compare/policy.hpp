@@ -10,6 +10,13 @@ inline constexpr double threshold = 0.05;
 // An inconclusive case fails the gate from this change on. Noise seldom moves an estimate so far.
 inline constexpr double least_unresolved_change = 0.2;
 
+// Loading one more library takes less than these.
+inline constexpr double memory_threshold = 0.1, least_memory_bytes = 8 << 20;
+// For set-up and the first call, which are only shown.
+inline constexpr double one_off_threshold = 0.2, least_one_off_seconds = 0.005;
+// The metrics besides the first share this chance of error, over a whole suite.
+inline constexpr double other_metrics_error = 0.005;
+
 // Stalls of the machine fall on either side. Even with a tail as heavy as Cauchy's, the three
 // longest fall on one, and are twice any of the other's, once in 64 times.
 inline constexpr std::size_t fewest_slow_runs = 3;
@@ -76,6 +83,12 @@ inline constexpr double most_forgiven_hand_overs = 3;
 inline constexpr std::size_t pairs_to_disagree = 6, pairs_to_disagree_widely = 3;
 inline constexpr double wide_disagreement_factor = 2;
 
+// Sizes hardly differ between processes, so these many pairs can show a change.
+inline constexpr std::size_t fewest_other_pairs = 3;
+inline constexpr double least_size_deviation = 0.002;
+// Where no time is gated, pairs go on for this long, to show it.
+inline constexpr double ungated_seconds = 2;
+
 // Commands take turns within a run once so many whole pairs scatter more than turns would.
 inline constexpr std::size_t whole_pairs_before_turns = 6, pairs_per_whole_pair = 8;
 inline constexpr double deviation_in_turns = 0.005;
@@ -89,16 +102,25 @@ inline constexpr double error_of_whole_runs = 0.04;            // which six pair
 inline constexpr double long_pair_calls = 300;
 inline constexpr double least_long_pair_share = 0.4, most_long_pair_share = 2;
 inline constexpr double longest_run_of_steps_seconds = 60;  // of one side
+// In standard errors. It is low, since another pair has to confirm what one has shown.
+inline constexpr double least_paired_onset_z = 3;
 // A process can change its speed by itself, as when its heap moves, but seldom by a large amount.
 inline constexpr double large_late_slowdown = 1.25;
 // Where the sides do not take turns: a shared machine's own speed moves by up to half within a run.
 inline constexpr double large_unpaired_late_slowdown = 1.75;
 inline constexpr std::size_t long_pairs_for_large = 2, long_pairs_for_small = 4;
 
+// A leak counts if it would pass least_memory_bytes within either of these.
+inline constexpr double leak_calls = 1000, leak_seconds = 60;
+inline constexpr double least_steady_share =
+    0.4;  // of the mean growth, in each fifth of a long pair
+inline constexpr double least_seen_leak_bytes = 128 << 10;  // a heap grows by so much at a time
+inline constexpr double large_memory_thresholds = 2.5;  // of a late peak that two pairs can confirm
+
 // Stored runs.
 
 inline constexpr double stored_budget_seconds = 3;
-inline constexpr double stored_error = 0.05;  // of a whole suite
+inline constexpr double stored_error = 0.045;  // of a whole suite
 
 // What is assumed where the data cannot tell: standard deviations, on a log scale.
 inline constexpr double least_imported_drift = 0.005, most_imported_drift = 0.035;

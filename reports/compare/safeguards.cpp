@@ -69,8 +69,7 @@ void check_run_count(const PairedEvidence& evidence, CaseDiff& diff) {
 // On a busy machine each hand-over to another thread can cost a time slice, with no more work done.
 // A verdict that this would explain becomes inconclusive.
 void check_hand_overs(const PairedEvidence& evidence, CaseDiff& diff) {
-  const bool is_change = diff.verdict == Verdict::slower || diff.verdict == Verdict::faster;
-  if (!is_change || evidence.loads.empty() || !is_sensitive_to_load(evidence)) return;
+  if (!is_change(diff.verdict) || evidence.loads.empty() || !is_sensitive_to_load(evidence)) return;
   const double load = mean(evidence.loads);
   if (load < policy::least_busy_load) return;
   const auto& [base, head] = evidence.sides;

@@ -360,8 +360,7 @@ void answer_to_stopwatch(const Case& base, const Case& head, const StoredRule& r
   const auto stopwatch = stopwatch_ratio(base, head, rule.metric, diff.statistic == "mean");
   if (!stopwatch) return;
   const double raw = *stopwatch;
-  const bool is_change = diff.verdict == Verdict::slower || diff.verdict == Verdict::faster;
-  const bool is_turned = is_change && (raw - 1) * (*diff.ratio - 1) <= 0;
+  const bool is_turned = is_change(diff.verdict) && (raw - 1) * (*diff.ratio - 1) <= 0;
   if (is_turned) reach(diff, Widening::stopwatch, {raw, raw}, rule);
   if (!is_turned && std::abs(std::log(raw / *diff.ratio)) < 0.1) return;
   diff.notes.push_back(fmt::format("{} before allowing for the machine's speed and other programs",

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "reports/compare/policy.hpp"
+#include "reports/model/metric_rows.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff {
@@ -43,7 +44,14 @@ std::string inconclusive_reason(const CaseDiff& diff, bool lower_is_better) {
 }
 
 Verdict overall_verdict(const std::vector<CaseDiff>& cases) {
-  const auto any = [&](auto holds) { return std::any_of(cases.begin(), cases.end(), holds); };
+  const auto any = [&](auto holds) {
+    return std::ranges::any_of(cases, [&](const CaseDiff& one) {
+      return holds(one) || std::ranges::any_of(one.metrics, [&](const CaseDiff& other) {
+               return (stands_apart(other) || (other.is_gated && other.is_asked_for)) &&
+                      holds(other);
+             });
+    });
+  };
   const auto any_is = [&](Verdict verdict) {
     return any([=](const CaseDiff& diff) { return diff.verdict == verdict; });
   };

@@ -40,17 +40,12 @@ void describe(Codec& codec, Course& course) {
   }
 }
 
-void describe(Codec& codec, CaseDiff& compared) {
-  codec.required("id", compared.id);
-  codec.field("base_id", compared.base_id);
-  codec.field("named_by_harness", compared.named_by_harness);
-  codec.required("verdict", compared.verdict);
-  codec.field("reason", compared.reason);
-  codec.field("lost", compared.lost);
-  codec.field("suspect", compared.suspect);
-  codec.field("unresolved", compared.unresolved);
-  codec.field("output_differs", compared.output_differs);
-  describe_own_metric(codec, compared.metric);
+// An entry of a case's "metrics".
+struct OtherMetric {
+  CaseDiff compared;
+};
+
+static void describe_figures(Codec& codec, CaseDiff& compared) {
   codec.field("base", compared.base);
   codec.field("head", compared.head);
   codec.field("ratio", compared.ratio);
@@ -60,9 +55,53 @@ void describe(Codec& codec, CaseDiff& compared) {
   codec.field("resolution", compared.resolution);
   codec.field("pairs", compared.pairs);
   codec.field("budget_needed", compared.budget_needed);
+}
+
+static void describe_verdict(Codec& codec, CaseDiff& compared) {
+  codec.required("verdict", compared.verdict);
+  codec.field("reason", compared.reason);
+  codec.field("lost", compared.lost);
+  codec.field("suspect", compared.suspect);
+  codec.field("unresolved", compared.unresolved);
+}
+
+void describe(Codec& codec, OtherMetric& other) {
+  CaseDiff& compared = other.compared;
+  describe_verdict(codec, compared);
+  codec.always("gated", compared.is_gated);
+  codec.field("asked_for", compared.is_asked_for);
+  codec.always("lower_is_better",
+               (compared.metric ? *compared.metric : compared.metric.emplace()).lower_is_better);
+  describe_figures(codec, compared);
+  codec.always("findings", compared.findings);
+  codec.field("notes", compared.notes);
+}
+
+static void describe_other_metrics(Codec& codec, std::vector<CaseDiff>& metrics) {
+  std::map<std::string, OtherMetric> by_name;
+  for (const CaseDiff& other : metrics) by_name[other.metric->name] = {other};
+  codec.field("metrics", by_name);
+  if (!codec.input()) return;
+  for (auto& [name, other] : by_name) {
+    Metric metric(name);
+    metric.lower_is_better = other.compared.metric->lower_is_better;
+    other.compared.metric = metric;
+    metrics.push_back(std::move(other.compared));
+  }
+}
+
+void describe(Codec& codec, CaseDiff& compared) {
+  codec.required("id", compared.id);
+  codec.field("base_id", compared.base_id);
+  codec.field("named_by_harness", compared.named_by_harness);
+  describe_verdict(codec, compared);
+  codec.field("output_differs", compared.output_differs);
+  describe_own_metric(codec, compared.metric);
+  describe_figures(codec, compared);
   codec.field("params", compared.params);
   codec.always("findings", compared.findings);
   codec.field("notes", compared.notes);
+  describe_other_metrics(codec, compared.metrics);
   codec.field("base_quantiles", compared.base_quantiles);
   codec.field("head_quantiles", compared.head_quantiles);
   codec.field("base_course", compared.base_course);
@@ -124,6 +163,7 @@ void describe(Codec& codec, CaseHistory& series) {
   codec.required("id", series.id);
   codec.field("named_by_harness", series.named_by_harness);
   describe_own_metric(codec, series.metric);
+  codec.field("beside_the_first", series.is_beside_the_first);
   codec.always("changes", series.changes);
   codec.always("recent_slowdown", series.recent_slowdown);
   codec.field("unconfirmed", series.unconfirmed);

@@ -56,7 +56,7 @@ void describe(Codec& codec, Site& site) {
     site.spent = Spent(std::ranges::find(spent_names, spent) - spent_names.begin());
   codec.field("syscall", site.syscall);
   describe(codec, site.place);
-  codec.always("leaf", site.leaf);
+  codec.field("leaf", site.leaf);
   codec.always("amount", site.amount);
 }
 

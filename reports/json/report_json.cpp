@@ -57,6 +57,7 @@ void describe(Codec& codec, Estimate& estimate) {
 }
 
 void describe(Codec& codec, ProcessRun& process) {
+  codec.field("setup", process.setup);
   codec.field("first_call", process.first_call);
   codec.field("cold", process.cold);
   codec.field("warmup_calls", process.warmup_calls);
@@ -69,6 +70,7 @@ void describe(Codec& codec, ProcessRun& process) {
   times(codec, "launch_samples", process.launch_samples);
   codec.field("counter_samples", process.counter_samples);
   codec.field("peak_memory_bytes", process.peak_memory_bytes);
+  codec.field("early_peak_bytes", process.early_peak_bytes);
   codec.field("disturbance", process.disturbance);
   codec.field("references", process.references);
 }
@@ -103,6 +105,7 @@ void describe(Codec& codec, Case& measured) {
   codec.always("processes", measured.processes);
   codec.field("summaries", measured.summaries);
   codec.always("counters", measured.counters);
+  codec.field("instruments", measured.instruments);
   codec.field("environment", measured.environment);
   codec.field("profile", measured.profile);
   codec.field("gpu", measured.gpu);

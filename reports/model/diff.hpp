@@ -10,6 +10,10 @@ namespace slowdiff {
 
 enum class Verdict { slower, faster, same, inconclusive, added, removed, failed, skipped };
 
+inline bool is_change(Verdict verdict) {
+  return verdict == Verdict::slower || verdict == Verdict::faster;
+}
+
 // A key of the environment, or a parameter, that differs. A side that lacks it is absent.
 struct Change {
   std::string key;
@@ -41,7 +45,10 @@ struct CaseDiff {
   bool unresolved = false;      // inconclusive, with an estimate that is too bad to pass
   bool output_differs = false;  // each side printed the same in every run, but not as the other
 
-  std::optional<Metric> metric;  // where the case has no time, and is gated on what it has
+  // Of an entry of `metrics`, and where a case has no time and is gated on what it has.
+  std::optional<Metric> metric;
+  bool is_gated = true, is_asked_for = false;  // likewise
+  std::vector<CaseDiff> metrics;               // besides the first
   std::optional<double> base, head;
   std::optional<double> ratio;  // head over base
   std::optional<Interval> interval;

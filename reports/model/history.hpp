@@ -28,7 +28,8 @@ struct LatestFailure {
 struct CaseHistory {
   std::string id;
   bool named_by_harness = false;
-  std::optional<Metric> metric;  // where the case has no time, and is gated on what it has
+  std::optional<Metric> metric;      // where the case has no time, and is gated on what it has
+  bool is_beside_the_first = false;  // or else it is one more series of the case, in that metric
   std::vector<std::optional<double>> values;  // one per file
   std::vector<LevelChange> changes;
   bool recent_slowdown = false;  // fails the gate

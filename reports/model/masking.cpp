@@ -140,6 +140,7 @@ class Masker {
       mask_changes(compared.params, names);
       mask_(compared.reason, compared.findings, compared.notes, compared.stacks, compared.base_gpu,
             compared.head_gpu);
+      for (CaseDiff& other : compared.metrics) mask_(other.reason, other.findings, other.notes);
     }
     const NameMasker names{secrets_, false, {}};
     mask_changes(diff.environment, names);

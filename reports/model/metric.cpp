@@ -16,7 +16,13 @@ constexpr std::pair<std::string_view, Metric::Traits> table[] = {
     {"gpu", {gpu, Unit::seconds, "GPU time", &ProcessRun::gpu_samples}},
     {"kernel", {kernel, Unit::seconds, "kernel time", &ProcessRun::kernel_samples}},
     {"launch", {launch, Unit::seconds, "launch time", &ProcessRun::launch_samples}},
-    {"memory", {memory, Unit::bytes, "peak memory"}},
+    {"memory", {memory, Unit::bytes, "peak memory", nullptr, "more memory", "less memory"}},
+    {"gpu_memory",
+     {gpu_memory, Unit::bytes, "peak GPU memory", nullptr, "more memory", "less memory"}},
+    {"setup", {setup, Unit::seconds, "set-up"}},
+    {"first_call", {first_call, Unit::seconds, "first call"}},
+    {"instructions", {instructions, Unit::none, "instructions"}},
+    {"allocations", {allocations, Unit::none, "allocations"}},
     {"syscalls", {syscalls}},
     {"*page_faults", {page_faults}},
     {"*context_switches", {switches}},
@@ -28,11 +34,18 @@ constexpr std::pair<std::string_view, Metric::Traits> table[] = {
 
 // Measures that the tools which we import define.
 constexpr std::string_view known_gains[] = {"ops", "throughput", "bytes_per_second"};
-constexpr std::string_view known_costs[] = {
-    "B/op",           "allocs/op",       "file-size",      "build-time",
-    "latency",        "instructions",    "cycles",         "INSTRUCTIONS",
-    "CYCLES",         "allocs_per_iter", "max_bytes_used", "total_allocated_bytes",
-    "net_heap_growth"};
+constexpr std::string_view known_costs[] = {"B/op",
+                                            "allocs/op",
+                                            "file-size",
+                                            "build-time",
+                                            "latency",
+                                            "cycles",
+                                            "INSTRUCTIONS",
+                                            "CYCLES",
+                                            "allocs_per_iter",
+                                            "max_bytes_used",
+                                            "total_allocated_bytes",
+                                            "net_heap_growth"};
 
 }  // namespace
 
@@ -49,14 +62,14 @@ Metric::Metric(std::string metric_name) : name(std::move(metric_name)) {
 }
 
 bool Metric::depends_on_speed() const {
-  return is_clock() || name.ends_with("seconds") || !lower_is_better || !has_direction;
+  return is_clock() || is_once_a_process() || name.ends_with("seconds") || !lower_is_better ||
+         !has_direction;
 }
 
 std::string Metric::description() const {
-  if (is_clock()) return traits.words;
+  if (is_clock() || is_once_a_process()) return traits.words;
   if (!has_direction) return name;
-  return (traits.words ? traits.words : name) +
-         (lower_is_better ? " (lower is better)" : " (higher is better)");
+  return words() + (lower_is_better ? " (lower is better)" : " (higher is better)");
 }
 
 double Metric::worsening(double ratio) const {

@@ -17,6 +17,11 @@ struct Metric {
     kernel,
     launch,
     memory,
+    gpu_memory,
+    setup,
+    first_call,
+    instructions,
+    allocations,
     syscalls,
     page_faults,
     switches,
@@ -27,6 +32,7 @@ struct Metric {
     Unit unit = Unit::none;
     const char* words = nullptr;                        // where the name is not plain enough
     std::vector<double> ProcessRun::* times = nullptr;  // the samples of a clock of ours
+    const char *grown = nullptr, *shrunk = nullptr;     // where "slower" would be the wrong word
   };
 
   Metric(std::string metric_name);
@@ -35,10 +41,20 @@ struct Metric {
   bool is(Kind kind) const { return traits.kind == kind; }
   bool is_clock() const { return traits.times != nullptr; }
   bool is_gpus_clock() const { return is(Kind::gpu) || is(Kind::kernel); }
+  bool is_memory() const { return is(Kind::memory) || is(Kind::gpu_memory); }
+  bool is_once_a_process() const { return is(Kind::setup) || is(Kind::first_call); }
+  // Those that slowdiff counts in processes of their own.
+  bool is_count() const { return is(Kind::instructions) || is(Kind::allocations); }
   // Times and rates drift with the machine; counts and sizes do not.
   bool depends_on_speed() const;
   // "wall time", "items_per_second (higher is better)"
   std::string description() const;
+  std::string words() const { return traits.words != nullptr ? traits.words : name; }
+  // In its unit: "6.13 ms", "100 MiB", "1.20 M".
+  std::string format(double value) const { return format_quantity({value, traits.unit}); }
+  // "slower", "more memory"
+  const char* worse() const { return traits.grown != nullptr ? traits.grown : "slower"; }
+  const char* better() const { return traits.shrunk != nullptr ? traits.shrunk : "faster"; }
 
   // How many times as bad a ratio of head to base is. With no direction, either way may be bad.
   double worsening(double ratio) const;

@@ -13,15 +13,18 @@ inline constexpr std::array verdict_names{"slower", "faster",  "same",   "inconc
                                           "added",  "removed", "failed", "skipped"};
 // Files do not tell `cpu_use` from `waiting`, nor `many_functions` from `hot_function`.
 inline constexpr std::array finding_names{
-    "syscalls",       "page_faults",  "memory",           "waiting",   "waiting",
-    "hot_function",   "hot_function", "environment",      "tail",      "changed_code",
-    "unexplained",    "gpu_kernel",   "gpu_transfer",     "gpu_sync",  "gpu_idle",
-    "gpu_collective", "cliff",        "scaling",          "crossover", "cold_start",
-    "launch_bound",   "noise",        "incomplete_trace", "onset",     "operator"};
+    "syscalls",     "page_faults",  "memory",           "waiting",
+    "waiting",      "hot_function", "hot_function",     "environment",
+    "tail",         "changed_code", "unexplained",      "gpu_kernel",
+    "gpu_transfer", "gpu_sync",     "gpu_idle",         "gpu_collective",
+    "cliff",        "scaling",      "crossover",        "cold_start",
+    "launch_bound", "noise",        "incomplete_trace", "onset",
+    "operator",     "leak"};
 static_assert(finding_names.size() == static_cast<std::size_t>(FindingKind::foreign));
 
-inline constexpr std::array spent_names{"user",       "syscall", "wait",
-                                        "page_fault", "python",  "python_wall"};
+inline constexpr std::array spent_names{"user",       "syscall",     "wait",       "page_fault",
+                                        "python",     "python_wall", "live_bytes", "kept_bytes",
+                                        "allocation", "instruction", "python_line"};
 
 inline constexpr std::array work_kind_names{"kernel",     "copy", "memset",  "sync",
                                             "allocation", "idle", "operator"};
@@ -55,6 +58,10 @@ inline bool is_unmeasured(const CaseDiff& compared) {
 inline std::string state_of(const CaseDiff& compared) {
   if (compared.lost) return "lost";
   if (stands_as_suspect(compared)) return "suspect";
+  if (compared.metric && is_change(compared.verdict)) {
+    return compared.verdict == Verdict::slower ? compared.metric->worse()
+                                               : compared.metric->better();
+  }
   return compared.unresolved ? "unresolved" : name_of(compared.verdict);
 }
 

@@ -11,6 +11,26 @@ namespace {
 
 constexpr std::size_t most_sites_of_a_kind = 24;
 
+// A line that holds a thousandth can be the cause of a change in a count.
+std::size_t most_sites(Spent spent) {
+  if (is_exact(spent)) return 3000;
+  return spent > Spent::python_wall ? 100 : most_sites_of_a_kind;
+}
+
+// Null if there is none.
+const PlacedFrame* nearest_of_users(const PlacedStack& stack) {
+  const PlacedFrame* nearest = nullptr;
+  for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame) {
+    const std::string& file = frame->place.file;
+    if (!frame->is_users || (file.ends_with(".py") && is_framework_file(file))) continue;
+    // Time is a package's own doing, but memory is held by whoever asked for it.
+    const bool is_own = !contains(frame->path, "-packages/") && !file.starts_with('<');
+    if (stack.spent <= Spent::python_wall || is_own) return &*frame;
+    if (nearest == nullptr) nearest = &*frame;
+  }
+  return nearest == nullptr && is_exact(stack.spent) ? &stack.frames.back() : nearest;
+}
+
 }  // namespace
 
 std::string Place::where() const {
@@ -51,13 +71,12 @@ std::vector<PlacedStack> merged(std::vector<PlacedStack> stacks) {
 std::vector<Site> sites_of(const std::vector<PlacedStack>& stacks) {
   std::map<std::tuple<Spent, std::string, Place, std::string>, double> amounts;
   for (const PlacedStack& stack : stacks) {
-    const auto own =
-        std::find_if(stack.frames.rbegin(), stack.frames.rend(), [&](const PlacedFrame& frame) {
-          return frame.is_users && !(is_python(stack.spent) && is_framework_file(frame.place.file));
-        });
-    if (own == stack.frames.rend()) continue;
+    const PlacedFrame* own = nearest_of_users(stack);
+    if (own == nullptr) continue;
     const Place& leaf = stack.frames.back().place;
-    const std::string name = is_python(stack.spent) ? leaf.python_frame() : leaf.function;
+    const std::string name = is_exact(stack.spent)    ? ""
+                             : is_python(stack.spent) ? leaf.python_frame()
+                                                      : leaf.function;
     amounts[{stack.spent, stack.syscall, own->place, name}] += stack.amount;
   }
   std::vector<Site> sites;
@@ -67,7 +86,8 @@ std::vector<Site> sites_of(const std::vector<PlacedStack>& stacks) {
   }
   std::ranges::stable_sort(sites, std::greater{}, &Site::amount);
   std::map<Spent, std::size_t> counts;
-  std::erase_if(sites, [&](const Site& one) { return ++counts[one.spent] > most_sites_of_a_kind; });
+  std::erase_if(sites,
+                [&](const Site& one) { return ++counts[one.spent] > most_sites(one.spent); });
   return sites;
 }
 

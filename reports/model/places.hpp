@@ -30,15 +30,28 @@ struct PlacedFrame {
   auto operator<=>(const PlacedFrame&) const = default;
 };
 
-// What a sample measured. `python` is CPU time, and `python_wall` holds waits too.
-enum class Spent : std::uint8_t { user, syscall, wait, page_fault, python, python_wall };
+// What a sample measured. `python` is CPU time, and `python_wall` holds waits too. `live_bytes`
+// are those at the peak, and `kept_bytes` those that a call leaves behind.
+enum class Spent : std::uint8_t {
+  user,
+  syscall,
+  wait,
+  page_fault,
+  python,
+  python_wall,
+  live_bytes,
+  kept_bytes,
+  allocation,
+  instruction,
+  python_line
+};
 
 // A whole stack, with its lines.
 struct PlacedStack {
   Spent spent = Spent::user;
   std::string syscall;              // of a call or a wait
   std::vector<PlacedFrame> frames;  // outermost first
-  double amount = 0;                // per call: seconds, or page faults
+  double amount = 0;                // per call: seconds, bytes or a count
   double samples = 1;
 };
 
@@ -53,6 +66,11 @@ struct Site {
 
 inline bool is_python(Spent spent) {
   return spent == Spent::python || spent == Spent::python_wall;
+}
+
+// Counted one by one, and not sampled.
+inline bool is_exact(Spent spent) {
+  return spent == Spent::instruction || spent == Spent::python_line;
 }
 
 // Whether it is a file of PyTorch or JAX, through which all of a model's time passes. `file` is as

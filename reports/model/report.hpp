@@ -31,7 +31,7 @@ using Figures = std::map<std::string, double>;
 
 // One fresh worker process: the unit of replication.
 struct ProcessRun {
-  std::optional<double> first_call;
+  std::optional<double> setup, first_call;
   Figures cold;  // one-off costs: "context", "handle", "first_launch"
   std::optional<std::uint64_t> warmup_calls;
   std::optional<bool> settled;
@@ -40,6 +40,8 @@ struct ProcessRun {
   std::vector<double> kernel_samples;  // by CUPTI, and so never from the calls that gave `samples`
   std::map<std::string, std::vector<double>> counter_samples;
   std::optional<std::uint64_t> peak_memory_bytes;
+  // After two calls. This one is compared, since a quicker side makes more calls in all.
+  std::optional<std::uint64_t> early_peak_bytes;
   // The share of its samples' time that went to other processes or to the hypervisor.
   std::optional<double> disturbance;
   // The time of fixed "compute" work done beside it, which shows the machine's drift,
@@ -80,6 +82,7 @@ struct Case {
   // "major_page_faults", "context_switches", "voluntary_context_switches", "syscalls".
   // Rates: "bytes_per_second", "items_per_second", "flop_per_second". And the workload's own.
   Figures counters;
+  std::map<std::string, std::string> instruments;  // of what slowdiff has counted, by metric
 
   Environment environment;  // what this workload loaded and was given
   std::optional<Profile> profile;

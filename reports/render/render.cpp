@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "reports/json/document_json.hpp"
+#include "reports/model/metric_rows.hpp"
 #include "reports/render/formats.hpp"
 #include "support/log_commands.hpp"
 
@@ -36,6 +37,22 @@ std::string to_terminal(const Outline& outline, const Terminal& terminal) {
   return out;
 }
 
+// Absent where the document will do as it is.
+std::optional<Document> for_readers(const Document& document) {
+  if (const auto* history = std::get_if<History>(&document)) return with_named_metrics(*history);
+  const auto* bisection = std::get_if<Bisection>(&document);
+  const Diff* diff = bisection != nullptr ? &bisection->diff : std::get_if<Diff>(&document);
+  const auto has_others = [](const CaseDiff& one) { return !one.metrics.empty(); };
+  if (diff == nullptr ||
+      (diff->metric.traits.grown == nullptr && std::ranges::none_of(diff->cases, has_others))) {
+    return std::nullopt;
+  }
+  if (bisection == nullptr) return with_a_row_per_metric(*diff);
+  Bisection shown = *bisection;
+  shown.diff = with_a_row_per_metric(*diff);
+  return shown;
+}
+
 std::string text_of(const Document& document, Format format, const Terminal& terminal) {
   switch (format) {
     case Format::table:
@@ -47,7 +64,9 @@ std::string text_of(const Document& document, Format format, const Terminal& ter
     case Format::junit:
       return to_junit(document);
     case Format::html:
-      return to_html(document, render(document, Format::table, {.columns = plain_page_columns}));
+      return to_html(document, without_log_commands(text_of(document, Format::table,
+                                                            {.columns = plain_page_columns}),
+                                                    Escape::backslash));
   }
   throw std::logic_error("unknown format");
 }
@@ -55,11 +74,13 @@ std::string text_of(const Document& document, Format format, const Terminal& ter
 }  // namespace
 
 std::string render(const Document& document, Format format, const Terminal& terminal) {
+  const std::optional<Document> rows =
+      format == Format::json ? std::nullopt : for_readers(document);
   // A page holds its names as JSON.
   const Escape escape = format == Format::json || format == Format::html ? Escape::json
                         : format == Format::junit                        ? Escape::xml
                                                                          : Escape::backslash;
-  return without_log_commands(text_of(document, format, terminal), escape);
+  return without_log_commands(text_of(rows ? *rows : document, format, terminal), escape);
 }
 
 }  // namespace slowdiff

@@ -44,8 +44,10 @@ std::vector<double> samples_of(const ProcessRun& process, const Metric& metric) 
     return found->second;
   }
   if (metric.is(Metric::Kind::memory) && process.peak_memory_bytes) {
-    return {static_cast<double>(*process.peak_memory_bytes)};
+    return {static_cast<double>(process.early_peak_bytes.value_or(*process.peak_memory_bytes))};
   }
+  if (metric.is(Metric::Kind::setup) && process.setup) return {*process.setup};
+  if (metric.is(Metric::Kind::first_call) && process.first_call) return {*process.first_call};
   return {};
 }
 
@@ -113,7 +115,7 @@ std::vector<std::string> metrics_of(const Case& measured) {
   for (const ProcessRun& process : measured.processes) {
     for (const auto& [name, samples] : process.counter_samples) names.insert(name);
   }
-  names.erase(preempted_counter);
+  for (const char* hidden : {preempted_counter, "setup", "first_call"}) names.erase(hidden);
   std::erase_if(names, [&](const std::string& name) { return !estimate(measured, name); });
   return {names.begin(), names.end()};
 }

@@ -12,7 +12,6 @@ namespace {
 constexpr std::size_t fewest_level_points = 5;
 // Neighbours share their noise, so more of them say little more.
 constexpr std::size_t most_independent_points = 30;
-constexpr double least_onset_z = 5;
 // Nothing cancels the machine's own drift in a series that has no partner.
 constexpr double least_unpaired_factor = 1.25;
 constexpr std::size_t most_course_points = 300;
@@ -65,7 +64,8 @@ double log_median_error(std::span<const double> values) {
   return median_error(relative_deviation(values), values.size());
 }
 
-std::optional<Onset> find_onset(std::span<const double> values, double least_factor) {
+std::optional<Onset> find_onset(std::span<const double> values, double least_factor,
+                                double least_z) {
   if (values.size() < fewest_onset_points || std::ranges::min(values) <= 0) return std::nullopt;
   std::vector<double> smooth = without_spikes(values);
   // A cold start is levelled, or it would hide a smaller rise.
@@ -89,7 +89,7 @@ std::optional<Onset> find_onset(std::span<const double> values, double least_fac
   const double deviation = std::max(relative_deviation(early), relative_deviation(late));
   const double error =
       std::hypot(median_error(deviation, early.size()), median_error(deviation, late.size()));
-  if (!lasts || rise <= std::max(std::log(least_factor), least_onset_z * error)) return {};
+  if (!lasts || rise <= std::max(std::log(least_factor), least_z * error)) return {};
   return onset;
 }
 

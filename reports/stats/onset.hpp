@@ -19,8 +19,10 @@ struct Onset {
 
 inline constexpr std::size_t fewest_onset_points = 12;
 
-// Absent unless it ends at least `least_factor` times as high as it began, beyond its scatter.
-std::optional<Onset> find_onset(std::span<const double> values, double least_factor);
+// Absent unless it ends at least `least_factor` times as high as it began, by `least_z` standard
+// errors.
+std::optional<Onset> find_onset(std::span<const double> values, double least_factor,
+                                double least_z = 5);
 
 // The standard error of the median of positive values, on a log scale.
 double log_median_error(std::span<const double> values);

@@ -72,6 +72,7 @@ class Machine final : public Testbed {
           std::make_unique<SequentialTest>(trial.plan(), PairedRule{.threshold = threshold}));
     }
     trial.rule = rules_.back().get();
+    if (held_bytes) trial.other_rules = {rules_for({}, {}, {}, 1).at(1)};
     return trial;
   }
 
@@ -87,6 +88,7 @@ class Machine final : public Testbed {
   }
 
   Program program;
+  std::function<double(std::size_t side, std::uint64_t calls)> held_bytes;
   std::mt19937 random;
   double load = 1, free_memory = 8e9;
   bool own_clock = false, commands_only_compute = false;
@@ -134,13 +136,24 @@ class Machine final : public Testbed {
     }
     void digest_next_output(const std::string&) override {}
     void look_for_python() override {}
-    void finish() override {}
+    void finish() override {
+      if (!machine_.held_bytes) return;
+      facts_.peak_memory_bytes = memory_use().peak_bytes;
+      calls_made_ = 2;
+      facts_.early_peak_bytes = memory_use().peak_bytes;
+    }
     bool is_alive() const override { return true; }
     void dismiss() override {}
     void await_exit() override {}
     void choose_slot(std::size_t slot) override { at_ = slot; }
     void move_to_cpu(int) override {}
     const WorkerFacts& facts() const override { return facts_; }
+    MemoryUse memory_use() const override {
+      if (!machine_.held_bytes) return {};
+      const auto bytes = static_cast<std::uint64_t>(
+          machine_.held_bytes(machine_.sides_.at(plans_.at(at_)), calls_made_));
+      return {bytes, bytes};
+    }
 
    private:
     Machine& machine_;

@@ -22,6 +22,6 @@ slowdiff_fuzzer(names support)
 target_sources(names_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/app/suites/printed_names.cpp)
 slowdiff_fuzzer(go_syntax support)
 target_sources(go_syntax_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/app/suites/go_syntax.cpp)
-slowdiff_fuzzer(source probes_stacks reports_findings)
+slowdiff_fuzzer(source probes_counts reports_findings)
 target_sources(source_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/app/sources/brace_statements.cpp
                ${PROJECT_SOURCE_DIR}/app/sources/tokens.cpp)

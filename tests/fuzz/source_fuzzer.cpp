@@ -4,6 +4,8 @@
 #include <cstdlib>
 
 #include "app/sources/brace_statements.hpp"
+#include "probes/counts/line_counts.hpp"
+#include "probes/heap/heap_log.hpp"
 #include "probes/stacks/perf_map.hpp"
 #include "probes/stacks/py_spy_output.hpp"
 #include "reports/findings/causes/code_diff.hpp"
@@ -32,6 +34,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   keep_regions(stacks, "/own/");
   drop_idle_helpers(stacks);
   PerfMap(text).at(size);
+  HeapLog(text).peak();
+  read_line_counts(text);
   versionless(text);
   return 0;
 }

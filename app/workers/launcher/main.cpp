@@ -42,7 +42,7 @@ class Launcher final : public RequestHandler {
     if (request[0] == "command") slot_->command_words = words;
     if (request[0] == "wrap")
       slot_->command_words.insert(slot_->command_words.begin(), words.begin(), words.end());
-    if (request[0] == "append") slot_->variables.append(words.at(0), words.at(1));
+    slot_->variables.obey(request);
     if (request[0] == "hook") hook_folder_ = words.at(0);
     if (request[0] == "record") hook_python(slot_->variables, "SLOWDIFF_RECORD", words.at(0));
     if (request[0] == "digest") checkout_of_digest_ = words.at(0);
@@ -53,6 +53,7 @@ class Launcher final : public RequestHandler {
   }
 
   void start() override {}
+  bool needs_warm_up() const override { return false; }
 
   Sample measure(std::uint64_t /*calls*/, const RegionMarks& marks) override {
     std::optional<LaunchedCommand> hooked;

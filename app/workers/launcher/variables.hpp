@@ -47,6 +47,13 @@ class Variables {
     set(name, rest != nullptr && *rest != 0 ? path + ":" + rest : path);
   }
 
+  // The requests "set", "append" and "prepend".
+  void obey(const std::vector<std::string>& request) {
+    if (request[0] == "set") set(request.at(1), request.at(2));
+    if (request[0] == "append") append(request.at(1), request.at(2));
+    if (request[0] == "prepend") put_first_in_list(request.at(1), request.at(2));
+  }
+
   std::vector<std::string> entries;
 };
 

@@ -89,9 +89,11 @@ class NativeWorker final : public RequestHandler {
       open_device(host_.device_module);
       return;
     }
+    const double started = monotonic_seconds();
     workload_ = &load_workload(module_.at(1), module_.at(2));
     const slowdiff_host* functions = bind_host(host_);
     if (workload_->setup != nullptr) expect(workload_->setup(functions, &state_), "setup");
+    reply({"setup", number_word(monotonic_seconds() - started)});
     if (host_.device != nullptr && flush_l2_) {
       host_.calls_per_reset = 1;
     } else if (workload_->reset == nullptr) {
@@ -110,6 +112,11 @@ class NativeWorker final : public RequestHandler {
     add_scaled(sample, meter_.take(), 1);
     sample.reference += time_compute_reference() / 2;
     return sample;
+  }
+
+  void rehearse(std::uint64_t calls, const RegionMarks& marks) override {
+    is_rehearsing_ = true;
+    measure(calls, marks);
   }
 
   void after_samples() override {
@@ -132,7 +139,9 @@ class NativeWorker final : public RequestHandler {
   void reset(std::uint64_t calls) {
     if (workload_->reset != nullptr) expect(workload_->reset(state_, calls), "reset");
   }
-  void run(std::uint64_t calls) { expect(workload_->run(state_, calls), "run"); }
+  void run(std::uint64_t calls) {
+    if (!is_rehearsing_) expect(workload_->run(state_, calls), "run");
+  }
   void wait() {
     if (workload_->wait != nullptr) expect(workload_->wait(state_), "wait");
   }
@@ -153,7 +162,7 @@ class NativeWorker final : public RequestHandler {
 
   HostState host_;
   Message module_;
-  bool flush_l2_ = false;
+  bool flush_l2_ = false, is_rehearsing_ = false;
   const slowdiff_workload* workload_ = nullptr;
   void* state_ = nullptr;
   const RegionMarks* marks_ = nullptr;

@@ -70,25 +70,37 @@ void take_samples(RequestHandler& handler, const Message& request) {
   reply_samples(samples);
 }
 
+RegionMarks region_marks(const std::function<void(std::uint64_t calls)>& after_region) {
+  return {.begin =
+              [] { write_all(reply_descriptor, "begin " + std::to_string(monotonic_ns()) + "\n"); },
+          .end =
+              [=](std::uint64_t calls) {
+                const std::uint64_t end_ns = monotonic_ns();
+                write_all(reply_descriptor,
+                          "end " + std::to_string(end_ns) + " " + std::to_string(calls) + "\n");
+                after_region(calls);
+              }};
+}
+
 // probe CALLS SECONDS MOST_CALLS
 void run_regions(RequestHandler& handler, const Message& request) {
   std::uint64_t done = 0;
-  const RegionMarks marks{
-      .begin =
-          [&] { write_all(reply_descriptor, "begin " + std::to_string(monotonic_ns()) + "\n"); },
-      .end =
-          [&](std::uint64_t calls) {
-            const std::uint64_t end_ns = monotonic_ns();
-            write_all(reply_descriptor,
-                      "end " + std::to_string(end_ns) + " " + std::to_string(calls) + "\n");
-            done += calls;
-          }};
+  const RegionMarks marks = region_marks([&](std::uint64_t calls) { done += calls; });
   raise(SIGURG);
   const double deadline = monotonic_seconds() + number_at(request, 2);
   repeat([&] {
     handler.measure(count_at(request, 1), marks);
     return monotonic_seconds() < deadline && done + count_at(request, 1) <= count_at(request, 3);
   });
+}
+
+// count CALLS MAKES_THEM
+void run_exactly(RequestHandler& handler, const Message& request) {
+  const std::uint64_t calls = count_at(request, 1);
+  if (handler.needs_warm_up()) handler.measure(1, {});
+  const RegionMarks marks = region_marks([](std::uint64_t) {});
+  if (count_at(request, 2) == 0) return handler.rehearse(calls, marks);
+  handler.measure(calls, marks);
 }
 
 // Returns whether the request is one that is answered.
@@ -101,6 +113,8 @@ bool handle(RequestHandler& handler, const Message& request) {
     take_samples(handler, request);
   } else if (verb == "probe") {
     run_regions(handler, request);
+  } else if (verb == "count") {
+    run_exactly(handler, request);
   } else if (verb == "turns") {
     reply_samples(handler.measure_in_turns());
   } else if (verb == "operators") {

@@ -38,6 +38,10 @@ class RequestHandler {
   virtual Sample measure(std::uint64_t calls, const RegionMarks& marks) = 0;
   // Replies with what the last samples showed besides their times.
   virtual void after_samples() {}
+  // Does all that measure does, but for the calls themselves.
+  virtual void rehearse(std::uint64_t /*calls*/, const RegionMarks& /*marks*/) {}
+  // Whether its first calls differ from the later ones.
+  virtual bool needs_warm_up() const { return true; }
   // Runs the command of the chosen slot and that of the other at once. Empty if one failed.
   virtual std::vector<Sample> measure_in_turns() { return {}; }
   // Has PyTorch record the operators of some calls, where the workload has loaded it.

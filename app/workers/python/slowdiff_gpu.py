@@ -118,6 +118,13 @@ class Gpu:
         is_real = elsewhere > max(latency, JITTER_SECONDS)
         return self.seconds_between(start, stop) + (elsewhere if is_real else 0)
 
+    def peak_bytes(self) -> int:
+        """Of PyTorch's tensors, on the device that has had the most."""
+        with contextlib.suppress(Exception):
+            if cuda := self.torch_cuda():
+                return max(int(cuda.max_memory_allocated(*one)) for one in self.torch_devices(cuda))
+        return 0
+
     def describe(self) -> dict[str, str]:
         with contextlib.suppress(Exception):
             if cuda := self.torch_cuda():

@@ -218,6 +218,11 @@ class BenchmarkWorker(slowdiff_worker.Worker):
         self.has_run = True
         self.find_fences()
 
+    def count(self, calls: int, makes_calls: bool) -> None:
+        if self.is_pedantic:
+            raise RuntimeError("a pedantic benchmark cannot be told how often to run")
+        super().count(calls, makes_calls)
+
     def probe(self, calls: int, seconds: float, most_calls: int) -> None:
         if not self.is_pedantic:
             return super().probe(calls, seconds, most_calls)

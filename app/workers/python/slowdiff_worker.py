@@ -111,6 +111,7 @@ class Worker:
         self.gpu = slowdiff_gpu.Gpu()
         self.sampler: slowdiff_stacks.Sampler | None = None
         self.operators_folder = ""
+        self.setup_seconds = 0.0
         self.has_run = False
         self.flushes_l2 = False
         self.on_result: Callable[[Any], Any] | None = None
@@ -129,11 +130,19 @@ class Worker:
     def become_main(self) -> None:
         self.namespace = self.namespace or slowdiff_main.become_main(**self.sources)
 
+    @contextlib.contextmanager
+    def setting_up(self) -> Generator[None, None, None]:
+        start = time.perf_counter()
+        yield
+        self.setup_seconds += time.perf_counter() - start
+
     def start(self) -> None:
         self.become_main()
         self.loop = compile_loop(self.sources["stmt"], self.namespace, self.await_first_result)
         setup = slowdiff_main.parse(self.sources["setup"], "<setup>")
-        exec(compile(setup, "<setup>", "exec"), self.namespace)
+        with self.setting_up():
+            exec(compile(setup, "<setup>", "exec"), self.namespace)
+        self.reply("setup", f"{self.setup_seconds:.9f}")
         self.reply("pid", os.getpid())
 
     def await_first_result(self, value: Any) -> Any:
@@ -214,6 +223,20 @@ class Worker:
                 if time.monotonic() >= deadline:
                     break
 
+    def count(self, calls: int, makes_calls: bool) -> None:
+        self.loop(range(1))
+        self.learn_from_first_call()
+        # Python allocates no number of a range this short.
+        batch = range(min(calls, 100))
+        empty = compile_loop("pass", self.namespace)
+        loop = self.loop if makes_calls else empty
+        # Or where a collection falls would depend on all that came before.
+        gc.collect()
+        os.write(REPLIES, b"begin %d\n" % time.monotonic_ns())
+        for _ in range(calls // len(batch)):
+            loop(batch)
+        os.write(REPLIES, b"end %d %d\n" % (time.monotonic_ns(), calls))
+
     def record_operators(self, seconds: float) -> None:
         if "torch" not in sys.modules:
             return
@@ -253,12 +276,16 @@ class Worker:
         for facts in (slowdiff_describe.describe, slowdiff_torch.thread_counts, self.gpu.describe):
             for key, value in facts().items():
                 self.reply("environment", key, value)
+        if peak := self.gpu.peak_bytes():
+            self.reply("counter", "gpu_memory", peak)
 
     def handle(self, verb: str, words: list[str]) -> None:
         if verb in self.sources:
             self.sources[verb] = words[0]
         elif verb == "stacks":
             self.sampler = slowdiff_stacks.Sampler()
+        elif verb == "count":
+            self.count(int(words[0]), words[1] == "1")
         elif verb == "record":
             self.operators_folder = words[0]
         elif verb == "operators":
@@ -269,7 +296,8 @@ class Worker:
             move_to(int(words[0]))
         elif verb == "import":
             self.become_main()
-            slowdiff_main.import_packages(self.sources["setup"])
+            with self.setting_up():
+                slowdiff_main.import_packages(self.sources["setup"])
         elif verb == "start":
             self.start()
         elif verb == "sample":
@@ -278,7 +306,7 @@ class Worker:
             self.probe(int(words[0]), float(words[1]), int(words[2]))
         elif verb == "finish":
             self.finish()
-        if verb in ("ready", "start", "sample", "operators", "probe", "finish"):
+        if verb in ("ready", "start", "sample", "count", "operators", "probe", "finish"):
             self.send("ok")
 
 

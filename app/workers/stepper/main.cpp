@@ -25,6 +25,7 @@ class Stepper final : public RequestHandler {
     const Message words(request.begin() + 1, request.end());
     if (request[0] == "cwd") command_.cwd = words.at(0);
     if (request[0] == "variables") command_.variables = {command_.cwd, words};
+    command_.variables.obey(request);
     if (request[0] == "command") command_.argv = words;
     if (request[0] == "before_each") before_each_ = words;
     if (request[0] == "hook") hook_folder_ = words.at(0);
@@ -43,7 +44,7 @@ class Stepper final : public RequestHandler {
 
   void start() override {
     if (!program_) set_up();
-    reply({"cold", "start_up", number_word(start_up_seconds_)});
+    reply({"setup", number_word(start_up_seconds_)});
     reply({"steps", std::to_string(program_->steps)});
   }
 
@@ -91,6 +92,7 @@ class Stepper final : public RequestHandler {
 
   void after_samples() override {
     hold();
+    if (const auto bytes = program_->final_peak_bytes()) reply({"peak", std::to_string(*bytes)});
     reply({"steps", std::to_string(program_->steps)});
   }
 
@@ -120,7 +122,9 @@ class Stepper final : public RequestHandler {
       variables.set("SLOWDIFF_STEP_RANGE", name_);
     }
     if (!operators_folder_.empty()) variables.set("SLOWDIFF_OPERATORS", operators_folder_);
-    if (kind_ == "optimizer" || !operators_folder_.empty()) {
+    const char* path = variables.find("PYTHONPATH");
+    const bool is_hooked = path != nullptr && std::string_view(path).starts_with(hook_folder_);
+    if (!is_hooked && (kind_ == "optimizer" || !operators_folder_.empty())) {
       variables.put_first_in_list("PYTHONPATH", hook_folder_);
     }
     return command;

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <pty.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -104,6 +105,15 @@ std::optional<siginfo_t> SteppedProgram::death() const {
   siginfo_t info{};
   waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOWAIT | WNOHANG);
   return info.si_pid != 0 ? std::optional(info) : std::nullopt;
+}
+
+std::optional<std::uint64_t> SteppedProgram::final_peak_bytes() const {
+  siginfo_t info{};
+  rusage usage{};
+  // Only the kernel's own call gives the usage of a child that is left unreaped.
+  syscall(SYS_waitid, P_PID, pid_, &info, WEXITED | WNOWAIT | WNOHANG, &usage);
+  if (info.si_pid == 0) return std::nullopt;
+  return static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
 }
 
 bool SteppedProgram::await_step() {

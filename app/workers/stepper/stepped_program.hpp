@@ -32,6 +32,9 @@ class SteppedProgram {
   // Counts the steps that have ended already.
   void catch_up();
 
+  // Once it has ended.
+  std::optional<std::uint64_t> final_peak_bytes() const;
+
   // The program, and then all that it has started.
   std::vector<pid_t> processes() const;
   void send(int signal) const;

@@ -47,12 +47,13 @@ struct FunctionGain {
 
 class Join {
  public:
-  Join(const ProbedChange& change, const CodeDiff& diff, StackChanges::Language language)
+  // `native_part` lies under a leaf of Python's.
+  Join(const TimeChange& change, const CodeDiff& diff, const TimedStacks& stacks,
+       std::string native_part = "")
       : change_(change),
         diff_(diff),
-        python_(language == StackChanges::Language::python),
+        native_part_(std::move(native_part)),
         slow_side_(change.sign > 0 ? 1 : 0) {
-    const TimedStacks stacks(change, language);
     for (const auto& [stack, side, gain] : stacks.entries()) add(side, *stack, gain);
     whole_ = stacks.whole();
   }
@@ -64,7 +65,10 @@ class Join {
     });
     if (gain == nullptr) return std::nullopt;
     return describe(*gain, gain->changed, gain->on_changes.seconds,
-                    change_.sign > 0 ? "now runs" : "no longer runs");
+                    change_.amount_unit == Unit::bytes
+                        ? (change_.sign > 0 ? "now allocates in" : "no longer allocates in")
+                    : change_.sign > 0 ? "now runs"
+                                       : "no longer runs");
   }
 
   // Threads that spin or stall beside a new line add far more CPU time than the change is long.
@@ -115,8 +119,8 @@ class Join {
       const CodeDiff::FunctionId& id = line.function->id;
       FunctionGain& function = gains_[id];
       const auto note = [&](Lines& lines, int number) {
-        lines.places[{python_ ? id.second : frame->place.function, frame->place.file, number}] +=
-            seconds;
+        lines.places[{frame->place.file.ends_with(".py") ? id.second : frame->place.function,
+                      frame->place.file, number}] += seconds;
         lines.leaves[leaf_under(stack, *frame)] += seconds;
       };
       if (line.changed_at > 0 && seen_changed.insert(id).second) {
@@ -146,7 +150,7 @@ class Join {
                    const std::string& words) const {
     const Place place = heaviest(lines.places);
     std::string leaf = heaviest(lines.leaves);
-    if (python_ && leaf.empty()) leaf = native_part(change_.native);
+    if (leaf.empty()) leaf = native_part_;
     Finding found{.kind = FindingKind::changed_code, .source = place};
     found.with("function", place.function).with("file", place.file).with("line", place.line);
     found.with("leaf", leaf.empty() ? place.function : leaf);
@@ -171,15 +175,23 @@ class Join {
     return change_.charge(found, change_.seconds * std::min(1.0, seconds / whole_));
   }
 
-  const ProbedChange& change_;
+  const TimeChange& change_;
   const CodeDiff& diff_;
-  bool python_;
+  std::string native_part_;
   int slow_side_;
   double whole_ = 0;
   std::map<CodeDiff::FunctionId, FunctionGain> gains_;
 };
 
 }  // namespace
+
+std::optional<Finding> changed_code_by_amount(const TimeChange& change, Spent spent) {
+  const SampledSources &base = profile_of(change.base).sources,
+                       &head = profile_of(change.head).sources;
+  if (head.files.empty() || base.files.size() != head.files.size()) return std::nullopt;
+  const CodeDiff diff(base, head);
+  return Join(change, diff, {change, spent}).by_statement(majority);
+}
 
 bool is_changed_line(const TimeChange& change, const Place& place) {
   const SampledSources &base = profile_of(change.base).sources,
@@ -195,14 +207,15 @@ bool is_changed_line(const TimeChange& change, const Place& place) {
   return false;
 }
 
-ChangedCode changed_code(const ProbedChange& change, double rival_share) {
+ChangedCode changed_code(const ProbedChange& change, double rival_share, bool names_operators) {
   const SampledSources &base = profile_of(change.base).sources,
                        &head = profile_of(change.head).sources;
   if (!change.decided || head.files.empty() || base.files.size() != head.files.size()) return {};
   const CodeDiff diff(base, head);
   // An extension's code lies deeper than the Python that calls it.
-  const std::array joins{Join(change, diff, StackChanges::Language::native),
-                         Join(change, diff, StackChanges::Language::python)};
+  using enum StackChanges::Language;
+  const std::array joins{Join(change, diff, {change, native}),
+                         Join(change, diff, {change, python}, native_part(change.native))};
   for (const Join& join : joins) {
     if (auto found = join.by_statement(majority)) return {std::move(found)};
   }
@@ -213,7 +226,7 @@ ChangedCode changed_code(const ProbedChange& change, double rival_share) {
     }
   }
   for (const Join& join : joins) {
-    if (auto found = join.by_function()) return {std::move(found)};
+    if (auto found = names_operators ? std::nullopt : join.by_function()) return {std::move(found)};
   }
   // As when a script's imports have grown too.
   for (const Join& join : joins) {

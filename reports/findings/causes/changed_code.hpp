@@ -16,7 +16,11 @@ struct ChangedCode {
 
 // Joins both sides' stacks with the difference between their sources. A line that holds less than
 // half of the change must hold more than `rival_share`, that of the largest other cause.
-ChangedCode changed_code(const ProbedChange& change, double rival_share);
+// Operators say more than an unchanged line of a changed function does.
+ChangedCode changed_code(const ProbedChange& change, double rival_share, bool names_operators);
+
+// The changed statement that holds most of a change in bytes or in a count.
+std::optional<Finding> changed_code_by_amount(const TimeChange& change, Spent spent);
 
 // Whether the slower side's statement at `place`, which was sampled or lies in a file that was, is
 // not the other's.

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
+#include "reports/findings/causes/amount_causes.hpp"
 #include "reports/findings/causes/causes.hpp"
 #include "reports/findings/causes/changed_code.hpp"
 #include "reports/findings/causes/gpu_findings.hpp"
@@ -68,7 +70,9 @@ std::string what_differs(const ComparedCase& compared, const CaseDiff& diff) {
 
 Finding unexplained(const ComparedCase& compared, const CaseDiff& diff, const std::string& what,
                     double share) {
-  const std::string reason = missing_evidence(compared.base, compared.head);
+  const std::string reason = compared.metric.is_once_a_process()
+                                 ? "the probes leave it out"
+                                 : missing_evidence(compared.base, compared.head);
   const std::string message = fmt::format("{}: {}{}", what, reason, what_differs(compared, diff));
   return Finding{FindingKind::unexplained, message, share}.with("reason", reason);
 }
@@ -155,7 +159,8 @@ void add_changed_code(const ProbedChange& change, CaseDiff& diff) {
     if (found.kind != FindingKind::environment && found.kind != FindingKind::many_functions)
       rival_share = std::max(rival_share, found.share.value_or(0));
   }
-  ChangedCode code = changed_code(change, rival_share);
+  ChangedCode code =
+      changed_code(change, rival_share, share_of_operators(findings) >= telling_share);
   if (!code.finding && rival_share < majority && (code.finding = new_path_cause(change))) {
     std::erase_if(findings,
                   [](const Finding& found) { return found.kind == FindingKind::many_functions; });
@@ -278,26 +283,26 @@ void note_missing_probes(const ComparedCase& compared, CaseDiff& diff) {
   for (const Case* side : {&compared.base, &compared.head}) {
     for (const auto& [what, why] : side->unavailable) {
       if (what == "syscalls" || what == "stacks" || what == "python_stacks" || what == "source" ||
-          what == "operators")
+          what == "operators" || what == "heap" || what == "lines")
         notes.insert(fmt::format("{}: {}", what, why));
     }
   }
   diff.notes.insert(diff.notes.end(), notes.begin(), notes.end());
 }
 
-}  // namespace
-
-void explain_change(const ComparedCase& compared, CaseDiff& diff) {
-  const bool decided = diff.verdict == Verdict::slower || diff.verdict == Verdict::faster;
+void find_causes(const ComparedCase& compared, CaseDiff& diff) {
+  const bool decided = is_change(diff.verdict);
   if (!decided && diff.verdict != Verdict::inconclusive) return;
   const Metric& metric = compared.metric;
   if (diff.base && diff.head && *diff.base != *diff.head) {
     const double sign = *diff.head > *diff.base ? 1 : -1;
     if (metric.is_clock()) {
       explain_time(compared, {split_time(compared, diff, *diff.base, *diff.head)}, diff);
+    } else if (std::vector<Finding> lines = amount_causes(compared, diff); !lines.empty()) {
+      if (decided) diff.findings = std::move(lines);
     } else if (std::optional<Finding> found = counted_cause(compared, sign)) {
       if (decided) explain_count(compared, std::move(*found), sign, diff);
-    } else {
+    } else if (!metric.is_once_a_process() && !metric.is_memory()) {
       explain_by_time(compared, (sign > 0) == metric.lower_is_better, diff);
     }
   }
@@ -311,6 +316,19 @@ void explain_change(const ComparedCase& compared, CaseDiff& diff) {
         unexplained(compared, diff, "no cause found for the change in " + metric.name, 1));
   }
   note_missing_probes(compared, diff);
+}
+
+}  // namespace
+
+void explain_change(const ComparedCase& compared, CaseDiff& diff) {
+  if (!diff.findings.empty() && diff.findings[0].kind == FindingKind::leak) {
+    place_leak(compared, diff.findings[0]);
+    if (!diff.findings[0].source) note_missing_probes(compared, diff);
+    return;
+  }
+  const std::vector<Finding> onset = std::exchange(diff.findings, {});
+  find_causes(compared, diff);
+  diff.findings.insert(diff.findings.begin(), onset.begin(), onset.end());
 }
 
 }  // namespace slowdiff

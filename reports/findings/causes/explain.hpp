@@ -16,7 +16,8 @@ struct ComparedCase {
 };
 
 // Adds the causes of a change to `diff`, whose verdict, figures and params are set: its findings,
-// the largest share first, its stacks, and notes on what evidence was missing.
+// after any `onset` or `leak` that it has, the largest share first, its stacks, and notes on what
+// evidence was missing.
 void explain_change(const ComparedCase& compared, CaseDiff& diff);
 
 }  // namespace slowdiff

@@ -114,10 +114,10 @@ bool TimeChange::both_counted(const char* how) const {
 
 Finding TimeChange::charge(Finding found, double part) const {
   part = std::min(part, seconds);
-  const std::string amount = part > (1 - negligible_share) * seconds ? "all" : format_seconds(part);
-  found.message += fmt::format(", about {} of the {} {}", amount, format_seconds(seconds), verb());
+  const std::string amount = part > (1 - negligible_share) * seconds ? "all" : amount_text(part);
+  found.message += fmt::format(", about {} of the {} {}", amount, amount_text(seconds), verb());
   found.share = part / seconds;
-  return found.with("added_seconds", sign * part);
+  return found.with(amount_unit == Unit::seconds ? "added_seconds" : "added", sign * part);
 }
 
 TimeChange split_time(const ComparedCase& compared, const CaseDiff& diff, double base_seconds,

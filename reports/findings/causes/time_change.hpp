@@ -24,6 +24,7 @@ struct TimeChange {
   const Case& head;
   double sign = 1;  // -1 where the head is faster
   double seconds = 0;
+  Unit amount_unit = Unit::seconds;  // for a change of bytes or of a count, which has no split
   // Without a verdict the times may be noise, so a cause needs evidence that noise cannot give.
   bool decided = true;
   TimeUse base_use, head_use;
@@ -45,6 +46,7 @@ struct TimeChange {
   // How many times as large it is on the slower side.
   double factor(double in_base, double in_head) const;
   const char* unit() const { return head.steps.empty() ? "call" : "step"; }
+  std::string amount_text(double amount) const { return format_quantity({amount, amount_unit}); }
   const char* verb() const { return sign > 0 ? "added" : "saved"; }
   // Ends the message with ", about 10 us of the 10.3 us added", and notes the same in the evidence.
   Finding charge(Finding found, double part) const;

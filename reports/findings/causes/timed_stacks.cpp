@@ -64,6 +64,15 @@ TimedStacks::TimedStacks(const ProbedChange& change, StackChanges::Language lang
   whole_ = std::max(change.seconds * change.running_share(), python && with_waits ? 0 : all);
 }
 
+TimedStacks::TimedStacks(const TimeChange& change, Spent spent) : whole_(change.seconds) {
+  for (const int side : {0, 1}) {
+    for (const PlacedStack& stack : profile_of(side == 0 ? change.base : change.head).placed) {
+      if (stack.spent != spent) continue;
+      entries_.push_back({&stack, side, change.sign * (side == 0 ? -stack.amount : stack.amount)});
+    }
+  }
+}
+
 // A function of the user's says more than the allocator or the standard library under it, and a
 // comprehension is part of its function.
 std::string leaf_under(const PlacedStack& stack, const PlacedFrame& caller) {

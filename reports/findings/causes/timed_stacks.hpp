@@ -28,6 +28,9 @@ class TimedStacks {
   // It is empty unless both sides were sampled in that language.
   TimedStacks(const ProbedChange& change, StackChanges::Language language);
 
+  // Those of a kind that is no time, as they are.
+  TimedStacks(const TimeChange& change, Spent spent);
+
   const std::vector<Entry>& entries() const { return entries_; }
   // The gain that stands for all of the change.
   double whole() const { return whole_; }

@@ -93,7 +93,8 @@ std::string describe_blind_spot(const Diff& diff) {
     if (unseen > 1 + compared.threshold && std::isfinite(unseen)) worst = std::max(worst, unseen);
   }
   if (worst == 0) return "";
-  return fmt::format("A slowdown of up to {} could have gone unseen.", format_change(worst));
+  return fmt::format("{} of up to {} could have gone unseen.",
+                     diff.metric.is_memory() ? "A rise" : "A slowdown", format_change(worst));
 }
 
 std::string what_would_decide(const CaseDiff& compared) {
@@ -122,7 +123,7 @@ std::vector<Line> details(const CaseDiff& compared, bool with_params) {
   const auto add = [&](std::string text, Tone tone) {
     if (!text.empty()) lines.push_back({std::move(text), tone});
   };
-  if (compared.metric)
+  if (compared.metric && !compared.is_asked_for)
     add("it has no time, so " + compared.metric->description() + " is gated", Tone::quiet);
   if (compared.verdict == Verdict::inconclusive && !compared.suspect)
     add(what_would_decide(compared), Tone::plain);
@@ -229,6 +230,8 @@ class CaseSections {
 void add_cases(Outline& outline, const Diff& diff) {
   const CaseSections sections(diff);
   outline.add(sections.changed("Slower", Verdict::slower));
+  outline.add(
+      sections.listed("More memory", largest_first(in_state(diff, "more memory")), Tone::bad));
   outline.add(sections.listed("Failed", with_verdict(diff, Verdict::failed), Tone::bad));
   outline.add(sections.listed("Lost: the base ran these, the head did not", in_state(diff, "lost"),
                               Tone::bad));
@@ -240,6 +243,8 @@ void add_cases(Outline& outline, const Diff& diff) {
                               with_verdict(diff, Verdict::removed), Tone::bad));
   outline.add(sections.changed("Inconclusive", Verdict::inconclusive));
   outline.add(sections.changed("Faster", Verdict::faster));
+  outline.add(
+      sections.listed("Less memory", largest_first(in_state(diff, "less memory")), Tone::good));
   outline.add(environment_section(diff.environment));
   outline.add(sections.same());
   outline.add(sections.unchanged("Added", Verdict::added));
@@ -251,17 +256,22 @@ void add_cases(Outline& outline, const Diff& diff) {
 
 Outline opening_of(const Diff& diff) {
   std::vector<std::pair<std::size_t, std::string>> counts;
-  for (const char* state : {"slower", "failed", "lost", "suspect", "unresolved", "removed",
-                            "inconclusive", "faster", "same", "added", "skipped"}) {
+  for (const char* state :
+       {"slower", "more memory", "failed", "lost", "suspect", "unresolved", "removed",
+        "inconclusive", "faster", "less memory", "same", "added", "skipped"}) {
     counts.emplace_back(in_state(diff, state).size(), state);
   }
   const bool has_unmeasured = std::ranges::any_of(diff.cases, is_unmeasured);
   const Tone tone = has_unmeasured ? Tone::bad : tone_of(diff.verdict);
-  const bool says_it_all =
-      diff.cases.size() == 1 && state_of(diff.cases[0]) == name_of(diff.verdict);
+  std::string verdict = name_of(diff.verdict);
+  if (is_change(diff.verdict) && in_state(diff, verdict).empty()) {
+    const char* of_memory = diff.verdict == Verdict::slower ? "more memory" : "less memory";
+    if (!in_state(diff, of_memory).empty()) verdict = of_memory;
+  }
+  const bool says_it_all = diff.cases.size() == 1 && state_of(diff.cases[0]) == verdict;
   const std::string tally = says_it_all ? "" : " (" + describe_counts(counts) + ")";
-  Outline outline{{fmt::format("Verdict: {}{}", name_of(diff.verdict), tally),
-                   tone == Tone::plain ? Tone::good : tone}};
+  Outline outline{
+      {fmt::format("Verdict: {}{}", verdict, tally), tone == Tone::plain ? Tone::good : tone}};
 
   const auto add = [&](std::string text, Tone line_tone, const char* lead = "") {
     if (!text.empty()) outline.summary.push_back({std::move(text), line_tone, lead});

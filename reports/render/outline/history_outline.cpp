@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t sparkline_width = 24;
 constexpr const char* recently_slower = "recently slower";
+constexpr const char* more_memory = "more memory";
 constexpr const char* failed = "failed";
 constexpr const char* lost = "lost";
 constexpr const char* removed = "removed";
@@ -94,7 +95,8 @@ Section section_of(const History& history, std::string_view trend, const char* t
 }  // namespace
 
 const char* trend_of(const CaseHistory& series) {
-  if (series.recent_slowdown) return recently_slower;
+  if (series.recent_slowdown)
+    return series.metric && series.metric->is_memory() ? more_memory : recently_slower;
   if (series.failure) return failed;
   if (series.lost) return lost;
   if (series.removed) return removed;
@@ -115,8 +117,8 @@ std::pair<std::optional<double>, std::optional<double>> ends_of(const CaseHistor
 Outline opening_of(const History& history) {
   std::vector<std::pair<std::size_t, std::string>> counts;
   Tone tone = Tone::strong;
-  for (const char* trend :
-       {recently_slower, failed, lost, removed, unresolved, unconfirmed, changed, steady}) {
+  for (const char* trend : {recently_slower, more_memory, failed, lost, removed, unresolved,
+                            unconfirmed, changed, steady}) {
     counts.emplace_back(count_of(history, trend), trend);
     if (counts.back().first > 0 && fails_the_gate(trend)) tone = Tone::bad;
   }
@@ -136,7 +138,7 @@ std::vector<Line> details_of(const CaseHistory& series, const History& history) 
     return metric.worsening(change.ratio) > 1;
   };
   std::vector<Line> lines;
-  if (series.metric) {
+  if (series.metric && !series.is_beside_the_first) {
     lines.push_back({"it has no time, so " + metric.description() + " is gated", Tone::quiet});
   }
   for (const LevelChange& change : series.changes) {
@@ -144,13 +146,13 @@ std::vector<Line> details_of(const CaseHistory& series, const History& history) 
     const std::string when = change.until ? fmt::format("by creep from {} to {}", start,
                                                         name_run(history, *change.until))
                                           : "from " + start;
-    lines.push_back({(is_worse(change) ? "slower " : "faster ") + when,
+    lines.push_back({std::string(is_worse(change) ? metric.worse() : metric.better()) + " " + when,
                      is_worse(change) ? Tone::bad : Tone::good,
                      describe_level_change(change.ratio)});
   }
   if (const auto& jump = series.unconfirmed) {
     lines.push_back({fmt::format("{} {} {}; unconfirmed until another run agrees",
-                                 is_worse(*jump) ? "slower" : "faster",
+                                 is_worse(*jump) ? metric.worse() : metric.better(),
                                  jump->index + 1 < history.files.size() ? "from" : "in",
                                  name_run(history, jump->index)),
                      Tone::warning, describe_level_change(jump->ratio)});
@@ -168,6 +170,7 @@ std::vector<Line> details_of(const CaseHistory& series, const History& history) 
 Outline outline_of(const History& history) {
   Outline outline = opening_of(history);
   outline.add(section_of(history, recently_slower, "Recently slower"));
+  outline.add(section_of(history, more_memory, "Recently more memory"));
   outline.add(section_of(history, failed, "Failed"));
   outline.add(section_of(history, lost, "Lost: the last run has no figure for these"));
   outline.add(section_of(history, removed, "Removed: the last run lacks these"));

@@ -11,10 +11,7 @@
 namespace slowdiff {
 
 std::string format_metric(std::optional<double> value, const Metric& metric) {
-  if (!value) return "";
-  const Unit unit = metric.traits.unit;
-  if (unit == Unit::seconds) return format_seconds(*value);
-  return unit == Unit::bytes ? format_bytes(*value) : format_count(*value);
+  return value ? metric.format(*value) : "";
 }
 
 std::string format_rate(std::optional<double> per_second) {

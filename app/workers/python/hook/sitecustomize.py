@@ -1,9 +1,11 @@
-"""Hooks PyTorch in a program that knows nothing of slowdiff. Each variable asks for one thing:
+"""Hooks into a program that knows nothing of slowdiff. Each variable asks for one thing:
 
 SLOWDIFF_OPTIMIZER  a line on the pipe $SLOWDIFF_STEPS at each step of an optimizer
 SLOWDIFF_SIGNS      a file, which is told of the interpreter, and of an optimizer that steps
 SLOWDIFF_OPERATORS  a folder, for the operators that run between two signals
 SLOWDIFF_RECORD     a folder, for the operators of the whole run
+SLOWDIFF_LINES      a folder, for how often each line runs
+SLOWDIFF_HEAP       the stack of a thread, whenever heap_watch.so asks for it
 """
 
 from __future__ import annotations
@@ -18,6 +20,14 @@ from typing import Any, Callable
 MOST_STEPS_OF_OTHERS = 50
 TOGGLE_SIGNAL = 43  # as in operator_recording.hpp
 LONGEST_RECORDING_SECONDS = 15
+STACK_SIGNAL, HEAP_LOG = 44, 987  # as in probes/heap/watch/variables.hpp
+
+
+def own_module(name: str) -> Any:
+    sys.path.append(os.path.dirname(os.path.dirname(__file__)))
+    module = importlib.import_module(name)
+    sys.path.pop()
+    return module
 
 
 def give_sign(sign: str) -> None:
@@ -65,14 +75,10 @@ def record_operators(_torch: Any) -> None:
     import signal
     import threading
 
-    sys.path.append(os.path.dirname(os.path.dirname(__file__)))
-    import slowdiff_torch
-
-    sys.path.pop()
     if threading.current_thread() is not threading.main_thread():
         return
     pid, whole = os.getpid(), os.environ.get("SLOWDIFF_RECORD")
-    recorder = slowdiff_torch.Recorder(whole or os.environ["SLOWDIFF_OPERATORS"])
+    recorder = own_module("slowdiff_torch").Recorder(whole or os.environ["SLOWDIFF_OPERATORS"])
     actions: list[Callable[[], None]] = [recorder.start, recorder.stop]
     if whole:
         too_long = f"the command runs for over {LONGEST_RECORDING_SECONDS} s; give --steps"
@@ -138,4 +144,10 @@ if "SLOWDIFF_SIGNS" in os.environ:
 AfterImport("torch.optim.optimizer", hook_optimizers)
 if "SLOWDIFF_OPERATORS" in os.environ or "SLOWDIFF_RECORD" in os.environ:
     AfterImport("torch", record_operators)
+if "SLOWDIFF_LINES" in os.environ:
+    own_module("slowdiff_lines").count_lines(os.environ["SLOWDIFF_LINES"])
+if "SLOWDIFF_HEAP" in os.environ:
+    # It needs no lock and no memory, so it can run inside malloc.
+    with contextlib.suppress(OSError, RuntimeError):
+        importlib.import_module("faulthandler").register(STACK_SIGNAL, HEAP_LOG, all_threads=False)
 run_users_sitecustomize()

@@ -5,9 +5,11 @@ const OPEN_AT_FIRST = 3;
 
 // In the order in which they matter.
 const STATE_TONES = new Map([
-  ["slower", "bad"], ["recently slower", "bad"], ["failed", "bad"], ["lost", "bad"],
+  ["slower", "bad"], ["recently slower", "bad"], ["more memory", "bad"],
+  ["failed", "bad"], ["lost", "bad"],
   ["suspect", "bad"], ["unresolved", "bad"], ["removed", "bad"], ["unconfirmed", "warning"],
-  ["changed", "warning"], ["inconclusive", "warning"], ["faster", "good"], ["same", "quiet"],
+  ["changed", "warning"], ["inconclusive", "warning"], ["faster", "good"],
+  ["less memory", "good"], ["same", "quiet"],
   ["steady", "quiet"], ["ok", "quiet"], ["added", "quiet"], ["skipped", "quiet"],
 ]);
 const STATES = [...STATE_TONES.keys()];
