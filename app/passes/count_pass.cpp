@@ -26,7 +26,8 @@ namespace {
 constexpr double wanted_instructions = 1e8, wanted_allocations = 1e5, most_counted_calls = 1e5;
 // Two counts that agree this well end the counting.
 constexpr double steady_share = 2e-4;
-constexpr std::size_t most_counts = 6;
+constexpr std::size_t most_counts = 4;
+constexpr double wildest_share = 0.25;  // by which counts may scatter, and still be stored
 constexpr double harness_loop_seconds = 0.3;
 
 const std::optional<Instrument>& known_cachegrind() {
@@ -38,6 +39,11 @@ std::optional<Instrument> instrument_for(const Metric& metric) {
   if (metric.is(Metric::Kind::allocations)) return allocation_counter();
   static const std::optional<Instrument> hardware = hardware_counter();
   return hardware ? hardware : known_cachegrind();
+}
+
+std::uint64_t power_of_ten_below(double number) {
+  return static_cast<std::uint64_t>(
+      std::pow(10, std::floor(std::log10(std::clamp(number, 1.0, 1e9)))));
 }
 
 LineCounts per_call(const LineCounts& whole, const LineCounts& rest, double calls) {
@@ -65,12 +71,16 @@ class Counter {
   // The length of a loop comes from a count, so that it is the same on any machine.
   std::optional<LineCounts> size_loop(const Instrument& instrument) {
     if (!has_loop_ || counts_between_marks()) return std::nullopt;
+    if (harness_ != nullptr) {
+      calls_ = power_of_ten_below(harness_loop_seconds / 2 / target_.seconds_per_call);
+      return std::nullopt;
+    }
     LineCounts one = count(instrument);
     const double wanted =
         metric_.is(Metric::Kind::instructions) ? wanted_instructions : wanted_allocations;
     const double most = std::min(
         {wanted / std::max(one.total, 1.0), most_counted_calls, 2 / target_.seconds_per_call});
-    calls_ = static_cast<std::uint64_t>(std::pow(10, std::floor(std::log10(std::max(most, 1.0)))));
+    calls_ = power_of_ten_below(most);
     return calls_ == 1 ? std::optional(std::move(one)) : std::nullopt;
   }
 
@@ -103,6 +113,11 @@ class Counter {
     if (!plan_.env.contains("PYTHONHASHSEED") && std::getenv("PYTHONHASHSEED") == nullptr) {
       target.set_variable("PYTHONHASHSEED", "0");
     }
+    // Go would interrupt itself by the clock.
+    target.set_variable(
+        "GODEBUG",
+        join({plan_.env.contains("GODEBUG") ? plan_.env.at("GODEBUG") : "", "asyncpreemptoff=1"},
+             ","));
     return target;
   }
 
@@ -153,6 +168,7 @@ std::vector<PlacedStack> stacks_of(const LineCounts& counts, Spent spent,
     frame.place.function = spent == Spent::python_line
                                ? place.function
                                : place.function.substr(0, place.function.find('(', 1));
+    if (frame.place.function == "???") frame.place.function = "code without symbols";
     frame.place.line = frame.is_users ? place.line : 0;
     stacks.push_back(
         {.spent = spent, .frames = {std::move(frame)}, .amount = count, .samples = 1e12});
@@ -195,6 +211,9 @@ void count_pass(const Metric& metric, const CasePlan& plan, const ProbeTarget& t
     while (totals.size() < 2 || (totals.size() < most_counts &&
                                  standard_deviation(totals) > steady_share * mean(totals))) {
       totals.push_back((latest = counter.count(instrument))->total);
+    }
+    if (standard_deviation(totals) > std::max(wildest_share * mean(totals), 1.0)) {
+      throw CountFailed("they differ too widely from run to run, as when threads spin");
     }
   } catch (const CountFailed& error) {
     throw CaseEnded{Status::failed,

@@ -14,6 +14,7 @@
 #include "app/workers/executor.hpp"
 #include "probes/process/standard_input.hpp"
 #include "reports/model/names.hpp"
+#include "support/strings.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff {
@@ -60,9 +61,14 @@ std::uint64_t calls_to_watch(const Trial& trial, const CaseDiff& time, const Cas
 }
 
 std::string verdicts_in_words(const std::vector<CaseDiff>& changed) {
-  if (changed.size() == 1) {
-    return fmt::format("{}: {} in {} pairs", state_of(changed[0]), format_change(*changed[0].ratio),
-                       changed[0].pairs.value_or(0));
+  if (changed.size() <= 2) {
+    std::vector<std::string> parts;
+    parts.reserve(changed.size());
+    for (const CaseDiff& one : changed) {
+      parts.push_back(fmt::format("{}: {} in {} pairs", state_of(one), format_change(*one.ratio),
+                                  one.pairs.value_or(0)));
+    }
+    return join(parts, ", and ");
   }
   const auto slower = std::ranges::count(changed, Verdict::slower, &CaseDiff::verdict);
   return fmt::format("{} worse and {} better", slower, std::ssize(changed) - slower);

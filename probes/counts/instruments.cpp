@@ -89,6 +89,7 @@ void run_valgrind(ProbeTarget target, const ProbeLimits& limits, const std::stri
                                  "--branch-sim=no",
                                  "--trace-children=yes",
                                  "--vgdb=no",
+                                 "--fair-sched=try",
                                  "--command-line-only=yes",
                                  "--log-file=" + stem + ".log",
                                  "--" + tool + "-out-file=" + stem + ".out"};

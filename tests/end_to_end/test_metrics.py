@@ -160,3 +160,32 @@ def test_history_gates_memory_too(slowdiff):
 def test_wrong_lists_and_thresholds_are_refused(slowdiff):
     assert "memory" in slowdiff("ab", "--metric=wall,memroy", "true", "true", exits=2).stderr
     assert "not compared" in slowdiff("ab", "--threshold=cpu=1%", "true", "true", exits=2).stderr
+
+
+@needs_valgrind
+def test_a_built_in_is_counted_per_call_without_its_start(slowdiff):
+    def count(size):
+        settings = ("device=cpu", "object=string", "method=bulk", f"bytes={size}")
+        flags = ("--metric=instructions", "--no-explain", "--budget=0.1s")
+        report = slowdiff.json("run", "serialize", *flags, *(f"--set={one}" for one in settings))
+        return report["cases"][0]["counters"]["instructions"]
+
+    assert 0 < count(100) < 100_000
+
+
+def test_bisect_finds_the_commit_that_took_more_memory(slowdiff):
+    def git(*words):
+        who = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+        return subprocess.check_output(
+            ["git", *who, *words], cwd=slowdiff.folder, text=True
+        ).strip()
+
+    git("init", "-q")
+    commits = []
+    for number in range(5):
+        slowdiff.write("job.py", f"b'x' * int({60e6 if number >= 2 else 1e6})  # {number}")
+        git("add", ".")
+        git("commit", "-qm", str(number))
+        commits.append(git("rev-parse", "HEAD"))
+    flags = (*BUDGET, "--no-explain", "--git", f"{commits[0]}..HEAD")
+    assert slowdiff.json("bisect", *flags, "--", sys.executable, "job.py")["commit"] == commits[2]

@@ -122,6 +122,7 @@ std::vector<Finding> amount_causes(const ComparedCase& compared, const CaseDiff&
   for (const GrownFunction& function : grown_functions(change, spent)) {
     if (function.growth() < (findings.empty() ? least_share : telling_share) * change.seconds)
       break;
+    if (!findings.empty() && spent == Spent::instruction && function.place.line == 0) continue;
     findings.push_back(
         change.charge(start_at(change, is_memory ? FindingKind::memory : FindingKind::hot_function,
                                function, is_memory ? "bytes" : metric.name.c_str(), words.c_str()),

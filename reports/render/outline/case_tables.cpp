@@ -124,6 +124,8 @@ Table timing_table(const Cases& cases, const std::vector<std::optional<double>>&
                {"GPU", Align::unit},
                {"kernel", Align::unit},
                {"memory", Align::unit},
+               {"instructions", Align::right},
+               {"allocations", Align::right},
                {rate.title, Align::unit},
                {"ratio", Align::right}}};
   for (const Case* measured : cases) {
@@ -139,6 +141,8 @@ Table timing_table(const Cases& cases, const std::vector<std::optional<double>>&
               ? Cell{}
               : kernel_time_cell(*measured),
           {format_metric(figure_of(*measured, "memory"), "memory")},
+          {format_metric(figure_of(*measured, "instructions"), "instructions")},
+          {format_metric(figure_of(*measured, "allocations"), "allocations")},
           {format_rate(figure_of(*measured, rate.metric))},
           ratio_cell(ratios[table.rows.size()])}});
   }
