@@ -90,9 +90,9 @@ class Comparison {
       compared.id = named.id;
       compared.named_by_harness = named.named_by_harness;
       if (match.base != nullptr && match.base->id != named.id) compared.base_id = match.base->id;
-      const MetricRule rule = rule_for(options_, compared.metric.value_or(options_.metric),
-                                       match.base ? *match.base : named, named);
-      compared.threshold = rule.threshold_at(compared.base.value_or(0));
+      if (compared.base) continue;
+      compared.threshold =
+          rule_for(options_, options_.metric, match.base ? *match.base : named, named).threshold;
     }
     require_named_metrics(diff);
     fail_if_the_base_left_nothing(diff);

@@ -31,8 +31,11 @@ MetricRule rule_for(const CompareOptions& options, const Metric& metric, const C
   if (has_own) rule.threshold = own->second;
   if (metric.is_memory() && (has_own || !takes_the_common_one)) {
     if (!has_own) rule.threshold = policy::memory_threshold;
-    rule.least_change =
-        policy::least_memory_bytes * std::min(1.0, rule.threshold / policy::memory_threshold);
+    // What a harness calls memory can be the size of one object.
+    const bool is_reported = is_asked_for && head.named_by_harness && !lacks_own_memory(head);
+    if (!is_reported)
+      rule.least_change =
+          policy::least_memory_bytes * std::min(1.0, rule.threshold / policy::memory_threshold);
   } else if (metric.is_once_a_process() && !is_asked_for && !has_own) {
     rule.threshold = policy::one_off_threshold;
     rule.least_change = policy::least_one_off_seconds;

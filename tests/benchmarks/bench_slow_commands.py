@@ -29,9 +29,9 @@ class Inputs:
     def __init__(self, folder):
         generator = random.Random(1)
         self.folder, self.pattern = folder, b"".join(text_block(generator) for _ in range(4))
-        start = time.monotonic()
-        subprocess.run(self.command(4_000_000).split(), stdout=subprocess.DEVNULL, check=True)
-        self.bytes_per_second = 4_000_000 / (time.monotonic() - start)
+        command, start = self.command(20_000_000).split(), time.monotonic()
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+        self.bytes_per_second = 20_000_000 / (time.monotonic() - start)
 
     def command(self, size, name=""):
         path = self.folder / f"{round(size)}{name}.txt"

@@ -65,7 +65,8 @@ def run(repository, options):
         if plant == "main" or not any(word in plant for word in options.only or [""]):
             continue
         case, _, seconds = compare(repository, command, "--git", f"main..{plant}")
-        for found in case.get("findings", [])[:2]:
+        memory = case.get("metrics", {}).get("memory", {})
+        for found in memory.get("findings", [])[:1] + case.get("findings", [])[:2]:
             print(f"{plant}: {found['kind']}: {found['message']}", flush=True)
         change = f"{case.get('ratio') or 0:.2f}x"
         rows.append([plant, case["verdict"], change, case.get("pairs"), f"{seconds:.0f} s"])

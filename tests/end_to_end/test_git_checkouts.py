@@ -238,7 +238,7 @@ def test_a_decided_verdict_survives_a_signal(slowdiff, repository, outside, sign
         wait_until((outside / "mark").exists)
         for number in signals:
             process.send_signal(number)
-        assert "slower" in process.communicate(timeout=60)[0].lower()
+        assert "more memory" in process.communicate(timeout=60)[0].lower()
     assert process.returncode == 128 + signals[0]
     diff = json.loads((outside / "diff.json").read_text())
     assert diff["partial"]

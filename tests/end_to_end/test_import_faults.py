@@ -183,7 +183,9 @@ def test_hyperfine_s_running_maximum_is_no_later_command_s_memory(slowdiff):
 
 def test_a_command_that_raises_hyperfine_s_maximum_has_its_own(slowdiff):
     def run(*peaks):
-        results = [{"command": f"c{i}", "memory_usage_byte": [p]} for i, p in enumerate(peaks)]
+        results = [
+            {"command": f"c{i}", "memory_usage_byte": [p << 20]} for i, p in enumerate(peaks)
+        ]
         return {"results": [{**result, "times": [1]} for result in results]}
 
     cases = diff(slowdiff, run(100, 200, 200), run(100, 600, 600), "--metric", "memory", exits=1)
