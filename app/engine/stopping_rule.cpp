@@ -44,7 +44,16 @@ bool SequentialTest::has_enough(const Trial& trial) {
   const bool has_a_few = evidence.pairs.size() >= unpaired_processes;
   const bool was_shown =
       has_a_few && evidence.spent_seconds >= std::min(policy::ungated_seconds, budget_seconds());
-  if (!referee_.has_enough(evidence) && (trial.is_gated || !was_shown)) return false;
+  const auto fails_the_gate = [&](const MetricRule& rule) {
+    return is_surely_worse(evidence, rule);
+  };
+  // No doubt about the time is worth more than the budget once another metric has failed the case.
+  const auto is_moot = [&] {
+    return evidence.spent_seconds >= budget_seconds() &&
+           evidence.pairs.size() >= referee_.least_pairs() &&
+           std::ranges::any_of(trial.other_rules, fails_the_gate);
+  };
+  if (!referee_.has_enough(evidence) && (trial.is_gated ? !is_moot() : !was_shown)) return false;
   return (has_a_few && evidence.spent_seconds >= budget_seconds()) ||
          std::ranges::none_of(trial.other_rules, [&](const MetricRule& rule) {
            return wants_more_pairs(evidence, rule);

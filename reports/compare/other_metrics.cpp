@@ -52,6 +52,11 @@ std::optional<CaseDiff> judge_other(const PairedEvidence& evidence, const Metric
   return diff;
 }
 
+bool is_surely_worse(const PairedEvidence& evidence, const MetricRule& rule) {
+  const std::optional<CaseDiff> diff = judge_other_pairs(evidence, rule, false);
+  return rule.is_gated && diff && diff->verdict == Verdict::slower;
+}
+
 bool wants_more_pairs(const PairedEvidence& evidence, const MetricRule& rule) {
   if (!rule.is_gated || !evidence.other_pairs.contains(rule.metric.name)) return false;
   const std::optional<CaseDiff> diff = judge_other_pairs(evidence, rule, false);

@@ -9,6 +9,9 @@ namespace slowdiff {
 // Absent where too few pairs have it.
 std::optional<CaseDiff> judge_other(const PairedEvidence& evidence, const MetricRule& rule);
 
+// Whether it is gated, and its whole interval lies beyond the threshold.
+bool is_surely_worse(const PairedEvidence& evidence, const MetricRule& rule);
+
 // Whether more pairs could still matter to the gate.
 bool wants_more_pairs(const PairedEvidence& evidence, const MetricRule& rule);
 

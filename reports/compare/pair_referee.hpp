@@ -28,6 +28,7 @@ class PairReferee {
   double long_pair_seconds(const PairedEvidence& evidence, double call_seconds) const;
   // A guess, for showing progress.
   double seconds_left(const PairedEvidence& evidence) const;
+  std::size_t least_pairs() const { return least_pairs_; }
   double threshold() const { return rule_.threshold; }
   double budget_seconds() const { return budget_seconds_; }
   double limit_seconds() const { return limit_seconds_; }  // the budget, or its extension

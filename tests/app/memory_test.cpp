@@ -30,6 +30,12 @@ TEST_CASE("more memory is found beside an unchanged time") {
   CHECK(memory_of(nothing, [](double) { return 10 * mebibyte; }).verdict == Verdict::same);
 }
 
+TEST_CASE("a time at its threshold gets no extension once memory has failed the case") {
+  Machine machine([](const Moment& now) { return Call{now.side ? 1.05 : 1}; });
+  machine.held_bytes = [](std::size_t side, std::uint64_t) { return side ? 2 * usual : usual; };
+  CHECK(*machine.compare(Kind::statement).pairs == 7);
+}
+
 TEST_CASE("a leak is found although the peak hardly moves") {
   const CaseDiff diff = memory_of(nothing, leaking);
   CHECK(diff.verdict == Verdict::slower);

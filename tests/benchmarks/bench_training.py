@@ -1,7 +1,7 @@
 """`--steps optimizer` on a training script with planted regressions (30 minutes).
 
 Each NAME.patch beside train.py in SLOWDIFF_TRAINING is one. For another project, give --repository
-with a branch for each beside main, and --command. --only WORD chooses plants, --unchanged N sets
+with a branch for each beside main, and --command. --only NAME chooses a plant, --unchanged N sets
 the runs of unchanged code, and --noise noisy adds a bursty neighbour.
 """
 
@@ -62,7 +62,7 @@ def run(repository, options):
     script = options.peer.read_text() if options.peer else PEER
     rows = []
     for plant in git_in(repository)("branch", "--format=%(refname:short)").split():
-        if plant == "main" or not any(word in plant for word in options.only or [""]):
+        if plant == "main" or plant not in (options.only or [plant]):
             continue
         case, _, seconds = compare(repository, command, "--git", f"main..{plant}")
         memory = case.get("metrics", {}).get("memory", {})
