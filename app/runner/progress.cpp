@@ -20,7 +20,7 @@ namespace slowdiff {
 namespace {
 
 std::string clock_text(double seconds) {
-  if (seconds < 100) return fmt::format("{:.0f} s", seconds);
+  if (seconds < 300) return fmt::format("{:.0f} s", seconds);
   return fmt::format("{:.0f} min", seconds / 60);
 }
 

@@ -8,6 +8,9 @@
 #include <cstring>
 #include <filesystem>
 #include <functional>
+#include <map>
+#include <optional>
+#include <span>
 
 #include "probes/heap/heap_log.hpp"
 #include "probes/heap/watch/variables.hpp"

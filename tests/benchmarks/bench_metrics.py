@@ -194,9 +194,8 @@ def costs(folder, _scale):
     for _ in range(3):
         ours.append(timed(*run, "--metric=instructions", "--", plain) - timed(*run, "--", plain))
         theirs.append(timed(*tool, plain) + timed(*tool, plain))
-    print(
-        f"counting: {statistics.median(ours) / statistics.median(theirs):.2f}x Cachegrind's two runs"
-    )
+    ratio = statistics.median(ours) / statistics.median(theirs)
+    print(f"counting: {ratio:.2f}x Cachegrind's two runs")
     watch = (
         "env",
         f"LD_PRELOAD={BUILD}/modules/heap_watch.so",
@@ -207,9 +206,8 @@ def costs(folder, _scale):
         alone, watched = (
             min(timed(*words, program) for _ in range(3)) for words in (["env"], watch)
         )
-        print(
-            f"the probe for memory, at {1 / alone:.1f} million allocations a second: {watched / alone:.2f}x"
-        )
+        rate = f"{1 / alone:.1f} million allocations a second"
+        print(f"the probe for memory, at {rate}: {watched / alone:.2f}x")
 
 
 def main(arguments):

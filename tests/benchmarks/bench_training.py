@@ -22,7 +22,8 @@ PYTHON = Path(os.environ.get("SLOWDIFF_TORCH", CACHE / "conda" / "pytorch")) / "
 PEER = """
 from torch.utils.benchmark import Timer
 import torch
-timer = Timer("t.step()", "from train import Trainer; t = Trainer()", num_threads=torch.get_num_threads())
+setup = "from train import Trainer; t = Trainer()"
+timer = Timer("t.step()", setup, num_threads=torch.get_num_threads())
 print(timer.blocked_autorange(min_run_time=3).median)
 """
 

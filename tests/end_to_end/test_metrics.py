@@ -73,7 +73,10 @@ def test_stored_reports_name_the_line_behind_memory(slowdiff):
 
 
 def test_a_leak_is_named_and_a_larger_temporary_is_not(slowdiff):
-    text = "import time\nkept = []\ndef step():\n    b'x' * (len(kept) * 0 + 4_000_000)\n    pass\n    time.sleep(0.001)\n"
+    text = (
+        "import time\nkept = []\ndef step():\n"
+        "    b'x' * (len(kept) * 0 + 4_000_000)\n    pass\n    time.sleep(0.001)\n"
+    )
     sides = modules(slowdiff, text, "kept.append(bytearray(50_000))")
     (case,) = slowdiff.json("ab", "--threshold=wall=1000%", *sides, exits=1)["cases"]
     (leak,) = case["metrics"]["memory"]["findings"]

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reports/findings/causes/thresholds.hpp"
 #include "reports/findings/causes/trace_comparison.hpp"
 #include "reports/findings/causes/work_change.hpp"
 #include "reports/model/trace_names.hpp"

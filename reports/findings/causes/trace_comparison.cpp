@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reports/findings/causes/thresholds.hpp"
 #include "reports/model/trace_names.hpp"
 
 namespace slowdiff {
