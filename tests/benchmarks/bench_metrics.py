@@ -191,7 +191,7 @@ def costs(folder, _scale):
     )
     run = (SLOWDIFF, "run", "--budget=0.1s", "--no-explain")
     ours, theirs = [], []
-    for _ in range(3):
+    for _ in range(7):  # a difference of two times is noisy
         ours.append(timed(*run, "--metric=instructions", "--", plain) - timed(*run, "--", plain))
         theirs.append(timed(*tool, plain) + timed(*tool, plain))
     ratio = statistics.median(ours) / statistics.median(theirs)
