@@ -79,6 +79,8 @@ def run(repository, options):
         case, code, seconds = compare(repository, command, *sides)
         failures += code != 0
         print(f"unchanged: {case['verdict']}, exit {code}, {seconds:.0f} s", flush=True)
+        if code != 0:
+            print(case, flush=True)
     print(f"unchanged code failed the gate in {failures} of {options.unchanged}")
 
 
