@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bitset>
+#include <csignal>
 #include <cstring>
 #include <ctime>
 #include <memory>
@@ -59,6 +60,7 @@ struct Client {
   std::vector<std::shared_ptr<Buffer>> buffers;
   std::uint64_t kernels_to_drop = number_setting("DROP", 0);
   std::size_t dropped = 0;
+  std::atomic<bool> has_flushed = false;
 };
 
 // Never destroyed: clients flush from exit handlers.
@@ -319,6 +321,7 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 
 // The driver has started before any client comes, so only this gives the device's record.
 CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind) {
+  if (client().has_flushed) std::raise(SIGSEGV);
   const CUptiResult status = configure(__func__, [&](Client& c) { c.enabled.set(kind); });
   if (status == CUPTI_SUCCESS && kind == CUPTI_ACTIVITY_KIND_DEVICE) {
     CUpti_ActivityDevice5 device{.kind = kind, .name = stand_in::device_name, .isCudaVisible = 1};
@@ -364,6 +367,7 @@ CUptiResult cuptiActivityFlushPeriod(uint32_t) {
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
   const CUptiResult status = cupti_call(__func__, [](Client& c) {
+    c.has_flushed = true;
     return c.complete ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_OPERATION;
   });
   if (status == CUPTI_SUCCESS) deliver(flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);

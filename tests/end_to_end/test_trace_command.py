@@ -241,6 +241,11 @@ def test_the_tracer_keeps_its_costs_off_the_programs_thread(slowdiff, stand_in):
     assert "zeroed a buffer" not in log and "promised" not in traced.result.stderr
 
 
+def test_a_context_that_is_slow_to_start_is_traced(slowdiff, stand_in):
+    gpu = Traced(slowdiff, *python("launch()"), env=stand_in(start_ms=400)).gpu
+    assert (gpu["kernel_count"], "incomplete" in gpu) == (1, False)
+
+
 def test_a_kernel_that_is_unfinished_at_exit_is_invalid(slowdiff, stand_in):
     code = "launch(); cuda.cudaStandInLaunch(b'late', 1, None)"
     gpu = Traced(slowdiff, *python(code), env=stand_in()).gpu

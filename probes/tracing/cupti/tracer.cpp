@@ -87,27 +87,6 @@ void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t*
   count_dropped(context, stream);
 }
 
-void on_context() noexcept {
-  static constinit std::atomic_flag has_context;
-  if (has_context.test_and_set()) return;
-  spool::append({.kind = RecordKind::context});
-  // CUPTI tells of the devices as the driver starts, which is before it loads this tracer.
-  cuptiActivityEnableAndDump(CUPTI_ACTIVITY_KIND_DEVICE);
-}
-
-void CUPTIAPI on_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                      const void* data) noexcept {
-  if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) on_context();
-  if (domain != CUPTI_CB_DOMAIN_RUNTIME_API) return;
-  const bool entering =
-      static_cast<const CUpti_CallbackData*>(data)->callbackSite == CUPTI_API_ENTER;
-  if (id != CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020) {
-    calls_made += !entering;
-  } else if (entering) {
-    cuptiActivityFlushAll(0);  // the reset frees the records that are still on the device
-  }
-}
-
 // A crash loses what CUPTI still holds, and its own periodic flush returns only full buffers.
 void* flush_periodically(void* /*unused*/) noexcept {
   while (true) {
@@ -126,6 +105,28 @@ void start_flushing() {
   pthread_t thread{};
   if (pthread_create(&thread, nullptr, flush_periodically, nullptr) == 0) pthread_detach(thread);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+void on_context() noexcept {
+  static constinit std::atomic_flag has_context;
+  if (has_context.test_and_set()) return;
+  spool::append({.kind = RecordKind::context});
+  // CUPTI tells of the devices as the driver starts, which is before it loads this tracer.
+  cuptiActivityEnableAndDump(CUPTI_ACTIVITY_KIND_DEVICE);
+  start_flushing();  // no sooner: CUPTI crashes in the dump if another thread has been flushing
+}
+
+void CUPTIAPI on_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                      const void* data) noexcept {
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) on_context();
+  if (domain != CUPTI_CB_DOMAIN_RUNTIME_API) return;
+  const bool entering =
+      static_cast<const CUpti_CallbackData*>(data)->callbackSite == CUPTI_API_ENTER;
+  if (id != CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020) {
+    calls_made += !entering;
+  } else if (entering) {
+    cuptiActivityFlushAll(0);  // the reset frees the records that are still on the device
+  }
 }
 
 void finish() noexcept {
@@ -213,7 +214,6 @@ void start_tracing() {
 
   traced_process = getpid();
   std::atexit(finish);
-  start_flushing();
 }
 
 }  // namespace
