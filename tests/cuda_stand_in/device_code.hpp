@@ -4,7 +4,7 @@
 
 #include <vector_types.h>
 
-#include <cmath>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
@@ -27,9 +27,6 @@ unsigned lane();
 
 }  // namespace stand_in
 
-using std::fabs;
-using std::fmax;
-
 void __syncthreads();
 
 inline void __syncwarp(unsigned mask = ~0U) {
@@ -50,15 +47,12 @@ T __shfl_xor_sync(unsigned mask, T value, unsigned flipped_bits) {
   return __shfl_sync(mask, value, stand_in::lane() ^ flipped_bits);
 }
 
-inline unsigned __ballot_sync(unsigned mask, bool vote) {
-  const std::uint64_t* votes = stand_in::exchange(mask, vote);
-  unsigned result = 0;
-  for (unsigned lane = 0; lane < stand_in::warp_lanes; ++lane) result |= votes[lane] << lane;
-  return result;
+inline unsigned __float_as_uint(float value) {
+  return std::bit_cast<unsigned>(value);
 }
 
-inline int __ffs(int bits) {
-  return __builtin_ffs(bits);
+inline int __double2hiint(double value) {
+  return static_cast<int>(std::bit_cast<std::int64_t>(value) >> 32);
 }
 
 // Threads change only at barriers, so every update is atomic.
