@@ -48,7 +48,7 @@ def test_the_archive_holds_nvbench(bundle):
 def test_every_gpu_case_passes_on_the_stand_in(bundle, slowdiff):
     result = dev(bundle, "gpu-check", "--small", env=environment())
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "0 failed and 7 skipped on CUDA stand-in (not a GPU)" in result.stdout
+    assert "0 failed and 8 skipped on CUDA stand-in (not a GPU)" in result.stdout
 
     for name in ("serialize", "huge-tensor", "dataloader", "gesv", "overhead"):
         report = json.loads((bundle / "build" / "gpu-check" / f"{name}.json").read_text())

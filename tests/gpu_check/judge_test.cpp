@@ -95,6 +95,14 @@ TEST_CASE("trials are as many as fit into the time, and are judged by their numb
   CHECK(judge_trials({.done = 20, .unmeasured = 1}, false) == Faults{"1 were not measured"});
 }
 
+TEST_CASE("a commit needs its verdict, and its line first") {
+  CaseDiff compared{.verdict = Verdict::slower, .findings = {{FindingKind::gpu_kernel}}};
+  CHECK(judge_commit(compared, "") == Faults{"the verdict is slower"});
+  CHECK(judge_commit(compared, "a.cu:7") == Faults{"the first finding is not at a.cu:7"});
+  compared.findings[0].source = Place{"f", "a.cu", 7};
+  CHECK(judge_commit(compared, "a.cu:7").empty());
+}
+
 TEST_CASE("the nvbench diff needs both verdicts, and the kernel as the cause") {
   Diff diff{.cases = {{.verdict = Verdict::slower}, {.verdict = Verdict::same}}};
   CHECK(judge_nvbench_diff(diff).size() == 3);

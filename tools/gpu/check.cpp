@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <stdexcept>
 
 #include "support/error.hpp"
@@ -22,6 +23,7 @@ struct Part {
 
 const std::vector<Part>& parts() {
   static const std::vector<Part> all{
+      {"main", check_main_job},
       {"built-ins", [](Session& session) { check_steps(session, "built-ins"); }},
       {"edges", [](Session& session) { check_steps(session, "edges"); }},
       {"pytorch", check_pytorch},
@@ -73,9 +75,11 @@ int check(Settings settings, Arguments chosen) {
 
 int main(int count, char** arguments) {
   using namespace slowdiff::gpu_check;
+  using std::filesystem::absolute;
   try {
     if (count < 4) throw std::invalid_argument("run it as ./dev gpu-check");
-    return check({arguments[1], arguments[2], arguments[3]}, {arguments + 4, arguments + count});
+    return check({absolute(arguments[1]), absolute(arguments[2]), absolute(arguments[3])},
+                 {arguments + 4, arguments + count});
   } catch (const std::exception& error) {
     fmt::print(stderr, "gpu-check: {}\n", error.what());
     return usage_or_no_gpu;

@@ -189,6 +189,17 @@ Faults judge_trials(const Trials& trials, bool is_changed) {
   return faults;
 }
 
+Faults judge_commit(const CaseDiff& compared, const std::string& line) {
+  if (compared.verdict != (line.empty() ? Verdict::same : Verdict::slower)) {
+    return {
+        join({std::string("the verdict is ") + name_of(compared.verdict), compared.reason}, ": ")};
+  }
+  const auto source = compared.findings.empty() ? std::nullopt : compared.findings[0].source;
+  if (line.empty() || (source && fmt::format("{}:{}", source->file, source->line) == line))
+    return {};
+  return {"the first finding is not at " + line};
+}
+
 Faults judge_nvbench_diff(const Diff& diff) {
   if (diff.cases.size() != 2) return {"its two states were not listed"};
   const CaseDiff &steady = diff.cases[0], &changed = diff.cases[1];

@@ -62,6 +62,7 @@ bool Session::execute(const Arguments& argv) {
   if (monotonic_seconds() >= deadline_) return false;
   // Every process pays for a CUDA context, and `run` is asked for no verdict here.
   Child child({.argv = argv,
+               .cwd = folder_,
                .env = {{"SLOWDIFF_PROCESSES", settings_.small ? "1" : "2"}},
                .streams = Streams::keep_both});
   const auto status = child.wait(deadline_ - monotonic_seconds());

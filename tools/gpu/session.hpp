@@ -34,6 +34,7 @@ class Session {
   double seconds_left() const;  // of the part
   void begin_group(const std::string& title) { title_ = title; }
 
+  void work_in(const std::string& folder) { folder_ = folder; }  // for later commands
   // Out of time, it interrupts the command, so that slowdiff saves the cases that it has finished.
   bool execute(const Arguments& argv);
   // The end of what the last command printed.
@@ -59,7 +60,7 @@ class Session {
   std::string text_of(std::size_t first_row) const;
 
   const Settings settings_;
-  std::string part_, title_, last_title_, output_;
+  std::string part_, title_, last_title_, output_, folder_;
   double start_ = 0, deadline_ = 0;
   std::size_t part_start_ = 0, failed_ = 0, skipped_ = 0;
   std::optional<bool> has_torch_;
@@ -69,6 +70,7 @@ class Session {
 
 // The parts. The first takes the steps of the gpu_check.json files that name it.
 void check_steps(Session& session, const std::string& part);
+void check_main_job(Session& session);
 void check_pytorch(Session& session);
 void check_nvbench(Session& session);
 void check_kernel_faults(Session& session);
