@@ -10,6 +10,7 @@
 
 #include "reports/trace/analysis.hpp"
 #include "reports/trace/event_arguments.hpp"
+#include "reports/trace/python_frames.hpp"
 #include "reports/trace/xla_events.hpp"
 #include "support/error.hpp"
 #include "support/secrets.hpp"
@@ -142,6 +143,21 @@ void read_header(const Value& top, Trace& trace) {
   }
 }
 
+// PyTorch's profiler always records its own stopping, and the user's functions that enclose that.
+bool holds_only_the_profiler(const Trace& trace) {
+  std::int64_t last_start_ns = 0;
+  for (const TraceEvent& event : trace.events) {
+    if (event.kind == EventKind::python_function)
+      last_start_ns = std::max(last_start_ns, event.start_ns);
+  }
+  return std::ranges::all_of(trace.events, [&](const TraceEvent& event) {
+    if (event.kind != EventKind::python_function)
+      return is_api_call(event.kind) || event.kind == EventKind::mark ||
+             event.kind == EventKind::device_wait;
+    return event.end_ns > last_start_ns || !users_place(trace.names[event.name]);
+  });
+}
+
 }  // namespace
 
 void TraceReader::add(const Value& event) {
@@ -249,6 +265,12 @@ Report TraceReader::finish(const Value& top, const std::string& file) {
                                   ? "record it again, with the profiler on while the work runs"
                                   : reasons.front();
     throw InputError(fmt::format("{}: this trace holds no timed events; {}", file, cause));
+  }
+  if (top.find("schemaVersion") && !top.find("slowdiff") && holds_only_the_profiler(trace_)) {
+    throw InputError(fmt::format(
+        "{}: this trace holds no steps, operators or kernels, as when a profiler's schedule has "
+        "begun its next cycle; give the schedule repeat=1, or export in on_trace_ready",
+        file));
   }
   if (const Value& rank = member(member(top, "distributedInfo"), "rank"); number_of(rank)) {
     report.cases.front().gpu->rank = count_of(rank);

@@ -156,6 +156,20 @@ def test_a_trace_without_timed_events_is_refused(slowdiff):
     assert "empty.json: this trace holds no timed" in slowdiff("show", "empty.json", exits=2).stderr
 
 
+def test_a_trace_of_nothing_but_the_profiler_s_own_stop_is_refused(slowdiff):
+    events = [
+        event("python_function", "train.py(1): <module>", 0, 900),
+        event("python_function", "torch/profiler/profiler.py(866): __exit__", 5, 890),
+        event("cuda_runtime", "cudaDeviceSynchronize", 700, 20),
+        event("python_function", "<built-in function perf_counter_ns>", 800, 1),
+    ]
+    slowdiff.write("t.json", {"schemaVersion": 1, "traceEvents": events})
+    assert "repeat=1" in slowdiff("diff", "t.json", "t.json", exits=2).stderr
+    events.append(event("python_function", "train.py(9): load", 1, 3))
+    slowdiff.write("t.json", {"schemaVersion": 1, "traceEvents": events})
+    assert slowdiff.json("show", "t.json")["cases"][0]["status"] == "ok"
+
+
 def test_launches_captured_into_a_graph_need_no_kernel(slowdiff):
     loop = Loop()
     for number, call in enumerate(["StreamBeginCapture", "LaunchKernel", "StreamEndCapture"]):
