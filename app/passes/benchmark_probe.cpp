@@ -192,7 +192,11 @@ void trace_benchmark(const CasePlan& plan, double pace,
   ProbeTarget target = probe.target_of(process, wanted);
   target.calls_per_region = UINT64_MAX;  // more than any limit allows, so one process is run
   trace_pass(target, timeline_path, measured);
-  if (!measured.gpu || suite_of(plan)->traits().times_the_gpu) return;
+  if (!measured.gpu) return;
+  // The trace is of the whole process, in whose start and end the GPU idles longest by far.
+  measured.gpu->idle.clear();
+  measured.gpu->stalls.clear();
+  if (suite_of(plan)->traits().times_the_gpu) return;
   const double iterations = probe.iterations_in(process, measured.gpu->span_seconds);
   measured.gpu->calls = std::max<std::uint64_t>(1, std::llround(iterations));
 }

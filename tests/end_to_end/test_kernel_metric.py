@@ -74,6 +74,12 @@ def test_our_tracer_tells_what_changed_in_a_launch(ab):
     assert evidence["occupancy"] == {"base": 1, "head": 0.25}
 
 
+def test_registers_that_leave_as_many_warps_are_no_cause(ab):
+    first = ab("--head", "main=800", "--head", "registers=24", exits=1)["findings"][0]
+    assert first["evidence"]["cause"] == "same_kernel"
+    assert "registers" not in first["message"]
+
+
 def test_a_spill_is_told_by_local_memory_and_not_by_occupancy(ab):
     sides = ("--base=registers=128", "--head=registers=32", "--head=local=192", "--head=main=800")
     first = ab(*sides, exits=1)["findings"][0]

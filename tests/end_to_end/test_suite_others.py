@@ -132,6 +132,7 @@ def test_an_nvbench_state_is_traced_alone(slowdiff, stand_in):
     case = compare(slowdiff, NVBENCH, "FACTOR=20", *options, env=stand_in())[CHANGED_STATE]
     assert case["findings"][0]["kind"] == "gpu_kernel"
     assert "copy_kernel" in case["findings"][0]["message"]
+    assert not case["head_gpu"].get("idle")
     assert (case["head_gpu"]["calls"], case["head_gpu"]["kernel_count"]) == (1, 1)
 
 

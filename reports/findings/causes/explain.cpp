@@ -209,8 +209,8 @@ void explain_time(const ComparedCase& compared, const ProbedChange& change, Case
   findings = gpu_findings(change, compared.metric);
   const bool is_own_clock = (compared.base.own_clock || compared.head.own_clock) &&
                             !compared.metric.is(Metric::Kind::cpu);
-  const bool on_host =
-      !compared.metric.is_gpus_clock() && !is_own_clock && !lies_on_the_gpu(findings);
+  const bool is_on_gpu = lies_on_the_gpu(findings);
+  const bool on_host = !compared.metric.is_gpus_clock() && !is_own_clock && !is_on_gpu;
   // Samples would only name the framework's functions under those operators.
   if (on_host && share_of_operators(findings) < majority) {
     append(findings, os_causes(change));
@@ -242,7 +242,7 @@ void explain_time(const ComparedCase& compared, const ProbedChange& change, Case
   if (diff.stacks.empty()) diff.stacks = change.native.heaviest(most_drawn_stacks);
   if (!change.decided) return;
   add_remainder(compared, change, diff);
-  if (!compared.metric.is_gpus_clock()) add_split(change, diff);
+  if (!compared.metric.is_gpus_clock() && !is_on_gpu) add_split(change, diff);
 }
 
 // A gated count or size is its own finding, with all that is known of where it arose.

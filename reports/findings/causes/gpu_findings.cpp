@@ -32,7 +32,8 @@ std::vector<Finding> gpu_findings(const TimeChange& change, const Metric& metric
               : !change.head.whole_trace ? "step"
                                          : "trace",
       .decided = change.decided,
-      .counts_idle = !metric.is(Metric::Kind::kernel) && !(is_trace && metric.is_gpus_clock()),
+      .counts_idle = !metric.is(Metric::Kind::kernel) && !(is_trace && metric.is_gpus_clock()) &&
+                     !(base.has_device_events && base.idle.empty() && head.idle.empty()),
       .has_sampled_python = profile_of(change.head).python_sample_seconds.has_value()};
 
   std::vector<Finding> findings = rank_causes(base, head, traced_change);

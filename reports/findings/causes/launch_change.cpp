@@ -92,6 +92,14 @@ LaunchChange difference(const KernelLaunch& base, const KernelLaunch& head) {
   return change;
 }
 
+// Registers and shared memory move with any edit, and cost time only by leaving fewer warps.
+bool can_slow_down(KernelLaunch faster, const KernelLaunch& slower) {
+  if (!faster.occupancy || !slower.occupancy || slower.occupancy < faster.occupancy) return true;
+  faster.registers = slower.registers;
+  faster.shared_bytes = slower.shared_bytes;
+  return difference(faster, slower).field_count > 0;
+}
+
 std::string key_of(const WorkTotal& row) {
   const KernelLaunch& launch = *row.launch;
   return fmt::format("{} {} {} {} {} {}", extent_text(launch.grid.value_or(Extent{})),
@@ -119,6 +127,7 @@ std::optional<LaunchChange> launch_change(const WorkGroup& kernel) {
     const KernelLaunch& faster = *lost.faster().longest().launch;
     LaunchChange change =
         kernel.slow == 1 ? difference(faster, slower) : difference(slower, faster);
+    change.is_a_cause = can_slow_down(faster, slower);
     if (!nearest || change.field_count <= nearest->field_count) {
       nearest = std::move(change);
     }

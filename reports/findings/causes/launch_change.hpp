@@ -11,6 +11,7 @@ namespace slowdiff {
 struct LaunchChange {
   std::string text;  // "registers 32 -> 96 (occupancy 100% -> 25%)"
   int field_count = 0;
+  bool is_a_cause = true;
   Value evidence = Value::object();  // each field that changed, with its "base" and "head"
   std::optional<Value> occupancy;
 };

@@ -189,7 +189,8 @@ class KernelsChange {
     const std::string name = brief_kernel(lead.slower().longest());
     if (slower >= majority * group_.growth() && lead.is_on_both_sides()) {
       const std::string kernel = group_.is_operator ? " of " + name : "";
-      if (launch_) return {"launch", fmt::format(", with {}{}", launch_->text, kernel)};
+      if (launch_ && launch_->is_a_cause)
+        return {"launch", fmt::format(", with {}{}", launch_->text, kernel)};
       return {
           "same_kernel",
           fmt::format(
