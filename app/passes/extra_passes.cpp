@@ -145,9 +145,10 @@ void ExtraPasses::count() {
   }
 }
 
-void ExtraPasses::watch_heap(std::uint64_t calls) {
+void ExtraPasses::watch_heap(const Metric& memory, std::uint64_t calls) {
   const PassContext context{subject_, options_, gpu_, measured_, {}, probes_};
   if (!measured_.seconds) return;
+  if (memory.is(Metric::Kind::gpu_memory)) return gpu_heap_pass(context.target(), measured_);
   if (!context.is_benchmark()) return heap_pass(context.target(), calls, measured_);
   heap_pass(BenchmarkRun(subject_.plan, measured_, 1).target, 1, measured_);
 }

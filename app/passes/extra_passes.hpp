@@ -62,7 +62,7 @@ class ExtraPasses {
   bool advance(const std::vector<pid_t>& servers);
   // These two add to the profile, and so come after those.
   void count();
-  void watch_heap(std::uint64_t calls);
+  void watch_heap(const Metric& memory, std::uint64_t calls);
 
  private:
   PassSubject subject_;

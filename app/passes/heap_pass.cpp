@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "probes/heap/gpu_heap_probe.hpp"
 #include "probes/heap/heap_probe.hpp"
 #include "probes/stacks/source_paths.hpp"
+#include "support/error.hpp"
 
 namespace slowdiff {
 
@@ -24,6 +26,21 @@ void heap_pass(ProbeTarget target, std::uint64_t calls, Case& measured) {
   } else {
     add_stacks(probe.bytes(outcome.regions), measured);
   }
+}
+
+void gpu_heap_pass(ProbeTarget target, Case& measured) {
+  target.calls_before = 0;
+  target.calls_per_region = 1;
+  const GpuHeapProbe probe(target);
+  ProbedProcess process(target, {.seconds = target.timeout_seconds, .calls = 3});
+  process.child().release();
+  std::string failure = process.finish().failure;
+  try {
+    if (failure.empty()) return add_stacks(probe.bytes(), measured);
+  } catch (const InputError& error) {
+    failure = error.what();
+  }
+  measured.unavailable["heap"] = "the watched run failed (" + failure + ")";
 }
 
 void add_stacks(std::vector<PlacedStack> stacks, Case& measured) {

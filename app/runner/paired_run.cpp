@@ -41,12 +41,13 @@ std::string pairs_so_far(const Trial& trial) {
                      format_change(typical_ratio(pairs, 1, Looks::once).ratio));
 }
 
-// Null unless its peak has changed.
-const CaseDiff* changed_memory(const CaseDiff& verdict) {
-  const auto found = std::ranges::find_if(verdict.metrics, [](const CaseDiff& other) {
-    return other.metric->is(Metric::Kind::memory) && is_change(other.verdict);
+// Of the host and of the GPU.
+std::vector<CaseDiff> changed_peaks(const CaseDiff& verdict) {
+  std::vector<CaseDiff> changed = verdict.metrics;
+  std::erase_if(changed, [](const CaseDiff& other) {
+    return !other.metric->is_memory() || !is_change(other.verdict);
   });
-  return found == verdict.metrics.end() ? nullptr : &*found;
+  return changed;
 }
 
 // As many as a long pair made, within reason, if that is what has shown the change.
@@ -169,7 +170,7 @@ class PairedRun final : public Session {
       const std::optional<CaseDiff> verdict = trial.rule->verdict(trial);
       if (!verdict) continue;
       if (trial.is_gated && is_change(verdict->verdict)) changed.push_back(*verdict);
-      if (const CaseDiff* memory = changed_memory(*verdict)) changed.push_back(*memory);
+      for (const CaseDiff& memory : changed_peaks(*verdict)) changed.push_back(memory);
     }
     if (passes_.explain && !changed.empty()) {
       progress_.say(verdicts_in_words(changed) + "; looking for the cause");
@@ -178,7 +179,6 @@ class PairedRun final : public Session {
 
   void probe(Trial& trial) override {
     const std::optional<CaseDiff> verdict = trial.rule->verdict(trial);
-    const CaseDiff* memory = verdict && passes_.explain ? changed_memory(*verdict) : nullptr;
     const auto has_changed = [](const CaseDiff& other) {
       return other.metric->is_clock() && is_change(other.verdict);
     };
@@ -189,15 +189,17 @@ class PairedRun final : public Session {
         (passes_.times_kernels && (!trial.metric_is_paired || !metric_.is(Metric::Kind::kernel)));
     const bool probes_time = needs_trace || (is_in_doubt && passes_.explain);
     if (probes_time) probe_time(trial, verdict);
-    if (memory != nullptr) {
-      watch_heaps(trial, calls_to_watch(trial, *verdict, *memory));
+    const auto peaks =
+        verdict && passes_.explain ? changed_peaks(*verdict) : std::vector<CaseDiff>();
+    for (const CaseDiff& memory : peaks) {
+      watch_heaps(trial, *memory.metric, calls_to_watch(trial, *verdict, memory));
       // Where its allocations cannot be seen, the pages that it touches can.
       const Case& head = trial.sides[1].measured;
       if (!probes_time && (!head.profile || head.profile->sites.empty()))
         probe_time(trial, std::nullopt);
     }
     count(trial);
-    if (memory != nullptr || (passes_.explain && !passes_.counted.empty())) pair_sources(trial);
+    if (!peaks.empty() || (passes_.explain && !passes_.counted.empty())) pair_sources(trial);
   }
 
   void probe_time(Trial& trial, const std::optional<CaseDiff>& verdict) {

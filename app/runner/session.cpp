@@ -105,10 +105,10 @@ void Session::count(Trial& trial) {
   on_each_side(trial, [&](std::size_t side) { sides[side].count(); });
 }
 
-void Session::watch_heaps(Trial& trial, std::uint64_t calls) {
+void Session::watch_heaps(Trial& trial, const Metric& memory, std::uint64_t calls) {
   progress_.show("watching the allocations of " + trial.plan().id);
   std::deque<ExtraPasses> sides = passes_of(trial, std::nullopt);
-  on_each_side(trial, [&](std::size_t side) { sides[side].watch_heap(calls); });
+  on_each_side(trial, [&](std::size_t side) { sides[side].watch_heap(memory, calls); });
 }
 
 void Session::suggest_steps(Trial& trial) {

@@ -29,7 +29,7 @@ class Session : public TurnObserver {
                   const std::function<bool()>& is_enough = {});
   // After those, if at all.
   void count(Trial& trial);
-  void watch_heaps(Trial& trial, std::uint64_t calls);
+  void watch_heaps(Trial& trial, const Metric& memory, std::uint64_t calls);
 
   void before_turn(Batch batch) override;
   void after_turn(Batch batch) override;

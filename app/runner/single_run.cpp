@@ -81,8 +81,9 @@ class SingleRun final : public Session {
     if (passes_.explain && peak && peak->median > policy::least_memory_bytes &&
         executor_for(trial.plan())->is_users_code() &&
         (passes_.gives_own_processes || !measured.named_by_harness)) {
-      watch_heaps(trial, 1);
+      watch_heaps(trial, "memory", 1);
     }
+    if (passes_.explain && estimate(measured, "gpu_memory")) watch_heaps(trial, "gpu_memory", 1);
     probed_ = index_of(trial) + 1;
     if (auto& profile = trial.sides[0].measured.profile) profile->placed = {};  // for pairs alone
   }

@@ -1,4 +1,4 @@
-add_library(probes_heap STATIC heap_log.cpp heap_probe.cpp)
+add_library(probes_heap STATIC gpu_heap_probe.cpp heap_log.cpp heap_probe.cpp)
 target_link_libraries(probes_heap PUBLIC probes_process probes_stacks)
 slowdiff_precompile(probes_heap parts)
 

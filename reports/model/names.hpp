@@ -22,9 +22,9 @@ inline constexpr std::array finding_names{
     "operator",     "leak"};
 static_assert(finding_names.size() == static_cast<std::size_t>(FindingKind::foreign));
 
-inline constexpr std::array spent_names{"user",       "syscall",     "wait",       "page_fault",
-                                        "python",     "python_wall", "live_bytes", "kept_bytes",
-                                        "allocation", "instruction", "python_line"};
+inline constexpr std::array spent_names{
+    "user",       "syscall",    "wait",       "page_fault",  "python",      "python_wall",
+    "live_bytes", "kept_bytes", "allocation", "instruction", "python_line", "live_gpu_bytes"};
 
 inline constexpr std::array work_kind_names{"kernel",     "copy", "memset",  "sync",
                                             "allocation", "idle", "operator"};

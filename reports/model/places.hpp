@@ -43,7 +43,8 @@ enum class Spent : std::uint8_t {
   kept_bytes,
   allocation,
   instruction,
-  python_line
+  python_line,
+  live_gpu_bytes
 };
 
 // A whole stack, with its lines.

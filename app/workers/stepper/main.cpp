@@ -93,6 +93,9 @@ class Stepper final : public RequestHandler {
   void after_samples() override {
     hold();
     if (const auto bytes = program_->final_peak_bytes()) reply({"peak", std::to_string(*bytes)});
+    if (kind_ == "optimizer" && program_->last_line() != "0") {
+      reply({"counter", "gpu_memory", program_->last_line()});
+    }
     reply({"steps", std::to_string(program_->steps)});
   }
 

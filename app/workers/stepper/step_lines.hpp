@@ -21,7 +21,10 @@ class StepLines {
     std::uint64_t steps = 0;
     for (const char byte : bytes) {
       if (byte == '\n' || byte == '\r') {
-        steps += !line_.empty() && std::regex_search(line_, pattern_);
+        if (!line_.empty() && std::regex_search(line_, pattern_)) {
+          ++steps;
+          last_match_.swap(line_);
+        }
         line_.clear();
         state_ = State::text;
       } else if (state_ == State::escape) {
@@ -37,11 +40,13 @@ class StepLines {
     return steps;
   }
 
+  const std::string& last_match() const { return last_match_; }
+
  private:
   enum class State { text, escape, control };
 
   std::regex pattern_;
-  std::string line_;
+  std::string line_, last_match_;
   State state_ = State::text;
 };
 

@@ -32,6 +32,7 @@ class SteppedProgram {
   // Counts the steps that have ended already.
   void catch_up();
 
+  const std::string& last_line() const { return streams_.front().lines.last_match(); }
   // Once it has ended.
   std::optional<std::uint64_t> final_peak_bytes() const;
 

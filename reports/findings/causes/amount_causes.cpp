@@ -103,9 +103,10 @@ TimeChange change_of(const ComparedCase& compared, double added) {
 
 std::vector<Finding> amount_causes(const ComparedCase& compared, const CaseDiff& diff) {
   const Metric& metric = compared.metric;
-  const bool is_memory = metric.is(Metric::Kind::memory);
+  const bool is_memory = metric.is_memory();
   if (!is_memory && !metric.is_count()) return {};
-  const Spent spent = is_memory                              ? Spent::live_bytes
+  const Spent spent = metric.is(Metric::Kind::gpu_memory)    ? Spent::live_gpu_bytes
+                      : is_memory                            ? Spent::live_bytes
                       : metric.is(Metric::Kind::allocations) ? Spent::allocation
                                                              : Spent::instruction;
   const TimeChange change = change_of(compared, *diff.head - *diff.base);

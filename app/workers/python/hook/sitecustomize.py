@@ -1,11 +1,13 @@
 """Hooks into a program that knows nothing of slowdiff. Each variable asks for one thing:
 
-SLOWDIFF_OPTIMIZER  a line on the pipe $SLOWDIFF_STEPS at each step of an optimizer
+SLOWDIFF_OPTIMIZER  a line on the pipe $SLOWDIFF_STEPS at each step of an optimizer, which
+                    holds the peak of a GPU's memory, or 0
 SLOWDIFF_SIGNS      a file, which is told of the interpreter, and of an optimizer that steps
 SLOWDIFF_OPERATORS  a folder, for the operators that run between two signals
 SLOWDIFF_RECORD     a folder, for the operators of the whole run
 SLOWDIFF_LINES      a folder, for how often each line runs
 SLOWDIFF_HEAP       the stack of a thread, whenever heap_watch.so asks for it
+SLOWDIFF_GPU_HEAP   a folder, for the tensors that are live at the peak of a GPU's memory
 """
 
 from __future__ import annotations
@@ -18,6 +20,8 @@ from typing import Any, Callable
 
 # An optimizer leads until the others have taken this many steps without it.
 MOST_STEPS_OF_OTHERS = 50
+# Peaks are compared at equal numbers of steps. The second is the first with the optimizer's state.
+STEPS_OF_A_PEAK = 3
 TOGGLE_SIGNAL = 43  # as in operator_recording.hpp
 LONGEST_RECORDING_SECONDS = 15
 STACK_SIGNAL, HEAP_LOG = 44, 987  # as in probes/heap/watch/variables.hpp
@@ -42,6 +46,7 @@ class Steps:
         self.leader: Any = lambda: None
         self.steps_of_others = 0
         self.pipe = -1
+        self.count = self.gpu_peak = 0
 
     def after_step(self, optimizer: Any, *_: Any) -> None:
         leader = self.leader()
@@ -54,11 +59,17 @@ class Steps:
         cuda = sys.modules["torch"].cuda
         if cuda.is_initialized() and not cuda.is_current_stream_capturing():
             cuda.synchronize()
+        self.count += 1
+        if self.count <= STEPS_OF_A_PEAK and cuda.is_initialized():
+            self.gpu_peak = max(self.gpu_peak, own_module("slowdiff_gpu").Gpu().peak_bytes())
+            if self.count == STEPS_OF_A_PEAK and "SLOWDIFF_GPU_HEAP" in os.environ:
+                # SIGTERM runs no exit handler.
+                own_module("slowdiff_gpu_heap").save(os.environ["SLOWDIFF_GPU_HEAP"])
         if os.environ.get("RANK", "0") != "0":
             return
         if self.pipe < 0:
             self.pipe = os.open(os.environ["SLOWDIFF_STEPS"], os.O_WRONLY)
-        os.write(self.pipe, b".\n")
+        os.write(self.pipe, b"%d\n" % self.gpu_peak)
 
 
 def hook_optimizers(module: Any) -> None:
@@ -93,6 +104,15 @@ def record_operators(_torch: Any) -> None:
         timer.daemon = True
         timer.start()
         recorder.start()
+
+
+def watch_gpu_heap(torch: Any) -> None:
+    import atexit
+
+    heap, pid = own_module("slowdiff_gpu_heap"), os.getpid()
+    torch.cuda._lazy_call(heap.start)
+    folder = os.environ["SLOWDIFF_GPU_HEAP"]
+    atexit.register(lambda: heap.save(folder) if os.getpid() == pid else None)
 
 
 class AfterImport:
@@ -144,6 +164,8 @@ if "SLOWDIFF_SIGNS" in os.environ:
 AfterImport("torch.optim.optimizer", hook_optimizers)
 if "SLOWDIFF_OPERATORS" in os.environ or "SLOWDIFF_RECORD" in os.environ:
     AfterImport("torch", record_operators)
+if "SLOWDIFF_GPU_HEAP" in os.environ:
+    AfterImport("torch", watch_gpu_heap)
 if "SLOWDIFF_LINES" in os.environ:
     own_module("slowdiff_lines").count_lines(os.environ["SLOWDIFF_LINES"])
 if "SLOWDIFF_HEAP" in os.environ:

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
+from . import cuda as cuda
 from . import optim as optim
 
 events = []
@@ -40,6 +41,5 @@ autograd = SimpleNamespace(
     _record_function_with_args_enter=begin,
     _record_function_with_args_exit=end,
 )
-cuda = SimpleNamespace(is_available=lambda: False, is_initialized=lambda: False)
 nn = SimpleNamespace(Module=SimpleNamespace(_call_impl=lambda: None))
 profiler = SimpleNamespace(profile=Profile, ProfilerActivity=SimpleNamespace(CPU="cpu"))
