@@ -8,6 +8,7 @@
 #include <fstream>
 #include <utility>
 
+#include "probes/tracing/spool/hand_over.hpp"
 #include "probes/tracing/spool/record.hpp"
 #include "reports/model/trace_names.hpp"
 #include "support/demangle.hpp"
@@ -282,6 +283,7 @@ Recorded read_spools(const std::string& folder, ProcessEnd root) {
   std::string chunk;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    if (entry.path().filename() == HandOver::file_name) continue;
     chunk.resize(spool_chunk_bytes);
     std::ifstream file(entry.path(), std::ios::binary);
     SpoolReader reader(recorded, last_correlation);

@@ -106,6 +106,24 @@ def test_a_command_gets_the_time_of_all_its_work_though_it_starts_on_an_idle_car
     assert "throttled" not in json.dumps([case.get("notes"), case.get("counters")])
 
 
+def test_steps_keep_their_kernels_though_the_program_is_ended_by_a_signal(slowdiff, stand_in):  # noqa: F811
+    script = (
+        SETUP
+        + """
+import sys
+while True:
+    cuda.cudaStandInLaunch(b"frame", int(sys.argv[1]), None)
+    cuda.cudaStreamSynchronize(None)
+    print("step")
+"""
+    )
+    sides = [f"{sys.executable} -S {slowdiff.write('p.py', script)} {us}" for us in (2000, 8000)]
+    diff = slowdiff.json("ab", "--steps=line:step", "--budget=1s", *sides, env=stand_in(), exits=1)
+    first = diff["cases"][0]["findings"][0]
+    assert (first["kind"], first["evidence"]["name"]) == ("gpu_kernel", "frame")
+    assert "incomplete" not in first["message"]
+
+
 def test_samples_that_are_all_throttled_are_kept_with_both_clocks(slowdiff, run):
     case = run(scenario(slowdiff), throttle=0x40)
     assert max(kernel_samples(case)) == approx(8e-4)

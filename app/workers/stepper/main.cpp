@@ -9,6 +9,7 @@
 #include "app/workers/protocol/serve.hpp"
 #include "app/workers/stepper/stepped_program.hpp"
 #include "probes/process/clock.hpp"
+#include "probes/tracing/spool/hand_over.hpp"
 
 namespace slowdiff {
 namespace {
@@ -101,6 +102,7 @@ class Stepper final : public RequestHandler {
 
   void finish() override {
     if (!program_) return;
+    HandOver().ask();
     const std::vector<pid_t> processes = program_->processes();
     if (is_wrapped_) {
       // A sampler writes its results on SIGINT, and can hang if the program dies under it.

@@ -14,9 +14,11 @@
 #include <mutex>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "probes/process/clock.hpp"
 #include "probes/tracing/cupti/decoder.hpp"
+#include "probes/tracing/spool/hand_over.hpp"
 #include "probes/tracing/spool/spool.hpp"
 
 // CUDA 12.5 added these, and the program may have loaded an older CUPTI than we were built with.
@@ -37,7 +39,8 @@ constinit pid_t traced_process = 0;
 constinit std::int64_t clock_offset_ns = 0;
 constinit std::atomic<std::uint64_t> calls_made = 0, calls_recorded = 0, records_dropped = 0;
 constinit std::mutex flushing;
-constinit bool exiting = false;  // guarded by `flushing`
+constinit bool has_finished = false;             // guarded by `flushing`
+constinit std::atomic<bool> is_cut_off = false;  // the trace ends while the program runs on
 
 void report(std::string_view problem) noexcept {
   spool::append({.kind = RecordKind::problem}, problem);
@@ -76,10 +79,16 @@ void CUPTIAPI provide_buffer(std::uint8_t** buffer, std::size_t* size,
   *most_records = 0;
 }
 
+void keep(const SpoolRecord& record, std::string_view text) {
+  const bool is_under_way = record.kind >= RecordKind::kernel &&
+                            record.kind <= RecordKind::driver_call && record.end_ns == 0;
+  if (!is_cut_off || !is_under_way) spool::append(record, text);
+}
+
 void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
                           std::size_t /*size*/, std::size_t valid_bytes) noexcept {
   try {
-    calls_recorded += decode_activities(buffer, valid_bytes, clock_offset_ns, spool::append);
+    calls_recorded += decode_activities(buffer, valid_bytes, clock_offset_ns, keep);
   } catch (const std::bad_alloc&) {
     report("memory ran out while GPU records were read");
   }
@@ -87,14 +96,43 @@ void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t*
   count_dropped(context, stream);
 }
 
+// Of the watched calls, `made` should have left a record by now.
+void take_last_records(std::uint64_t made) noexcept {
+  const std::lock_guard lock(flushing);
+  if (std::exchange(has_finished, true)) return;
+  if (cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) != CUPTI_SUCCESS) {
+    report("CUPTI did not hand over its last records when the program exited");
+  }
+  count_dropped(nullptr, 0);
+  // A later client is refused as a subscriber, but nothing stops it from taking the buffers.
+  if (made > calls_recorded + records_dropped) {
+    report(
+        "the program uses CUPTI itself, as PyTorch's profiler does, and that second client took "
+        "the GPU records: turn its profiler off, or give its own trace to `slowdiff show`");
+  }
+  spool::append({.kind = RecordKind::finished, .start_ns = monotonic_ns()});
+}
+
+void finish() noexcept {
+  // A forked child inherits exit handlers, but not CUDA.
+  if (getpid() == traced_process) take_last_records(calls_made);
+}
+
 // A crash loses what CUPTI still holds, and its own periodic flush returns only full buffers.
 void* flush_periodically(void* /*unused*/) noexcept {
-  while (true) {
+  const HandOver hand_over;
+  hand_over.promise();
+  while (!hand_over.is_asked_for()) {
     usleep(flush_period_us);
     const std::lock_guard lock(flushing);
-    if (exiting) return nullptr;
+    if (has_finished) return nullptr;
     cuptiActivityFlushAll(0);
   }
+  const std::uint64_t made = calls_made;
+  usleep(flush_period_us);  // for the work that is queued
+  is_cut_off = true;
+  take_last_records(made);
+  return nullptr;
 }
 
 // The thread takes no signals, which are the program's to handle.
@@ -127,26 +165,6 @@ void CUPTIAPI on_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_Callbac
   } else if (entering) {
     cuptiActivityFlushAll(0);  // the reset frees the records that are still on the device
   }
-}
-
-void finish() noexcept {
-  if (getpid() != traced_process) return;  // a forked child inherits exit handlers, but not CUDA
-  {
-    const std::lock_guard lock(flushing);
-    exiting = true;
-  }
-  const std::uint64_t made = calls_made;
-  if (cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) != CUPTI_SUCCESS) {
-    report("CUPTI did not hand over its last records when the program exited");
-  }
-  count_dropped(nullptr, 0);
-  // A later client is refused as a subscriber, but nothing stops it from taking the buffers.
-  if (made > calls_recorded + records_dropped) {
-    report(
-        "the program uses CUPTI itself, as PyTorch's profiler does, and that second client took "
-        "the GPU records: turn its profiler off, or give its own trace to `slowdiff show`");
-  }
-  spool::append({.kind = RecordKind::finished, .start_ns = monotonic_ns()});
 }
 
 void use_monotonic_clock() {
