@@ -77,6 +77,11 @@ std::uint32_t Trace::kernel_detail_id(const KernelDetail& detail) {
 
 void Trace::name_range(std::string_view text, TraceEvent& range) {
   constexpr std::string_view sequence = ", seq = ", sizes = ", sizes = ";
+  // XLA's are as "Thunk:#name=jit(f)/dot,hlo_op_id=7#", with numbers that differ between runs.
+  if (const auto at = text.find(":#"); at != text.npos && text.ends_with('#')) {
+    text.remove_prefix(text.find('=', at) + 1);
+    text = text.substr(0, text.find_first_of(",#"));
+  }
   const std::size_t end = std::min(text.find(sequence), text.find(", op_id = "));
   range.name = names.id(text.substr(0, end));
   range.kind = end == text.npos ? EventKind::annotation : EventKind::operation;

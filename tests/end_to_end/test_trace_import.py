@@ -204,6 +204,27 @@ def test_a_loader_that_slows_after_an_added_sync_is_still_blamed(slowdiff):
     assert case["findings"][0]["evidence"]["name"] == LOADER
 
 
+def test_the_operator_that_synchronises_is_no_rival_of_its_own_call(slowdiff):
+    def trace(logs):
+        loop = Loop()
+        for step in range(8):
+            start = loop.host
+            for _ in range(10):
+                loop.launch("cudaLaunchKernel", "kernel", "gemm", 50)
+                if logs:
+                    before = loop.host
+                    loop.synchronise()
+                    loop.host += 100
+                    loop.events.append(event("cpu_op", "aten::item", before, loop.host - before))
+            loop.synchronise()
+            name = f"ProfilerStep#{step}"
+            loop.events.append(event("user_annotation", name, start, loop.host - start))
+        return {"schemaVersion": 1, "traceEvents": loop.events}
+
+    first = diff(slowdiff, trace(False), trace(True))["findings"][0]
+    assert (first["kind"], first["evidence"]["operator"]) == ("gpu_sync", "aten::item")
+
+
 def test_a_host_only_trace_has_no_gpu_time_and_blames_ranges(slowdiff):
     def host_only(**change):
         ranges = ("user_annotation", "cpu_op")

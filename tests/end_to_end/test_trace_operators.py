@@ -92,7 +92,12 @@ def test_a_kernel_that_was_only_numbered_anew_is_not_blamed(slowdiff):
 
 
 @pytest.mark.parametrize(
-    ("name", "operator"), [("aten::mm, seq = 3, op_id = 9", "aten::mm"), ("attention", "attention")]
+    ("name", "operator"),
+    [
+        ("aten::mm, seq = 3, op_id = 9", "aten::mm"),
+        ("attention", "attention"),
+        ("Thunk:#name=jit(f)/dot,hlo_op_id=7#", "jit(f)/dot"),
+    ],
 )
 def test_nvtx_ranges_stand_in_for_operators(slowdiff, name, operator):
     def ranged(gemm, length):

@@ -69,6 +69,9 @@ double TraceComparison::explained_by_ranges(const TraceItems& idle) const {
     const double self = direction_ * (range.head.self_seconds - range.base.self_seconds);
     own_growth[range.name] = std::max(self, range.moved - waiting);
   }
+  // An operator that synchronises, such as aten::item, is no cause beside its own call.
+  const WorkGroup calls = work_.of_kind(WorkKind::sync);
+  for (const WorkTotal* call : calls.slower().rows) own_growth.erase(call->origin.op);
   double sum = 0;
   for (const TraceItem& wait : idle) {
     sum += std::max(0.0, std::min(wait.moved, own_growth[wait.name]));
