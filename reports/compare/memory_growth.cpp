@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "reports/compare/policy.hpp"
 #include "reports/compare/verdict.hpp"
 #include "reports/stats/descriptive.hpp"
@@ -26,6 +28,10 @@ std::vector<double> slopes_of(const LongPair& pair, int side) {
   return slopes;
 }
 
+double mean_slope(const LongPair& pair, int side) {
+  return pair.resident[side].size() < 2 * stretches ? 0 : mean(slopes_of(pair, side));
+}
+
 struct Growth {
   std::vector<const LongPair*> leaking, higher;
   std::vector<double> leaks;
@@ -34,27 +40,36 @@ struct Growth {
 
 Growth growth_in(const PairedEvidence& evidence, const MetricRule& rule) {
   Growth growth;
+  std::size_t large_leaks = 0;
   bool is_large = true;
+  double of_bases = 0;
   for (const LongPair& pair : evidence.long_pairs) {
     const auto [base, head] = pair.peaks;
-    const std::optional<double> leak = leak_in(pair);
-    const bool is_alike = leak && (growth.leaks.empty() ||
-                                   (*leak < 2 * growth.leaks[0] && growth.leaks[0] < 2 * *leak));
-    if (is_alike) {
-      growth.leaking.push_back(&pair);
-      growth.leaks.push_back(*leak);
+    const double thresholds = base > 0 ? (head / base - 1) / rule.threshold_at(base) : 0;
+    if (thresholds > 1) {
+      growth.higher.push_back(&pair);
+      is_large &= thresholds > policy::large_memory_thresholds;
     }
-    if (base <= 0 || head <= base * (1 + rule.threshold_at(base))) continue;
-    growth.higher.push_back(&pair);
-    is_large &= head > base * (1 + policy::large_memory_thresholds * rule.threshold_at(base));
+    const std::optional<double> leak = leak_in(pair);
+    if (!leak || (!growth.leaks.empty() && std::abs(std::log2(*leak / growth.leaks[0])) >= 1)) {
+      of_bases = std::max(of_bases, mean_slope(pair, 0));
+      continue;
+    }
+    growth.leaking.push_back(&pair);
+    growth.leaks.push_back(*leak);
+    large_leaks += thresholds > policy::large_memory_thresholds;
   }
   const std::size_t count = evidence.long_pairs.size();
-  const std::size_t wanted = is_large ? policy::long_pairs_for_large : policy::long_pairs_for_small;
-  growth.is_leak = growth.leaking.size() >= policy::long_pairs_for_large;
-  growth.is_higher = growth.higher.size() >= wanted;
-  // One pair may miss a leak that another has seen, as when a heap had room to spare.
-  growth.is_open = !growth.is_leak && !growth.is_higher &&
-                   ((!growth.leaking.empty() && count < 3) || growth.higher.size() == count);
+  growth.is_higher = growth.higher.size() >=
+                     (is_large ? policy::long_pairs_for_large : policy::long_pairs_for_small);
+  // A heap that fragments grows in some processes of a program and not in others. So no base may
+  // grow alike, though one head may miss a leak, as when its heap had room to spare.
+  const bool may_leak =
+      !growth.leaks.empty() && count <= growth.leaks.size() + 1 && of_bases < growth.leaks[0] / 2;
+  growth.is_leak = may_leak && (large_leaks >= policy::long_pairs_for_large ||
+                                growth.leaks.size() >= policy::long_pairs_for_small);
+  growth.is_open =
+      !growth.is_leak && !growth.is_higher && (may_leak || growth.higher.size() == count);
   return growth;
 }
 
@@ -79,7 +94,7 @@ void take_peaks(const std::vector<const LongPair*>& pairs, CaseDiff& diff) {
 std::optional<double> leak_in(const LongPair& pair) {
   if (pair.resident[1].size() < 2 * stretches || pair.peaks[0] <= 0) return std::nullopt;
   const std::vector<double> slopes = slopes_of(pair, 1);
-  const double slope = mean(slopes), of_base = std::max(0.0, mean(slopes_of(pair, 0)));
+  const double slope = mean(slopes), of_base = std::max(0.0, mean_slope(pair, 0));
   const double calls =
       std::max(policy::leak_calls, policy::leak_seconds / median(pair.sides[1].seconds));
   const double added = slope - of_base;
