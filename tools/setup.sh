@@ -66,6 +66,12 @@ need_py_spy() {
     echo "dev: py-spy could not be fetched, so findings will name no line of Python" >&2
 }
 
+need_mkl() {
+  local folder=${venv%/*}/mkl
+  compgen -G "$folder/lib/libmkl_rt.so.*" >/dev/null ||
+    "$venv/bin/pip" install -q --no-deps --prefix "$folder" mkl >&2
+}
+
 need_venv() {
   need_packages python3-venv
   [[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv "$venv"

@@ -1,6 +1,7 @@
 #include "kernels/gesv/batched.hpp"
 
 #include <algorithm>
+#include <bit>
 
 // Highway compiles this file once for each instruction set. Vectors whose size is unknown at
 // compile time cannot be kept in arrays, and SSSE3 would only cost build time.
@@ -48,13 +49,18 @@ HWY_INLINE void transpose_blocks(D d, hn::Vec<D> (&rows)[side]) {
 
 // Gaussian elimination on [A | b], column-major, where each element is a vector that holds one
 // system per lane. Columns are eliminated a panel at a time, so that the update of the rest does
-// several multiplications for each load and store.
+// several multiplications for each load and store. It is the pivot rows that are scaled, as in
+// Crout's method, and the diagonal keeps the pivots' reciprocals.
 template <class T>
 class LaneSolver {
   using D = hn::CappedTag<T, sizeof(LaneGroup) / sizeof(T)>;
   using V = hn::Vec<D>;
+  using Index = hwy::MakeSigned<T>;
   static constexpr D d{};
-  static constexpr std::size_t panel_width = 4;
+  static constexpr hn::RebindToSigned<D> index{};
+  // As many as the registers hold.
+  static constexpr std::size_t panel_width = 4, unknowns_at_once = 6;
+  static constexpr std::size_t columns_at_once = hn::MaxLanes(D()) * sizeof(T) == 64 ? 4 : 3;
 
  public:
   static constexpr std::size_t lanes = hn::MaxLanes(D());
@@ -71,9 +77,11 @@ class LaneSolver {
 
     std::size_t k = 0;
     for (; k + panel_width <= n_ && !zero_pivot_; k += panel_width) eliminate<panel_width>(k);
+    for (; k + 2 <= n_ && !zero_pivot_; k += 2) eliminate<2>(k);
     for (; k < n_ && !zero_pivot_; ++k) eliminate<1>(k);
     if (zero_pivot_) return ZeroPivot{first + zero_pivot_->matrix, zero_pivot_->pivot};
-    substitute_back();
+    for (; k >= unknowns_at_once; k -= unknowns_at_once) substitute_back<unknowns_at_once>(k);
+    for (; k > 0; --k) substitute_back<1>(k);
     unpack(first);
     return std::nullopt;
   }
@@ -122,83 +130,63 @@ class LaneSolver {
     factor_panel<width>(k, pivots);
     UNROLLED for (std::size_t i = 0; i < width; ++i) swap_rows(k + i, pivots[i], k + width, n_ + 1);
     std::size_t column = k + width;
-    for (; column < n_; column += 2) {
+    for (; column + columns_at_once <= n_ + 1; column += columns_at_once) {
       prefetch();
-      update<width, 2>(k, column);
+      update<width, columns_at_once>(k, column);
     }
+    for (; column < n_; column += 2) update<width, 2>(k, column);
     if (column == n_) update<width, 1>(k, column);
   }
 
-  // Leaves the multipliers below the panel's diagonal, and the pivots' reciprocals on it.
-  template <std::size_t width>
+  // Brings the panel's columns up to date one by one, and chooses the pivot of each.
+  template <std::size_t width, std::size_t step = 0>
   HWY_INLINE void factor_panel(std::size_t k, PivotOffsets* pivots) {
-    UNROLLED for (std::size_t step = 0; step < width; ++step) {
-      const std::size_t j = k + step;
-      const V reciprocal = hn::Div(hn::Set(d, 1), find_pivots(j, pivots[step]));
-      swap_rows(j, pivots[step], k, k + width);
-      hn::Store(reciprocal, d, at(j, j));
+    const std::size_t j = k + step;
+    // The last bits of a magnitude give way to its row's number, so one maximum finds both.
+    const V magnitude_bits = hn::BitCast(d, hn::Set(index, hwy::LimitsMax<Index>() & ~row_bits_));
+    auto row = hn::Set(index, static_cast<Index>(j));
+    V best = hn::Zero(d);
+    update<step, 1>(k, j, [&](V value) HWY_ATTR {
+      best = hn::Max(best, hn::OrAnd(hn::BitCast(d, row), value, magnitude_bits));
+      row = hn::Add(row, hn::Set(index, 1));
+    });
+    HWY_ALIGN Index rows[lanes];
+    hn::Store(hn::And(hn::BitCast(index, best), hn::Set(index, row_bits_)), index, rows);
+    UNROLLED for (std::size_t lane = 0; lane < lanes; ++lane) pivots[step][lane] =
+        rows[lane] * lanes;
+    swap_rows(j, pivots[step], k, k + width);
 
-      const std::size_t stride = n_ * lanes;
-      V pivot_row[width];
-      UNROLLED for (std::size_t i = 1; i < width - step; ++i) pivot_row[i] =
-          hn::Load(d, at(j, j + i));
-      for (T *element = at(j + 1, j), *end = at(n_, j); element != end; element += lanes) {
-        const V multiplier = hn::Mul(hn::Load(d, element), reciprocal);
-        hn::Store(multiplier, d, element);
-        UNROLLED for (std::size_t i = 1; i < width - step; ++i) {
-          T* target = element + i * stride;
-          hn::Store(hn::NegMulAdd(multiplier, pivot_row[i], hn::Load(d, target)), d, target);
-        }
-      }
-    }
-  }
-
-  // Gives each lane's element of greatest magnitude in column j, from the diagonal down.
-  HWY_INLINE V find_pivots(std::size_t j, PivotOffsets& offsets) {
-    const hn::RebindToSigned<D> index;
-    using Index = hn::TFromD<decltype(index)>;
-    auto offset = hn::Set(index, static_cast<Index>(j * lanes));
-    V best_offset = hn::BitCast(d, offset);
-    V pivot = hn::Load(d, at(j, j));
-    V largest = hn::Abs(pivot);
-    for (const T *element = at(j + 1, j), *end = at(n_, j); element != end; element += lanes) {
-      offset = hn::Add(offset, hn::Set(index, lanes));
-      const V value = hn::Load(d, element);
-      const auto larger = hn::Gt(hn::Abs(value), largest);
-      largest = hn::Max(largest, hn::Abs(value));
-      pivot = hn::IfThenElse(larger, value, pivot);
-      best_offset = hn::IfThenElse(larger, hn::BitCast(d, offset), best_offset);
-    }
-    HWY_ALIGN Index stored[lanes];
-    hn::Store(hn::BitCast(index, best_offset), index, stored);
-    UNROLLED for (std::size_t lane = 0; lane < lanes; ++lane) offsets[lane] = stored[lane];
-
-    const auto zero = hn::Eq(largest, hn::Zero(d));
+    const V pivot = hn::Load(d, at(j, j));
+    hn::Store(hn::Div(hn::Set(d, 1), pivot), d, at(j, j));
+    const auto zero = hn::Eq(pivot, hn::Zero(d));
     if (HWY_UNLIKELY(!hn::AllFalse(d, zero) && !zero_pivot_)) {
       zero_pivot_ = {static_cast<std::size_t>(hn::FindFirstTrue(d, zero)), j + 1};
     }
-    return pivot;
+    prefetch();
+    if constexpr (step + 1 < width) factor_panel<width, step + 1>(k, pivots);
   }
 
   // Swaps `row` with each lane's pivot row, in a range of columns. Moving single lanes is faster
   // than blending whole vectors.
   HWY_INLINE void swap_rows(std::size_t row, const PivotOffsets& pivots, std::size_t first_column,
                             std::size_t end_column) const {
-    // A local copy stays in registers, since no store can reach it.
-    PivotOffsets offsets;
-    UNROLLED for (std::size_t lane = 0; lane < lanes; ++lane) offsets[lane] = pivots[lane];
+    // So many offsets stay in registers. They are a local copy, which no store can reach.
+    constexpr std::size_t part = std::min<std::size_t>(lanes, 32 / sizeof(T));
+    const hn::CappedTag<T, part> few;
     const std::size_t stride = n_ * lanes;
-    T* own = at(row, first_column);
-    for (T *column = at(0, first_column), *end = at(0, end_column); column != end;
-         column += stride, own += stride) {
-      T pivot_row[lanes];
-      UNROLLED for (std::size_t lane = 0; lane < lanes; ++lane) {
-        pivot_row[lane] = column[offsets[lane] + lane];
+    UNROLLED for (std::size_t first = 0; first < lanes; first += part) {
+      std::size_t offsets[part];
+      UNROLLED for (std::size_t lane = 0; lane < part; ++lane) offsets[lane] = pivots[first + lane];
+      T* own = at(row, first_column) + first;
+      for (T *column = at(0, first_column) + first, *end = at(0, end_column) + first; column != end;
+           column += stride, own += stride) {
+        T pivot_row[part];
+        UNROLLED for (std::size_t lane = 0; lane < part; ++lane) pivot_row[lane] =
+            column[offsets[lane] + lane];
+        UNROLLED for (std::size_t lane = 0; lane < part; ++lane) column[offsets[lane] + lane] =
+            own[lane];
+        hn::Store(hn::LoadU(few, pivot_row), few, own);
       }
-      UNROLLED for (std::size_t lane = 0; lane < lanes; ++lane) {
-        column[offsets[lane] + lane] = own[lane];
-      }
-      hn::Store(hn::LoadU(d, pivot_row), d, own);
     }
   }
 
@@ -208,17 +196,22 @@ class LaneSolver {
     const std::size_t end =
         std::min(prefetched_ + (2 + lanes * sizeof(T) / 4) * line, prefetch_end_);
     for (; prefetched_ < end; prefetched_ += line) {
-      __builtin_prefetch(batch_.matrices + prefetched_, 0, 2);
+      __builtin_prefetch(batch_.matrices + prefetched_, 0, 1);
     }
   }
 
-  // Applies the panel at k to `columns` columns from `first`.
-  template <std::size_t width, std::size_t columns>
-  HWY_INLINE void update(std::size_t k, std::size_t first) const {
+  struct Ignore {
+    HWY_INLINE void operator()(V /*value*/) const {}
+  };
+
+  // Applies the panel at k to `columns` columns from `first`. `visit` sees the first of those, from
+  // below the panel's pivot rows.
+  template <std::size_t width, std::size_t columns, class Visit = Ignore>
+  HWY_INLINE void update(std::size_t k, std::size_t first, Visit visit = {}) const {
     const std::size_t stride = n_ * lanes;
     const T* multipliers = at(k, k);
     T* targets = at(k, first);
-    V upper[columns][width];
+    V upper[columns][std::max<std::size_t>(width, 1)];
     // Subtracts the first `count` pivot rows from the current row, in one column.
     const auto reduce = [&](std::size_t column, std::size_t count) HWY_ATTR {
       V value = hn::Load(d, targets + column * stride);
@@ -230,7 +223,7 @@ class LaneSolver {
 
     UNROLLED for (std::size_t row = 0; row < width; ++row, multipliers += lanes, targets += lanes) {
       UNROLLED for (std::size_t column = 0; column < columns; ++column) {
-        upper[column][row] = reduce(column, row);
+        upper[column][row] = hn::Mul(reduce(column, row), hn::Load(d, multipliers + row * stride));
         hn::Store(upper[column][row], d, targets + column * stride);
       }
     }
@@ -239,27 +232,37 @@ class LaneSolver {
       UNROLLED for (std::size_t column = 0; column < columns; ++column) values[column] =
           reduce(column, width);
       UNROLLED for (std::size_t column = 0; column < columns; ++column) {
-        hn::Store(values[column], d, targets + column * stride);
+        if (width > 0) hn::Store(values[column], d, targets + column * stride);
       }
+      visit(values[0]);
     }
   }
 
-  void substitute_back() const {
-    T* solution = at(0, n_);
-    for (std::size_t j = n_; j-- > 0;) {
-      const T* column = at(0, j);
-      const V known = hn::Mul(hn::Load(d, solution + j * lanes), hn::Load(d, column + j * lanes));
-      hn::Store(known, d, solution + j * lanes);
-      for (std::size_t i = 0; i < j * lanes; i += lanes) {
-        hn::Store(hn::NegMulAdd(hn::Load(d, column + i), known, hn::Load(d, solution + i)), d,
-                  solution + i);
+  // Takes the last `width` of the unknowns before `end` out of the rows above them.
+  template <std::size_t width>
+  HWY_INLINE void substitute_back(std::size_t end) const {
+    const std::size_t stride = n_ * lanes;
+    const T* upper = at(end - 1, end - 1);
+    T* target = at(end - 1, n_);
+    V known[width];
+    const auto reduce = [&](std::size_t count) HWY_ATTR {
+      V value = hn::Load(d, target);
+      UNROLLED for (std::size_t i = 0; i < count; ++i) {
+        value = hn::NegMulAdd(hn::Load(d, upper - i * stride), known[i], value);
       }
-    }
+      hn::Store(value, d, target);
+      upper -= lanes;
+      target -= lanes;
+      return value;
+    };
+    UNROLLED for (std::size_t i = 0; i < width; ++i) known[i] = reduce(i);
+    for (std::size_t row = width; row < end; ++row) reduce(width);
   }
 
   const Batch<T> batch_;
   const std::size_t n_;
   T* const elements_;
+  const Index row_bits_ = static_cast<Index>(std::bit_ceil(n_) - 1);
   std::size_t prefetched_ = 0, prefetch_end_ = 0;  // in elements of batch_.matrices
   std::optional<ZeroPivot> zero_pivot_;            // its `matrix` is a lane
 };

@@ -1,15 +1,21 @@
-"""gesv beside LAPACK called directly and beside PyTorch, on one thread.
+"""gesv beside LAPACK called directly, MKL and PyTorch, on one thread.
 
-Flags: --small leaves out n = 3600. Set SLOWDIFF_TORCH_PYTHON to a Python that has PyTorch.
+Flags: --small leaves out n = 3600, and --baseline PROGRAM adds method=batched of another build of
+slowdiff. Set SLOWDIFF_TORCH_PYTHON to a Python that has PyTorch.
 """
 
+import json
 import os
 import subprocess
+import sys
+from pathlib import Path
 from statistics import median
 
-from harness import BUILD, print_table, slowdiff_json
+from harness import BUILD, CACHE, print_table, slowdiff_json
 
 DIRECT = BUILD / "tests" / "benchmarks" / "gesv" / "direct_lapack"
+DIRECT_MKL = Path(__file__).parent / "gesv" / "direct_mkl.py"
+MKL = next((CACHE / "mkl").glob("**/libmkl_rt.so.*"), None)
 # Sides take turns, so that the machine's drift reaches all of them.
 ROUNDS = 5
 LARGE_ROUNDS = 2
@@ -47,7 +53,7 @@ def samples(case):
 
 def fair_environment():
     """OpenBLAS falls back to SSE3 on a CPU newer than itself, which would flatter us."""
-    env = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+    env = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "MKL_THREADING_LAYER": "SEQUENTIAL"}
     one = {"n": 2, "batch": 1, "dtype": "f32"}
     target = our_case(env, method="batched", **one)["environment"]["simd.target"]
     blas = our_case(env, method="lapack", **one)["environment"]
@@ -58,7 +64,15 @@ def fair_environment():
     return env
 
 
-def small_rows(env, dtype):
+def baseline_samples(program, env, dtype):
+    settings = (
+        f"--set={one}" for one in ("method=batched", "n=30", "batch=1000", f"dtype={dtype}")
+    )
+    argv = [program, "run", "gesv", "--device=cpu", "--no-explain", "--format=json", *settings]
+    return samples(json.loads(subprocess.check_output(argv, env=env))["cases"][0])
+
+
+def small_rows(env, dtype, baseline):
     torch = os.environ.get("SLOWDIFF_TORCH_PYTHON")
     times = {"loop over OpenBLAS": [], "method=lapack": [], "method=batched": []}
     residuals = {}
@@ -68,6 +82,12 @@ def small_rows(env, dtype):
             case = our_case(env, method=method, n=30, batch=1000, dtype=dtype)
             times[f"method={method}"] += samples(case)
             residuals[f"method={method}"] = f"{case['counters']['residual']:.2f}"
+        if baseline:
+            found = baseline_samples(baseline, env, dtype)
+            times.setdefault("the baseline's batched", []).extend(found)
+        for method in ("strided", "compact") if MKL else ():
+            found = printed_times([sys.executable, DIRECT_MKL, MKL, dtype, method], env)
+            times.setdefault(f"MKL, {method}", []).extend(found)
         if torch:
             found = printed_times([torch, "-W", "ignore", "-c", TORCH, dtype], env)
             times.setdefault("torch.linalg.solve", []).extend(found)
@@ -75,7 +95,9 @@ def small_rows(env, dtype):
     loop = times["loop over OpenBLAS"]
     for name, found in times.items():
         gains = [f"{summary(loop) / summary(found):.2f}x" for summary in (median, min)]
-        yield name, dtype, f"{median(found) * 1e3:.2f}", *gains, residuals.get(name, "")
+        yield name, dtype, f"{median(found) * 1e3:.3f}", *gains, residuals.get(name, "")
+    if not MKL:
+        yield "MKL", dtype, "-", "-", "-", "skipped: `./dev bench gesv` installs it"
     if not torch:
         yield "torch.linalg.solve", dtype, "-", "-", "-", "skipped: set SLOWDIFF_TORCH_PYTHON"
 
@@ -92,9 +114,10 @@ def large_row(env, dtype):
 
 def main(arguments):
     env = fair_environment()
+    baseline = arguments[arguments.index("--baseline") + 1] if "--baseline" in arguments else None
     print_table(
         ["1000 x 30 x 30", "dtype", "ms", "speed-up", "of minima", "worst residual (epsilons)"],
-        [row for dtype in ("f32", "f64") for row in small_rows(env, dtype)],
+        [row for dtype in ("f32", "f64") for row in small_rows(env, dtype, baseline)],
     )
     if "--small" not in arguments:
         print()
