@@ -20,6 +20,16 @@ STATES = {
     "removed": "The head lacks it, so it was not measured. If that is meant, leave `removed` out "
     "of --fail-on in `measure`.",
 }
+# What "slower" means for a metric that is no time.
+GROWTH = {
+    "memory": "more memory",
+    "gpu_memory": "more memory",
+    "local_bytes": "more local memory",
+    "registers": "more registers",
+    "shared_bytes": "more shared memory",
+    "code_bytes": "more code",
+    "occupancy": "lower occupancy",
+}
 GATE_CONDITION = 4  # the exit code
 
 
@@ -49,8 +59,8 @@ def annotate_case(level: str, case: Any, head: str) -> None:
         return "line" in source and git("cat-file", "-e", f"{head}:{source['file']}") is not None
 
     state, findings = state_of(case) or "", case.get("findings", [])
-    is_memory = state == "slower" and case["metric"] in ("memory", "gpu_memory")
-    title = f"{'More memory' if is_memory else state.capitalize()}: {case['id']}"
+    words = GROWTH.get(case["metric"], state) if state == "slower" else state
+    title = f"{words.capitalize()}: {case['id']}"
     if placed := next(filter(is_in_the_repository, findings), None):
         source = placed["source"]
         runner.say(level, placed["message"], file=source["file"], line=source["line"], title=title)

@@ -124,6 +124,7 @@ std::string format_change_like(double ratio, double like) {
 
 std::string format_quantity(Quantity quantity) {
   if (quantity.unit == Unit::seconds) return format_seconds(quantity.value);
+  if (quantity.unit == Unit::fraction) return fmt::format("{:.0f}%", 100 * quantity.value);
   return quantity.unit == Unit::bytes ? format_bytes(quantity.value) : format_count(quantity.value);
 }
 

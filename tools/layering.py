@@ -21,13 +21,14 @@ PARTS = {
 FOLDERS = {
     "app": {
         "environments": "runner",
-        "cli": "doctor engine environments git passes runner suites workers",
-        "doctor": "workers",
+        "cli": "device_code doctor engine environments git passes runner suites workers",
+        "doctor": "device_code workers",
         "git": "runner suites workers",
-        "runner": "drivers engine passes sources suites workers",
+        "runner": "device_code drivers engine passes sources suites workers",
         "passes": "drivers engine suites workers",
         "drivers": "engine suites workers",
         "engine": "suites workers",
+        "device_code": "sources",
         "sources": "",
         "workers": "suites",
         "suites": "",

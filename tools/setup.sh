@@ -17,6 +17,8 @@ bench_packages=(hyperfine libbenchmark-dev python3-numpy xz-utils bzip2 golang-g
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/slowdiff/venv
 py_spy_version=0.4.4
 py_spy=${XDG_CACHE_HOME:-$HOME/.cache}/slowdiff/py-spy-$py_spy_version
+code_tools_version=13.5.76
+code_tools=${XDG_CACHE_HOME:-$HOME/.cache}/slowdiff/code-tools-$code_tools_version
 conda=${XDG_CACHE_HOME:-$HOME/.cache}/slowdiff/conda
 
 need_packages() {
@@ -64,6 +66,22 @@ need_py_spy() {
   "$venv/bin/pip" install -q --retries 1 --only-binary :all: --target "$py_spy" \
     "py-spy==$py_spy_version" >&2 ||
     echo "dev: py-spy could not be fetched, so findings will name no line of Python" >&2
+}
+
+# need_code_tools BUILD: puts cuobjdump and nvdisasm among its modules. They are NVIDIA's, so neither
+# the package nor the wheel holds them.
+need_code_tools() {
+  local programs=$code_tools/nvidia/cu13/bin
+  if [[ ! -x $programs/nvdisasm ]]; then
+    need_venv
+    "$venv/bin/pip" install -q --retries 1 --only-binary :all: --upgrade --target "$code_tools" \
+      "nvidia-cuda-cuobjdump==$code_tools_version" "nvidia-cuda-nvdisasm==$code_tools_version" >&2 || {
+      echo "dev: cuobjdump could not be fetched, so only a toolkit's can read kernels' code" >&2
+      return
+    }
+  fi
+  mkdir -p "$1/modules"
+  cp -u "$programs"/{cuobjdump,nvdisasm} "$1/modules"
 }
 
 need_venv() {

@@ -1,10 +1,12 @@
 #include <algorithm>
 
+#include "app/cli/built_kernels.hpp"
 #include "app/cli/command.hpp"
 #include "app/cli/metric_check.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
 #include "app/cli/shard_settings.hpp"
+#include "app/suites/harness.hpp"
 #include "probes/environment/machine.hpp"
 #include "probes/process/interrupt.hpp"
 #include "support/error.hpp"
@@ -67,7 +69,8 @@ Diff measure_sides(const Options& options, GpuStatus& gpu) {
 
 Diff measure_commits(const Options& options, GpuStatus& gpu) {
   const Repository repository;
-  const GitJob job = git_job(options, repository);
+  const GitJob job = options.suite == device_code_suite ? built_kernels_job(options, repository)
+                                                        : git_job(options, repository);
   const CommitRange range = repository.resolve_range(*options.git);
   if (options.base == options.head) repository.require_a_change(*options.git, range);
   Diff diff = compare_commits(repository, range, job, gpu);
@@ -116,7 +119,9 @@ Command ab_command() {
                    {"Two Python installations",
                     "slowdiff ab --stmt 'str(7)' --base python=python3.11 --head python=python3"},
                    {"A branch against main",
-                    "slowdiff ab --git main..HEAD --build make -- ./bench"}},
+                    "slowdiff ab --git main..HEAD --build make -- ./bench"},
+                   {"Its CUDA kernels' registers, spills and code, with no GPU",
+                    "slowdiff ab --git main..HEAD --build make --suite cubin -- libkernels.so"}},
       .takes_command = true,
       .run = ab};
 }

@@ -1,14 +1,12 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "app/cli/command.hpp"
 #include "app/cli/metric_check.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
-#include "reports/import/gpu_numbering.hpp"
+#include "app/cli/stored_pair.hpp"
+#include "app/device_code/tool_formats.hpp"
 #include "reports/import/read_document.hpp"
-#include "reports/model/masked_ids.hpp"
 #include "support/error.hpp"
 
 namespace slowdiff {
@@ -20,20 +18,9 @@ Diff compare_files(const Options& options) {
   compare.base_name = options.operands[0];
   compare.head_name = options.operands[1];
 
-  Report base = read_report(compare.base_name);
-  Report head = read_report(compare.head_name);
-  match_masks(base, head);
-  number_gpus_like(head.environment, base);
-  for (Report* report : {&base, &head}) {
-    std::erase_if(report->cases,
-                  [&](const Case& one) { return !matches_filters(one.id, options.filters); });
-  }
-  if (!options.filters.empty() && base.cases.empty() && head.cases.empty()) {
-    throw InputError(fmt::format("--filter {}: no case matches; slowdiff show {} lists them",
-                                 options.filters.front(), compare.head_name));
-  }
-
-  return compare_reports(base, head, compare);
+  Report base = read_report(compare.base_name, all_import_formats());
+  return compare_stored(std::move(base), read_report(compare.head_name, all_import_formats()),
+                        options, compare);
 }
 
 ExitCode diff(const Options& options) {
@@ -53,16 +40,18 @@ ExitCode diff(const Options& options) {
 }  // namespace
 
 Command diff_command() {
-  return {
-      .name = "diff",
-      .summary = "compare two stored files or folders, ours or imported",
-      .forms = {"BASE HEAD"},
-      .options = {"--format", "-o", "--filter", "--threshold", "--metric", "--better", "--fail-on"},
-      .examples = {{"Compare two reports; exits 1 if the second is slower",
-                    "slowdiff diff base.json head.json"},
-                   {"Gate a Google Benchmark rate, and write a pull-request comment",
-                    "slowdiff diff a.json b.json --metric items_per_second -o comment.md"}},
-      .run = diff};
+  return {.name = "diff",
+          .summary = "compare two stored files or folders, ours or imported",
+          .forms = {"BASE HEAD"},
+          .options = {"--format", "-o", "--filter", "--threshold", "--metric", "--better",
+                      "--fail-on", "--no-source"},
+          .examples = {{"Compare two reports; exits 1 if the second is slower",
+                        "slowdiff diff base.json head.json"},
+                       {"Gate a Google Benchmark rate, and write a pull-request comment",
+                        "slowdiff diff a.json b.json --metric items_per_second -o comment.md"},
+                       {"Two builds of CUDA kernels, with no GPU; exits 1 for more spills",
+                        "slowdiff diff old/libkernels.so new/libkernels.so"}},
+          .run = diff};
 }
 
 }  // namespace slowdiff

@@ -6,6 +6,8 @@
 #include "app/cli/metric_check.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
+#include "app/device_code/tool_formats.hpp"
+#include "reports/compare/exact_verdict.hpp"
 #include "reports/import/gpu_numbering.hpp"
 #include "reports/import/result_folder.hpp"
 #include "support/error.hpp"
@@ -26,11 +28,13 @@ ExitCode history(const Options& options) {
   }
   const Output output(options);
   const FailOn fail_on = parse_fail_on(options.fail_on);
-  HistoryBuilder builder(compare_options(options));
+  const CompareOptions compare = compare_options(options);
   Environment previous;
   bool any_case = false;
-  RunSeries runs(options.operands, order_of(options));
-  while (auto run = runs.next()) {
+  RunSeries runs(options.operands, order_of(options), all_import_formats());
+  std::optional<RunSeries::Run> run = runs.next();
+  HistoryBuilder builder(run ? suited_to(run->report, compare) : compare);
+  for (; run; run.reset(), run = runs.next()) {
     auto& [file, report] = *run;
     number_gpus_like(previous, report);
     std::erase_if(report.cases,

@@ -51,7 +51,8 @@ bool names_metric(const Options& options, Metric::Kind kind) {
 std::map<std::string, double> thresholds_in(const Options& options) {
   std::vector<std::string> compared{"setup", "first_call"};
   if (!options.metric) compared.insert(compared.end(), {"wall", "memory", "gpu_memory"});
-  for (const Metric& metric : named_in(options)) compared.push_back(metric.name);
+  for (const Metric& metric : options.metric ? named_in(options) : device_code_metrics())
+    compared.push_back(metric.name);
   std::map<std::string, double> thresholds;
   for (const std::string& given : options.thresholds) {
     const std::size_t sign = given.rfind('=');

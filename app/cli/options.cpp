@@ -42,9 +42,12 @@ const OptionSpec& option_named(std::string_view name) {
        &Options::thresholds},
       {"--metric", "LIST",
        "what is gated: wall,memory (default), cpu, gpu, kernel, instructions, allocations, setup, "
-       "first_call or a counter; "
+       "first_call or a counter; of machine code, local_bytes (default), registers, shared_bytes "
+       "or code_bytes; "
        "run measures kernel and the two counts only if they are named",
-       &Options::metric, "wall memory cpu gpu kernel instructions allocations setup first_call"},
+       &Options::metric,
+       "wall memory cpu gpu kernel instructions allocations setup first_call local_bytes registers "
+       "shared_bytes code_bytes"},
       {"--better", "higher|lower",
        "which way a counter is better (default: by its unit, if that is known)", &Options::better,
        "higher lower"},

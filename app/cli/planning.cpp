@@ -74,7 +74,8 @@ bool is_lower_better(const Options& options) {
   if (better != "higher" && better != "lower") {
     throw InputError(fmt::format("--better {}: {}", better, suggest(better, {"higher", "lower"})));
   }
-  if (better == "higher" && options.metric && !names_metric(options, Metric::Kind::other)) {
+  if (better == "higher" && options.metric && !names_metric(options, Metric::Kind::other) &&
+      !names_metric(options, Metric::Kind::device_code)) {
     throw InputError(fmt::format(
         "--better higher: {} is better when lower; name a counter with --metric", *options.metric));
   }

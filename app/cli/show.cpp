@@ -2,6 +2,7 @@
 
 #include "app/cli/command.hpp"
 #include "app/cli/output.hpp"
+#include "app/device_code/tool_formats.hpp"
 #include "reports/findings/report/report_findings.hpp"
 #include "reports/import/importer.hpp"
 #include "reports/import/read_document.hpp"
@@ -25,7 +26,7 @@ ExitCode show(const Options& options) {
     throw InputError("show takes one file, as in: slowdiff show report.json");
   }
   const Output output(options);
-  Document document = read_document(options.operands.front());
+  Document document = read_document(options.operands.front(), all_import_formats());
   if (auto* diff = std::get_if<Diff>(&document)) keep_matching(diff->cases, options);
   if (auto* history = std::get_if<History>(&document)) keep_matching(history->cases, options);
   if (auto* report = std::get_if<Report>(&document)) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 
 #include "app/git/missing_files.hpp"
@@ -26,6 +27,23 @@ std::string folder_name(const Repository& repository) {
   return name.empty() || name.find_first_of(" \t\n:;'\"\\$#%&()*?[") != std::string::npos
              ? "checkout"
              : name;
+}
+
+// Line tables let findings name a kernel's line, and leave its machine code as it is.
+ProcessSpec with_kernel_lines(ProcessSpec build) {
+  constexpr const char* variable = "NVCC_APPEND_FLAGS";
+  const char* users = std::getenv(variable);
+  build.env[variable] = join({users != nullptr ? users : "", "-lineinfo"}, " ");
+  return build;
+}
+
+std::optional<std::string> failure_of(const ProcessSpec& build) {
+  constexpr double timeout_seconds = 24 * 3600;
+  Child child(build);
+  const auto status = child.wait(timeout_seconds);
+  if (status && status->ok()) return std::nullopt;
+  return join({"--build " + (status ? status->describe() : "timed out"), child.output_tail()},
+              "\n");
 }
 
 std::vector<CasePlan> plans_in(const Checkout& checkout, bool is_head, const GitJob& job) {
@@ -84,15 +102,12 @@ Checkout::~Checkout() {
 }
 
 std::optional<std::string> Checkout::build(Argv command) {
-  constexpr double timeout_seconds = 24 * 3600;
   if (command.empty()) return std::nullopt;
   ProcessSpec process{.argv = std::move(command), .cwd = folder(), .streams = Streams::keep_both};
   build_folders_.redirect(process.argv, process.env);
-  Child child(process);
-  const auto status = child.wait(timeout_seconds);
-  if (status && status->ok()) return std::nullopt;
-  return join({"--build " + (status ? status->describe() : "timed out"), child.output_tail()},
-              "\n");
+  const std::optional<std::string> failure = failure_of(with_kernel_lines(process));
+  // Beside -G, which has them already, they give a warning, and a build may take that for an error.
+  return failure && contains(*failure, "--generate-line-info") ? failure_of(process) : failure;
 }
 
 std::vector<CasePlan> Checkout::with_own_build_folders(std::vector<CasePlan> plans) const {
@@ -106,6 +121,12 @@ PairedResult compare_checkouts(const Repository& repository, const Checkout& bas
                                Progress& progress) {
   if (const auto lack = lacking_submodule(base, head)) {
     throw InputError("--git: nothing was measured: " + *lack);
+  }
+  if (job.compare_files) {
+    const std::string unbuilt = source_that_only_base_read(base, head, changed_files(base, head));
+    Diff diff = job.compare_files(base, head);
+    if (!unbuilt.empty()) mark_stale_build(unbuilt, diff);
+    return {std::move(diff)};
   }
   const PairedPlans planned{plans_in(base, false, job), plans_in(head, true, job)};
   const PairedPlans plans = chosen_from(planned, base, head, job);

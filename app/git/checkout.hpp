@@ -56,6 +56,8 @@ struct GitJob {
   CompareOptions compare;
   PassOptions passes;
   bool checks_files = true;  // whether each side uses those of its own checkout
+  // If set, it compares what the two have built, and nothing is run.
+  std::function<Diff(const Checkout& base, const Checkout& head)> compare_files;
 };
 
 // Compares two built checkouts in pairs.

@@ -7,6 +7,7 @@
 #include <cctype>
 
 #include "app/passes/benchmark_probe.hpp"
+#include "app/passes/code_pass.hpp"
 #include "app/passes/count_pass.hpp"
 #include "app/passes/heap_pass.hpp"
 #include "app/passes/trace_pass.hpp"
@@ -143,6 +144,14 @@ void ExtraPasses::count() {
     const PassContext context{subject_, options_, gpu_, measured_, {}, probes_};
     count_pass(metric, subject_.plan, context.target(), options_.explain, measured_);
   }
+}
+
+std::set<std::string> ExtraPasses::loaded_code(const std::vector<pid_t>& servers,
+                                               const std::string& triton_cache) {
+  const PassContext context{subject_, options_, gpu_, measured_, servers, probes_};
+  if (!measured_.seconds) return {};
+  if (!context.is_benchmark()) return code_pass(context.target(), triton_cache);
+  return code_pass(BenchmarkRun(subject_.plan, measured_, 1).target, triton_cache);
 }
 
 void ExtraPasses::watch_heap(std::uint64_t calls) {

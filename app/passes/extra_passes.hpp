@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -63,6 +64,9 @@ class ExtraPasses {
   // These two add to the profile, and so come after those.
   void count();
   void watch_heap(std::uint64_t calls);
+  // As code_pass gives them.
+  std::set<std::string> loaded_code(const std::vector<pid_t>& servers,
+                                    const std::string& triton_cache);
 
  private:
   PassSubject subject_;

@@ -189,6 +189,8 @@ class PairedRun final : public Session {
         (passes_.times_kernels && (!trial.metric_is_paired || !metric_.is(Metric::Kind::kernel)));
     const bool probes_time = needs_trace || (is_in_doubt && passes_.explain);
     if (probes_time) probe_time(trial, verdict);
+    if (const auto kernels = blamed_kernels(trial, verdict); !kernels.empty())
+      compare_kernels(trial, kernels);
     if (memory != nullptr) {
       watch_heaps(trial, calls_to_watch(trial, *verdict, *memory));
       // Where its allocations cannot be seen, the pages that it touches can.
@@ -213,6 +215,26 @@ class PairedRun final : public Session {
       show();
       return !lead || needs_no_more_probes(trial, *verdict);
     });
+  }
+
+  // Those that both sides ran, and that a finding calls slower or faster.
+  BlamedKernels blamed_kernels(const Trial& trial, const std::optional<CaseDiff>& verdict) const {
+    const Case &base = trial.sides[0].measured, &head = trial.sides[1].measured;
+    if (!verdict || !passes_.explain || !base.gpu || !head.gpu || head.gpu->kernel_count == 0)
+      return {};
+    const Diff diff =
+        compare_paired({.cases = {base}}, {.cases = {head}}, {{head.id, *verdict}}, compare_);
+    std::vector<CaseDiff> rows = diff.cases[0].metrics;
+    rows.push_back(diff.cases[0]);
+    BlamedKernels kernels;
+    for (const CaseDiff& row : rows) {
+      for (const Finding& found : row.findings) {
+        if (!found.is_of_one_kernel || !is_change(row.verdict)) continue;
+        kernels[found.subject] =
+            row.verdict == Verdict::slower ? KernelTime::slower : KernelTime::faster;
+      }
+    }
+    return kernels;
   }
 
   void pair_sources(Trial& trial) const {

@@ -8,6 +8,7 @@
 #include "app/engine/record.hpp"
 #include "probes/process/interrupt.hpp"
 #include "reports/compare/policy.hpp"
+#include "support/temporary_folder.hpp"
 
 namespace slowdiff {
 
@@ -109,6 +110,20 @@ void Session::watch_heaps(Trial& trial, std::uint64_t calls) {
   progress_.show("watching the allocations of " + trial.plan().id);
   std::deque<ExtraPasses> sides = passes_of(trial, std::nullopt);
   on_each_side(trial, [&](std::size_t side) { sides[side].watch_heap(calls); });
+}
+
+void Session::compare_kernels(Trial& trial, const BlamedKernels& kernels) {
+  progress_.show("reading the kernels of " + trial.plan().id);
+  const TemporaryFolder caches("keep Triton's kernels");
+  std::deque<ExtraPasses> sides = passes_of(trial, std::nullopt);
+  LoadedCode files;
+  on_each_side(trial, [&](std::size_t side) {
+    files[side] = sides[side].loaded_code(testbed_.hooks.servers_of(*trial.sides[side].plan),
+                                          caches.path() + "/" + std::to_string(side));
+  });
+  Environment card = gpu_.get().environment;
+  add_launched_code_changes(trial.sides[0].measured, trial.sides[1].measured, kernels, files,
+                            card["gpu.compute_capability"], passes_.quotes_source);
 }
 
 void Session::suggest_steps(Trial& trial) {

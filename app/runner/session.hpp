@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "app/device_code/launched_kernels.hpp"
 #include "app/engine/loop.hpp"
 #include "app/passes/extra_passes.hpp"
 #include "app/runner/harness_watch.hpp"
@@ -30,6 +31,8 @@ class Session : public TurnObserver {
   // After those, if at all.
   void count(Trial& trial);
   void watch_heaps(Trial& trial, std::uint64_t calls);
+  // Of a pair: how the machine code of these kernels differs.
+  void compare_kernels(Trial& trial, const BlamedKernels& kernels);
 
   void before_turn(Batch batch) override;
   void after_turn(Batch batch) override;

@@ -39,6 +39,12 @@ std::string edits_between(const SourcePair& paths) {
                          file(1)});
 }
 
+std::array<SourceFile, 2> files_with(const SourcePair& paths, const std::string& base,
+                                     const std::string& head) {
+  return {SourceFile{.lines = lines_of(base)},
+          SourceFile{.lines = lines_of(head), .edits = base != head ? edits_between(paths) : ""}};
+}
+
 class Reader {
  public:
   explicit Reader(const std::array<Profile*, 2>& profiles) : profiles_(profiles) {
@@ -57,10 +63,8 @@ class Reader {
     const std::array texts{text_of(paths[0]), text_of(paths[1])};
     if (!texts[0] || !texts[1]) return;
     const bool in_python = python_paths_.contains(paths[0]) || python_paths_.contains(paths[1]);
-    auto& [pair, files] = read_.emplace_back(paths, std::array<SourceFile, 2>{});
-    if (texts[0] != texts[1]) files[1].edits = edits_between(paths);
+    auto& [pair, files] = read_.emplace_back(paths, files_with(paths, *texts[0], *texts[1]));
     for (int side = 0; side < 2; ++side) {
-      files[side].lines = lines_of(*texts[side]);
       if (texts[0] == texts[1] || texts[side]->empty()) continue;
       if (in_python) {
         unparsed_.emplace_back(read_.size() - 1, side);
@@ -132,6 +136,11 @@ std::string why_unread(const Profile& profile) {
 }
 
 }  // namespace
+
+std::optional<std::array<SourceFile, 2>> read_lines(const SourcePair& paths) {
+  const auto base = text_of(paths[0]), head = text_of(paths[1]);
+  return base && head ? std::optional(files_with(paths, *base, *head)) : std::nullopt;
+}
 
 void read_sources(Case& base, Case& head, const std::array<std::string, 2>& folders,
                   bool may_be_quoted) {

@@ -21,12 +21,19 @@ constexpr const Harness* harnesses[] = {
 std::vector<std::string> suite_choices() {
   std::vector<std::string> names{"auto", "off"};
   for (const Harness* harness : harnesses) names.emplace_back(harness->choice);
+  names.emplace_back(device_code_suite);
   return names;
 }
 
 const Harness* harness_of(const SuiteChoice& choice) {
   const auto& [name, place] = choice;
   if (name == "auto" || name == "off") return nullptr;
+  if (name == device_code_suite) {
+    throw InputError(
+        place +
+        ": cubin goes with `slowdiff ab --git A..B --suite cubin -- FILE`; for files that "
+        "are built already, use `slowdiff diff` or `slowdiff show`");
+  }
   const auto* found =
       std::ranges::find_if(harnesses, [&](auto* one) { return one->choice == choice.name; });
   if (found != std::end(harnesses)) return *found;

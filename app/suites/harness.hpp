@@ -37,7 +37,10 @@ struct Harness {
   bool takes_any_command = false;  // as it stands, with no program to look for in it
 };
 
-// "auto", "off", and each harness's.
+// A choice of --suite that is no harness: its operand is a file, whose kernels' code is compared.
+inline constexpr const char* device_code_suite = "cubin";
+
+// "auto", "off", that one, and each harness's.
 std::vector<std::string> suite_choices();
 
 // Null for "auto" and "off". Throws InputError for an unknown name.

@@ -11,6 +11,7 @@
 #include "reports/compare/alike_cases.hpp"
 #include "reports/compare/count_verdict.hpp"
 #include "reports/compare/direction.hpp"
+#include "reports/compare/exact_verdict.hpp"
 #include "reports/compare/first_call.hpp"
 #include "reports/compare/late_slowdown.hpp"
 #include "reports/compare/match.hpp"
@@ -19,6 +20,7 @@
 #include "reports/compare/stored_verdict.hpp"
 #include "reports/compare/verdict.hpp"
 #include "reports/findings/causes/explain.hpp"
+#include "reports/model/kernel_code.hpp"
 #include "reports/model/tools.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
@@ -68,7 +70,7 @@ class Comparison {
         options_(options),
         judged_(judged),
         matches_(match_cases(base, head)) {
-    if (!tool_of(base).is_ours || !tool_of(head).is_ours) {
+    if (!is_exact_ && (!tool_of(base).is_ours || !tool_of(head).is_ours)) {
       rule_.imported_drift = imported_drift(matches_, options.metric);
     }
     const auto both_ran = [](const Match& match) { return ran(match.base) && ran(match.head); };
@@ -168,7 +170,7 @@ class Comparison {
       return {.verdict = Verdict::added, .reason = "the base skipped it: " + base->reason};
     }
     const auto untimed = metrics_in_place_of_time(*base, options_.metric, options_.lower_is_better);
-    if (untimed.empty()) return compare_on_all_metrics(*base, *head);
+    if (untimed.empty() || is_exact_) return compare_on_all_metrics(*base, *head);
     std::vector<CaseDiff> diffs;
     for (const Metric& metric : untimed) {
       const MetricRule rule{metric, threshold_for(options_, *base, *head)};
@@ -255,6 +257,7 @@ class Comparison {
   CaseDiff judge_unpaired(const Case& base, const Case& head, const MetricRule& rule,
                           bool is_first) {
     const Metric& metric = rule.metric;
+    if (is_exact_) return judge_exact(base, head, rule);
     if (base.instruments.contains(metric.name) || head.instruments.contains(metric.name)) {
       MetricRule own = rule;
       if (is_first) own.error = policy::stored_error / static_cast<double>(cases_);
@@ -275,6 +278,12 @@ class Comparison {
     const CaseDiff* paired = verdict_of_pairs(stored_head, metric);
     if (const bool in_base = paired != nullptr || estimate(stored_base, metric);
         !in_base || !(paired != nullptr || estimate(stored_head, metric))) {
+      if (stored_base.code && stored_head.code &&
+          stored_base.code->digest == stored_head.code->digest &&
+          stored_head.unavailable.contains(metric.name)) {
+        return {.verdict = Verdict::same,
+                .reason = "its code is the same; " + stored_head.unavailable.at(metric.name)};
+      }
       return without_metric(in_base ? stored_head : stored_base, metric, in_base);
     }
     const AlikeCases alike({base_, stored_base}, {head_, stored_head}, metric);
@@ -285,6 +294,10 @@ class Comparison {
     if (!metric.has_direction) ask_for_direction(metric, diff);
     alike.qualify(diff);
     diff.params = changed_params(base.params, head.params);
+    if (is_exact_) {
+      if (is_first) explain_code(head, diff);
+      return diff;
+    }
     if (is_first) {
       diff.base_quantiles = spread_quantiles(samples_of(base, metric), quantiles_drawn);
       diff.head_quantiles = spread_quantiles(samples_of(head, metric), quantiles_drawn);
@@ -358,6 +371,8 @@ class Comparison {
     for (const Report* report : {&base_, &head_}) {
       if (!report->left_out.empty()) diff.notes.push_back(report->left_out);
     }
+    if (is_exact_)
+      diff.notes.emplace_back("Nothing was run: machine code alone does not tell a kernel's time.");
     if (base_.partial) diff.notes.emplace_back("The base is partial: its run was interrupted.");
     if (rule_.imported_drift && !diff.metric.is(Metric::Kind::memory)) {
       diff.notes.push_back(fmt::format(
@@ -399,6 +414,7 @@ class Comparison {
   std::vector<Match> matches_;
   StoredRule rule_;
   std::size_t cases_ = 1;  // that share the chance of error
+  const bool is_exact_ = tool_of(base_).reads_device_code && tool_of(head_).reads_device_code;
   const Metric paired_ = paired_metric(options_);
   std::set<std::string> case_keys_;
   std::vector<Change> machine_changes_;
@@ -413,7 +429,7 @@ double threshold_for(const CompareOptions& options, const Case& base, const Case
 }
 
 Diff compare_reports(const Report& base, const Report& head, const CompareOptions& options) {
-  return Comparison(base, head, options, nullptr).run();
+  return Comparison(base, head, suited_to(head, options), nullptr).run();
 }
 
 Diff compare_paired(const Report& base, const Report& head,

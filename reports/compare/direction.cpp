@@ -9,7 +9,8 @@
 namespace slowdiff {
 
 Metric directed(Metric metric, std::optional<bool> lower_is_better) {
-  if (!lower_is_better || !metric.is(Metric::Kind::other)) return metric;
+  if (!lower_is_better || !(metric.is(Metric::Kind::other) || metric.is(Metric::Kind::device_code)))
+    return metric;
   metric.lower_is_better = *lower_is_better;
   metric.has_direction = true;
   return metric;

@@ -9,9 +9,11 @@
 
 #include "reports/compare/alike_cases.hpp"
 #include "reports/compare/direction.hpp"
+#include "reports/compare/exact_verdict.hpp"
 #include "reports/compare/match.hpp"
 #include "reports/compare/metric_rules.hpp"
 #include "reports/model/masked_ids.hpp"
+#include "reports/model/tools.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/error.hpp"
 
@@ -78,6 +80,7 @@ void HistoryBuilder::match_masks(Report& report) {
 
 void HistoryBuilder::add(const Report& report, const std::string& file) {
   for (HistoryBuilder& other : others_) other.add(report, file);
+  is_exact_ = is_exact_ || tool_of(report).reads_device_code;
   const bool is_optional = history_.metric.name != options_.metric.name && !options_.names_metrics;
   for (const Case& measured : report.cases) {
     if (is_optional && (lacks_own_memory(measured) || !estimate(measured, history_.metric)))
@@ -143,6 +146,7 @@ void HistoryBuilder::add_other_metrics() {
     for (CaseHistory& series : other.cases) {
       if (!options_.names_metrics) series.lost = false;
       series.removed = false;
+      if (is_exact_ && !options_.names_metrics) series.recent_slowdown = false;
       series.failure.reset();
       if (series.changes.empty() && !series.unconfirmed && !series.lost) continue;
       series.metric = other.metric;
@@ -255,8 +259,9 @@ History HistoryBuilder::finish() && {
 }
 
 void HistoryBuilder::judge(CaseHistory& series, const HistoryRule& rule) const {
-  find_changes(series, rule);
   const Metric& metric = series.metric ? *series.metric : history_.metric;
+  if (is_exact_) return find_exact_changes(series, metric, rule.threshold);
+  find_changes(series, rule);
   if (metric.has_direction) return;
   CaseHistory reversed{.values = series.values};
   find_changes(reversed, {rule.threshold, !rule.lower_is_better, rule.cases_in_suite});
@@ -265,7 +270,7 @@ void HistoryBuilder::judge(CaseHistory& series, const HistoryRule& rule) const {
 }
 
 void HistoryBuilder::add_notes() {
-  if (history_.files.size() < 4) {
+  if (history_.files.size() < 4 && !is_exact_) {
     history_.notes.emplace_back(
         "A change needs two runs on each side of it; to compare two files, use `slowdiff diff`.");
   }

@@ -46,6 +46,7 @@ class HistoryBuilder {
   std::unordered_map<std::string, std::size_t> places_;
   std::vector<double> thresholds_;  // per case
   bool one_case_per_file_ = true;
+  bool is_exact_ = false;      // its figures are those of machine code
   bool lacks_metric_ = false;  // in some case that ran
   std::string why_no_value_;
   Environment latest_environment_;

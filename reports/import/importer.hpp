@@ -53,6 +53,7 @@ struct ImportFormat {
   std::unique_ptr<Importer> (*read_json)() = nullptr;
   // Text and XML come from `text`; a database or a folder is opened by its path.
   Report (*read)(const std::string& path, TextSource& text) = nullptr;
+  bool is_binary = false;  // so any JSON inside it is not a result
 };
 
 template <class Type>

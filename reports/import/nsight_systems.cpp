@@ -291,6 +291,6 @@ Report read_nsight_systems(const std::string& path, TextSource& bytes) {
 }  // namespace
 
 extern const ImportFormat nsight_systems_format{"Nsight Systems", sniff_nsight_systems, nullptr,
-                                                read_nsight_systems};
+                                                read_nsight_systems, true};
 
 }  // namespace slowdiff

@@ -66,8 +66,8 @@ class AnyFormatReader {
     const auto other = std::ranges::find_if(formats_, [&](const ImportFormat* format) {
       return format->read && format->sniff({path_, head, {}, {}, {}});
     });
-    if (other != formats_.end() && (is_folder || start_.starts_with(sqlite_signature) ||
-                                    !holds_known_json(text.ahead(most_log_bytes)))) {
+    if (other != formats_.end() &&
+        (is_folder || (*other)->is_binary || !holds_known_json(text.ahead(most_log_bytes)))) {
       return (*other)->read(path_, text);
     }
     if (is_folder) return read_result_folder(path_);
@@ -185,8 +185,8 @@ Document read_document(const std::string& path, Formats formats) {
   return document;
 }
 
-Report read_report(const std::string& path) {
-  return report_in(read_document(path), path);
+Report read_report(const std::string& path, Formats formats) {
+  return report_in(read_document(path, formats), path);
 }
 
 Report read_unmasked_report(const std::string& path) {

@@ -14,7 +14,7 @@ struct ImportFormat;
 Document read_document(const std::string& path, std::span<const ImportFormat* const> formats = {});
 
 // The same for a file that must hold measurements.
-Report read_report(const std::string& path);
+Report read_report(const std::string& path, std::span<const ImportFormat* const> formats = {});
 // For a running harness's results, whose names must match those that it listed.
 Report read_unmasked_report(const std::string& path);
 

@@ -47,11 +47,12 @@ std::vector<std::string> candidates_in(const std::string& folder) {
   return paths;
 }
 
-std::optional<Report> results_in(const std::string& path) {
+std::optional<Report> results_in(const std::string& path,
+                                 std::span<const ImportFormat* const> formats = {}) {
   std::error_code ignored;
   if (!is_folder(path) && !fs::is_regular_file(path, ignored)) return std::nullopt;
   try {
-    return read_report(path);
+    return read_report(path, formats);
   } catch (const NoResults&) {
     return std::nullopt;
   }
@@ -108,8 +109,9 @@ Report read_result_folder(const std::string& folder) {
   return run;
 }
 
-RunSeries::RunSeries(std::vector<std::string> operands, std::optional<Order> order)
-    : paths_(std::move(operands)), order_(order) {
+RunSeries::RunSeries(std::vector<std::string> operands, std::optional<Order> order,
+                     std::span<const ImportFormat* const> formats)
+    : paths_(std::move(operands)), order_(order), formats_(formats) {
   if (paths_.size() == 1 && is_folder(paths_[0]) && !is_a_tools_folder(paths_[0])) {
     folder_ = paths_[0];
     paths_ = candidates_in(folder_);
@@ -122,8 +124,8 @@ RunSeries::RunSeries(std::vector<std::string> operands, std::optional<Order> ord
 
 // A run that wrote no result is still a run, and its cases are missing.
 std::optional<Report> RunSeries::read(const std::string& path) const {
-  if (folder_.empty()) return read_report(path);
-  std::optional<Report> report = results_in(path);
+  if (folder_.empty()) return read_report(path, formats_);
+  std::optional<Report> report = results_in(path, formats_);
   return report || !are_numbered_alike(path, latest_path_) ? std::move(report) : Report();
 }
 

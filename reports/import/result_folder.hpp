@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,8 @@
 #include "reports/model/report.hpp"
 
 namespace slowdiff {
+
+struct ImportFormat;
 
 // The result files in a folder, as one run. A note names what else is there. Throws InputError for
 // a result file that is damaged, and if there is none.
@@ -24,7 +27,8 @@ class RunSeries {
   // Without one, the runs' numbers and dates must bear out the order in which they are read.
   enum class Order { given, date };
 
-  RunSeries(std::vector<std::string> operands, std::optional<Order> order);
+  RunSeries(std::vector<std::string> operands, std::optional<Order> order,
+            std::span<const ImportFormat* const> formats = {});
 
   // Throws InputError where the order is in doubt.
   std::optional<Run> next();
@@ -39,6 +43,7 @@ class RunSeries {
   std::string folder_;  // if it was given alone
   std::vector<std::string> paths_, left_out_;
   std::optional<Order> order_;
+  std::span<const ImportFormat* const> formats_;
   NameOrder name_order_ = NameOrder::as_given;
   std::size_t next_ = 0, dated_runs_ = 0;
   std::string latest_path_;

@@ -14,6 +14,7 @@ enum class FindingKind {
   syscalls, page_faults, memory, waiting, cpu_use, hot_function, many_functions, environment, tail,
   changed_code, unexplained, gpu_kernel, gpu_transfer, gpu_sync, gpu_idle, gpu_collective,
   cliff, scaling, crossover, cold_start, launch_bound, noise, incomplete_trace, onset, host_operator, leak,
+  kernel_code, gpu_counter,
   foreign  // read from a file of another version or tool
 };
 // clang-format on
@@ -38,6 +39,7 @@ struct Finding {
   // operator that launched a kernel, and the kernel or range of a trace that it is about.
   std::string environment_key, op, subject;
   bool is_spread = false;  // its time lies in several functions, which other findings may name
+  bool is_of_one_kernel = false;  // both sides ran its subject, whose own runs changed in length
   // These two are for readers. Our own code goes by the fields above.
   std::string stored_kind;
   Value evidence = Value::object();

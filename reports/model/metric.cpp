@@ -9,7 +9,7 @@ namespace {
 
 using enum Metric::Kind;
 
-// "*" stands for any start of a counter's name.
+// "*" stands for any start of a counter's name. The last row that fits applies.
 constexpr std::pair<std::string_view, Metric::Traits> table[] = {
     {"wall", {wall, Unit::seconds, "wall time", &ProcessRun::samples}},
     {"cpu", {cpu, Unit::seconds, "CPU time", &ProcessRun::cpu_samples}},
@@ -28,6 +28,16 @@ constexpr std::pair<std::string_view, Metric::Traits> table[] = {
     {"*context_switches", {switches}},
     {"*_seconds", {other, Unit::seconds}},
     {"*_bytes", {other, Unit::bytes}},
+    {"local_bytes",
+     {device_code, Unit::bytes, "local memory", nullptr, "more local memory", "less local memory"}},
+    {"registers",
+     {device_code, Unit::none, "registers", nullptr, "more registers", "fewer registers"}},
+    {"shared_bytes",
+     {device_code, Unit::bytes, "shared memory", nullptr, "more shared memory",
+      "less shared memory"}},
+    {"code_bytes", {device_code, Unit::bytes, "code size", nullptr, "more code", "less code"}},
+    {"occupancy",
+     {device_code, Unit::fraction, "occupancy", nullptr, "lower occupancy", "higher occupancy"}},
     {"B/op", {other, Unit::bytes}},
     {"file-size", {other, Unit::bytes}},
     {"build-time", {other, Unit::seconds}}};
@@ -53,6 +63,7 @@ Metric::Metric(std::string metric_name) : name(std::move(metric_name)) {
   for (const auto& [pattern, row] : table) {
     if (pattern[0] == '*' ? name.ends_with(pattern.substr(1)) : name == pattern) traits = row;
   }
+  lower_is_better = name != "occupancy";
   if (!is(other)) return;
   lower_is_better = std::ranges::count(known_gains, name) == 0 && !operations_per_second(name) &&
                     !bytes_per_second(name);
@@ -62,6 +73,7 @@ Metric::Metric(std::string metric_name) : name(std::move(metric_name)) {
 }
 
 bool Metric::depends_on_speed() const {
+  if (is(device_code)) return false;
   return is_clock() || is_once_a_process() || name.ends_with("seconds") || !lower_is_better ||
          !has_direction;
 }
@@ -77,10 +89,18 @@ double Metric::worsening(double ratio) const {
   return lower_is_better ? ratio : 1 / ratio;
 }
 
+std::vector<Metric> device_code_metrics() {
+  std::vector<Metric> metrics;
+  for (const auto& [pattern, row] : table) {
+    if (row.kind == device_code) metrics.emplace_back(std::string(pattern));
+  }
+  return metrics;
+}
+
 std::vector<std::string> named_metrics() {
   std::vector<std::string> names;
   for (const auto& [pattern, row] : table) {
-    if (row.words != nullptr) names.emplace_back(pattern);
+    if (row.words != nullptr && row.kind != device_code) names.emplace_back(pattern);
   }
   return names;
 }

@@ -25,6 +25,7 @@ struct Metric {
     syscalls,
     page_faults,
     switches,
+    device_code,
     other
   };
   struct Traits {
@@ -65,6 +66,9 @@ struct Metric {
   // Only a known unit or --better gives one. A name does not: "alloc_rate" is no gain.
   bool has_direction = true;
 };
+
+// Those of a kernel's machine code. The first is gated by default.
+std::vector<Metric> device_code_metrics();
 
 // Those that are not counters: "wall", "cpu" and so on.
 std::vector<std::string> named_metrics();

@@ -29,7 +29,7 @@ std::vector<ListedFinding> listed(const std::vector<Finding>& findings) {
   int percent_left = 100;
   for (const Finding& found : findings) {
     if (!found.share) {
-      list.push_back({&found});
+      list.push_back({&found, found.kind == FindingKind::kernel_code && findings.front().share});
       continue;
     }
     const double share = std::clamp(*found.share, -1.0, 1.0);

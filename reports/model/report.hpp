@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -56,6 +57,8 @@ struct SampleSummary {
   std::optional<std::uint64_t> calls_per_sample;  // not stored
 };
 
+struct KernelCode;
+
 enum class Status { ok, skipped, failed };
 
 struct Case {
@@ -87,6 +90,10 @@ struct Case {
   Environment environment;  // what this workload loaded and was given
   std::optional<Profile> profile;
   std::optional<GpuActivity> gpu;
+  // These two are not stored. The machine code that the case stands for, and in the head of a pair,
+  // how each kernel's code differs from the base's: in no finding, if it is the same.
+  std::shared_ptr<const KernelCode> code;
+  std::map<std::string, std::vector<Finding>> code_changes;
   // What could not be measured ("syscalls", "stacks", "gpu"), why, and how to allow it.
   std::map<std::string, std::string> unavailable;
   std::vector<std::string> notes;

@@ -4,6 +4,8 @@
 #include <array>
 #include <string_view>
 
+#include "reports/model/kernel_code.hpp"
+
 namespace slowdiff {
 namespace {
 
@@ -14,6 +16,7 @@ struct Tool {
 
 constexpr std::array tools{
     Tool{"slowdiff", {.is_ours = true}},
+    Tool{device_code_source, {.reads_device_code = true}},
     Tool{"nvbench",
          {.times_gpu_cold = true, .numbers_gpus = true, .error_skip_start = "Unexpected error"}},
     Tool{"Google Benchmark", {.counts_threads = true}},

@@ -7,6 +7,8 @@ namespace slowdiff {
 // What general code must know of the tool that wrote a report. Most tools need none of it.
 struct ToolTraits {
   bool is_ours = false;
+  // Its cases are kernels' machine code: nothing ran, and every figure is exact.
+  bool reads_device_code = false;
   // Its time is the GPU's, taken cold; beside it stand a batch time and the host's time.
   bool times_gpu_cold = false;
   // Its ids hold the number of the GPU, which depends on the machine.

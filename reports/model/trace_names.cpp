@@ -22,6 +22,17 @@ std::string short_kernel_name(std::string_view name) {
   return brief;
 }
 
+std::string without_signature(std::string_view name) {
+  if (name.starts_with("void ")) name.remove_prefix(5);
+  std::string bare = replaced(name, "(anonymous namespace)::", "");
+  int depth = 0;
+  for (std::size_t at = bare.ends_with(')') ? bare.size() : 0; at-- > 1;) {
+    depth += static_cast<int>(bare[at] == ')') - static_cast<int>(bare[at] == '(');
+    if (depth == 0) return bare.substr(0, at);
+  }
+  return bare;
+}
+
 std::string matching_name(std::string_view name) {
   constexpr std::string_view compiled_graph = "## Call CompiledFxGraph", digits = "0123456789";
   if (name.starts_with(compiled_graph)) return std::string(compiled_graph);

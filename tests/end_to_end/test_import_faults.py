@@ -240,7 +240,6 @@ FOREIGN = {
     "zip": archive(),
     "xz": lzma.compress(b"{}"),
     "bzip2": bz2.compress(b"{}"),
-    "ELF": b"\x7fELF\x02\x01\x01" + bytes(57),
     "pickle": pickle.dumps({"a": [1.0]}),
     "binary": bytes(range(1, 256)) + bytes(9),
     "a binary": bytes(5000),

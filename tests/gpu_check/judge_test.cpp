@@ -45,6 +45,21 @@ TEST_CASE("a planted fault needs its verdict, and all that is asked of its first
   CHECK(judge_fault({.verdict = Verdict::slower, .findings = {other, found}}, fault).size() == 4);
 }
 
+TEST_CASE("a planted fault needs its change of code, at its line") {
+  const Value fault = parse_json(R"({"code": "spills", "line": "window"})", "fault");
+  Finding time{FindingKind::gpu_kernel}, code{FindingKind::kernel_code};
+  CHECK(judge_fault({.verdict = Verdict::slower, .findings = {time}}, fault).size() == 2);
+  code.with("change", "spills").with("text", "out[i] = sum;");
+  CHECK(judge_fault({.verdict = Verdict::slower, .findings = {time, code}}, fault).size() == 1);
+  code.with("text", "window[i] = in[i];");
+  CHECK(judge_fault({.verdict = Verdict::slower, .findings = {time, code}}, fault).empty());
+
+  const Value unchanged = parse_json(R"({"code": "same"})", "fault");
+  CHECK(judge_fault({.verdict = Verdict::slower, .findings = {time}}, unchanged).size() == 1);
+  time.with("code", "same");
+  CHECK(judge_fault({.verdict = Verdict::slower, .findings = {time}}, unchanged).empty());
+}
+
 TEST_CASE("one launch too few fails") {
   CHECK(judge_outcome(traced_case(10), {}).empty());
   CHECK(judge_outcome(traced_case(9), {}) ==

@@ -13,6 +13,7 @@ endif()
 foreach(side sound faulty)
   add_library(faults_${side} MODULE EXCLUDE_FROM_ALL faults.cu)
   target_link_libraries(faults_${side} PRIVATE slowdiff_plugin)
+  target_compile_options(faults_${side} PRIVATE -lineinfo)
   set_target_properties(faults_${side} PROPERTIES PREFIX "" CUDA_RUNTIME_LIBRARY Shared
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   add_dependencies(gpu_check faults_${side})

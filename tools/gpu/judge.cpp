@@ -142,9 +142,22 @@ Faults judge_fault(const CaseDiff& compared, const Value& fault) {
   }
   const Finding& first = compared.findings[0];
   const Value *cause = first.evidence.find("cause"), *launch = first.evidence.find("launch");
+  const auto code = std::ranges::find(compared.findings, FindingKind::kernel_code, &Finding::kind);
+  const auto of_code = [&](const char* key) {
+    const Value* found =
+        code != compared.findings.end() ? code->evidence.find(key) : first.evidence.find("code");
+    return found != nullptr ? found->text() : "";
+  };
   Faults faults;
   for (const auto& [key, wanted] : fault.members()) {
     const std::string& text = wanted.text();
+    if ((key == "code" && of_code("change") != text) ||
+        (key == "line" && !contains(of_code("text"), text))) {
+      faults.push_back(
+          join({fmt::format("no finding on its code has \"{}\": \"{}\"", key, text),
+                code != compared.findings.end() ? code->message : join(compared.notes, "; ")},
+               "; "));
+    }
     const bool is_wrong = (key == "kind" && kind_of(first) != text) ||
                           (key == "says" && !contains(first.message, text)) ||
                           (key == "cause" && (!cause || cause->text() != text)) ||

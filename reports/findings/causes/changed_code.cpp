@@ -19,16 +19,6 @@ namespace {
 constexpr std::size_t most_listed = 3;
 constexpr std::size_t longest_quote = 70, shortest_quote = 24;
 
-// A line's call comes early in it.
-std::string start_of(const std::string& text, std::size_t width) {
-  if (display_width(text) <= width) return text;
-  std::size_t size = 0;
-  for (std::size_t count = 1; count < width && size < text.size(); ++count) {
-    size += first_character(std::string_view(text).substr(size)).bytes;
-  }
-  return text.substr(0, size) + "…";
-}
-
 // The slower side's time under some lines of a function.
 struct Lines {
   std::map<Place, double> places;

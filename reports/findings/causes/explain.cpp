@@ -204,6 +204,17 @@ void lead_with_changed_operator(const TimeChange& change, std::vector<Finding>& 
   std::rotate(findings.begin(), found, found + 1);
 }
 
+// What changed in a kernel's code follows the finding that gives its time.
+void add_kernel_code(const Case& head, std::vector<Finding>& findings) {
+  for (auto found = findings.begin(); found != findings.end(); ++found) {
+    const auto changes = head.code_changes.find(found->subject);
+    if (!found->is_of_one_kernel || changes == head.code_changes.end()) continue;
+    found->with("code", changes->second.empty() ? "same" : "changed");
+    if (changes->second.empty()) found->message += "; its code is the same";
+    found = findings.insert(found + 1, changes->second.begin(), changes->second.end()) - 1;
+  }
+}
+
 void explain_time(const ComparedCase& compared, const ProbedChange& change, CaseDiff& diff) {
   std::vector<Finding>& findings = diff.findings;
   findings = gpu_findings(change, compared.metric);
@@ -283,7 +294,7 @@ void note_missing_probes(const ComparedCase& compared, CaseDiff& diff) {
   for (const Case* side : {&compared.base, &compared.head}) {
     for (const auto& [what, why] : side->unavailable) {
       if (what == "syscalls" || what == "stacks" || what == "python_stacks" || what == "source" ||
-          what == "operators" || what == "heap" || what == "lines")
+          what == "operators" || what == "heap" || what == "lines" || what == "code")
         notes.insert(fmt::format("{}: {}", what, why));
     }
   }
@@ -306,6 +317,7 @@ void find_causes(const ComparedCase& compared, CaseDiff& diff) {
       explain_by_time(compared, (sign > 0) == metric.lower_is_better, diff);
     }
   }
+  add_kernel_code(compared.head, diff.findings);
   if (!compared.head.steps.empty()) {
     for (Finding& found : diff.findings)
       found.message = replaced(found.message, " per call", " per step");
@@ -319,6 +331,12 @@ void find_causes(const ComparedCase& compared, CaseDiff& diff) {
 }
 
 }  // namespace
+
+void explain_code(const Case& head, CaseDiff& diff) {
+  const auto changes = head.code_changes.find(head.id);
+  if (changes != head.code_changes.end()) diff.findings = changes->second;
+  if (head.unavailable.contains("code")) diff.notes.push_back(head.unavailable.at("code"));
+}
 
 void explain_change(const ComparedCase& compared, CaseDiff& diff) {
   if (!diff.findings.empty() && diff.findings[0].kind == FindingKind::leak) {

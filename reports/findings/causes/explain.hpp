@@ -20,4 +20,7 @@ struct ComparedCase {
 // evidence was missing.
 void explain_change(const ComparedCase& compared, CaseDiff& diff);
 
+// The same for a kernel's machine code, whatever the verdict.
+void explain_code(const Case& head, CaseDiff& diff);
+
 }  // namespace slowdiff

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/secrets.hpp"
+#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {
@@ -34,6 +35,15 @@ std::vector<Row> diff_rows(const SourceFile& base, const SourceFile& head) {
 }
 
 }  // namespace
+
+std::string start_of(const std::string& text, std::size_t width) {
+  if (display_width(text) <= width) return text;
+  std::size_t size = 0;
+  for (std::size_t count = 1; count < width && size < text.size(); ++count) {
+    size += first_character(std::string_view(text).substr(size)).bytes;
+  }
+  return text.substr(0, size) + "…";
+}
 
 std::string hunk_near(const SourceFile& base, const SourceFile& head, bool in_head, int line) {
   const std::vector<Row> rows = diff_rows(base, head);

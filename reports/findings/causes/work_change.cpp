@@ -20,6 +20,7 @@ constexpr std::size_t kernel_width = 48, shape_width = 40;
 struct Cause {
   const char* name = nullptr;
   std::string text;  // follows the times
+  bool is_of_one_kernel = false;
 };
 
 using Rows = std::array<const WorkTotal*, 2>;  // the base's and the head's
@@ -96,6 +97,7 @@ class KernelsChange {
                     group_.is_operator ? row.origin.op : "kernel " + short_kernel_name(row.name),
                     times_text(base.seconds, head.seconds), unit, cause.text)};
     found.subject = row.name;
+    found.is_of_one_kernel = cause.is_of_one_kernel && row.kind == WorkKind::kernel;
     found.with("name", row.name)
         .with_sides("seconds", base.seconds, head.seconds)
         .with_sides("count", base.count, head.count)
@@ -189,12 +191,13 @@ class KernelsChange {
     const std::string name = brief_kernel(lead.slower().longest());
     if (slower >= majority * group_.growth() && lead.is_on_both_sides()) {
       const std::string kernel = group_.is_operator ? " of " + name : "";
-      if (launch_) return {"launch", fmt::format(", with {}{}", launch_->text, kernel)};
+      if (launch_) return {"launch", fmt::format(", with {}{}", launch_->text, kernel), true};
       return {
           "same_kernel",
           fmt::format(
               ", as the same kernel runs {}{}", group_.slow == 1 ? "slower" : "faster",
-              group_.is_operator && name != lead.slower().longest().origin.op ? ": " + name : "")};
+              group_.is_operator && name != lead.slower().longest().origin.op ? ": " + name : ""),
+          true};
     }
     if (lost.faster().count > lost.slower().count && lead.slower().count > lead.faster().count) {
       const auto [base, head] = rows_of(lead, lost);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
 
 #include "reports/model/names.hpp"
@@ -28,6 +29,20 @@ Compared in_state(const Diff& diff, std::string_view state) {
   return cases;
 }
 
+// The words of metrics for which "slower" or "faster" would be wrong, such as "more memory".
+std::vector<std::string> other_words_for(const Diff& diff, Verdict verdict) {
+  std::vector<std::string> states;
+  for (const CaseDiff& compared : diff.cases) {
+    if (compared.verdict != verdict || !compared.metric) continue;
+    const std::string state =
+        verdict == Verdict::slower ? compared.metric->worse() : compared.metric->better();
+    if (state != name_of(verdict) && state == state_of(compared) &&
+        std::ranges::count(states, state) == 0)
+      states.push_back(state);
+  }
+  return states;
+}
+
 // Lost, suspect and unresolved cases stand apart from the others of their verdict.
 Compared with_verdict(const Diff& diff, Verdict verdict) {
   return in_state(diff, name_of(verdict));
@@ -42,7 +57,7 @@ Compared largest_first(Compared cases) {
   return cases;
 }
 
-std::string titled(const char* title, const Compared& cases) {
+std::string titled(std::string_view title, const Compared& cases) {
   return fmt::format("{} ({})", title, cases.size());
 }
 
@@ -158,6 +173,10 @@ void say_once(Section& section) {
   }
 }
 
+bool has_other_code(const CaseDiff* compared) {
+  return std::ranges::count(compared->findings, FindingKind::kernel_code, &Finding::kind) > 0;
+}
+
 class CaseSections {
  public:
   explicit CaseSections(const Diff& diff)
@@ -171,12 +190,22 @@ class CaseSections {
 
   // These are many and matter least, so each keeps to one line where it can.
   Section same() const {
-    Section section = unchanged("Same", Verdict::same);
+    Compared cases = with_verdict(diff_, Verdict::same);
+    std::erase_if(cases, has_other_code);
+    Section section = listed("Same", cases, Tone::strong);
+    section.minor = diff_.cases.size() > 1;
     std::vector<Column>& columns = section.tables.front().columns;
     columns[1].spare = 3;
     columns[2].spare = 2;
     columns[4].spare = 1;
     return section;
+  }
+
+  Section same_in_other_code() const {
+    Compared cases = with_verdict(diff_, Verdict::same);
+    std::erase_if(cases, std::not_fn(has_other_code));
+    return listed(fmt::format("Other code, with the same {}", diff_.metric.words()), cases,
+                  Tone::warning);
   }
 
   Section unchanged(const char* title, Verdict verdict) const {
@@ -197,7 +226,7 @@ class CaseSections {
     return section;
   }
 
-  Section listed(const char* title, const Compared& cases, Tone tone) const {
+  Section listed(std::string_view title, const Compared& cases, Tone tone) const {
     Table table{{{"case"},
                  {"base", Align::unit},
                  {"head", Align::unit},
@@ -230,8 +259,12 @@ class CaseSections {
 void add_cases(Outline& outline, const Diff& diff) {
   const CaseSections sections(diff);
   outline.add(sections.changed("Slower", Verdict::slower));
-  outline.add(
-      sections.listed("More memory", largest_first(in_state(diff, "more memory")), Tone::bad));
+  const auto add_in_other_words = [&](Verdict verdict) {
+    for (const std::string& state : other_words_for(diff, verdict))
+      outline.add(sections.listed(capitalised(state), largest_first(in_state(diff, state)),
+                                  tone_of(verdict)));
+  };
+  add_in_other_words(Verdict::slower);
   outline.add(sections.listed("Failed", with_verdict(diff, Verdict::failed), Tone::bad));
   outline.add(sections.listed("Lost: the base ran these, the head did not", in_state(diff, "lost"),
                               Tone::bad));
@@ -243,8 +276,8 @@ void add_cases(Outline& outline, const Diff& diff) {
                               with_verdict(diff, Verdict::removed), Tone::bad));
   outline.add(sections.changed("Inconclusive", Verdict::inconclusive));
   outline.add(sections.changed("Faster", Verdict::faster));
-  outline.add(
-      sections.listed("Less memory", largest_first(in_state(diff, "less memory")), Tone::good));
+  add_in_other_words(Verdict::faster);
+  outline.add(sections.same_in_other_code());
   outline.add(environment_section(diff.environment));
   outline.add(sections.same());
   outline.add(sections.unchanged("Added", Verdict::added));
@@ -256,17 +289,21 @@ void add_cases(Outline& outline, const Diff& diff) {
 
 Outline opening_of(const Diff& diff) {
   std::vector<std::pair<std::size_t, std::string>> counts;
-  for (const char* state :
-       {"slower", "more memory", "failed", "lost", "suspect", "unresolved", "removed",
-        "inconclusive", "faster", "less memory", "same", "added", "skipped"}) {
-    counts.emplace_back(in_state(diff, state).size(), state);
-  }
+  const auto count = [&](const std::vector<std::string>& states) {
+    for (const std::string& state : states)
+      counts.emplace_back(in_state(diff, state).size(), state);
+  };
+  count({"slower"});
+  count(other_words_for(diff, Verdict::slower));
+  count({"failed", "lost", "suspect", "unresolved", "removed", "inconclusive", "faster"});
+  count(other_words_for(diff, Verdict::faster));
+  count({"same", "added", "skipped"});
   const bool has_unmeasured = std::ranges::any_of(diff.cases, is_unmeasured);
   const Tone tone = has_unmeasured ? Tone::bad : tone_of(diff.verdict);
   std::string verdict = name_of(diff.verdict);
   if (is_change(diff.verdict) && in_state(diff, verdict).empty()) {
-    const char* of_memory = diff.verdict == Verdict::slower ? "more memory" : "less memory";
-    if (!in_state(diff, of_memory).empty()) verdict = of_memory;
+    const std::vector<std::string> words = other_words_for(diff, diff.verdict);
+    if (!words.empty()) verdict = words.front();
   }
   const bool says_it_all = diff.cases.size() == 1 && state_of(diff.cases[0]) == verdict;
   const std::string tally = says_it_all ? "" : " (" + describe_counts(counts) + ")";

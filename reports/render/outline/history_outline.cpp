@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "reports/render/outline/outline.hpp"
 #include "reports/render/outline/wording.hpp"
@@ -14,7 +15,6 @@ namespace {
 
 constexpr std::size_t sparkline_width = 24;
 constexpr const char* recently_slower = "recently slower";
-constexpr const char* more_memory = "more memory";
 constexpr const char* failed = "failed";
 constexpr const char* lost = "lost";
 constexpr const char* removed = "removed";
@@ -80,7 +80,17 @@ std::size_t count_of(const History& history, std::string_view trend) {
                        [&](const CaseHistory& series) { return trend_of(series) == trend; });
 }
 
-Section section_of(const History& history, std::string_view trend, const char* title) {
+// Those that stand for "recently slower" with a metric that is no time, such as "more memory".
+std::set<std::string> other_recent_trends(const History& history) {
+  std::set<std::string> trends;
+  for (const CaseHistory& series : history.cases) {
+    if (series.recent_slowdown) trends.insert(trend_of(series));
+  }
+  trends.erase(recently_slower);
+  return trends;
+}
+
+Section section_of(const History& history, std::string_view trend, std::string_view title) {
   Table table{{{"case"}, {"first", Align::unit}, {"trend"}, {"last", Align::unit}}};
   for (const CaseHistory& series : history.cases) {
     if (trend_of(series) == trend) table.rows.push_back(row_of(series, history));
@@ -96,7 +106,8 @@ Section section_of(const History& history, std::string_view trend, const char* t
 
 const char* trend_of(const CaseHistory& series) {
   if (series.recent_slowdown)
-    return series.metric && series.metric->is_memory() ? more_memory : recently_slower;
+    return series.metric && series.metric->traits.grown != nullptr ? series.metric->worse()
+                                                                   : recently_slower;
   if (series.failure) return failed;
   if (series.lost) return lost;
   if (series.removed) return removed;
@@ -117,8 +128,10 @@ std::pair<std::optional<double>, std::optional<double>> ends_of(const CaseHistor
 Outline opening_of(const History& history) {
   std::vector<std::pair<std::size_t, std::string>> counts;
   Tone tone = Tone::strong;
-  for (const char* trend : {recently_slower, more_memory, failed, lost, removed, unresolved,
-                            unconfirmed, changed, steady}) {
+  std::vector<std::string> trends{recently_slower};
+  std::ranges::copy(other_recent_trends(history), std::back_inserter(trends));
+  trends.insert(trends.end(), {failed, lost, removed, unresolved, unconfirmed, changed, steady});
+  for (const std::string& trend : trends) {
     counts.emplace_back(count_of(history, trend), trend);
     if (counts.back().first > 0 && fails_the_gate(trend)) tone = Tone::bad;
   }
@@ -170,7 +183,8 @@ std::vector<Line> details_of(const CaseHistory& series, const History& history) 
 Outline outline_of(const History& history) {
   Outline outline = opening_of(history);
   outline.add(section_of(history, recently_slower, "Recently slower"));
-  outline.add(section_of(history, more_memory, "Recently more memory"));
+  for (const std::string& trend : other_recent_trends(history))
+    outline.add(section_of(history, trend, "Recently " + trend));
   outline.add(section_of(history, failed, "Failed"));
   outline.add(section_of(history, lost, "Lost: the last run has no figure for these"));
   outline.add(section_of(history, removed, "Removed: the last run lacks these"));

@@ -6,6 +6,7 @@
 #include "reports/model/names.hpp"
 #include "reports/model/tools.hpp"
 #include "reports/render/outline/case_tables.hpp"
+#include "reports/render/outline/kernel_tables.hpp"
 #include "reports/render/outline/outline.hpp"
 #include "reports/render/outline/trace_tables.hpp"
 #include "reports/render/outline/wording.hpp"
@@ -142,10 +143,10 @@ class Remarks {
   std::unordered_map<std::string, std::size_t> places_;
 };
 
-std::vector<std::string> remarks_on(const Case& measured) {
+std::vector<std::string> remarks_on(const Case& measured, bool has_table = false) {
   std::vector<std::string> remarks = measured.notes;
   if (!measured.suspect.empty()) remarks.push_back(measured.suspect);
-  if (measured.status == Status::ok && !measured.seconds) {
+  if (measured.status == Status::ok && !measured.seconds && !has_table) {
     for (const Metric metric : metrics_of(measured)) {
       const double value = estimate(measured, metric).value_or(Estimate{}).median;
       remarks.push_back(
@@ -163,7 +164,8 @@ void add_remarks(Outline& outline, const Report& report) {
   for (const Case& measured : report.cases) {
     if (measured.status == Status::skipped) skipped.add(measured.reason, measured);
     if (measured.status != Status::ok) continue;
-    for (const std::string& remark : remarks_on(measured)) noted.add(remark, measured);
+    for (const std::string& remark : remarks_on(measured, tool_of(report).reads_device_code))
+      noted.add(remark, measured);
   }
   outline.add({fmt::format("Skipped ({})", count_of(report, Status::skipped)), Tone::strong,
                skipped.lines(0)});
@@ -241,8 +243,12 @@ std::vector<Line> details_of(const Case& measured) {
 
 Outline outline_of(const Report& report, std::size_t width) {
   Outline outline = opening_of(report);
-  add_timings(outline, report, width);
-  outline.legend = legend_of(outline, report);
+  if (tool_of(report).reads_device_code) {
+    add_kernel_resources(outline, report);
+  } else {
+    add_timings(outline, report, width);
+    outline.legend = legend_of(outline, report);
+  }
   add_traces(outline, report);
   outline.add(findings_section(report));
   outline.add(failed_section(report));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <cstring>
 
@@ -62,6 +63,11 @@ std::string format_margin(const std::optional<Estimate>& estimate) {
   if (percent < 0.05) return "<0.1%";
   if (!(percent < 1000)) return ">999%";
   return fmt::format("±{:.{}f}%", percent, percent < 9.95 ? 1 : 0);
+}
+
+std::string capitalised(std::string words) {
+  if (!words.empty()) words[0] = static_cast<char>(std::toupper(words[0] & 0xff));
+  return words;
 }
 
 std::string describe_change(const Change& change) {

@@ -31,6 +31,8 @@ std::optional<double> margin_of(const std::optional<Estimate>& estimate);
 std::string format_margin(const std::optional<Estimate>& estimate);
 
 // "bulk → per_element"
+// "More memory"
+std::string capitalised(std::string words);
 std::string describe_change(const Change& change);
 // "+4.2%", or "no ratio" although both sides were measured.
 std::string describe_ratio(const CaseDiff& compared);

@@ -6,10 +6,14 @@ const OPEN_AT_FIRST = 3;
 // In the order in which they matter.
 const STATE_TONES = new Map([
   ["slower", "bad"], ["recently slower", "bad"], ["more memory", "bad"],
+  ["more local memory", "bad"], ["more registers", "bad"], ["more shared memory", "bad"],
+  ["more code", "bad"], ["lower occupancy", "bad"],
   ["failed", "bad"], ["lost", "bad"],
   ["suspect", "bad"], ["unresolved", "bad"], ["removed", "bad"], ["unconfirmed", "warning"],
   ["changed", "warning"], ["inconclusive", "warning"], ["faster", "good"],
-  ["less memory", "good"], ["same", "quiet"],
+  ["less memory", "good"], ["less local memory", "good"], ["fewer registers", "good"],
+  ["less shared memory", "good"], ["less code", "good"], ["higher occupancy", "good"],
+  ["same", "quiet"],
   ["steady", "quiet"], ["ok", "quiet"], ["added", "quiet"], ["skipped", "quiet"],
 ]);
 const STATES = [...STATE_TONES.keys()];
