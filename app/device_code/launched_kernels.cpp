@@ -214,7 +214,7 @@ void add_launched_code_changes(const Case& base, Case& head, const BlamedKernels
   std::vector<std::string> notes, names;
   std::vector<KernelPair> pairs;
   const auto note = [&](const std::string& name, const std::string& text) {
-    notes.push_back(short_kernel_name(without_signature(name)) + ": " + text);
+    notes.push_back(brief_kernel_name(name) + ": " + text);
   };
   for (const auto& [name, time] : kernels) {
     const auto rows = launches_of({&base, &head}, name);

@@ -46,6 +46,7 @@ std::string search_path() {
   if (const char* path = std::getenv("PATH")) folders.emplace_back(path);
   folders.insert(folders.end(), {"/usr/local/cuda/bin", "/opt/cuda/bin"});
   add_folders(folders, "/usr/local", "cuda-", "bin");
+  add_folders(folders, "/opt/nvidia/nsight-compute", "", "");
   return join(folders, ":");
 }
 

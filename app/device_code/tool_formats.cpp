@@ -7,8 +7,11 @@
 
 #include "app/device_code/binary_file.hpp"
 #include "app/device_code/device_code.hpp"
+#include "app/device_code/nvidia_tools.hpp"
+#include "reports/import/foreign_files.hpp"
 #include "reports/import/importer.hpp"
 #include "reports/import/kernel_resources.hpp"
+#include "reports/import/nsight_compute.hpp"
 #include "support/text.hpp"
 
 namespace slowdiff {
@@ -68,6 +71,35 @@ Report read_device_code(const std::string& path, TextSource& text) {
   return report;
 }
 
+bool sniff_ncu_report(const Glimpse& file) {
+  return file.start.starts_with(std::string_view("NVR\0", 4));
+}
+
+Report read_ncu_report(const std::string& path, TextSource& text) {
+  require_plain_file(path, text);
+  if (!find_nvidia_tool("ncu")) {
+    throw InputError(
+        fmt::format("{}: is an Nsight Compute report, and ncu is not installed here; {}", path,
+                    export_for_ncu));
+  }
+  std::string csv;
+  try {
+    const TemporaryFolder folder("export a report");
+    csv = NvidiaToolRun("ncu",
+                        {"--import", std::filesystem::absolute(path), "--csv", "--page", "raw",
+                         "--print-units", "base"},
+                        folder.path())
+              .output();
+  } catch (const InputError& error) {
+    throw InputError(
+        fmt::format("{}: {}; with the ncu that wrote it, {}", path, error.what(), export_for_ncu));
+  }
+  TextSource exported(std::move(csv), path);
+  return read_nsight_compute(path, exported);
+}
+
+constexpr ImportFormat ncu_report_format{"Nsight Compute's reports", sniff_ncu_report, nullptr,
+                                         read_ncu_report, true};
 constexpr ImportFormat device_code_format{"CUDA binaries", sniff_device_code, nullptr,
                                           read_device_code, true};
 
@@ -75,7 +107,7 @@ constexpr ImportFormat device_code_format{"CUDA binaries", sniff_device_code, nu
 
 std::span<const ImportFormat* const> all_import_formats() {
   static const std::vector<const ImportFormat*> formats = [] {
-    std::vector<const ImportFormat*> all{&device_code_format};
+    std::vector<const ImportFormat*> all{&device_code_format, &ncu_report_format};
     all.insert(all.end(), import_formats().begin(), import_formats().end());
     return all;
   }();

@@ -20,6 +20,7 @@
 #include "reports/compare/stored_verdict.hpp"
 #include "reports/compare/verdict.hpp"
 #include "reports/findings/causes/explain.hpp"
+#include "reports/model/gpu_counters.hpp"
 #include "reports/model/kernel_code.hpp"
 #include "reports/model/tools.hpp"
 #include "reports/stats/descriptive.hpp"
@@ -59,6 +60,23 @@ void ask_for_direction(const Metric& metric, CaseDiff& diff) {
   diff.unresolved = diff.unresolved || diff.verdict != Verdict::inconclusive;
   diff.verdict = Verdict::inconclusive;
   diff.reason = direction_request(metric);
+}
+
+// The same work in more launches makes each of them shorter, and the other way round.
+void check_launch_counts(const Case& base, const Case& head, CaseDiff& diff) {
+  const auto before = estimate(base, gpu_counter::launches),
+             after = estimate(head, gpu_counter::launches);
+  if (!before || !after || before->median == after->median || !diff.ratio) return;
+  std::string note = fmt::format("these are times of one launch; the base has {} and the head {}",
+                                 before->median, after->median);
+  const bool agrees_in_all = (diff.verdict == Verdict::slower) == (after->median > before->median);
+  if (!diff.params.empty() && !agrees_in_all) {
+    diff.verdict = Verdict::inconclusive;
+    diff.suspect = true;
+    diff.findings.clear();
+    note += ", with another grid or block, so time the whole with `slowdiff ab`";
+  }
+  diff.notes.push_back(std::move(note));
 }
 
 class Comparison {
@@ -313,6 +331,7 @@ class Comparison {
   // What holds for the case, whatever the metric.
   void describe(const Case& base, const Case& head, const Metric& metric, CaseDiff& diff) {
     if (!diff.base) return;
+    check_launch_counts(base, head, diff);
     if (const auto note = first_call_note(base, head)) diff.notes.push_back(*note);
     const std::string& suspicion = head.suspect.empty() ? base.suspect : head.suspect;
     if (!suspicion.empty() && metric.depends_on_speed()) {

@@ -5,6 +5,8 @@
 #include <set>
 #include <unordered_map>
 
+#include "reports/model/tools.hpp"
+
 namespace slowdiff {
 namespace {
 
@@ -72,6 +74,19 @@ void match_by_params(const Report& base, const Report& head, Partners& partners)
   }
 }
 
+// A kernel that each side has once more was given another grid or block.
+void match_last_launches(const Report& base, const Report& head, Partners& partners) {
+  Groups heads = group_unmatched(head, partners);
+  for (const auto& [scenario, by_keys] : group_unmatched(base, partners)) {
+    for (const auto& [keys, bases] : by_keys) {
+      const Cases& others = heads[scenario][keys];
+      if (bases.size() != 1 || others.size() != 1) continue;
+      partners[bases[0]] = others[0];
+      partners[others[0]] = bases[0];
+    }
+  }
+}
+
 template <typename Map, typename Text>
 std::vector<Change> changes_between(const Map& base, const Map& head, Text text_of) {
   std::vector<Change> changes;
@@ -102,6 +117,7 @@ std::vector<Match> match_cases(const Report& base, const Report& head) {
     }
   }
   match_by_params(base, head, partners);
+  if (tool_of(head).times_each_launch) match_last_launches(base, head, partners);
 
   std::vector<Match> matches;
   for (const Case& measured : head.cases) matches.push_back({partners[&measured], &measured});

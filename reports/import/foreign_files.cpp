@@ -23,7 +23,6 @@ constexpr const char* unpack = "unpack it, and give the JSON file; only gzip is 
 constexpr const char* give_json = "give the JSON that the benchmark tool or profiler writes";
 constexpr const char* run_it =
     "to compare two programs, use `slowdiff ab`; to measure one, `slowdiff run -- PROGRAM`";
-constexpr const char* record = "record with `slowdiff trace` or PyTorch's profiler";
 constexpr const char* give_folder = "give the folder that holds it, or target/criterion";
 constexpr const char* convert = "write its figures as a slowdiff report (docs/formats.md)";
 
@@ -31,7 +30,7 @@ constexpr const char* convert = "write its figures as a slowdiff report (docs/fo
 constexpr Foreign binaries[] = {
     {"NVIDIA Tegra Profiler Report", "an Nsight Systems report",
      "export it with `nsys export --type sqlite FILE`, and give the .sqlite file"},
-    {"NVR\0"sv, "an Nsight Compute report", record},
+    {"NVR\0"sv, "an Nsight Compute report", export_for_ncu},
     {"\177ELF", "a program or library (ELF)", run_it},
     {"#!", "a script", run_it},
     {"PERFILE2", "a recording of perf", "measure the program with `slowdiff run`"},
@@ -64,6 +63,11 @@ constexpr Foreign markups[] = {
 constexpr Foreign texts[] = {
     {"name,iterations,real_time", "Google Benchmark's CSV",
      "run it with --benchmark_out=FILE --benchmark_out_format=json"},
+    {"\"Address\",\"Source\"", "Nsight Compute's source page", "export it with --csv --page raw"},
+    {"Section: GPU Speed Of Light", "Nsight Compute's console output",
+     "run it with --csv --page raw"},
+    {"==PROF== ", "Nsight Compute's log, with no table",
+     "check that it profiled a kernel, and give it --csv --page raw"},
     {"CPU Caches:", "Google Benchmark's console output", "run it with --benchmark_out=FILE"},
     {"CPU   Iterations", "Google Benchmark's console output", "run it with --benchmark_out=FILE"},
     {"command,mean,stddev", "hyperfine's CSV", "run it with --export-json FILE"},

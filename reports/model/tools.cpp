@@ -19,6 +19,7 @@ constexpr std::array tools{
     Tool{device_code_source, {.reads_device_code = true}},
     Tool{"nvbench",
          {.times_gpu_cold = true, .numbers_gpus = true, .error_skip_start = "Unexpected error"}},
+    Tool{"Nsight Compute", {.ids_hold_params = true, .times_each_launch = true}},
     Tool{"Google Benchmark", {.counts_threads = true}},
     Tool{"JMH", {.mode_param = "jmh.mode", .mode_flag = "-bm"}},
     Tool{"Go", {.appends_cpu_count = true, .ids_hold_params = true}},

@@ -18,6 +18,8 @@ struct ToolTraits {
   // Its names end in a count of CPUs, which cannot always be told from a part of the name.
   bool appends_cpu_count = false;
   bool ids_hold_params = false;
+  // Its cases are a kernel's launches, whose parameters are their grid and block.
+  bool times_each_launch = false;
   // How the reason starts of a case that it skipped for an error; null if it fails those.
   const char* error_skip_start = nullptr;
   // The parameter that says what a figure is, such as a throughput, and the flag that sets it.

@@ -33,6 +33,13 @@ std::string without_signature(std::string_view name) {
   return bare;
 }
 
+std::string brief_kernel_name(std::string_view name) {
+  constexpr std::size_t fits = 40;
+  const std::string bare = without_signature(name);
+  const std::size_t arguments = bare.find('<', 1);
+  return bare.size() > fits && arguments != npos ? bare.substr(0, arguments) + "<…>" : bare;
+}
+
 std::string matching_name(std::string_view name) {
   constexpr std::string_view compiled_graph = "## Call CompiledFxGraph", digits = "0123456789";
   if (name.starts_with(compiled_graph)) return std::string(compiled_graph);

@@ -19,6 +19,9 @@ std::string short_kernel_name(std::string_view name);
 // "at::fill<float, 4>" for "void at::(anonymous namespace)::fill<float, 4>(float*)".
 std::string without_signature(std::string_view name);
 
+// The same, with "<…>" for long template arguments.
+std::string brief_kernel_name(std::string_view name);
+
 // Without what a compiler numbers anew each time: "triton_poi_fused_add_3" and
 // "triton_poi_fused_add_7" are both "triton_poi_fused_add".
 std::string matching_name(std::string_view name);

@@ -10,7 +10,9 @@
 #include "reports/findings/causes/amount_causes.hpp"
 #include "reports/findings/causes/causes.hpp"
 #include "reports/findings/causes/changed_code.hpp"
+#include "reports/findings/causes/counter_causes.hpp"
 #include "reports/findings/causes/gpu_findings.hpp"
+#include "reports/model/gpu_counters.hpp"
 #include "reports/model/overlaps.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/strings.hpp"
@@ -42,6 +44,12 @@ void rank(std::vector<Finding>& findings) {
 }
 
 std::string missing_evidence(const Case& base, const Case& head) {
+  if (head.counters.contains(gpu_counter::launches)) {
+    return head.counters.contains(gpu_counter::bank_conflicts) &&
+                   base.counters.contains(gpu_counter::bank_conflicts)
+               ? "no counter moved enough to account for it"
+               : "few counters were collected; profile with --set full";
+  }
   if (base.own_clock || head.own_clock) return "the benchmark has a clock of its own";
   if (base.profile && head.profile) {
     const bool lacking = !base.profile->sample_seconds || !head.profile->sample_seconds ||
@@ -307,7 +315,10 @@ void find_causes(const ComparedCase& compared, CaseDiff& diff) {
   const Metric& metric = compared.metric;
   if (diff.base && diff.head && *diff.base != *diff.head) {
     const double sign = *diff.head > *diff.base ? 1 : -1;
-    if (metric.is_clock()) {
+    if (metric.is_clock() && compared.head.counters.contains(gpu_counter::launches)) {
+      if (decided || diff.unresolved)
+        diff.findings = counter_causes(compared.base, compared.head, *diff.base, *diff.head);
+    } else if (metric.is_clock()) {
       explain_time(compared, {split_time(compared, diff, *diff.base, *diff.head)}, diff);
     } else if (std::vector<Finding> lines = amount_causes(compared, diff); !lines.empty()) {
       if (decided) diff.findings = std::move(lines);

@@ -125,7 +125,7 @@ class KernelComparison {
   Finding& add(const char* change, const std::string& text, const KernelLines::Pair* at) {
     CodeChange& added = changes_.emplace_back();
     Finding& found = added.finding = {.kind = FindingKind::kernel_code, .subject = kernel_};
-    Place place{short_kernel_name(without_signature(kernel_))};
+    Place place{brief_kernel_name(kernel_)};
     if (at != nullptr) {
       added.in_head = at->head_line != nullptr;
       added.line = *(added.in_head ? at->head_line : at->base_line);
@@ -157,8 +157,8 @@ class KernelComparison {
     add("spills",
         spills.base == 0      ? "now spills, or keeps an array in local memory"
         : spills.head == 0    ? "no longer uses local memory"
-        : spills.growth() > 0 ? "spills more"
-                              : "spills less",
+        : spills.growth() > 0 ? "has more spill code"
+                              : "has less spill code",
         {spills});
   }
 
