@@ -63,7 +63,7 @@ class ExtraPasses {
   bool advance(const std::vector<pid_t>& servers);
   // These two add to the profile, and so come after those.
   void count();
-  void watch_heap(std::uint64_t calls);
+  void watch_heap(const Metric& memory, std::uint64_t calls);
   // As code_pass gives them.
   std::set<std::string> loaded_code(const std::vector<pid_t>& servers,
                                     const std::string& triton_cache);

@@ -30,7 +30,7 @@ class Session : public TurnObserver {
                   const std::function<bool()>& is_enough = {});
   // After those, if at all.
   void count(Trial& trial);
-  void watch_heaps(Trial& trial, std::uint64_t calls);
+  void watch_heaps(Trial& trial, const Metric& memory, std::uint64_t calls);
   // Of a pair: how the machine code of these kernels differs.
   void compare_kernels(Trial& trial, const BlamedKernels& kernels);
 

@@ -74,6 +74,12 @@ def test_our_tracer_tells_what_changed_in_a_launch(ab):
     assert evidence["occupancy"] == {"base": 1, "head": 0.25}
 
 
+def test_registers_that_leave_as_many_warps_are_no_cause(ab):
+    first = ab("--head", "main=800", "--head", "registers=24", exits=1)["findings"][0]
+    assert first["evidence"]["cause"] == "same_kernel"
+    assert "registers" not in first["message"]
+
+
 def test_a_spill_is_told_by_local_memory_and_not_by_occupancy(ab):
     sides = ("--base=registers=128", "--head=registers=32", "--head=local=192", "--head=main=800")
     first = ab(*sides, exits=1)["findings"][0]
@@ -98,6 +104,24 @@ def test_a_command_gets_the_time_of_all_its_work_though_it_starts_on_an_idle_car
     case = run("--", sys.executable, "-S", script, start_ms=50, idle_reasons=idle_reasons)
     assert max(kernel_samples(case)) == approx(3e-4)
     assert "throttled" not in json.dumps([case.get("notes"), case.get("counters")])
+
+
+def test_steps_keep_their_kernels_though_the_program_is_ended_by_a_signal(slowdiff, stand_in):  # noqa: F811
+    script = (
+        SETUP
+        + """
+import sys
+while True:
+    cuda.cudaStandInLaunch(b"frame", int(sys.argv[1]), None)
+    cuda.cudaStreamSynchronize(None)
+    print("step")
+"""
+    )
+    sides = [f"{sys.executable} -S {slowdiff.write('p.py', script)} {us}" for us in (2000, 8000)]
+    diff = slowdiff.json("ab", "--steps=line:step", "--budget=1s", *sides, env=stand_in(), exits=1)
+    first = diff["cases"][0]["findings"][0]
+    assert (first["kind"], first["evidence"]["name"]) == ("gpu_kernel", "frame")
+    assert "incomplete" not in first["message"]
 
 
 def test_samples_that_are_all_throttled_are_kept_with_both_clocks(slowdiff, run):

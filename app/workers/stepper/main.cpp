@@ -9,6 +9,7 @@
 #include "app/workers/protocol/serve.hpp"
 #include "app/workers/stepper/stepped_program.hpp"
 #include "probes/process/clock.hpp"
+#include "probes/tracing/spool/hand_over.hpp"
 
 namespace slowdiff {
 namespace {
@@ -93,11 +94,15 @@ class Stepper final : public RequestHandler {
   void after_samples() override {
     hold();
     if (const auto bytes = program_->final_peak_bytes()) reply({"peak", std::to_string(*bytes)});
+    if (kind_ == "optimizer" && program_->last_line() != "0") {
+      reply({"counter", "gpu_memory", program_->last_line()});
+    }
     reply({"steps", std::to_string(program_->steps)});
   }
 
   void finish() override {
     if (!program_) return;
+    HandOver().ask();
     const std::vector<pid_t> processes = program_->processes();
     if (is_wrapped_) {
       // A sampler writes its results on SIGINT, and can hang if the program dies under it.
