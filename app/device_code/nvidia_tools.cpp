@@ -21,6 +21,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* code_tools_remedy =
+    "install the CUDA toolkit or the wheel's extra [cubin], or put it on PATH";
+
 // The entries of `folder` whose names begin so, each with `rest` after it; the latest name first.
 void add_folders(std::vector<std::string>& folders, const fs::path& folder, std::string_view start,
                  const char* rest) {

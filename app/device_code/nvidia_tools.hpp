@@ -15,11 +15,6 @@ namespace slowdiff {
 // in the toolkit that a variable names, on PATH, or in a toolkit's usual place.
 std::optional<std::string> find_nvidia_tool(const std::string& name);
 
-// How to get cuobjdump and nvdisasm.
-inline constexpr const char* code_tools_remedy =
-    "install the CUDA toolkit, or `pip install nvidia-cuda-cuobjdump nvidia-cuda-nvdisasm` beside "
-    "slowdiff, or put them on PATH";
-
 // One of those, started at once. What it prints goes to a nameless file in `folder`, where it runs.
 // Methods throw InputError if it is missing or fails.
 class NvidiaToolRun {

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "probes/environment/system_files.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {
@@ -83,6 +84,14 @@ Check tracing(const Examination& found) {
   return {"tracing", Health::ok,
           found.gpu.works() ? "the CUPTI and NVTX modules are there"
                             : "NVTX ranges only, as CUPTI needs a GPU"};
+}
+
+Check kernel_code(const Examination& found) {
+  if (found.missing_code_tools.empty())
+    return {"kernel_code", Health::ok, "cuobjdump and nvdisasm can read CUDA binaries"};
+  return {"kernel_code", Health::unavailable,
+          "no " + join(found.missing_code_tools, " or ") + ", so a kernel's line cannot be named",
+          "Install the wheel's extra [cubin], or the CUDA toolkit."};
 }
 
 Check syscalls(const Examination& found) {
@@ -193,9 +202,9 @@ Check memory(const Examination& found) {
 }  // namespace
 
 std::vector<Check> ability_checks(const Examination& found) {
-  return {modules(found), blas(found),     memory(found),      gpu(found),
-          tracing(found), syscalls(found), perf_events(found), hardware_counters(found),
-          counting(found)};
+  return {modules(found),           blas(found),        memory(found),   gpu(found),
+          tracing(found),           kernel_code(found), syscalls(found), perf_events(found),
+          hardware_counters(found), counting(found)};
 }
 
 std::vector<Check> noise_checks(const Examination& found) {

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include "app/device_code/nvidia_tools.hpp"
 #include "app/workers/worker_process.hpp"
 #include "probes/counts/instruments.hpp"
 #include "probes/environment/machine.hpp"
@@ -93,6 +94,9 @@ Examination examine() {
   found.solver_failure = try_builtin("gesv", found.environment);
   if (const auto instrument = cachegrind())
     found.valgrind = instrument->name.substr(0, instrument->name.find(','));
+  for (const char* tool : {"cuobjdump", "nvdisasm"}) {
+    if (!find_nvidia_tool(tool)) found.missing_code_tools.emplace_back(tool);
+  }
   found.gpu = check_gpu();
   found.environment.merge(found.gpu.environment);
   return found;

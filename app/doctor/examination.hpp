@@ -14,7 +14,8 @@ struct Examination {
   Environment environment;
   std::string kernel_failure, solver_failure;  // why a small built-in case did not run
   std::vector<std::string> missing_modules;
-  std::string valgrind;  // its version; empty if it is missing
+  std::string valgrind;                         // its version; empty if it is missing
+  std::vector<std::string> missing_code_tools;  // of cuobjdump and nvdisasm
   GpuCheck gpu;
   int ptrace_error = 0, perf_error = 0, hardware_counter_error = 0;
   std::string ptrace_scope, perf_event_paranoid;  // the kernel's settings; empty if it has none

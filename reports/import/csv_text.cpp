@@ -39,13 +39,15 @@ bool CsvLines::append_line() {
   if (text_.ahead(1).empty()) return false;
   ++number_;
   for (std::string_view piece; !(piece = text_.ahead(1)).empty();) {
-    const std::size_t end = piece.find('\n');
-    line_.append(piece.substr(0, end));
-    text_.skip(end == npos ? piece.size() : end + 1);
+    const auto end =
+        std::ranges::find_if(piece, [](char byte) { return byte == '\n' || byte == '\r'; });
+    line_.append(piece.begin(), end);
+    text_.skip(end - piece.begin());
     if (line_.size() > longest_csv_row) fail("the row is over 16 MiB long; export it again");
-    if (end != npos) break;
+    if (end == piece.end()) continue;
+    text_.skip(text_.ahead(2).starts_with("\r\n") ? 2 : 1);
+    break;
   }
-  while (line_.ends_with('\r')) line_.pop_back();
   return true;
 }
 
@@ -80,15 +82,22 @@ void LocalNumbers::learn_from(std::string_view text) {
   if ((first != last || (mark == Mark::grouper && ends_in_a_group)) && !is_one_of(first, groupers_))
     groupers_ += first;
   if (mark == Mark::decimal && !is_one_of(last, decimal_marks_)) decimal_marks_ += last;
+  constexpr std::size_t printf_decimals = 6;
+  keeps_zeros_ |= text.ends_with('0') && text.size() - text.find_last_of(".,") > printf_decimals;
+}
+
+// Three decimals are what a spreadsheet leaves of six. And printf writes a point in any locale, so
+// a file can use one mark in both ways.
+bool LocalNumbers::groups(char mark) const {
+  if (!groupers_.empty()) return is_one_of(mark, groupers_);
+  return keeps_zeros_ || !is_one_of(mark, decimal_marks_);
 }
 
 std::optional<double> LocalNumbers::read(std::string_view text) const {
   std::string number = without_spacers(text);
   const Mark mark = last_mark_of(number);
   const std::size_t last = number.find_last_of(".,");
-  const bool is_decimal =
-      mark == Mark::decimal || (mark == Mark::either && is_one_of(number[last], decimal_marks_) &&
-                                !is_one_of(number[last], groupers_));
+  const bool is_decimal = mark == Mark::decimal || (mark == Mark::either && !groups(number[last]));
   const std::string fraction = is_decimal ? "." + number.substr(last + 1) : "";
   if (is_decimal) number.resize(last);
   std::erase_if(number, [](char byte) { return byte == '.' || byte == ','; });

@@ -38,7 +38,10 @@ class LocalNumbers {
   std::optional<double> read(std::string_view text) const;
 
  private:
+  bool groups(char mark) const;
+
   std::string groupers_, decimal_marks_;
+  bool keeps_zeros_ = false;  // as in "1.500000"
 };
 
 }  // namespace slowdiff

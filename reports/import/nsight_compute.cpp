@@ -74,13 +74,12 @@ class NsightComputeReader {
     report_.partial = true;
   }
 
-  // Its first cell is a number, or empty in the row of units. The program's own lines are neither,
-  // or have too few cells.
+  // The program's own lines have few cells. A row that was cut short still begins with its number.
   bool is_row(std::string_view line) const {
-    constexpr std::ptrdiff_t fewest_separators = 3;
     const std::string_view first = line.substr(0, line.find(separator_));
-    return first.find_first_not_of("\" 0123456789") == npos &&
-           (line.starts_with('"') || std::ranges::count(line, separator_) >= fewest_separators);
+    return (first.starts_with('"') && first.find_first_not_of("\"0123456789") == npos) ||
+           (!line.starts_with("==") &&
+            2 * std::ranges::count(line, separator_) > std::ssize(header_));
   }
 
   void read_header(char separator) {
@@ -115,7 +114,7 @@ class NsightComputeReader {
     LaunchMetrics& metrics = launch_of(row).metrics;
     if (!is_details) {
       units_.resize(header_.size());
-      for (std::size_t i = columns_["Kernel Name"] + 1; i < header_.size(); ++i) {
+      for (std::size_t i = 0; i < header_.size(); ++i) {
         if (contains(header_[i], "__")) add_metric(metrics, header_[i], units_[i], row[i]);
       }
     } else if (const std::string rule = cell(row, "Rule Name"); !rule.empty()) {
@@ -216,7 +215,9 @@ class NsightComputeReader {
 
 bool sniff_nsight_compute(const Glimpse& file) {
   const std::size_t at = file.start.find("Process ID");
-  return at != npos && header_separator(file.start.substr(at, file.start.find('\n', at) - at));
+  if (at == npos) return false;
+  const std::string_view rest = file.start.substr(file.start.find_last_of("\r\n", at) + 1);
+  return header_separator(rest.substr(0, rest.find_first_of("\r\n"))).has_value();
 }
 
 }  // namespace

@@ -111,7 +111,7 @@ void LaunchMetrics::add(const std::string& metric, const std::string& unit,
 }
 
 void LaunchMetrics::add_advice(std::string_view rule, std::string_view text) {
-  has_advice_ = true;
+  has_advice_ = has_advice_ || !text.empty();
   for (const auto& [name, before, after] : advice_numbers) {
     const std::size_t from = name == rule ? text.find(before) : npos;
     const std::size_t end = from == npos ? npos : text.find(after, from);

@@ -13,15 +13,19 @@ from cuda_builds import for_cards, nvcc
 from stand_in import stand_in  # noqa: F401
 
 PROGRAM = """#include <dlfcn.h>
+#include <stdio.h>
 {linkage}__global__ void wave(float* data) {{
   float value = data[threadIdx.x];
   value = value * {factor} + 1;
   data[threadIdx.x] = value;
 }}
 int main(int, char** argv) {{
-  ((int (*)(const char*, unsigned, void*))dlsym(RTLD_DEFAULT, "cudaStandInLaunch"))(
-      "_Z4wavePf", atoi(argv[1]), nullptr);
-  return cudaDeviceSynchronize();
+  auto* launch = (int (*)(const char*, unsigned, void*))dlsym(RTLD_DEFAULT, "cudaStandInLaunch");
+  for (int steps = atoi(argv[2]); steps > 0; --steps) {{
+    launch("_Z4wavePf", atoi(argv[1]), nullptr);
+    cudaDeviceSynchronize();
+    dprintf(1, "step\\n");
+  }}
 }}
 """
 BRIEF = ("--metric", "kernel", "--budget", "0.5s")
@@ -55,16 +59,21 @@ def by_python(slowdiff: Slowdiff, env: Any, setup: str, name: str, files: list[P
 def check_the_edit_is_named(case: Any) -> None:
     time, code = case["findings"][:2]
     assert (time["kind"], code["kind"]) == ("gpu_kernel", "kernel_code")
-    assert "wave (wave.cu:4) now computes in double precision" in code["message"]
+    assert "wave (wave.cu:5) now computes in double precision" in code["message"]
+    assert time["source"] == code["source"] and time["message"].endswith("at wave.cu:5")
     assert code["evidence"]["architecture"] == "sm_90"
     edit = "-  value = value * 0.3F + 1;\n+  value = value * 0.3 + 1;"
     assert edit in code["evidence"]["hunk"]
 
 
-def test_two_commands(slowdiff: Slowdiff, stand_in: Any) -> None:  # noqa: F811
+def test_two_commands_and_their_steps(slowdiff: Slowdiff, stand_in: Any) -> None:  # noqa: F811
     for side, factor in (("old", "0.3F"), ("new", "0.3")):
         build(slowdiff.folder / side, factor, *for_cards(90))
-    diff = slowdiff.json("ab", "old/wave 20000", "new/wave 60000", *BRIEF, env=stand_in(), exits=1)
+    diff = slowdiff.json("ab", "old/wave 20000 1", "new/wave 60000 1", *BRIEF, env=stand_in(), exits=1)
+    check_the_edit_is_named(diff["cases"][0])
+
+    commands = ("old/wave 5000 1000", "new/wave 50000 1000")
+    diff = slowdiff.json("ab", "--steps", "line:step", *commands, env=stand_in(), exits=1)
     check_the_edit_is_named(diff["cases"][0])
 
 

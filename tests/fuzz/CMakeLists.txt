@@ -25,3 +25,7 @@ target_sources(go_syntax_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/app/suites/go_synt
 slowdiff_fuzzer(source probes_counts reports_findings)
 target_sources(source_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/app/sources/brace_statements.cpp
                ${PROJECT_SOURCE_DIR}/app/sources/tokens.cpp)
+slowdiff_fuzzer(sass reports_import reports_findings)
+slowdiff_fuzzer(cubin probes_environment)
+target_sources(cubin_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/app/device_code/binary_file.cpp
+               ${PROJECT_SOURCE_DIR}/app/device_code/cubin.cpp)

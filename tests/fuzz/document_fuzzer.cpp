@@ -42,6 +42,7 @@ void compare_with_slower_copy(const Report& base, std::size_t size) {
     for (ProcessRun& process : measured.processes) {
       for (double& sample : process.samples) sample *= 2;
     }
+    for (auto& [name, value] : measured.counters) value *= static_cast<double>(name.size() % 3);
   }
   write_out(compare_reports(base, head, {}), size);
 }

@@ -218,7 +218,12 @@ void add_kernel_code(const Case& head, std::vector<Finding>& findings) {
     const auto changes = head.code_changes.find(found->subject);
     if (!found->is_of_one_kernel || changes == head.code_changes.end()) continue;
     found->with("code", changes->second.empty() ? "same" : "changed");
-    if (changes->second.empty()) found->message += "; its code is the same";
+    if (changes->second.empty()) {
+      found->message += "; its code is the same";
+    } else if (const std::optional<Place>& line = changes->second.front().source) {
+      found->source = line;
+      found->message += "; its code changed at " + line->where();
+    }
     found = findings.insert(found + 1, changes->second.begin(), changes->second.end()) - 1;
   }
 }

@@ -69,10 +69,7 @@ void add_timings(Outline& outline, const Report& report, std::size_t width) {
   Cases loose;
   std::vector<std::optional<double>> loose_ratios;
   for (const Cases& cases : measured_by_scenario(report)) {
-    // Launches with other grids need not do the same work.
-    const std::vector<std::optional<double>> ratios =
-        tool_of(report).times_each_launch ? std::vector<std::optional<double>>(cases.size())
-                                          : ratios_to_fastest(cases);
+    const std::vector<std::optional<double>> ratios = ratios_to_fastest(cases);
     if (cases.front()->params.empty() || cases.front()->scenario.empty() ||
         tool_of(report).ids_hold_params) {
       loose.insert(loose.end(), cases.begin(), cases.end());

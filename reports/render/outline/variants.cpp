@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "reports/model/gpu_counters.hpp"
 #include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/text.hpp"
@@ -98,6 +99,8 @@ std::string settings_of(const Case& measured, const std::vector<std::string>& ke
 
 std::vector<std::optional<double>> ratios_to_fastest(const Cases& cases) {
   std::vector<std::optional<double>> ratios(cases.size());
+  // A kernel's launches with other grids need not do the same work.
+  if (cases.empty() || cases.front()->counters.contains(gpu_counter::launches)) return ratios;
   const std::vector<std::string> work_keys = work_keys_of(cases);
   if (work_keys == varying_params(cases)) return ratios;
   std::unordered_map<std::string, std::vector<std::pair<double, std::size_t>>> rivals;
