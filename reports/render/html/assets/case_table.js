@@ -26,8 +26,10 @@ const GLANCES = {
 
 function mostImportantFirst(cases) {
   const size = ({state, ratio}) => (state !== "same" && ratio > 0 ? Math.abs(Math.log(ratio)) : 0);
+  const hasCause = ({causes}) => Number(causes?.length > 0);
   return [...cases].sort((a, b) =>
-    STATES.indexOf(a.state) - STATES.indexOf(b.state) || size(b) - size(a));
+    STATES.indexOf(a.state) - STATES.indexOf(b.state) || size(b) - size(a) ||
+    hasCause(b) - hasCause(a));
 }
 
 // Cases that lack the figure go last, in either direction.
