@@ -101,7 +101,8 @@ Suite suite_of(const History& history) {
   for (const CaseHistory& series : history.cases) {
     Test test{.name = series.id, .details = details_of(series, history)};
     if (series.recent_slowdown) {
-      test = {series.id, Outcome::failure, series.metric.value_or(history.metric).worse(), trend_of(series), test.details};
+      test = {series.id, Outcome::failure, series.metric.value_or(history.metric).worse(),
+              trend_of(series), test.details};
     } else if (series.failure) {
       test = {series.id, Outcome::error, "failed", series.failure->reason, test.details};
     } else if (series.lost || series.removed || series.unresolved) {

@@ -37,7 +37,8 @@ def agreement(path: Path) -> str:
         names = output_of("c++filt", text="\n".join(row[0] for row in rows)).splitlines()
         for name, (_, registers, stack, shared, local) in zip(names, rows):
             figures = int(registers), int(stack) + int(local), int(shared)
-            theirs[part.split()[0], re.split("[<(]", name)[0].split()[-1], *figures] += 1
+            start = re.split("[<(]", name)[0].split()[-1]
+            theirs.update([(part.split()[0], start, *figures)])
     ours = collections.Counter(
         (
             case["params"]["arch"],

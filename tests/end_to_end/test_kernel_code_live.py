@@ -69,7 +69,9 @@ def check_the_edit_is_named(case: Any) -> None:
 def test_two_commands_and_their_steps(slowdiff: Slowdiff, stand_in: Any) -> None:  # noqa: F811
     for side, factor in (("old", "0.3F"), ("new", "0.3")):
         build(slowdiff.folder / side, factor, *for_cards(90))
-    diff = slowdiff.json("ab", "old/wave 20000 1", "new/wave 60000 1", *BRIEF, env=stand_in(), exits=1)
+    diff = slowdiff.json(
+        "ab", "old/wave 20000 1", "new/wave 60000 1", *BRIEF, env=stand_in(), exits=1
+    )
     check_the_edit_is_named(diff["cases"][0])
 
     commands = ("old/wave 5000 1000", "new/wave 50000 1000")

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "reports/model/kernel_code.hpp"
+#include "reports/render/outline/variants.hpp"
 #include "reports/render/outline/wording.hpp"
 #include "support/strings.hpp"
 
