@@ -7,6 +7,8 @@ namespace slowdiff {
 // What general code must know of the tool that wrote a report. Most tools need none of it.
 struct ToolTraits {
   bool is_ours = false;
+  // Its cases are kernels' machine code: nothing ran, and every figure is exact.
+  bool reads_device_code = false;
   // Its time is the GPU's, taken cold; beside it stand a batch time and the host's time.
   bool times_gpu_cold = false;
   // Its ids hold the number of the GPU, which depends on the machine.
@@ -16,6 +18,8 @@ struct ToolTraits {
   // Its names end in a count of CPUs, which cannot always be told from a part of the name.
   bool appends_cpu_count = false;
   bool ids_hold_params = false;
+  // Its cases are a kernel's launches, whose parameters are their grid and block.
+  bool times_each_launch = false;
   // How the reason starts of a case that it skipped for an error; null if it fails those.
   const char* error_skip_start = nullptr;
   // The parameter that says what a figure is, such as a throughput, and the flag that sets it.

@@ -10,7 +10,9 @@
 #include "reports/findings/causes/amount_causes.hpp"
 #include "reports/findings/causes/causes.hpp"
 #include "reports/findings/causes/changed_code.hpp"
+#include "reports/findings/causes/counter_causes.hpp"
 #include "reports/findings/causes/gpu_findings.hpp"
+#include "reports/model/gpu_counters.hpp"
 #include "reports/model/overlaps.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/strings.hpp"
@@ -42,6 +44,12 @@ void rank(std::vector<Finding>& findings) {
 }
 
 std::string missing_evidence(const Case& base, const Case& head) {
+  if (head.counters.contains(gpu_counter::launches)) {
+    return head.counters.contains(gpu_counter::bank_conflicts) &&
+                   base.counters.contains(gpu_counter::bank_conflicts)
+               ? "no counter moved enough to account for it"
+               : "few counters were collected; profile with --set full";
+  }
   if (base.own_clock || head.own_clock) return "the benchmark has a clock of its own";
   if (base.profile && head.profile) {
     const bool lacking = !base.profile->sample_seconds || !head.profile->sample_seconds ||
@@ -204,6 +212,22 @@ void lead_with_changed_operator(const TimeChange& change, std::vector<Finding>& 
   std::rotate(findings.begin(), found, found + 1);
 }
 
+// What changed in a kernel's code follows the finding that gives its time.
+void add_kernel_code(const Case& head, std::vector<Finding>& findings) {
+  for (auto found = findings.begin(); found != findings.end(); ++found) {
+    const auto changes = head.code_changes.find(found->subject);
+    if (!found->is_of_one_kernel || changes == head.code_changes.end()) continue;
+    found->with("code", changes->second.empty() ? "same" : "changed");
+    if (changes->second.empty()) {
+      found->message += "; its code is the same";
+    } else if (const std::optional<Place>& line = changes->second.front().source) {
+      found->source = line;
+      found->message += "; its code changed at " + line->where();
+    }
+    found = findings.insert(found + 1, changes->second.begin(), changes->second.end()) - 1;
+  }
+}
+
 void explain_time(const ComparedCase& compared, const ProbedChange& change, CaseDiff& diff) {
   std::vector<Finding>& findings = diff.findings;
   findings = gpu_findings(change, compared.metric);
@@ -283,7 +307,7 @@ void note_missing_probes(const ComparedCase& compared, CaseDiff& diff) {
   for (const Case* side : {&compared.base, &compared.head}) {
     for (const auto& [what, why] : side->unavailable) {
       if (what == "syscalls" || what == "stacks" || what == "python_stacks" || what == "source" ||
-          what == "operators" || what == "heap" || what == "lines")
+          what == "operators" || what == "heap" || what == "lines" || what == "code")
         notes.insert(fmt::format("{}: {}", what, why));
     }
   }
@@ -296,7 +320,10 @@ void find_causes(const ComparedCase& compared, CaseDiff& diff) {
   const Metric& metric = compared.metric;
   if (diff.base && diff.head && *diff.base != *diff.head) {
     const double sign = *diff.head > *diff.base ? 1 : -1;
-    if (metric.is_clock()) {
+    if (metric.is_clock() && compared.head.counters.contains(gpu_counter::launches)) {
+      if (decided || diff.unresolved)
+        diff.findings = counter_causes(compared.base, compared.head, *diff.base, *diff.head);
+    } else if (metric.is_clock()) {
       explain_time(compared, {split_time(compared, diff, *diff.base, *diff.head)}, diff);
     } else if (std::vector<Finding> lines = amount_causes(compared, diff); !lines.empty()) {
       if (decided) diff.findings = std::move(lines);
@@ -306,6 +333,7 @@ void find_causes(const ComparedCase& compared, CaseDiff& diff) {
       explain_by_time(compared, (sign > 0) == metric.lower_is_better, diff);
     }
   }
+  add_kernel_code(compared.head, diff.findings);
   if (!compared.head.steps.empty()) {
     for (Finding& found : diff.findings)
       found.message = replaced(found.message, " per call", " per step");
@@ -319,6 +347,12 @@ void find_causes(const ComparedCase& compared, CaseDiff& diff) {
 }
 
 }  // namespace
+
+void explain_code(const Case& head, CaseDiff& diff) {
+  const auto changes = head.code_changes.find(head.id);
+  if (changes != head.code_changes.end()) diff.findings = changes->second;
+  if (head.unavailable.contains("code")) diff.notes.push_back(head.unavailable.at("code"));
+}
 
 void explain_change(const ComparedCase& compared, CaseDiff& diff) {
   if (!diff.findings.empty() && diff.findings[0].kind == FindingKind::leak) {

@@ -6,10 +6,14 @@ const OPEN_AT_FIRST = 3;
 // In the order in which they matter.
 const STATE_TONES = new Map([
   ["slower", "bad"], ["recently slower", "bad"], ["more memory", "bad"],
+  ["more local memory", "bad"], ["more registers", "bad"], ["more shared memory", "bad"],
+  ["more code", "bad"], ["lower occupancy", "bad"],
   ["failed", "bad"], ["lost", "bad"],
   ["suspect", "bad"], ["unresolved", "bad"], ["removed", "bad"], ["unconfirmed", "warning"],
   ["changed", "warning"], ["inconclusive", "warning"], ["faster", "good"],
-  ["less memory", "good"], ["same", "quiet"],
+  ["less memory", "good"], ["less local memory", "good"], ["fewer registers", "good"],
+  ["less shared memory", "good"], ["less code", "good"], ["higher occupancy", "good"],
+  ["same", "quiet"],
   ["steady", "quiet"], ["ok", "quiet"], ["added", "quiet"], ["skipped", "quiet"],
 ]);
 const STATES = [...STATE_TONES.keys()];
@@ -22,8 +26,10 @@ const GLANCES = {
 
 function mostImportantFirst(cases) {
   const size = ({state, ratio}) => (state !== "same" && ratio > 0 ? Math.abs(Math.log(ratio)) : 0);
+  const hasCause = ({causes}) => Number(causes?.length > 0);
   return [...cases].sort((a, b) =>
-    STATES.indexOf(a.state) - STATES.indexOf(b.state) || size(b) - size(a));
+    STATES.indexOf(a.state) - STATES.indexOf(b.state) || size(b) - size(a) ||
+    hasCause(b) - hasCause(a));
 }
 
 // Cases that lack the figure go last, in either direction.
