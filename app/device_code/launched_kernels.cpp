@@ -210,6 +210,11 @@ class LaunchedKernels {
 void add_launched_code_changes(const Case& base, Case& head, const BlamedKernels& kernels,
                                const LoadedCode& files, const std::string& capability,
                                bool may_be_quoted) {
+  if (files[0].empty() || files[1].empty()) {
+    head.unavailable["code"] =
+        "the run that looks for the kernels' machine code failed or timed out";
+    return;
+  }
   LaunchedKernels launched(files, capability);
   std::vector<std::string> notes, names;
   std::vector<KernelPair> pairs;
