@@ -46,12 +46,12 @@ TEST_CASE("a planted fault needs its verdict, and all that is asked of its first
 }
 
 TEST_CASE("a planted fault needs its change of code, at its line") {
-  const Value fault = parse_json(R"({"code": "spills", "line": "window"})", "fault");
+  const Value fault = parse_json(R"({"code": "spills", "line": "a.cu:7"})", "fault");
   Finding time{FindingKind::gpu_kernel}, code{FindingKind::kernel_code};
   CHECK(judge_fault({.verdict = Verdict::slower, .findings = {time}}, fault).size() == 2);
-  code.with("change", "spills").with("text", "out[i] = sum;");
+  code.with("change", "spills").source = Place{"f", "src/a.cu", 9};
   CHECK(judge_fault({.verdict = Verdict::slower, .findings = {time, code}}, fault).size() == 1);
-  code.with("text", "window[i] = in[i];");
+  code.source->line = 7;
   CHECK(judge_fault({.verdict = Verdict::slower, .findings = {time, code}}, fault).empty());
 
   const Value unchanged = parse_json(R"({"code": "same"})", "fault");

@@ -148,11 +148,12 @@ Faults judge_fault(const CaseDiff& compared, const Value& fault) {
         code != compared.findings.end() ? code->evidence.find(key) : first.evidence.find("code");
     return found != nullptr ? found->text() : "";
   };
+  const std::string place =
+      code != compared.findings.end() && code->source ? code->source->where() : "";
   Faults faults;
   for (const auto& [key, wanted] : fault.members()) {
     const std::string& text = wanted.text();
-    if ((key == "code" && of_code("change") != text) ||
-        (key == "line" && !contains(of_code("text"), text))) {
+    if ((key == "code" && of_code("change") != text) || (key == "line" && !place.ends_with(text))) {
       faults.push_back(
           join({fmt::format("no finding on its code has \"{}\": \"{}\"", key, text),
                 code != compared.findings.end() ? code->message : join(compared.notes, "; ")},
@@ -208,8 +209,7 @@ Faults judge_commit(const CaseDiff& compared, const std::string& line) {
         join({std::string("the verdict is ") + name_of(compared.verdict), compared.reason}, ": ")};
   }
   const auto source = compared.findings.empty() ? std::nullopt : compared.findings[0].source;
-  if (line.empty() || (source && fmt::format("{}:{}", source->file, source->line) == line))
-    return {};
+  if (line.empty() || (source && source->where() == line)) return {};
   return {"the first finding is not at " + line};
 }
 
