@@ -101,7 +101,7 @@ double PairReferee::seconds_left(const PairedEvidence& evidence) const {
     const double change = std::abs(std::log(estimate.ratio));
     const double room = std::max(std::abs(change - std::log1p(rule_.threshold)), 1e-4);
     const double reach = 4 * std::log(estimate.interval->high / estimate.ratio) / room;
-    const bool is_large = change > policy::least_large_change;
+    const bool is_large = change > policy::least_large_change && may_trust_a_few_pairs(evidence);
     wanted = std::max(count * reach * reach, is_large ? 4 : wanted);
     if (change < std::log1p(rule_.threshold)) {
       wanted = std::max(wanted, count * policy::samples_before_same /

@@ -130,6 +130,14 @@ bool lies_on_the_gpu(const std::vector<Finding>& findings) {
   return share >= dominant_share;
 }
 
+// The host spends its time in CUDA's driver on launches and waits, which a trace tells apart.
+void put_driver_after_trace(std::vector<Finding>& findings) {
+  std::ranges::stable_partition(findings, [](const Finding& found) {
+    const Value* library = found.evidence.find("library");
+    return library == nullptr || library->text() != "libcuda";
+  });
+}
+
 double share_of_operators(const std::vector<Finding>& findings) {
   double share = 0;
   for (const Finding& found : findings) {
@@ -233,6 +241,7 @@ void explain_time(const ComparedCase& compared, const ProbedChange& change, Case
   findings = gpu_findings(change, compared.metric);
   const bool is_own_clock = (compared.base.own_clock || compared.head.own_clock) &&
                             !compared.metric.is(Metric::Kind::cpu);
+  const bool has_traced_causes = !findings.empty();
   const bool is_on_gpu = lies_on_the_gpu(findings);
   const bool on_host = !compared.metric.is_gpus_clock() && !is_own_clock && !is_on_gpu;
   // Samples would only name the framework's functions under those operators.
@@ -255,6 +264,7 @@ void explain_time(const ComparedCase& compared, const ProbedChange& change, Case
   }
   if (auto found = memory_cause(change)) findings.push_back(*found);
   rank(findings);
+  if (has_traced_causes) put_driver_after_trace(findings);
   lead_with_changed_operator(change, findings);
   if (package) {
     findings.insert(findings.begin(), *package);

@@ -102,6 +102,24 @@ TEST_CASE_FIXTURE(Comparison, "time in the C library goes to its caller") {
   CHECK(says(first(), "hot_function", "mostly in memcpy"));
 }
 
+TEST_CASE_FIXTURE(Comparison, "more launches come before the driver's time that they take") {
+  const auto launching = [](std::uint64_t launches) {
+    const auto count = static_cast<double>(launches);
+    Case made = side({{{"main", "cuLaunchKernel", "[libcuda]"}, "library.libcuda", count * ms}});
+    const double busy = 0.5 * count * ms;
+    made.gpu = GpuActivity{.calls = 1,
+                           .span_seconds = 2 * busy,
+                           .has_device_events = true,
+                           .busy_seconds = busy,
+                           .work = {{.name = "scale", .count = launches, .seconds = busy}}};
+    return made;
+  };
+  base = launching(1);
+  head = launching(100);
+  CHECK(says(first(), "gpu_kernel", "1 -> 100 launches"));
+  CHECK(says(findings().back(), "hot_function", "libcuda"));
+}
+
 TEST_CASE_FIXTURE(Comparison, "a Python function names the extension's function under it") {
   std::vector<SampledStack> stacks{in("work", 10)};
   for (const char* leaf : {"PyLong_AsLong", "list_extend", "PyType_IsSubtype"}) {
