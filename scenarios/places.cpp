@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "support/error.hpp"
+#include "support/temporary_folder.hpp"
 
 namespace slowdiff {
 namespace {

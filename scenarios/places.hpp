@@ -12,9 +12,7 @@ namespace slowdiff {
 std::string folder_of(const std::string& scenario_path);
 std::string current_folder();
 
-// Starts the name of each temporary folder that holds a checkout.
-inline constexpr std::string_view checkout_prefix = "slowdiff-git-";
-// The start of `folder` that another checkout of its project has otherwise: that temporary folder,
+// The start of `folder` that another checkout of its project has otherwise: its temporary folder,
 // else the root of its repository, else all of it.
 std::string checkout_around(const std::string& folder);
 

@@ -9,6 +9,9 @@
 
 namespace slowdiff {
 
+// Starts the name of each temporary folder that holds a checkout.
+inline constexpr std::string_view checkout_prefix = "slowdiff-git-";
+
 // A new folder under $TMPDIR, removed with this object. If slowdiff is killed first, a small
 // process that waits for that removes it.
 class TemporaryFolder {

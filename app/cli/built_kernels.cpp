@@ -69,6 +69,7 @@ GitJob built_kernels_job(const Options& options, const Repository& repository) {
                           options, named);
   };
   return {.build = options.build ? command_argv(*options.build) : Argv(),
+          .is_build_plain = options.plain_build,
           .plan = [](const Checkout&, bool) { return std::vector<CasePlan>(); },
           .compare = compare_options(options),
           .compare_files = compare};

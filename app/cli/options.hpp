@@ -19,6 +19,7 @@ struct Options {
   bool full = false;
   bool no_explain = false;
   bool no_source = false;
+  bool plain_build = false;
 };
 
 struct OptionSpec {

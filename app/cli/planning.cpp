@@ -209,6 +209,7 @@ GitJob git_job(const Options& options, const Repository& repository) {
     return plans;
   };
   return {.build = options.build ? command_argv(*options.build) : Argv(),
+          .is_build_plain = options.plain_build,
           .plan = plan,
           .choose =
               [&options](PairedPlans planned) { return choose_pairs(options, std::move(planned)); },

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "probes/stacks/elf_sections.hpp"
+#include "probes/environment/elf_sections.hpp"
 #include "support/error.hpp"
 #include "support/strings.hpp"
 

@@ -66,7 +66,7 @@ class Bisector {
 
   std::optional<std::string> build(Checkout& checkout) {
     progress_.show("building " + repository_.describe(checkout.commit()));
-    return checkout.build(job_.build);
+    return checkout.build(job_.build, job_.is_build_plain);
   }
 
   bool builds(Checkout& checkout, const CommitRange& range) {

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 
+#include "app/git/line_tables.hpp"
 #include "app/git/missing_files.hpp"
 #include "app/git/stale_build.hpp"
 #include "app/git/suspect.hpp"
@@ -27,14 +27,6 @@ std::string folder_name(const Repository& repository) {
   return name.empty() || name.find_first_of(" \t\n:;'\"\\$#%&()*?[") != std::string::npos
              ? "checkout"
              : name;
-}
-
-// Line tables let findings name a kernel's line, and leave its machine code as it is.
-ProcessSpec with_kernel_lines(ProcessSpec build) {
-  constexpr const char* variable = "NVCC_APPEND_FLAGS";
-  const char* users = std::getenv(variable);
-  build.env[variable] = join({users != nullptr ? users : "", "-lineinfo"}, " ");
-  return build;
 }
 
 std::optional<std::string> failure_of(const ProcessSpec& build) {
@@ -72,7 +64,7 @@ Diff build_and_compare(const Repository& repository, const CommitRange& range, c
   Progress progress;
   const auto build = [&](Checkout& checkout) {
     if (!job.build.empty()) progress.say("building " + repository.describe(checkout.commit()));
-    return checkout.build(job.build);
+    return checkout.build(job.build, job.is_build_plain);
   };
   Checkout base(repository, range.base);
   // A mistake in the scenario is better told before the builds than after.
@@ -101,12 +93,13 @@ Checkout::~Checkout() {
   if (interrupting_signal() != 0) removed_at_exit.push_back(std::move(parent_));
 }
 
-std::optional<std::string> Checkout::build(Argv command) {
+std::optional<std::string> Checkout::build(Argv command, bool is_plain) {
   if (command.empty()) return std::nullopt;
   ProcessSpec process{.argv = std::move(command), .cwd = folder(), .streams = Streams::keep_both};
   build_folders_.redirect(process.argv, process.env);
-  const std::optional<std::string> failure = failure_of(with_kernel_lines(process));
-  // Beside -G, which has them already, they give a warning, and a build may take that for an error.
+  if (is_plain) return failure_of(process);
+  const std::optional<std::string> failure = failure_of(with_line_tables(process));
+  // Beside nvcc's -G, which has them already, they give a warning that may be taken for an error.
   return failure && contains(*failure, "--generate-line-info") ? failure_of(process) : failure;
 }
 
@@ -136,7 +129,10 @@ PairedResult compare_checkouts(const Repository& repository, const Checkout& bas
   CompareOptions compare = job.compare;
   compare.base_name = repository.describe(base.commit());
   compare.head_name = repository.describe(head.commit());
-  PairedResult result = run_pairs(plans, compare, job.passes, gpu, progress);
+  PassOptions passes = job.passes;
+  for (const std::string& file : changed)
+    passes.changed_files.push_back({base.root() + "/" + file, head.root() + "/" + file});
+  PairedResult result = run_pairs(plans, compare, passes, gpu, progress);
   if (job.checks_files) {
     if (unbuilt.empty()) unbuilt = source_that_only_base_read(base, head, changed);
     if (!unbuilt.empty()) mark_stale_build(unbuilt, result.diff);

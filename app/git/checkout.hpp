@@ -34,7 +34,7 @@ class Checkout {
   const std::vector<MissingSubmodule>& missing_submodules() const { return missing_submodules_; }
 
   // Returns why it failed, with the end of its output.
-  std::optional<std::string> build(Argv command);
+  std::optional<std::string> build(Argv command, bool is_plain);
   std::vector<CasePlan> with_own_build_folders(std::vector<CasePlan> plans) const;
 
  private:
@@ -48,7 +48,8 @@ class Checkout {
 
 // What to build and measure in each checkout.
 struct GitJob {
-  Argv build;  // empty if there is nothing to build
+  Argv build;                   // empty if there is nothing to build
+  bool is_build_plain = false;  // it gets no line tables
   // Gives one side's cases, with their paths moved into a checkout.
   std::function<std::vector<CasePlan>(const Checkout& checkout, bool is_head)> plan;
   // Lists the suites among them, once both are built, and chooses the cases to measure.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "app/passes/probe_pass.hpp"
+#include "app/sources/source_pairs.hpp"
 #include "app/workers/gpu_check.hpp"
 #include "reports/model/metric.hpp"
 #include "scenarios/scenario.hpp"
@@ -21,6 +22,7 @@ struct PassOptions {
   bool times_kernels = false;
   bool gives_own_processes = false;  // to the benchmarks of a suite, for their memory
   std::vector<Metric> counted;
+  std::vector<SourcePair> changed_files;  // all those of two commits
 
   // Those that a verdict needs.
   PassOptions without_causes() const {

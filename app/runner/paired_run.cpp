@@ -246,8 +246,13 @@ class PairedRun final : public Session {
       std::optional<Profile>& profile = side.measured.profile;
       if (profile && profile->python.empty()) profile->python = side.python;
     }
-    read_sources(base.measured, head.measured, {base.plan->cwd, head.plan->cwd},
-                 passes_.quotes_source);
+    // Whether the head's changed files were read is what shows a stale build, which changes
+    // nothing.
+    const std::optional<CaseDiff> verdict = trial.rule->verdict(trial);
+    read_sources(
+        base.measured, head.measured, {base.plan->cwd, head.plan->cwd},
+        verdict && is_change(verdict->verdict) ? passes_.changed_files : std::vector<SourcePair>(),
+        passes_.quotes_source);
   }
 
   static std::optional<CaseDiff> verdict_with_notes(const Trial& trial) {

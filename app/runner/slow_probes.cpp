@@ -34,7 +34,9 @@ bool needs_no_more_probes(const Trial& trial, const CaseDiff& verdict) {
   double share = 0;
   for (const Finding& found : diff.cases[0].findings) {
     const FindingKind kind = found.kind;
-    if (kind == FindingKind::changed_code || kind == FindingKind::environment) return true;
+    if (kind == FindingKind::changed_code || kind == FindingKind::changed_build ||
+        kind == FindingKind::environment)
+      return true;
     const bool is_final =
         kind == FindingKind::host_operator || !found.op.empty() ||
         (has_stacks && (kind == FindingKind::hot_function || kind == FindingKind::syscalls));

@@ -1,6 +1,7 @@
 #include "app/sources/brace_statements.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <initializer_list>
 #include <span>
 
@@ -56,9 +57,25 @@ std::string function_name_in(Tokens tokens) {
   return "";
 }
 
+// Go's rule: a line that ends in a name, a literal, a closing bracket, ++ or -- ends its statement.
+std::vector<Token> with_semicolons(const std::vector<Token>& tokens) {
+  std::vector<Token> all;
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    const Token& token = all.emplace_back(tokens[i]);
+    if (i + 1 < tokens.size() && tokens[i + 1].line == token.line) continue;
+    const bool is_doubled = i > 0 && is_any(token, {"+", "-"}) && tokens[i - 1].text == token.text;
+    const bool is_literal = std::isdigit(token.text[0] & 0xff) != 0 || token.text.size() > 1;
+    if (token.is_word || is_literal || is_doubled || is_any(token, {")", "]", "}"}))
+      all.push_back({.text = ";", .line = tokens[i].line});
+  }
+  return all;
+}
+
 class Parser {
  public:
-  explicit Parser(std::string_view text) : tokens_(tokens_of(text)) {}
+  Parser(std::string_view text, LineEnds ends)
+      : is_go_(ends == LineEnds::as_in_go),
+        tokens_(is_go_ ? with_semicolons(tokens_of(text)) : tokens_of(text)) {}
 
   std::vector<Statement> parse() {
     while (at_ < tokens_.size()) {
@@ -132,7 +149,7 @@ class Parser {
     for (int open = 0; at_ < tokens_.size() && (open > 0 || !next_is({"{", "}"}));) {
       open += static_cast<int>(next_is({"("})) - static_cast<int>(next_is({")"}));
       ++at_;
-      if (open == 0 && (has_parentheses || tokens_[at_ - 1].text == ")")) break;
+      if (!is_go_ && open == 0 && (has_parentheses || tokens_[at_ - 1].text == ")")) break;
     }
     read_body(add(first, parent, role));
   }
@@ -184,6 +201,7 @@ class Parser {
     }
   }
 
+  bool is_go_;
   std::vector<Token> tokens_;
   std::size_t at_ = 0;
   int depth_ = 0;
@@ -192,8 +210,8 @@ class Parser {
 
 }  // namespace
 
-std::vector<Statement> brace_statements(std::string_view text) {
-  return Parser(text).parse();
+std::vector<Statement> brace_statements(std::string_view text, LineEnds ends) {
+  return Parser(text, ends).parse();
 }
 
 }  // namespace slowdiff

@@ -7,6 +7,7 @@
 #include "app/sources/program_output.hpp"
 #include "app/sources/python_statements.hpp"
 #include "app/sources/source_pairs.hpp"
+#include "probes/stacks/source_paths.hpp"
 #include "support/descriptor.hpp"
 #include "support/strings.hpp"
 
@@ -14,6 +15,22 @@ namespace slowdiff {
 namespace {
 
 constexpr std::uintmax_t most_source_bytes = 4'000'000;  // more is generated, or a bundle
+constexpr std::size_t most_changed_files = 60;
+
+bool has_ending(const std::string& path, std::initializer_list<const char*> endings) {
+  return std::ranges::count(endings, std::filesystem::path(path).extension().string()) > 0;
+}
+
+bool is_documentation(const std::string& path) {
+  const std::string name = file_name(path);
+  return has_ending(name, {".md", ".rst"}) || name.starts_with("README") ||
+         name.starts_with("CHANGE");
+}
+
+bool has_braces(const std::string& path) {
+  return has_ending(
+      path, {".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".cu", ".cuh", ".go", ".rs", ".js"});
+}
 
 std::optional<std::string> text_of(const std::string& path) {
   if (path.empty()) return "";
@@ -47,7 +64,11 @@ std::array<SourceFile, 2> files_with(const SourcePair& paths, const std::string&
 
 class Reader {
  public:
-  explicit Reader(const std::array<Profile*, 2>& profiles) : profiles_(profiles) {
+  enum class Origin : std::uint8_t { sampled, changed };
+
+  // A file that did not change may use a definition that did.
+  Reader(const std::array<Profile*, 2>& profiles, bool parses_unchanged)
+      : profiles_(profiles), parses_unchanged_(parses_unchanged) {
     for (const Profile* profile : profiles) {
       for (const PlacedStack& stack : profile->placed) {
         for (const PlacedFrame& frame : stack.frames) {
@@ -59,19 +80,27 @@ class Reader {
     python_paths_.erase("");
   }
 
-  void read(const SourcePair& paths) {
+  // Returns whether it could.
+  bool read(const SourcePair& paths, Origin origin = Origin::sampled) {
+    if (std::ranges::any_of(read_, [&](const auto& one) { return one.first == paths; }))
+      return true;
     const std::array texts{text_of(paths[0]), text_of(paths[1])};
-    if (!texts[0] || !texts[1]) return;
-    const bool in_python = python_paths_.contains(paths[0]) || python_paths_.contains(paths[1]);
+    if (!texts[0] || !texts[1]) return false;
+    const std::string& path = paths[1].empty() ? paths[0] : paths[1];
+    const bool in_python = python_paths_.contains(paths[0]) || python_paths_.contains(paths[1]) ||
+                           path.ends_with(".py");
     auto& [pair, files] = read_.emplace_back(paths, files_with(paths, *texts[0], *texts[1]));
     for (int side = 0; side < 2; ++side) {
-      if (texts[0] == texts[1] || texts[side]->empty()) continue;
+      files[side].name = path_from_root(path);
+      if ((texts[0] == texts[1] && !parses_unchanged_) || texts[side]->empty()) continue;
       if (in_python) {
         unparsed_.emplace_back(read_.size() - 1, side);
-      } else {
-        files[side].statements = brace_statements(*texts[side]);
+      } else if (origin == Origin::sampled || has_braces(path)) {
+        files[side].statements = brace_statements(
+            *texts[side], path.ends_with(".go") ? LineEnds::as_in_go : LineEnds::mean_nothing);
       }
     }
+    return true;
   }
 
   // One interpreter parses both sides, since syntax trees differ between versions.
@@ -89,11 +118,12 @@ class Reader {
     }
   }
 
-  void hand_over(bool may_be_quoted) {
+  void hand_over(bool may_be_quoted, bool has_all_changes) {
     for (int side = 0; side < 2; ++side) {
       Profile& profile = *profiles_[side];
       profile.sources = {};
       profile.sources.may_be_quoted = may_be_quoted;
+      profile.sources.has_all_changes = has_all_changes;
       std::map<std::string, int> indices;
       for (auto& [paths, files] : read_) {
         if (!paths[side].empty())
@@ -110,6 +140,7 @@ class Reader {
 
  private:
   std::array<Profile*, 2> profiles_;
+  bool parses_unchanged_;
   std::set<std::string> python_paths_;
   std::vector<std::pair<SourcePair, std::array<SourceFile, 2>>> read_;
   std::vector<std::pair<std::size_t, int>> unparsed_;
@@ -143,14 +174,23 @@ std::optional<std::array<SourceFile, 2>> read_lines(const SourcePair& paths) {
 }
 
 void read_sources(Case& base, Case& head, const std::array<std::string, 2>& folders,
-                  bool may_be_quoted) {
+                  const std::vector<SourcePair>& changed, bool may_be_quoted) {
   if (!base.profile || !head.profile) return;
   const std::array profiles{&*base.profile, &*head.profile};
-  Reader reader(profiles);
+  const bool reads_changes = !changed.empty() && changed.size() <= most_changed_files;
+  Reader reader(profiles, reads_changes);
   for (const SourcePair& paths : pair_sources({profiles[0], profiles[1]}, folders))
     reader.read(paths);
+  bool has_all_changes = reads_changes;
+  for (SourcePair paths : reads_changes ? changed : std::vector<SourcePair>()) {
+    if (is_documentation(paths[1])) continue;
+    for (std::string& path : paths) {
+      if (std::error_code ignored; !std::filesystem::exists(path, ignored)) path.clear();
+    }
+    has_all_changes &= reader.read(paths, Reader::Origin::changed);
+  }
   reader.parse_python();
-  reader.hand_over(may_be_quoted);
+  reader.hand_over(may_be_quoted, has_all_changes);
   const std::string why = why_unread(*profiles[1]);
   head.unavailable.erase("source");
   if (!why.empty()) head.unavailable["source"] = why;

@@ -13,8 +13,9 @@ namespace slowdiff {
 std::optional<std::array<SourceFile, 2>> read_lines(const SourcePair& paths);
 
 // Gives both profiles of a probed pair the sources that they were sampled in, or the head a reason
-// why not. `folders` are where the two sides ran.
+// why not. `folders` are where the two sides ran. The `changed` files are read too, unless they are
+// many.
 void read_sources(Case& base, Case& head, const std::array<std::string, 2>& folders,
-                  bool may_be_quoted);
+                  const std::vector<SourcePair>& changed, bool may_be_quoted);
 
 }  // namespace slowdiff

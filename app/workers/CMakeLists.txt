@@ -57,3 +57,10 @@ install(FILES ${python_files} DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR}/python)
 # In a folder of its own, which goes on a program's PYTHONPATH.
 configure_file(python/hook/sitecustomize.py ${SLOWDIFF_MODULE_DIR}/python/hook/sitecustomize.py COPYONLY)
 install(FILES python/hook/sitecustomize.py DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR}/python/hook)
+
+# In a folder of their own, which goes on a build's COMPILER_PATH.
+foreach(name cc1 cc1plus)
+  configure_file(../git/compiler_hooks/cc1 ${SLOWDIFF_MODULE_DIR}/compiler_hooks/${name} COPYONLY)
+  install(PROGRAMS ../git/compiler_hooks/cc1 RENAME ${name}
+          DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR}/compiler_hooks)
+endforeach()

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "probes/environment/elf_sections.hpp"
+
 namespace slowdiff {
 namespace {
 
@@ -33,6 +35,14 @@ std::string ElfFile::loader() const {
   if (segment == segments_.end()) return "";
   const std::string_view path = read(segment->p_offset, segment->p_filesz);
   return std::string(path.substr(0, path.find('\0')));
+}
+
+bool ElfFile::has_line_tables() const {
+  bool has_them = false;
+  for_each_section(elf_.get(), [&](std::string_view name, const GElf_Shdr& /*header*/) {
+    has_them |= name == ".debug_line";
+  });
+  return has_them;
 }
 
 std::string ElfFile::build_id() const {

@@ -19,6 +19,7 @@ class ElfFile {
   bool valid() const { return !segments_.empty(); }
   // The dynamic loader that a program names; empty for a static one.
   std::string loader() const;
+  bool has_line_tables() const;
   // In hexadecimal; empty if the linker wrote none.
   std::string build_id() const;
   // In hexadecimal. Of the code alone, as conda writes an environment's path into the data of its

@@ -15,6 +15,7 @@
 #include "support/descriptor.hpp"
 #include "support/find_program.hpp"
 #include "support/strings.hpp"
+#include "support/temporary_folder.hpp"
 
 namespace slowdiff {
 namespace {
@@ -48,6 +49,12 @@ bool is_installed_extension(const std::string& path) {
       !name.starts_with("lib") || contains(name, ".cpython-") || contains(name, ".abi3.");
   return is_extension && (contains(path, "/lib-dynload/") || contains(path, "/site-packages/") ||
                           contains(path, "/dist-packages/"));
+}
+
+// It is the code under test, and no part of its environment.
+bool is_built_from_a_commit(const std::string& path) {
+  return contains(path, checkout_prefix) && !contains(path, "-packages/") &&
+         ElfFile(path).has_line_tables();
 }
 
 // Distributions keep rival builds of a library in folders such as openblas-pthread and blas. Any
@@ -122,6 +129,7 @@ Environment describe_libraries(const std::vector<std::string>& paths) {
     const std::string name = file_name(path);
     if (!name.ends_with(".so") && !contains(name, ".so.")) continue;
     if (name == "shell_watch.so") continue;  // ours
+    if (is_built_from_a_commit(path)) continue;
     const std::string build = cached_build_of(path);
     if (!build.empty()) copies[library_key(path)].insert(name + flavour_of(path) + ", " + build);
   }

@@ -6,17 +6,16 @@
 
 #include <filesystem>
 #include <map>
+#include <mutex>
+#include <set>
 #include <unordered_map>
 
-#include "probes/stacks/elf_sections.hpp"
+#include "probes/environment/elf_sections.hpp"
 #include "probes/stacks/function_names.hpp"
 #include "probes/stacks/source_paths.hpp"
 
 namespace slowdiff {
 namespace {
-
-// Debug information is read only where that is quick: a large program's would take minutes.
-constexpr std::size_t most_debug_bytes = 20'000'000;
 
 // A stretch of code that was inlined from another function.
 struct InlinedRange {
@@ -67,7 +66,32 @@ struct DebugInfo::State {
   std::unordered_map<Dwarf_Off, std::vector<InlinedRange>> inlined;  // by unit, outer ones first
   std::map<const char*, PlacedFrame> files;
 
+  std::map<std::uint64_t, std::pair<std::uint64_t, Dwarf_Die>> units;  // by the end of each range
+
   ~State() { dwarf_end(debug); }
+
+  // Clang writes no index of addresses.
+  void index_units() {
+    Dwarf_Die unit;
+    for (Dwarf_CU* next = nullptr;
+         dwarf_get_units(debug, next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
+      Dwarf_Addr base = 0, start = 0, end = 0;
+      for (std::ptrdiff_t at = 0; (at = dwarf_ranges(&unit, at, &base, &start, &end)) > 0;) {
+        // A linker moves the code that it drops to address 0.
+        if (start > 1 && end > start) units.try_emplace(end, start, unit);
+      }
+    }
+    units.try_emplace(0);  // so that it is indexed once
+  }
+
+  const CompiledUnit* compiled(Dwarf_Die* unit) {
+    static std::mutex mutex;
+    static std::set<CompiledUnit> all;
+    const char *name = dwarf_diename(unit), *producer = text_of(unit, DW_AT_producer);
+    if (name == nullptr || producer == nullptr) return nullptr;
+    const std::lock_guard lock(mutex);
+    return &*all.insert({file_named(name, unit).place.file, producer}).first;
+  }
 
   const PlacedFrame& file_named(const char* name, Dwarf_Die* unit) {
     const auto [entry, is_new] = files.try_emplace(name);
@@ -116,8 +140,8 @@ struct DebugInfo::State {
 
 DebugInfo::DebugInfo(Elf* elf, std::int64_t built_at) : state_(std::make_unique<State>()) {
   state_->built_at = built_at;
-  for_each_section(elf, [&](std::string_view name, const GElf_Shdr& header) {
-    if (name == ".debug_info" && header.sh_size < most_debug_bytes && state_->debug == nullptr) {
+  for_each_section(elf, [&](std::string_view name, const GElf_Shdr& /*header*/) {
+    if (name == ".debug_info" && state_->debug == nullptr) {
       state_->debug = dwarf_begin_elf(elf, DWARF_C_READ, nullptr);
     }
   });
@@ -125,16 +149,14 @@ DebugInfo::DebugInfo(Elf* elf, std::int64_t built_at) : state_(std::make_unique<
 
 DebugInfo::~DebugInfo() = default;
 
-// Clang writes no index of addresses, so the units are asked one by one.
 void DebugInfo::describe(std::uint64_t address, std::vector<PlacedFrame>& frames) {
-  Dwarf_Die unit;
-  for (Dwarf_CU* next = nullptr;
-       state_->debug != nullptr &&
-       dwarf_get_units(state_->debug, next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
-    if (dwarf_haspc(&unit, address) != 1) continue;
-    state_->describe(&unit, address, frames);
-    return;
-  }
+  if (state_->debug == nullptr) return;
+  if (state_->units.empty()) state_->index_units();
+  const auto range = state_->units.upper_bound(address);
+  if (range == state_->units.end() || range->second.first > address) return;
+  Dwarf_Die* unit = &range->second.second;
+  state_->describe(unit, address, frames);
+  frames.front().unit = state_->compiled(unit);
 }
 
 }  // namespace slowdiff

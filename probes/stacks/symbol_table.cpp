@@ -9,7 +9,7 @@
 #include <memory>
 #include <tuple>
 
-#include "probes/stacks/elf_sections.hpp"
+#include "probes/environment/elf_sections.hpp"
 #include "reports/model/frames.hpp"
 
 namespace slowdiff {

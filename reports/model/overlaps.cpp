@@ -10,8 +10,9 @@ constexpr double share_error = 0.15;
 
 // These say why the time of other findings arose.
 bool holds_others(const Finding& found) {
-  return found.kind == FindingKind::changed_code || found.kind == FindingKind::environment ||
-         found.kind == FindingKind::tail || found.is_spread;
+  return found.kind == FindingKind::changed_code || found.kind == FindingKind::changed_build ||
+         found.kind == FindingKind::environment || found.kind == FindingKind::tail ||
+         found.is_spread;
 }
 
 bool repeats(const Finding& found, const Finding& holder) {

@@ -21,11 +21,20 @@ struct Place {
   std::string python_frame() const;
 };
 
+// A source file as it was compiled. Each lives for as long as the process.
+struct CompiledUnit {
+  std::string file;      // from the root of its repository or package
+  std::string producer;  // the compiler and its flags
+
+  auto operator<=>(const CompiledUnit&) const = default;
+};
+
 struct PlacedFrame {
   Place place;
   std::string path;       // on this machine, so it is never stored
   bool is_users = false;  // or a package's; not the runtime's or the standard library's
   int source = -1;        // its file's index in the SampledSources of both sides
+  const CompiledUnit* unit = nullptr;
 
   auto operator<=>(const PlacedFrame&) const = default;
 };

@@ -20,16 +20,19 @@ struct Statement {
 };
 
 struct SourceFile {
+  std::string name;  // from the root of its repository or package
   std::vector<std::string> lines;
-  std::vector<Statement> statements;  // none, where both sides have the same text
+  std::vector<Statement> statements;  // none, where it was not parsed
   // In the head's: for each line of the unified diff, its " ", "-" or "+".
   std::string edits;
 };
 
-// The files that either side of a pair was sampled in, in one order on both. None is stored.
+// The files that either side of a pair was sampled in, and those that a commit changed, in one
+// order on both. None is stored.
 struct SampledSources {
   std::vector<std::shared_ptr<const SourceFile>> files;  // empty where this side has no such file
   bool may_be_quoted = true;
+  bool has_all_changes = false;  // between two commits, but for their documentation
 };
 
 }  // namespace slowdiff

@@ -93,3 +93,15 @@ TEST_CASE("a hunk shows the change that is nearest to the line") {
   CHECK(hunk_near(base, head, true, 2) == "@@ -1,2 +1,3 @@\n+0\n 1\n 2");
   CHECK(hunk_near(base, base, true, 1) == "");
 }
+
+TEST_CASE("in Go, a line's end ends a statement") {
+  const std::vector<Statement> statements = brace_statements(
+      "const K = 1\nvar Sink uint64\nfunc Spin(n int) {\n  x := n +\n    1\n"
+      "  for i := f(); i < n; i++ {\n    x++\n  }\n  Sink = x\n}\n",
+      LineEnds::as_in_go);
+  std::vector<int> first_lines;
+  first_lines.reserve(statements.size());
+  for (const Statement& statement : statements) first_lines.push_back(statement.first_line);
+  CHECK(first_lines == std::vector{1, 2, 3, 4, 6, 7, 9});
+  CHECK(statements.at(2).name == "Spin");
+}

@@ -15,7 +15,8 @@
 using namespace slowdiff;
 
 static SampledSources sources_of(std::string_view text) {
-  SourceFile file{.statements = brace_statements(text)};
+  SourceFile file{.statements = brace_statements(
+                      text, text.size() % 2 == 0 ? LineEnds::as_in_go : LineEnds::mean_nothing)};
   for (const std::string_view line : split(text, '\n')) file.lines.emplace_back(line);
   return {{std::make_shared<SourceFile>(std::move(file))}};
 }

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "reports/findings/causes/causes.hpp"
+#include "reports/findings/causes/changed_build.hpp"
 #include "reports/findings/causes/code_diff.hpp"
 #include "reports/findings/causes/hunk.hpp"
 #include "reports/findings/causes/timed_stacks.hpp"
@@ -34,6 +35,50 @@ struct FunctionGain {
   // How many calls lie between it and the leaf.
   double height() const { return seconds_by_height / seconds; }
 };
+
+// "ROUNDS" for a macro, a constant or an enumerator of that name, outside any function.
+std::string name_defined_by(const CodeDiff::Edit& edit) {
+  const Statement& statement = *edit.statement;
+  if (edit.function->id.second != "<module>") return "";
+  if (!statement.bound.empty()) return statement.bound.front();
+  return statement.tokens.size() > 1 && statement.tokens[1] == "=" ? statement.tokens[0] : "";
+}
+
+// Names a line of the head that no sample need lie on.
+Finding at_edit(const TimeChange& change, const CodeDiff::Edit& edit, const std::string& words) {
+  const SampledSources &base = profile_of(change.base).sources,
+                       &head = profile_of(change.head).sources;
+  const auto& [file, function] = edit.function->id;
+  const Place place{function == "<module>" ? name_defined_by(edit) : function,
+                    head.files[file]->name, edit.statement->first_line};
+  Finding found{
+      .kind = FindingKind::changed_code,
+      .message = (place.function.empty() ? place.where() : place.in_words()) + " " + words,
+      .source = place};
+  found.with("function", place.function).with("file", place.file).with("line", place.line);
+  if (!head.may_be_quoted) return found;
+  const std::string text = known_secrets().masked(trim(head.files[file]->lines[place.line - 1]));
+  found.message += ": \"" + start_of(printable(text), longest_quote) + "\"";
+  return found.with("text", text)
+      .with("hunk", hunk_near(*base.files[file], *head.files[file], true, place.line));
+}
+
+// Where two commits differ in one statement and in nothing else, that is the cause, wherever the
+// time goes.
+std::optional<Finding> only_edit(const TimeChange& change, const CodeDiff& diff) {
+  const SampledSources &base = profile_of(change.base).sources,
+                       &head = profile_of(change.head).sources;
+  if (!head.has_all_changes || diff.edits(1).size() != 1 || diff.edits(0).size() > 1 ||
+      diff.changed_functions().size() != 1) {
+    return std::nullopt;
+  }
+  for (std::size_t file = 0; file < head.files.size(); ++file) {
+    const bool is_parsed =
+        !base.files[file]->statements.empty() && !head.files[file]->statements.empty();
+    if (!is_parsed && base.files[file]->lines != head.files[file]->lines) return std::nullopt;
+  }
+  return at_edit(change, diff.edits(1).front(), "is the only code that changed");
+}
 
 class Join {
  public:
@@ -80,6 +125,25 @@ class Join {
                        : change_.sign > 0      ? "is new, and the time is at"
                                                : "is gone, and the time was at";
     return describe(*gain, gain->all, gain->inclusive.seconds, fate);
+  }
+
+  // A changed definition that the deepest function with half of the change uses.
+  std::optional<Finding> by_definition() const {
+    std::set<std::string> in_base;
+    for (const CodeDiff::Edit& edit : diff_.edits(0)) in_base.insert(name_defined_by(edit));
+    const auto used_by = [&](const FunctionGain& one) {
+      return std::ranges::find_if(diff_.edits(1), [&](const CodeDiff::Edit& edit) {
+        const std::string name = name_defined_by(edit);
+        return !name.empty() && in_base.contains(name) && one.function->tokens.contains(name);
+      });
+    };
+    const FunctionGain* gain = deepest(majority, [&](const FunctionGain& one) {
+      return one.function->id.second != "<module>" && used_by(one) != diff_.edits(1).end();
+    });
+    if (gain == nullptr) return std::nullopt;
+    Finding found = at_edit(change_, *used_by(*gain), "changed");
+    found.message += ", and " + heaviest(gain->all.places).in_words() + " uses it";
+    return change_.charge(found, change_.seconds * std::min(1.0, gain->inclusive.seconds / whole_));
   }
 
   std::vector<Place> sampled_changes() const {
@@ -200,7 +264,8 @@ bool is_changed_line(const TimeChange& change, const Place& place) {
 ChangedCode changed_code(const ProbedChange& change, double rival_share, bool names_operators) {
   const SampledSources &base = profile_of(change.base).sources,
                        &head = profile_of(change.head).sources;
-  if (!change.decided || head.files.empty() || base.files.size() != head.files.size()) return {};
+  if (!change.decided) return {};
+  if (head.files.empty() || base.files.size() != head.files.size()) return {changed_build(change)};
   const CodeDiff diff(base, head);
   // An extension's code lies deeper than the Python that calls it.
   using enum StackChanges::Language;
@@ -218,11 +283,17 @@ ChangedCode changed_code(const ProbedChange& change, double rival_share, bool na
   for (const Join& join : joins) {
     if (auto found = names_operators ? std::nullopt : join.by_function()) return {std::move(found)};
   }
+  for (const Join& join : joins) {
+    if (auto found = join.by_definition()) return {std::move(found)};
+  }
+  if (auto found = changed_build(change)) return {std::move(found)};
   // As when a script's imports have grown too.
   for (const Join& join : joins) {
     if (auto found = join.by_statement(std::max(telling_share, rival_share)))
       return {std::move(found)};
   }
+  if (auto found = names_operators ? std::nullopt : only_edit(change, diff))
+    return {std::move(found)};
   std::vector<Place> sampled = joins[0].sampled_changes();
   return {.sampled = sampled.empty() ? joins[1].sampled_changes() : sampled};
 }

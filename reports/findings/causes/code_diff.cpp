@@ -116,6 +116,7 @@ void CodeDiff::mark_changes(int side, const Bodies& own, const Bodies& other) {
   for (const auto& entry : own) {
     const Body& body = entry.second;
     Function& function = functions_[side].at(entry.first);
+    function.tokens = body.tokens;
     const auto found = other.find(entry.first);
     if (found == other.end()) {
       function.is_new = function.is_changed = !moved.contains(body.keys(renamed_, body.bound));
@@ -142,6 +143,7 @@ void CodeDiff::mark_changes(int side, const Bodies& own, const Bodies& other) {
       const std::vector<int> loops = body.loops_around(index);
       const auto loop = is_new_text(index) ? loops.end() : std::ranges::find_if(loops, is_new_text);
       const Statement& statement = body.file->statements[index];
+      if (is_new_text(index)) edits_[side].push_back({&function, &statement});
       const int last = std::min(statement.last_line, static_cast<int>(lines.size()) - 1);
       for (int line = statement.first_line; line <= last; ++line) {
         lines[line].changed_at =
@@ -149,6 +151,16 @@ void CodeDiff::mark_changes(int side, const Bodies& own, const Bodies& other) {
       }
     }
   }
+}
+
+std::set<CodeDiff::FunctionId> CodeDiff::changed_functions() const {
+  std::set<FunctionId> changed;
+  for (const auto& side : functions_) {
+    for (const auto& [id, function] : side) {
+      if (function.is_changed) changed.insert(id);
+    }
+  }
+  return changed;
 }
 
 CodeDiff::Line CodeDiff::at(int side, int file, int line) const {

@@ -23,6 +23,13 @@ class CodeDiff {
     bool is_changed = false;
     bool is_new = false;  // the other side lacks it
     int first_line = 0, end_line = 0;
+    std::set<std::string> tokens;
+  };
+
+  // A statement whose text the other side's function lacks.
+  struct Edit {
+    const Function* function = nullptr;
+    const Statement* statement = nullptr;
   };
 
   struct Line {
@@ -37,6 +44,9 @@ class CodeDiff {
 
   // Side 0 is the base. Of a file that was not parsed, nothing is known.
   Line at(int side, int file, int line) const;
+  const std::vector<Edit>& edits(int side) const { return edits_[side]; }
+  // Of either side, counting new ones.
+  std::set<FunctionId> changed_functions() const;
 
  private:
   struct Body;
@@ -47,6 +57,7 @@ class CodeDiff {
 
   std::array<std::map<FunctionId, Function>, 2> functions_;
   std::array<std::vector<std::vector<Line>>, 2> lines_;  // by file, and by line
+  std::array<std::vector<Edit>, 2> edits_;
   std::set<std::string> renamed_;  // defined on one side, unknown on the other
 };
 

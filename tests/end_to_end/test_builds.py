@@ -1,0 +1,102 @@
+"""What `--git` learns from a build that it runs: lines, flags and definitions."""
+
+import shutil
+import subprocess
+
+import pytest
+from conftest import BUILD
+
+DIGEST = """#include "limits.h"
+unsigned mix(unsigned x);
+unsigned digest(unsigned x) {
+  for (int round = 0; round < ROUNDS * 500; ++round) x = mix(x + round);
+  return x;
+}
+"""
+FILES = {
+    "limits.h": "#define ROUNDS 2\n",
+    "digest.c": DIGEST,
+    "mix.c": "unsigned mix(unsigned x) {\n  unsigned s = 0;\n"
+    "  for (unsigned i = 0; i < 4096; ++i) s += (x ^ i) & 7;\n  return s;\n}\n",
+    "main.c": "unsigned digest(unsigned);\nint main(int n, char** _) { return digest(n) == 1; }\n",
+    "Makefile": "FLAGS = -O2\njob:\n\t$(CC) $(FLAGS) -fPIC -shared digest.c mix.c -o libdigest.so\n"
+    "\t$(CC) -O2 main.c -L. -ldigest -Wl,-rpath,$(CURDIR) -o job\n",
+}
+COMPILERS = [
+    pytest.param(name, marks=pytest.mark.skipif(not shutil.which(name), reason=f"no {name}"))
+    for name in ("gcc", "clang")
+]
+
+
+@pytest.fixture
+def compare(slowdiff):
+    def git(*words):
+        identity = ("-c", "user.name=test", "-c", "user.email=test@localhost")
+        subprocess.run(["git", *identity, *words], cwd=slowdiff.folder, check=True)
+
+    def compare(file, old, new, *options, compiler="gcc", files=FILES):
+        git("init", "-q")
+        for texts in (files, {file: files[file].replace(old, new)}):
+            for name, text in texts.items():
+                slowdiff.write(name, text)
+            git("add", *texts)
+            git("commit", "-qm", "edit")
+        build = ("--git=HEAD~..HEAD", "--build", f"make CC={compiler}", "--budget=5s")
+        diff = slowdiff.json("ab", *build, *options, "--", "./job", exits=1)
+        return diff, diff["cases"][0]["findings"][0]
+
+    return compare
+
+
+def place_of(found):
+    return found["kind"], found["source"].get("file"), found["source"].get("line")
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_build_without_debug_information_gets_its_line(compare, compiler):
+    more = "  for (int i = 0; i < 9000; ++i) x ^= mix(x + i);\n  return x;"
+    diff, found = compare("digest.c", "  return x;", more, compiler=compiler)
+    assert place_of(found) == ("changed_code", "digest.c", 5)
+    assert not diff.get("environment")
+
+
+def test_a_plain_build_gets_none(compare):
+    diff, _ = compare("digest.c", "500", "5000", "--plain-build")
+    assert any("no debug information" in note for note in diff["cases"][0]["notes"])
+
+
+def test_a_changed_macro_is_named_with_its_user(compare):
+    _, found = compare("limits.h", "2", "20")
+    assert place_of(found) == ("changed_code", "limits.h", 1)
+    assert "digest (digest.c:4) uses it" in found["message"]
+    assert "-#define ROUNDS 2\n+#define ROUNDS 20" in found["evidence"]["hunk"]
+
+
+def test_the_only_edit_is_named_though_no_time_lies_under_it(compare):
+    files = FILES | {
+        "limits.h": "extern int rounds;\n#define ROUNDS rounds\n",
+        "main.c": "int rounds;\nunsigned digest(unsigned);\nstatic void set_up() {\n  rounds = 2;\n}\n"
+        "int main(int n, char** _) { set_up(); return digest(n) == 1; }\n",
+    }
+    _, found = compare("main.c", "= 2", "= 20", files=files)
+    assert place_of(found) == ("changed_code", "main.c", 4)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_changed_flag_is_named_at_its_line(compare, compiler):
+    files = FILES | {"limits.h": "#define ROUNDS 10\n"}
+    _, found = compare("Makefile", "FLAGS = -O2", "FLAGS = -O0", compiler=compiler, files=files)
+    assert place_of(found) == ("changed_build", "Makefile", 1)
+    assert [found["evidence"][key] for key in ("base", "head", "file")] == ["-O2", "-O0", "mix.c"]
+
+
+def test_line_tables_leave_the_machine_code_as_it_is(tmp_path):
+    (tmp_path / "a.cpp").write_text("#include <map>\nint f(std::map<int, int>& m) { return m[3]; }")
+
+    def built(*variables):
+        subprocess.run(["env", *variables, "g++", "-O2", "-c", "a.cpp"], cwd=tmp_path, check=True)
+        code = subprocess.check_output(["objdump", "-d", "a.o"], cwd=tmp_path)
+        return code, b".debug_line" in (tmp_path / "a.o").read_bytes()
+
+    code, has_lines = built(f"COMPILER_PATH={BUILD}/modules/compiler_hooks")
+    assert has_lines and built() == (code, False)
