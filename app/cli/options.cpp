@@ -70,7 +70,7 @@ const OptionSpec& option_named(std::string_view name) {
       {"--git", "A..B", "the commits; a branch A that has moved on stands for the merge base",
        &Options::git},
       {"--build", "COMMAND", "builds each checkout", &Options::build},
-      {"--plain-build", "", "run --build as it is, without adding line tables",
+      {"--plain-build", "", "run --build as it is, without line tables or other layouts",
        &Options::plain_build},
   };
   for (const OptionSpec& option : all) {

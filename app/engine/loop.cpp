@@ -56,10 +56,12 @@ class Loop {
     observer_.after_turn(batch);
   }
 
-  static void measure_round(Source& source, Turn& turn) {
+  void measure_round(Source& source, Turn& turn) {
     std::vector<std::size_t> rounds_before;
     for (const Trial* trial : turn.batch) rounds_before.push_back(trial->rounds);
+    observer_.before_round(turn.batch);
     source.measure_round();
+    observer_.after_round(turn.batch);
     turn.charge(turn.batch);
     for (std::size_t i = 0; i < turn.batch.size(); ++i) {
       Trial& trial = *turn.batch[i];

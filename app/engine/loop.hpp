@@ -12,6 +12,9 @@ class TurnObserver {
 
   // It may throw CaseEnded, for the first side. No budget pays for its time.
   virtual void before_turn(Batch /*batch*/) {}
+  // Each round starts fresh processes. Its budget pays for these.
+  virtual void before_round(Batch /*batch*/) {}
+  virtual void after_round(Batch /*batch*/) {}
   // The pairs have given a verdict, and a long pair follows, of up to about `seconds`.
   virtual void before_long_pair(const Trial& /*trial*/, double /*seconds*/) {}
   virtual void after_turn(Batch /*batch*/) {}

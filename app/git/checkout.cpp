@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "app/git/line_tables.hpp"
+#include "app/git/layouts.hpp"
 #include "app/git/missing_files.hpp"
 #include "app/git/stale_build.hpp"
 #include "app/git/suspect.hpp"
+#include "app/git/watched_build.hpp"
 #include "probes/process/child.hpp"
 #include "probes/process/interrupt.hpp"
 #include "reports/compare/policy.hpp"
@@ -59,6 +60,20 @@ PairedPlans chosen_from(const PairedPlans& planned, const Checkout& base, const 
   }
 }
 
+void note_fixed_layouts(const Layouts& layouts, const GitJob& job, Diff& diff) {
+  constexpr double usual_reach = 0.03;
+  for (const CaseDiff& compared : diff.cases) {
+    const std::string why = layouts.why_fixed(compared.id);
+    if (why.empty() || compared.threshold >= usual_reach) continue;
+    diff.notes.push_back(
+        fmt::format("Each side ran in one layout, since {}. Where the linker puts code can alone "
+                    "move a program by 2% or "
+                    "more, so gate this one at 3% or more.",
+                    job.is_build_plain ? "the build was plain" : why));
+    return;
+  }
+}
+
 Diff build_and_compare(const Repository& repository, const CommitRange& range, const GitJob& job,
                        GpuStatus& gpu) {
   Progress progress;
@@ -93,12 +108,18 @@ Checkout::~Checkout() {
   if (interrupting_signal() != 0) removed_at_exit.push_back(std::move(parent_));
 }
 
+std::string Checkout::scratch(const char* name) const {
+  std::string folder = parent_->path() + "/.slowdiff/" + name;
+  fs::create_directories(folder);
+  return folder;
+}
+
 std::optional<std::string> Checkout::build(Argv command, bool is_plain) {
   if (command.empty()) return std::nullopt;
   ProcessSpec process{.argv = std::move(command), .cwd = folder(), .streams = Streams::keep_both};
   build_folders_.redirect(process.argv, process.env);
   if (is_plain) return failure_of(process);
-  const std::optional<std::string> failure = failure_of(with_line_tables(process));
+  const std::optional<std::string> failure = failure_of(watched(process, scratch("links")));
   // Beside nvcc's -G, which has them already, they give a warning that may be taken for an error.
   return failure && contains(*failure, "--generate-line-info") ? failure_of(process) : failure;
 }
@@ -132,7 +153,13 @@ PairedResult compare_checkouts(const Repository& repository, const Checkout& bas
   PassOptions passes = job.passes;
   for (const std::string& file : changed)
     passes.changed_files.push_back({base.root() + "/" + file, head.root() + "/" + file});
-  PairedResult result = run_pairs(plans, compare, passes, gpu, progress);
+  Layouts layouts({base.links(), head.links()}, {base.scratch("layouts"), head.scratch("layouts")});
+  const bool follows_layout =
+      !job.build.empty() && compare.metric.depends_on_speed() && !compare.metric.is_gpus_clock();
+  PairedResult result =
+      run_pairs(plans, compare, passes, gpu, progress, follows_layout ? &layouts : nullptr);
+  layouts.after_last_round();
+  if (follows_layout) note_fixed_layouts(layouts, job, result.diff);
   if (job.checks_files) {
     if (unbuilt.empty()) unbuilt = source_that_only_base_read(base, head, changed);
     if (!unbuilt.empty()) mark_stale_build(unbuilt, result.diff);
@@ -141,11 +168,6 @@ PairedResult compare_checkouts(const Repository& repository, const Checkout& bas
   }
   if (std::string note = note_on_empty_submodules(head); !note.empty()) {
     result.diff.notes.push_back(std::move(note));
-  }
-  if (!job.build.empty() && result.diff.threshold < 0.03 && result.diff.metric.depends_on_speed()) {
-    result.diff.notes.emplace_back(
-        "Where the linker puts code can alone move a rebuilt program by 2%, which pairing cannot "
-        "remove. Gate rebuilt programs at 3% or more.");
   }
   return result;
 }

@@ -8,6 +8,7 @@
 
 #include "app/git/build_folders.hpp"
 #include "app/git/commit_files.hpp"
+#include "app/git/links.hpp"
 #include "app/runner/paired_run.hpp"
 #include "scenarios/plan.hpp"
 #include "support/temporary_folder.hpp"
@@ -33,6 +34,11 @@ class Checkout {
   std::string folder() const { return root_ + "/" + repository_.prefix(); }
   const std::vector<MissingSubmodule>& missing_submodules() const { return missing_submodules_; }
 
+  // Of its build, unless that was plain.
+  std::vector<Link> links() const { return links_in(scratch("links"), parent_->path()); }
+  // A folder beside it, for slowdiff's own files.
+  std::string scratch(const char* name) const;
+
   // Returns why it failed, with the end of its output.
   std::optional<std::string> build(Argv command, bool is_plain);
   std::vector<CasePlan> with_own_build_folders(std::vector<CasePlan> plans) const;
@@ -49,7 +55,7 @@ class Checkout {
 // What to build and measure in each checkout.
 struct GitJob {
   Argv build;                   // empty if there is nothing to build
-  bool is_build_plain = false;  // it gets no line tables
+  bool is_build_plain = false;  // it gets no line tables, and no other layouts
   // Gives one side's cases, with their paths moved into a checkout.
   std::function<std::vector<CasePlan>(const Checkout& checkout, bool is_head)> plan;
   // Lists the suites among them, once both are built, and chooses the cases to measure.

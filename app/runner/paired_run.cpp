@@ -87,8 +87,11 @@ void add_unpaired(const std::vector<CasePlan>& plans, Report& report) {
 class PairedRun final : public Session {
  public:
   PairedRun(const PairedPlans& plans, const CompareOptions& compare, const PassOptions& passes,
-            GpuStatus& gpu, Progress& progress)
-      : Session(paired_metric(compare), passes, gpu, progress), plans_(plans), compare_(compare) {
+            GpuStatus& gpu, Progress& progress, RoundObserver* rounds)
+      : Session(paired_metric(compare), passes, gpu, progress),
+        plans_(plans),
+        compare_(compare),
+        rounds_(rounds) {
     std::map<std::string, const CasePlan*> heads;
     for (const CasePlan& head : plans.head) heads[head.id] = &head;
     for (const CasePlan& base : plans.base) {
@@ -159,12 +162,21 @@ class PairedRun final : public Session {
     Session::before_turn(batch);
   }
 
+  void before_round(Batch batch) override {
+    if (rounds_ != nullptr) rounds_->before_round(batch.front()->plan().id);
+  }
+
+  void after_round(Batch batch) override {
+    if (rounds_ != nullptr) rounds_->after_round(batch.front()->plan().id);
+  }
+
   void before_long_pair(const Trial& trial, double seconds) override {
     progress_.show(fmt::format("{}; one pair runs on: {}", pairs_so_far(trial), trial.plan().id),
                    seconds);
   }
 
   void before_probes() override {
+    if (rounds_ != nullptr) rounds_->after_last_round();
     std::vector<CaseDiff> changed;
     for (const Trial& trial : trials_) {
       const std::optional<CaseDiff> verdict = trial.rule->verdict(trial);
@@ -270,6 +282,7 @@ class PairedRun final : public Session {
 
   const PairedPlans& plans_;
   const CompareOptions& compare_;
+  RoundObserver* rounds_;
   std::deque<SequentialTest> tests_;
   std::vector<Doubt> said_doubts_;
   double next_estimate_ = 0;
@@ -278,8 +291,10 @@ class PairedRun final : public Session {
 }  // namespace
 
 PairedResult run_pairs(const PairedPlans& plans, const CompareOptions& compare,
-                       const PassOptions& passes, GpuStatus& gpu, Progress& progress) {
-  return with_piped_input([&] { return PairedRun(plans, compare, passes, gpu, progress).run(); });
+                       const PassOptions& passes, GpuStatus& gpu, Progress& progress,
+                       RoundObserver* rounds) {
+  return with_piped_input(
+      [&] { return PairedRun(plans, compare, passes, gpu, progress, rounds).run(); });
 }
 
 }  // namespace slowdiff

@@ -59,8 +59,9 @@ configure_file(python/hook/sitecustomize.py ${SLOWDIFF_MODULE_DIR}/python/hook/s
 install(FILES python/hook/sitecustomize.py DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR}/python/hook)
 
 # In a folder of their own, which goes on a build's COMPILER_PATH.
-foreach(name cc1 cc1plus)
-  configure_file(../git/compiler_hooks/cc1 ${SLOWDIFF_MODULE_DIR}/compiler_hooks/${name} COPYONLY)
-  install(PROGRAMS ../git/compiler_hooks/cc1 RENAME ${name}
+foreach(name cc1 cc1plus ld)
+  string(REPLACE plus "" script ../git/compiler_hooks/${name})
+  configure_file(${script} ${SLOWDIFF_MODULE_DIR}/compiler_hooks/${name} COPYONLY)
+  install(PROGRAMS ${script} RENAME ${name}
           DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR}/compiler_hooks)
 endforeach()

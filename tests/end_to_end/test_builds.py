@@ -1,4 +1,4 @@
-"""What `--git` learns from a build that it runs: lines, flags and definitions."""
+"""What `--git` learns from a build that it runs: lines, flags, definitions and layouts."""
 
 import shutil
 import subprocess
@@ -28,19 +28,19 @@ COMPILERS = [
 ]
 
 
+def commit(slowdiff, texts):
+    for name, text in texts.items():
+        slowdiff.write(name, text)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for words in (["init", "-q"], ["add", *texts], ["commit", "-qm", "edit"]):
+        subprocess.run([*git, *words], cwd=slowdiff.folder, check=True)
+
+
 @pytest.fixture
 def compare(slowdiff):
-    def git(*words):
-        identity = ("-c", "user.name=test", "-c", "user.email=test@localhost")
-        subprocess.run(["git", *identity, *words], cwd=slowdiff.folder, check=True)
-
     def compare(file, old, new, *options, compiler="gcc", files=FILES):
-        git("init", "-q")
-        for texts in (files, {file: files[file].replace(old, new)}):
-            for name, text in texts.items():
-                slowdiff.write(name, text)
-            git("add", *texts)
-            git("commit", "-qm", "edit")
+        commit(slowdiff, files)
+        commit(slowdiff, {file: files[file].replace(old, new)})
         build = ("--git=HEAD~..HEAD", "--build", f"make CC={compiler}", "--budget=5s")
         diff = slowdiff.json("ab", *build, *options, "--", "./job", exits=1)
         return diff, diff["cases"][0]["findings"][0]
@@ -100,3 +100,36 @@ def test_line_tables_leave_the_machine_code_as_it_is(tmp_path):
 
     code, has_lines = built(f"COMPILER_PATH={BUILD}/modules/compiler_hooks")
     assert has_lines and built() == (code, False)
+
+
+PRINTS_ITS_LAYOUT = {
+    "main.c": "#include <stdio.h>\nextern char __executable_start;\n"
+    "int main(int count, char** words) {\n"
+    '  return !fprintf(fopen(words[1], "a"), "%ld\\n", (char*)main - &__executable_start);\n}\n',
+}
+
+
+@pytest.mark.parametrize(
+    ("build", "why_fixed"),
+    [
+        ("gcc -O2 main.c -o job", None),
+        pytest.param("clang -O2 main.c -o job", None, marks=COMPILERS[1].marks),
+        ("gcc -c -ffunction-sections main.c && gcc -Wl,--gc-sections main.o -o job", None),
+        ("gcc main.c -o job && strip job", "changed after the link"),
+        ("gcc -c main.c && gcc main.o -o job && rm main.o", "linking it again failed"),
+        ("gcc main.c -o built && cp built job", "not linked in place"),
+    ],
+)
+def test_each_pair_has_a_layout_of_its_own_where_a_link_can_be_repeated(slowdiff, build, why_fixed):
+    commit(slowdiff, PRINTS_ITS_LAYOUT)
+    log = slowdiff.folder / "offsets"
+    options = ("--git=HEAD..HEAD", "--threshold=2%", "--budget=1s", "--no-explain")
+    command = ("--", "sh", "-c", './job "$LOG"')
+    arguments = ("ab", *options, "--build", build, *command)
+    diff = slowdiff.json(*arguments, env={"LOG": str(log)}, exits=(0, 1, 4))
+    notes = " ".join(diff.get("notes", []))
+    offsets = set(log.read_text().split())
+    if why_fixed:
+        assert len(offsets) == 1 and why_fixed in notes
+    else:
+        assert len(offsets) >= 4 and "one layout" not in notes

@@ -1,4 +1,4 @@
-#include "app/git/line_tables.hpp"
+#include "app/git/watched_build.hpp"
 
 #include <cstdlib>
 
@@ -7,7 +7,7 @@
 
 namespace slowdiff {
 
-ProcessSpec with_line_tables(ProcessSpec build) {
+ProcessSpec watched(ProcessSpec build, const std::string& links) {
   const auto users = [](const char* name) {
     const char* value = std::getenv(name);
     return std::string(value != nullptr ? value : "");
@@ -23,6 +23,7 @@ ProcessSpec with_line_tables(ProcessSpec build) {
   const std::string hooks = find_module("compiler_hooks").value_or("");
   if (hooks.empty() || contains(hooks, ":")) return build;
   build.env["SLOWDIFF_USERS_COMPILER_PATH"] = users("COMPILER_PATH");
+  build.env["SLOWDIFF_LINKS"] = links;
   build.env["COMPILER_PATH"] = join({hooks, users("COMPILER_PATH")}, ":");
   // A compiler cache sees none of these flags, and must keep such objects apart from the user's.
   append("CCACHE_EXTRAFILES", ":", hooks + "/cc1");
