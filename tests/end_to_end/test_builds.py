@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 
 import pytest
 from conftest import BUILD
@@ -133,3 +134,16 @@ def test_each_pair_has_a_layout_of_its_own_where_a_link_can_be_repeated(slowdiff
         assert len(offsets) == 1 and why_fixed in notes
     else:
         assert len(offsets) >= 4 and "one layout" not in notes
+
+
+def test_a_new_call_is_blamed_and_not_a_rewording_below_it(slowdiff):
+    text = (
+        "import inspect\ndef describe(x):\n    return inspect.signature(x)\n"
+        "def make():\n    y = sum(range(200))\n    return y\n"
+    )
+    commit(slowdiff, {"m.py": text})
+    text = text.replace("signature(x)", "signature(x, follow_wrapped=True)")
+    commit(slowdiff, {"m.py": text.replace("return y", "return y, describe(list.append)")})
+    statement = ("--python", sys.executable, "--setup=import m", "--stmt=m.make()")
+    (case,) = slowdiff.json("ab", "--git=HEAD~..HEAD", *statement, exits=1)["cases"]
+    assert place_of(case["findings"][0]) == ("changed_code", "m.py", 6)

@@ -23,7 +23,8 @@ constexpr std::size_t longest_quote = 70, shortest_quote = 24;
 // The slower side's time under some lines of a function.
 struct Lines {
   std::map<Place, double> places;
-  std::map<std::string, double> leaves;  // "" is the function itself
+  std::map<std::string, double> leaves;   // "" is the function itself
+  std::map<std::string, double> callees;  // without their qualifiers; likewise
 };
 
 struct FunctionGain {
@@ -31,7 +32,12 @@ struct FunctionGain {
   Gain inclusive, on_changes;
   Lines all, changed;
   double seconds = 0, seconds_by_height = 0;  // of the slower side
+  bool ran_on_the_faster_side = false;
 
+  bool makes_a_new_call() const { return function->new_tokens.contains(heaviest(changed.callees)); }
+  bool rewords_a_call() const {
+    return function->tokens.contains(heaviest(changed.callees)) && !makes_a_new_call();
+  }
   // How many calls lie between it and the leaf.
   double height() const { return seconds_by_height / seconds; }
 };
@@ -95,10 +101,15 @@ class Join {
 
   // The deepest function of both sides whose changed statements hold that share of the change.
   std::optional<Finding> by_statement(double share) const {
-    const FunctionGain* gain = deepest(share, [&](const FunctionGain& one) {
+    const auto holds_it = [&](const FunctionGain& one) {
       return !one.changed.places.empty() && one.on_changes.reaches(share * whole_);
-    });
+    };
+    const FunctionGain* gain = deepest(share, holds_it);
     if (gain == nullptr) return std::nullopt;
+    // A call that was only reworded costs nothing, if what is new is the call to its function.
+    const FunctionGain* caller = deepest(
+        share, [&](const FunctionGain& one) { return holds_it(one) && one.makes_a_new_call(); });
+    if (caller != nullptr && gain->rewords_a_call() && !gain->ran_on_the_faster_side) gain = caller;
     return describe(*gain, gain->changed, gain->on_changes.seconds,
                     change_.amount_unit == Unit::bytes
                         ? (change_.sign > 0 ? "now allocates in" : "no longer allocates in")
@@ -176,6 +187,8 @@ class Join {
         lines.places[{frame->place.file.ends_with(".py") ? id.second : frame->place.function,
                       frame->place.file, number}] += seconds;
         lines.leaves[leaf_under(stack, *frame)] += seconds;
+        const std::string callee = height > 0 ? std::prev(frame)->place.function : "";
+        lines.callees[callee.substr(callee.find_last_of(".:") + 1)] += seconds;
       };
       if (line.changed_at > 0 && seen_changed.insert(id).second) {
         function.on_changes.add(gain, stack.samples);
@@ -183,6 +196,7 @@ class Join {
       }
       if (!seen.insert(id).second) continue;
       function.inclusive.add(gain, stack.samples);
+      function.ran_on_the_faster_side |= !is_slow;
       if (!is_slow) continue;
       function.function = line.function;
       function.seconds += seconds;

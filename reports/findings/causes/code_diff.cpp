@@ -123,6 +123,7 @@ void CodeDiff::mark_changes(int side, const Bodies& own, const Bodies& other) {
       continue;
     }
     const Body& counterpart = found->second;
+    add_unknown(body.tokens, counterpart.tokens, function.new_tokens);
     Names locals;
     add_unknown(body.bound, counterpart.tokens, locals);
     add_unknown(counterpart.bound, body.tokens, locals);

@@ -23,7 +23,7 @@ class CodeDiff {
     bool is_changed = false;
     bool is_new = false;  // the other side lacks it
     int first_line = 0, end_line = 0;
-    std::set<std::string> tokens;
+    std::set<std::string> tokens, new_tokens;  // the latter are not in the other side's
   };
 
   // A statement whose text the other side's function lacks.
