@@ -114,7 +114,7 @@ CodeFile::CodeFile(const std::string& path) : state_(std::make_unique<State>()) 
   state.symbols = SymbolTable(state.module, path);
   struct stat facts{};
   stat(path.c_str(), &facts);
-  state.debug.emplace(state.elf, facts.st_mtime);
+  state.debug.emplace(state.elf, path, facts.st_mtime);
 }
 
 CodeFile::~CodeFile() = default;

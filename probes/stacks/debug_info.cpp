@@ -13,9 +13,16 @@
 #include "probes/environment/elf_sections.hpp"
 #include "probes/stacks/function_names.hpp"
 #include "probes/stacks/source_paths.hpp"
+#include "support/temporary_folder.hpp"
 
 namespace slowdiff {
 namespace {
+
+// The temporary folder that holds it, with its slash; "" if it lies in no checkout of ours.
+std::string checkout_holding(const std::string& path) {
+  const std::size_t name = path.rfind(checkout_prefix);
+  return name == path.npos ? "" : path.substr(0, path.find('/', name) + 1);
+}
 
 // A stretch of code that was inlined from another function.
 struct InlinedRange {
@@ -63,6 +70,7 @@ std::string inlined_name(Dwarf_Die* scope) {
 struct DebugInfo::State {
   Dwarf* debug = nullptr;
   std::int64_t built_at = 0;
+  std::string checkout;
   std::unordered_map<Dwarf_Off, std::vector<InlinedRange>> inlined;  // by unit, outer ones first
   std::map<const char*, PlacedFrame> files;
 
@@ -93,13 +101,20 @@ struct DebugInfo::State {
     return &*all.insert({file_named(name, unit).place.file, producer}).first;
   }
 
+  // A compiler cache gives objects that were made in another checkout, of the same source.
+  std::string in_own_checkout(const std::string& path) const {
+    const std::string other = checkout_holding(path);
+    return checkout.empty() || other.empty() ? path : checkout + path.substr(other.size());
+  }
+
   const PlacedFrame& file_named(const char* name, Dwarf_Die* unit) {
     const auto [entry, is_new] = files.try_emplace(name);
     PlacedFrame& file = entry->second;
     if (!is_new) return file;
     const char* given_folder = text_of(unit, DW_AT_comp_dir);
-    const std::string folder = given_folder != nullptr ? given_folder : "";
-    const std::string path = (std::filesystem::path(folder) / name).lexically_normal();
+    const std::string folder = in_own_checkout(given_folder != nullptr ? given_folder : "");
+    const std::string path =
+        in_own_checkout((std::filesystem::path(folder) / name).lexically_normal());
     file = {{.file = path_from_root(path, folder)}, path, !is_system_source(path)};
     struct stat facts{};
     if (stat(path.c_str(), &facts) == 0 && facts.st_mtime > built_at) file.path.clear();
@@ -138,8 +153,10 @@ struct DebugInfo::State {
   }
 };
 
-DebugInfo::DebugInfo(Elf* elf, std::int64_t built_at) : state_(std::make_unique<State>()) {
+DebugInfo::DebugInfo(Elf* elf, const std::string& path, std::int64_t built_at)
+    : state_(std::make_unique<State>()) {
   state_->built_at = built_at;
+  state_->checkout = checkout_holding(path);
   for_each_section(elf, [&](std::string_view name, const GElf_Shdr& /*header*/) {
     if (name == ".debug_info" && state_->debug == nullptr) {
       state_->debug = dwarf_begin_elf(elf, DWARF_C_READ, nullptr);

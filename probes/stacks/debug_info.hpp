@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "reports/model/places.hpp"
@@ -14,7 +15,7 @@ namespace slowdiff {
 class DebugInfo {
  public:
   // Sources that were written after `built_at`, a time_t, no longer match its lines.
-  DebugInfo(Elf* elf, std::int64_t built_at);
+  DebugInfo(Elf* elf, const std::string& path, std::int64_t built_at);
   ~DebugInfo();
 
   // Gives the function in `frames` its line at `address`, and adds those inlined into it there.

@@ -1,5 +1,6 @@
 """What `--git` learns from a build that it runs: lines, flags, definitions and layouts."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -147,3 +148,19 @@ def test_a_new_call_is_blamed_and_not_a_rewording_below_it(slowdiff):
     statement = ("--python", sys.executable, "--setup=import m", "--stmt=m.make()")
     (case,) = slowdiff.json("ab", "--git=HEAD~..HEAD", *statement, exits=1)["cases"]
     assert place_of(case["findings"][0]) == ("changed_code", "m.py", 6)
+
+
+@pytest.mark.skipif(not shutil.which("ccache"), reason="no ccache")
+def test_cached_objects_keep_their_lines_and_stay_apart_from_the_user_s(slowdiff, tmp_path):
+    commit(slowdiff, FILES)
+    more = "  for (int i = 0; i < 9000; ++i) x ^= mix(x + i);\n  return x;"
+    commit(slowdiff, {"digest.c": DIGEST.replace("  return x;", more)})
+    build = "for c in *.c; do ccache gcc -O2 -c $c; done && gcc *.o -o job"
+    env = {"CCACHE_DIR": str(tmp_path / "cache")}
+    for _ in range(2):
+        diff = slowdiff.json(
+            "ab", "--git=HEAD~..HEAD", "--build", build, "--", "./job", env=env, exits=1
+        )
+        assert place_of(diff["cases"][0]["findings"][0]) == ("changed_code", "digest.c", 5)
+    subprocess.run(build, shell=True, cwd=slowdiff.folder, env=os.environ | env, check=True)
+    assert b".debug_line" not in (slowdiff.folder / "digest.o").read_bytes()
