@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/types.h>
+#include <array>
 
 #include <optional>
 #include <set>
@@ -8,7 +9,6 @@
 #include <vector>
 
 #include "app/passes/probe_pass.hpp"
-#include "app/sources/source_pairs.hpp"
 #include "app/workers/gpu_check.hpp"
 #include "reports/model/metric.hpp"
 #include "scenarios/scenario.hpp"
@@ -22,7 +22,7 @@ struct PassOptions {
   bool times_kernels = false;
   bool gives_own_processes = false;  // to the benchmarks of a suite, for their memory
   std::vector<Metric> counted;
-  std::vector<SourcePair> changed_files;  // all those of two commits
+  std::vector<std::array<std::string, 2>> changed_files;  // of two commits, on each side
 
   // Those that a verdict needs.
   PassOptions without_causes() const {

@@ -102,8 +102,8 @@ def watching_cost(root):
     for name, options in (("plain", ["--plain-build"]), ("watched", [])):
         log, text = root / f"{name}.log", root / f"{name}.text"
         build = (
-            f"date +%s.%N >>{log} && cmake -B b -DCMAKE_BUILD_TYPE=Release && cmake --build b -j2 && "
-            f"date +%s.%N >>{log} && objcopy -O binary -j .text b/units {text}"
+            f"date +%s.%N >>{log} && cmake -B b -DCMAKE_BUILD_TYPE=Release && "
+            f"cmake --build b -j2 && date +%s.%N >>{log} && objcopy -O binary -j .text b/units {text}"
         )
         arguments = (
             "--git=HEAD..HEAD",

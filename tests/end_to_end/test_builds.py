@@ -77,7 +77,8 @@ def test_a_changed_macro_is_named_with_its_user(compare):
 def test_the_only_edit_is_named_though_no_time_lies_under_it(compare):
     files = FILES | {
         "limits.h": "extern int rounds;\n#define ROUNDS rounds\n",
-        "main.c": "int rounds;\nunsigned digest(unsigned);\nstatic void set_up() {\n  rounds = 2;\n}\n"
+        "main.c": "int rounds;\nunsigned digest(unsigned);\n"
+        "static void set_up() {\n  rounds = 2;\n}\n"
         "int main(int n, char** _) { set_up(); return digest(n) == 1; }\n",
     }
     _, found = compare("main.c", "= 2", "= 20", files=files)

@@ -23,7 +23,7 @@ def start() -> None:
 def live_at_peak(events: Events) -> Events:
     def replay(count: int) -> tuple[dict[int, Any], int]:
         live: dict[int, Any] = {}
-        frames = []
+        frames: Events = []
         size = peak = peak_count = 0
         for index, event in enumerate(events[:count]):
             if event["action"] == "alloc":

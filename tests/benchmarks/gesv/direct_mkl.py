@@ -1,4 +1,4 @@
-"""direct_mkl.py LIBRARY DTYPE strided|compact: prints the seconds of each solve of 1000 × 30 × 30."""
+"""direct_mkl.py LIBRARY DTYPE strided|compact: prints the times of solving 1000 × 30 × 30."""
 
 import ctypes
 import random
