@@ -103,7 +103,8 @@ def watching_cost(root):
         log, text = root / f"{name}.log", root / f"{name}.text"
         build = (
             f"date +%s.%N >>{log} && cmake -B b -DCMAKE_BUILD_TYPE=Release && "
-            f"cmake --build b -j2 && date +%s.%N >>{log} && objcopy -O binary -j .text b/units {text}"
+            f"cmake --build b -j2 && date +%s.%N >>{log} && "
+            f"objcopy -O binary -j .text b/units {text}"
         )
         arguments = (
             "--git=HEAD..HEAD",
