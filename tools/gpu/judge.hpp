@@ -55,9 +55,9 @@ Trials run_trials(const std::function<std::optional<Verdict>(int number)>& trial
 // One trial in ten may miss a change, and none may find one that is not there.
 Faults judge_trials(const Trials& trials, bool is_changed);
 
-// For `ab` on nvbench_suite.cu, with its second state twice as long in the head.
 // With a `line`, as "a.cu:7", it must be slower for a cause there. Without, it must be the same.
 Faults judge_commit(const CaseDiff& compared, const std::string& line);
+// For `ab` on nvbench_suite.cu, with its second state twice as long in the head.
 Faults judge_nvbench_diff(const Diff& diff);
 
 }  // namespace slowdiff::gpu_check

@@ -30,9 +30,9 @@ std::string format_times(std::optional<double> ratio);
 std::optional<double> margin_of(const std::optional<Estimate>& estimate);
 std::string format_margin(const std::optional<Estimate>& estimate);
 
-// "bulk → per_element"
 // "More memory"
 std::string capitalised(std::string words);
+// "bulk → per_element"
 std::string describe_change(const Change& change);
 // "+4.2%", or "no ratio" although both sides were measured.
 std::string describe_ratio(const CaseDiff& compared);
