@@ -7,8 +7,6 @@
 #include "app/sources/read_sources.hpp"
 #include "probes/stacks/source_paths.hpp"
 #include "reports/findings/causes/hunk.hpp"
-#include "support/secrets.hpp"
-#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {
@@ -64,12 +62,9 @@ void KernelSources::quote(CodeChange& change, const std::array<CodeByLine, 2>& c
   if (is_new) entry->second = read_lines(paths);
   const auto& files = entry->second;
   if (!files || line > std::ssize((*files)[side].lines)) return;
-  const std::string text = known_secrets().masked(trim((*files)[side].lines[line - 1]));
-  Finding& found = change.finding;
-  found.with("text", text).message +=
-      ", at \"" + start_of(printable(text), longest_kernel_quote) + "\"";
-  const std::string hunk = hunk_near((*files)[0], (*files)[1], change.in_head, line);
-  if (!hunk.empty()) found.with("hunk", hunk);
+  const std::string quote = quote_line((*files)[0], (*files)[1], change.in_head, line,
+                                       change.finding, longest_kernel_quote);
+  change.finding.message += ", at " + quote;
 }
 
 }  // namespace slowdiff

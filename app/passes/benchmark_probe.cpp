@@ -12,6 +12,8 @@
 #include "probes/process/clock.hpp"
 #include "probes/stacks/stack_probe.hpp"
 #include "probes/syscalls/syscall_probe.hpp"
+#include "reports/stats/descriptive.hpp"
+#include "reports/stats/metric.hpp"
 
 namespace slowdiff {
 namespace {
@@ -87,6 +89,8 @@ class BenchmarkProbe {
                   "the benchmark fixes its own length, too short to tell from the start of its "
                   "process"};
     }
+    if (whole.profile.sample_seconds && !whole.is_marked)
+      whole.profile.totals["unreported_seconds"] += least_unsubtracted_seconds;
     add_scaled(profile, whole.profile, 1 / whole.iterations);
     if (whole.profile.sample_seconds)
       profile.sample_seconds = *whole.profile.sample_seconds / whole.iterations;
@@ -106,7 +110,20 @@ class BenchmarkProbe {
     probed.iterations = iterations_in(
         process, wall != probed.profile.totals.end() ? wall->second : monotonic_seconds() - start);
     remove_harness_frames(benchmark_.suite->traits(), benchmark_.name, probed.profile);
+    if (probed.profile.sample_seconds) add_timed_seconds(process, probed);
     return probed;
+  }
+
+  // Beside the length of the run, this shows how much was done with the timer stopped.
+  void add_timed_seconds(const SuiteProcess& process, ProbedRun& probed) const {
+    const auto report = read_results(process.results);
+    const Case* result = report ? result_in(*report, benchmark_) : nullptr;
+    if (result == nullptr || !result->seconds || !iterations_of(*result)) return;
+    const std::vector<double> samples = samples_of(*result, "wall");
+    const double timed =
+        probed.iterations * (samples.empty() ? result->seconds->median : mean(samples));
+    probed.profile.totals["timed_seconds"] = timed;
+    probed.profile.totals["unreported_seconds"] = process.most_unreported * timed;
   }
 
   // Nothing falls below zero.
@@ -135,6 +152,7 @@ class BenchmarkProbe {
     }
     total.placed = merged(std::move(total.placed));
     total.libraries.insert(part.libraries.begin(), part.libraries.end());
+    total.sampled_files.insert(part.sampled_files.begin(), part.sampled_files.end());
   }
 
   const CasePlan& plan_;

@@ -8,6 +8,7 @@
 
 #include "app/engine/record.hpp"
 #include "app/engine/stopping_rule.hpp"
+#include "app/passes/machine_code.hpp"
 #include "app/runner/session.hpp"
 #include "app/runner/slow_probes.hpp"
 #include "app/sources/read_sources.hpp"
@@ -229,6 +230,9 @@ class PairedRun final : public Session {
       show();
       return !lead || needs_no_more_probes(trial, *verdict);
     });
+    if (!verdict || !is_change(verdict->verdict)) return;
+    TrialSide &base = trial.sides[0], &head = trial.sides[1];
+    compare_machine_code(*base.plan, *head.plan, base.measured, head.measured);
   }
 
   // Those that both sides ran, and that a finding calls slower or faster.

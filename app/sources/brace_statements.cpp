@@ -89,6 +89,10 @@ class Parser {
     return at_ < tokens_.size() && is_any(tokens_[at_], words);
   }
 
+  bool second_is(std::string_view word) const {
+    return at_ + 1 < tokens_.size() && tokens_[at_ + 1].text == word;
+  }
+
   int add(std::size_t first, int parent, Role role) {
     const Tokens own = Tokens(tokens_).subspan(first, at_ - first);
     Statement statement{.role = role,
@@ -114,7 +118,7 @@ class Parser {
   }
 
   void read_statement(int parent) {
-    if (++depth_ > deepest_nesting || next_is({";", "else"})) {
+    if (++depth_ > deepest_nesting || next_is({";", "else", ","})) {
       ++at_;
     } else if (tokens_[at_].in_directive) {
       read_directive(parent);
@@ -123,6 +127,10 @@ class Parser {
       read_block(parent);
     } else if (next_is({"if", "for", "while", "switch", "do"})) {
       read_control(parent);
+    } else if (is_go_ && next_is({"const", "var"}) && second_is("(")) {
+      at_ += 2;
+      while (at_ < tokens_.size() && !next_is({")", "}"})) read_statement(parent);
+      if (next_is({")"})) ++at_;
     } else {
       read_other(parent);
     }
@@ -151,7 +159,15 @@ class Parser {
       ++at_;
       if (!is_go_ && open == 0 && (has_parentheses || tokens_[at_ - 1].text == ")")) break;
     }
-    read_body(add(first, parent, role));
+    const int index = add(first, parent, role);
+    read_body(index);
+    // An `else if` is read as one more `if`, so that a long chain is not deep.
+    if (!next_is({"else"}) || second_is("if")) return;
+    ++at_;
+    const std::size_t first_in_else = statements_.size();
+    read_body(index);
+    for (Statement& statement : std::span(statements_).subspan(first_in_else))
+      statement.is_in_else |= statement.parent == index;
   }
 
   bool is_in_function(int index) const {
@@ -183,12 +199,24 @@ class Parser {
   void read_other(int parent) {
     const std::size_t first = at_++;
     int open = static_cast<int>(tokens_[first].text == "(");
+    const bool is_enumerator = parent >= 0 && statements_[parent].role != Role::function &&
+                               std::ranges::count(statements_[parent].tokens, "enum") > 0;
+    const auto ends = [&] {
+      return next_is({";"}) || (is_enumerator && next_is({","})) ||
+             (is_go_ && open == 0 && next_is({")"}));
+    };
     while (at_ < tokens_.size() && !next_is({"{", "}"}) && !tokens_[at_].in_directive &&
-           (open > 0 || !next_is({";"}))) {
+           (open > 0 || !ends())) {
       open += static_cast<int>(next_is({"("})) - static_cast<int>(next_is({")"}));
       ++at_;
     }
     const int index = add(first, parent, Role::plain);
+    // Go puts the type after the name.
+    if (Statement& added = statements_[index]; is_go_ && !is_in_function(parent)) {
+      const bool has_keyword = is_any(tokens_[first], {"const", "var"}) && at_ > first + 1;
+      if (has_keyword || !is_any(tokens_[first], {"func", "type", "import", "package"}))
+        added.bound = {added.tokens[has_keyword ? 1 : 0]};
+    }
     if (!next_is({"{"})) return;
     name_definition(statements_[index], Tokens(tokens_).subspan(first, at_ - first));
     read_body(index);

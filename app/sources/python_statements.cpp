@@ -8,17 +8,18 @@
 namespace slowdiff {
 namespace {
 
-constexpr std::size_t first_name = 8;  // of the words that slowdiff_statements.py prints
+constexpr std::size_t first_name = 9;  // of the words that slowdiff_statements.py prints
 
 Statement statement_of(const Message& words) {
   const auto number = [&](std::size_t index) { return static_cast<int>(number_at(words, index)); };
-  const auto tokens = words.begin() + first_name + number(7);
+  const auto tokens = words.begin() + first_name + number(8);
   return {.role = words[1] == "function" ? Statement::Role::function
                   : words[1] == "loop"   ? Statement::Role::loop
                   : words[1] == "scope"  ? Statement::Role::scope
                                          : Statement::Role::plain,
           .name = words[2],
           .parent = number(3),
+          .is_in_else = number(7) != 0,
           .first_line = number(4),
           .last_line = number(5),
           .end_line = number(6),

@@ -15,7 +15,7 @@ namespace slowdiff {
 namespace {
 
 constexpr std::uintmax_t most_source_bytes = 4'000'000;  // more is generated, or a bundle
-constexpr std::size_t most_changed_files = 60;
+constexpr std::size_t most_changed_files = 60, most_included_headers = 40;
 
 bool has_ending(const std::string& path, std::initializer_list<const char*> endings) {
   return std::ranges::count(endings, std::filesystem::path(path).extension().string()) > 0;
@@ -62,6 +62,28 @@ std::array<SourceFile, 2> files_with(const SourcePair& paths, const std::string&
           SourceFile{.lines = lines_of(head), .edits = base != head ? edits_between(paths) : ""}};
 }
 
+std::vector<std::string> included_by(const SourceFile& file) {
+  std::vector<std::string> names;
+  for (const Statement& statement : file.statements) {
+    const std::vector<std::string>& tokens = statement.tokens;
+    if (tokens.size() == 3 && tokens[1] == "include" && tokens[2].starts_with('"'))
+      names.push_back(replaced(tokens[2], "\"", ""));
+  }
+  return names;
+}
+
+// Where projects keep their headers. Empty if it is not there.
+std::string header_near(const std::string& path, const std::string& name) {
+  if (path.empty()) return "";
+  const std::string folder = path.substr(0, path.rfind('/') + 1);
+  const std::string root = checkout_of(path).value_or(folder);
+  for (const std::string& place : {folder, root, root + "include/", root + "src/"}) {
+    const std::filesystem::path header = std::filesystem::path(place + name).lexically_normal();
+    if (std::error_code ignored; is_regular_file(header, ignored)) return header;
+  }
+  return "";
+}
+
 class Reader {
  public:
   enum class Origin : std::uint8_t { sampled, changed };
@@ -101,6 +123,18 @@ class Reader {
       }
     }
     return true;
+  }
+
+  // A macro in one of the project's headers may stand between a changed definition and its use.
+  void read_included_headers() {
+    const std::size_t most = read_.size() + most_included_headers;
+    for (std::size_t next = 0; next < read_.size(); ++next) {
+      const SourcePair paths = read_[next].first;
+      for (const std::string& name : included_by(read_[next].second[1])) {
+        const SourcePair header{header_near(paths[0], name), header_near(paths[1], name)};
+        if (read_.size() < most && !header[0].empty() && !header[1].empty()) read(header);
+      }
+    }
   }
 
   // One interpreter parses both sides, since syntax trees differ between versions.
@@ -189,6 +223,7 @@ void read_sources(Case& base, Case& head, const std::array<std::string, 2>& fold
     }
     has_all_changes &= reader.read(paths, Reader::Origin::changed);
   }
+  if (reads_changes) reader.read_included_headers();
   reader.parse_python();
   reader.hand_over(may_be_quoted, has_all_changes);
   const std::string why = why_unread(*profiles[1]);

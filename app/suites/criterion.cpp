@@ -113,23 +113,29 @@ class CriterionSuite final : public Suite, public std::enable_shared_from_this<S
       listing.benchmarks.push_back(unlisted(title, start, said.failure.value_or(overwritten)));
   }
 
-  SuiteProcess measuring(const std::string& filter, double seconds) const {
-    const auto time = [&](double wanted) {
-      return takes_fractions_ ? fmt::format("{:.6f}", std::max(wanted, 1e-6))
-                              : fmt::format("{:.0f}", std::ceil(std::max(wanted, 1e-6)));
+  SuiteProcess measuring(const std::string& filter, double seconds,
+                         double warm_up_share = 0.25) const {
+    const auto allowed = [&](double wanted) {
+      return takes_fractions_ ? std::max(wanted, 1e-6) : std::ceil(std::max(wanted, 1e-6));
     };
-    return {command_.running(words_.program,
+    const double warm_up = allowed(warm_up_share * seconds), length = allowed(seconds);
+    const auto time = [&](double given) {
+      return fmt::format("{:.{}f}", given, takes_fractions_ ? 6 : 0);
+    };
+    return {.process = command_.running(words_.program,
                              {"--bench", "--noplot", "--nresamples", "1001", "--sample-size",
                               std::to_string(samples_per_process), "--warm-up-time",
-                              time(seconds / 4), "--measurement-time", time(seconds), filter}),
-            results_path()};
+                              time(warm_up), "--measurement-time", time(length), filter}),
+            .results = results_path(),
+            .most_unreported = 2 * warm_up / length};  // it doubles its warm-up until that is over
   }
 
   SuiteProcess invoke(std::span<const Argv> selectors, const Effort& effort) const override {
-    return measuring(filter_for(selectors),
-                     effort.iterations
-                         ? static_cast<double>(*effort.iterations) * effort.iteration_seconds
-                         : effort.samples * effort.sample_seconds);
+    const std::string filter = filter_for(selectors);
+    if (!effort.iterations) return measuring(filter, effort.samples * effort.sample_seconds);
+    // To a probe, a long warm-up would look like work with the timer stopped.
+    return measuring(filter, static_cast<double>(*effort.iterations) * effort.iteration_seconds,
+                     0.06);
   }
 
   RustProgram program_;

@@ -220,7 +220,10 @@ class GoSuite final : public Suite, public std::enable_shared_from_this<Suite> {
     } else {
       flags.push_back(fmt::format("-test.benchtime={:.6f}s", effort.sample_seconds));
     }
-    return running(pattern_for(selectors), flags);
+    SuiteProcess run = running(pattern_for(selectors), flags);
+    // It tries one iteration first.
+    if (effort.iterations > 1U) run.most_unreported = 1 / static_cast<double>(*effort.iterations);
+    return run;
   }
 
   ProgramWords words_;

@@ -227,7 +227,9 @@ class GoogleBenchmarkSuite final : public Suite, public std::enable_shared_from_
                "--benchmark_report_aggregates_only=false", "--benchmark_out_format=json",
                "--benchmark_out=" + results_path()};
     if (!has_own_count_ || effort.iterations) flags.push_back("--benchmark_min_time=" + length);
-    return {with(flags, warm_up_for(selectors[0], effort)), results_path()};
+    return {.process = with(flags, warm_up_for(selectors[0], effort)),
+            .results = results_path(),
+            .most_unreported = is_timed_count && repetitions > 1 ? 0.8 / repetitions : 0};
   }
 
   // It sizes its samples by the first call, unless a warm-up has made that. A variable asks for

@@ -40,6 +40,7 @@ struct SuiteProcess {
   std::string results;
   bool prints_results = false;  // its standard output is to be added to that file
   std::optional<OutputMarks> marks;
+  double most_unreported = 0;  // iterations that only warm up, for each one that it reports
 
   Descriptor open_results() const;
 };

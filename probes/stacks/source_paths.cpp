@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <string_view>
 
+#include "support/descriptor.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
@@ -28,6 +29,19 @@ std::optional<std::string> standard_library_of(const std::string& path) {
     return path.substr(0, path.find('/', path.find('.', start)) + 1);
   }
   return std::nullopt;
+}
+
+// The checkout that holds `path`, or the one of which that is a submodule.
+std::optional<std::string> project_of(const std::string& path) {
+  const std::optional<std::string> own = checkout_of(path);
+  const std::optional<std::string> outer = own ? checkout_of(*own) : std::nullopt;
+  if (!outer) return own;
+  const std::string folder = own->substr(outer->size(), own->size() - outer->size() - 1);
+  const std::string modules = read_file(*outer + ".gitmodules").value_or("");
+  const bool is_listed = std::ranges::any_of(split(modules, '\n'), [&](std::string_view line) {
+    return trim(line).starts_with("path") && trim(line.substr(line.find('=') + 1)) == folder;
+  });
+  return is_listed ? project_of(*own) : own;
 }
 
 }  // namespace
@@ -72,7 +86,7 @@ std::string source_of_bytecode(const std::string& path) {
 std::string path_from_root(const std::string& path, const std::string& build_folder) {
   std::optional<std::string> root = site_folder_of(path);
   if (!root) root = standard_library_of(path);
-  if (!root) root = checkout_of(path);
+  if (!root) root = project_of(path);
   if (!root && build_folder.size() > 1 && path.starts_with(build_folder + "/")) {
     root = build_folder + "/";
   }

@@ -120,6 +120,7 @@ class Summary {
     }
     if (is_fault) return;
     note_extension(stack, weight, profile);
+    for (const Frame& frame : stack.frames) profile.sampled_files.insert(*frame.path);
     std::vector<std::string> names = names_of(stack, rooted);
     // A stub's time is that of the function that called through it.
     if (names.size() > 1 && names.back() == plt_frame) names.pop_back();

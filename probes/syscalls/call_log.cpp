@@ -31,14 +31,6 @@ bool blocked(const LoggedCall& call) {
   return !call.only_wakes && call.blocked_ns > (usually_waits ? 0 : least_wait_ns / 2);
 }
 
-// Linux delays an acknowledgement by 40 ms, and up to a timer tick more.
-bool is_delayed_ack(const LoggedCall& call) {
-  const std::string& name = kind_of(call).name;
-  const bool reads_socket = name.starts_with("recv") || name.find("poll") != std::string::npos;
-  return reads_socket && !call.timed_out && call.blocked_ns > 37'000'000 &&
-         call.blocked_ns < 49'000'000;
-}
-
 bool wakes(const LoggedCall& call) {
   return kind_of(call).wakes && (call.number != __NR_futex || call.only_wakes);
 }
@@ -90,7 +82,6 @@ class CriticalPath {
   void add_wait(const LoggedCall& call, double seconds, double calls, Profile& profile) const {
     const std::string& name = kind_of(call).name;
     profile.waiting_seconds[name] += seconds;
-    if (is_delayed_ack(call)) profile.totals["delayed_ack_seconds"] += seconds / calls;
     if (!call.stack || log_.stacks[*call.stack].empty()) return;
     profile.placed.push_back({Spent::wait, name, log_.stacks[*call.stack], seconds / calls, sure});
   }

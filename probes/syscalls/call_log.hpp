@@ -43,8 +43,8 @@ struct CallLog {
 };
 
 // Sets the profile's `syscalls`, `kernel_seconds`, `waiting_seconds`, `blocks`,
-// `syscalls_counted` and the totals "descriptors_passed" and "delayed_ack_seconds", and adds the
-// placed stacks of calls and waits. There is at least one region.
+// `syscalls_counted` and the total "descriptors_passed", and adds the placed stacks of calls and
+// waits. There is at least one region.
 void summarise_calls(const CallLog& log, std::vector<Region> regions, Profile& profile);
 
 }  // namespace slowdiff

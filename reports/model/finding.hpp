@@ -14,7 +14,7 @@ enum class FindingKind {
   syscalls, page_faults, memory, waiting, cpu_use, hot_function, many_functions, environment, tail,
   changed_code, unexplained, gpu_kernel, gpu_transfer, gpu_sync, gpu_idle, gpu_collective,
   cliff, scaling, crossover, cold_start, launch_bound, noise, incomplete_trace, onset, host_operator, leak,
-  kernel_code, gpu_counter, changed_build,
+  kernel_code, gpu_counter, changed_build, layout,
   foreign  // read from a file of another version or tool
 };
 // clang-format on

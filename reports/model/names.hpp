@@ -18,7 +18,7 @@ inline constexpr std::array finding_names{
     "unexplained",    "gpu_kernel",   "gpu_transfer",     "gpu_sync",     "gpu_idle",
     "gpu_collective", "cliff",        "scaling",          "crossover",    "cold_start",
     "launch_bound",   "noise",        "incomplete_trace", "onset",        "operator",
-    "leak",           "kernel_code",  "gpu_counter",      "changed_build"};
+    "leak",           "kernel_code",  "gpu_counter",      "changed_build", "layout"};
 static_assert(finding_names.size() == static_cast<std::size_t>(FindingKind::foreign));
 
 inline constexpr std::array spent_names{

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/strings.hpp"
+
 namespace slowdiff {
 namespace {
 
@@ -11,13 +13,20 @@ constexpr double share_error = 0.15;
 // These say why the time of other findings arose.
 bool holds_others(const Finding& found) {
   return found.kind == FindingKind::changed_code || found.kind == FindingKind::changed_build ||
-         found.kind == FindingKind::environment || found.kind == FindingKind::tail ||
+         found.kind == FindingKind::layout || found.kind == FindingKind::environment || found.kind == FindingKind::tail ||
          found.is_spread;
 }
 
+// Under one line of Python's, it may still name the compiled function that holds the time.
 bool repeats(const Finding& found, const Finding& holder) {
+  const auto is_told = [&](const char* key) {
+    const Value* name = found.evidence.find(key);
+    return name == nullptr || name->text() == found.source->python_frame() ||
+           contains(holder.message, name->text());
+  };
   return found.kind == FindingKind::hot_function && found.source && holder.source &&
-         found.source->where() == holder.source->where();
+         found.source->where() == holder.source->where() && is_told("function") &&
+         is_told("callee");
 }
 
 }  // namespace

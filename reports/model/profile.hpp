@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <set>
@@ -24,6 +25,12 @@ struct SampledStack {
   double seconds = 0;
 };
 
+// How two builds of a program compare, with addresses disregarded.
+struct MachineCodeDiff {
+  std::map<std::string, std::int64_t> same;  // functions, and how many bytes further on they lie
+  std::set<std::string> changed;             // functions and variables that both builds have
+};
+
 // What the probe pass saw in the whole process tree. Every figure is per call. Probes slow the
 // work down, so these times name causes and weigh them; the timed pass says how large they are.
 struct Profile {
@@ -46,7 +53,9 @@ struct Profile {
   // By the function that touched the page.
   std::map<std::string, double> page_faults;
   // Of the sampled pass: "wall_seconds", "cpu_seconds" and "page_faults", and where the machine
-  // counts them "instructions", "cycles", "cache_misses" and "branch_misses".
+  // counts them "instructions", "cycles", "cache_misses" and "branch_misses". Under a harness:
+  // "timed_seconds", which it reported for that pass, and "unreported_seconds", the most that its
+  // warm-up can have added.
   std::map<std::string, double> totals;
   std::vector<Site> sites;
   // The versions of the Python packages beside those that were sampled.
@@ -57,6 +66,8 @@ struct Profile {
   // These are not stored, and serve to find the changed code of a pair.
   std::vector<PlacedStack> placed;
   SampledSources sources;
+  std::set<std::string> sampled_files;  // programs and libraries
+  std::optional<MachineCodeDiff> machine_code;  // in the head, if both sides were run alike
   std::string python;                  // the interpreter that ran
   std::set<std::string> site_folders;  // where its packages lie
   std::set<std::string> python_files;  // that a command read, if it was too short to be sampled

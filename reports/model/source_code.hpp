@@ -13,6 +13,7 @@ struct Statement {
   Role role = Role::plain;
   std::string name;  // of a function or a scope
   int parent = -1;   // an earlier statement of the file
+  bool is_in_else = false;  // of its parent
   int first_line = 0, last_line = 0;
   int end_line = 0;  // with the statements inside it
   std::vector<std::string> tokens;

@@ -105,3 +105,26 @@ TEST_CASE("in Go, a line's end ends a statement") {
   CHECK(first_lines == std::vector{1, 2, 3, 4, 6, 7, 9});
   CHECK(statements.at(2).name == "Spin");
 }
+
+TEST_CASE("a function that was extracted from another is a part of it") {
+  const std::string_view extracted =
+      "static int add(int n) {\n"
+      "  int total = 0;\n"
+      "  for (int i = 0; i < n; ++i)\n"
+      "    total += work(i, \"}\");\n"
+      "  check(n);\n"
+      "  return total;\n"
+      "}\n"
+      "int sum(int n) { return add(n); }";
+  CHECK(changes(plain, extracted) == "5 sum 5; 8 sum 8");
+}
+
+TEST_CASE("an edit knows its branch") {
+  const std::string_view text = "void f() {\n  if (a) {\n    g(1);\n  } else\n    g(2);\n  g(3);\n}";
+  const auto branches = [&](const char* call) {
+    return function_at(text, replaced(text, call, "h()"), 1).edited_branches;
+  };
+  CHECK(branches("g(1)") == std::set<std::string>{"if ( a )"});
+  CHECK(branches("g(2)") == std::set<std::string>{"if ( a )\nelse"});
+  CHECK(branches("g(3)") == std::set<std::string>{""});
+}

@@ -29,7 +29,7 @@ def installed(package, arguments):
     return lambda version, _: f"{conda(f'{package}={version}')}/bin/{package} {arguments}"
 
 
-# Each has the two versions, and words of which a right finding holds one.
+# Each has the two versions, and words of which the `source` of a right finding holds one.
 REGRESSIONS = [
     # Each certificate's key is read by a search through all providers' decoders.
     ("OpenSSL certificates", "C", compiled("certificates.c", "openssl", "-lssl", "-lcrypto"),

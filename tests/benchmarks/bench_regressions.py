@@ -2,10 +2,12 @@
 
 Each is run as a statement, and as a script under two interpreters. --only WORD chooses by name or
 form, and --show prints every finding. The list is regressions/python.json under SLOWDIFF_DATA.
+A finding is graded by its `source`: the function, the file, and the code on that line.
 """
 
 import argparse
 import json
+import linecache
 import os
 import shlex
 import subprocess
@@ -53,18 +55,26 @@ def as_script(regression, pythons, folder):
     return [shlex.join([str(python), str(script)]) for python in pythons]
 
 
-def judged(name, form, arguments, words, shows, **options):
-    """A row: whether it is called slower, with one of `words` in its first finding."""
+def place_of(found, roots):
+    """Its source's function and file, and that line as it stands under one of `roots`."""
+    source = found.get("source", {})
+    paths = [root / source["file"] for root in roots if "line" in source]
+    lines = [linecache.getline(str(path), source["line"]).strip() for path in paths]
+    return " ".join([source.get("function", ""), source.get("file", ""), *lines])
+
+
+def judged(name, form, arguments, words, shows, roots=(), **options):
+    """A row: whether it is called slower, with one of `words` at its first finding's source."""
     start = time.monotonic()
     case = slowdiff_json("ab", *arguments, **options)["cases"][0]
     seconds = time.monotonic() - start
-    first = (case["findings"] or [{"kind": "none", "message": ""}])[0]
+    first = (case["findings"] or [{"kind": "none"}])[0]
     if shows:
         print(name, form, case["verdict"], case.get("reason", ""))
         for found in case["findings"]:
-            print(f"  {found['kind']}: {found['message']}")
+            print(f"  {found['kind']}: {found['message']} {found.get('source')}")
         print("".join(f"    {note}\n" for note in case.get("notes", [])), end="", flush=True)
-    is_right = case["verdict"] == "slower" and any(word in first["message"] for word in words)
+    is_right = case["verdict"] == "slower" and any(word in place_of(first, roots) for word in words)
     change = f"{case.get('ratio') or 0:.2f}x"
     return [name, form, change, f"{seconds:.0f} s", first["kind"], "right" if is_right else "WRONG"]
 
@@ -115,5 +125,6 @@ def main(arguments):
                 sides = (as_script if "command" in regression else make)(
                     regression, pythons, folder
                 )
-                rows.append(judged(name, form, sides, words, options.show, cwd=folder))
+                roots = list(pythons[1].parents[1].glob("lib/*/site-packages"))
+                rows.append(judged(name, form, sides, words, options.show, roots, cwd=folder))
         print_score(rows)

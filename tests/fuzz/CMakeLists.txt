@@ -29,3 +29,4 @@ slowdiff_fuzzer(sass reports_import reports_findings)
 slowdiff_fuzzer(cubin probes_environment)
 target_sources(cubin_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/app/device_code/binary_file.cpp
                ${PROJECT_SOURCE_DIR}/app/device_code/cubin.cpp)
+slowdiff_fuzzer(image probes_stacks)

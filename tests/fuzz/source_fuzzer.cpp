@@ -8,6 +8,7 @@
 #include "probes/heap/heap_log.hpp"
 #include "probes/stacks/perf_map.hpp"
 #include "probes/stacks/py_spy_output.hpp"
+#include "reports/findings/causes/build_words.hpp"
 #include "reports/findings/causes/code_diff.hpp"
 #include "reports/findings/causes/matching_names.hpp"
 #include "support/strings.hpp"
@@ -38,5 +39,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   HeapLog(text).peak();
   read_line_counts(text);
   versionless(text);
+  const BuildWords words(text);
   return 0;
 }

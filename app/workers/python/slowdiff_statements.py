@@ -1,7 +1,7 @@
 """Prints the statements of the files that it is given, without layout, docstrings or annotations.
 
-A line is "file", or "statement ROLE NAME PARENT FIRST LAST END BOUND" and then that many names that
-it binds, and its tokens. A file that does not parse has no statements.
+A line is "file", or "statement ROLE NAME PARENT FIRST LAST END IN_ELSE BOUND" and then that many
+names that it binds, and its tokens. A file that does not parse has no statements.
 """
 
 from __future__ import annotations
@@ -54,7 +54,7 @@ def token_of(part: object) -> str:
     return str(part)
 
 
-def describe(node: Any, parent: int, rows: list[list[object]]) -> None:
+def describe(node: Any, parent: int, rows: list[list[object]], in_else: bool = False) -> None:
     parts = list(own_parts(node))
     inner = [child for child in ast.iter_child_nodes(node) if is_statement(child)]
     placed = [part for part in parts if hasattr(part, "lineno")]
@@ -67,10 +67,11 @@ def describe(node: Any, parent: int, rows: list[list[object]]) -> None:
     bound = [name for name in map(bound_by, parts) if name]
     end = getattr(node, "end_lineno", last)
     index = len(rows)
-    rows.append([role, name, parent, first, last, end, len(bound), *bound, *map(token_of, parts)])
+    place = [parent, first, last, end, int(in_else)]
+    rows.append([role, name, *place, len(bound), *bound, *map(token_of, parts)])
     for child in inner:
         if not does_nothing(child):
-            describe(child, index, rows)
+            describe(child, index, rows, child in getattr(node, "orelse", ()))
 
 
 def statements_in(path: str) -> list[list[object]]:

@@ -9,16 +9,16 @@
 #include "reports/findings/causes/causes.hpp"
 #include "reports/findings/causes/changed_build.hpp"
 #include "reports/findings/causes/code_diff.hpp"
+#include "reports/findings/causes/edits.hpp"
 #include "reports/findings/causes/hunk.hpp"
+#include "reports/findings/causes/moved_code.hpp"
 #include "reports/findings/causes/timed_stacks.hpp"
-#include "support/secrets.hpp"
-#include "support/text.hpp"
 
 namespace slowdiff {
 namespace {
 
 constexpr std::size_t most_listed = 3;
-constexpr std::size_t longest_quote = 70, shortest_quote = 24;
+constexpr std::size_t shortest_quote = 24;
 
 // The slower side's time under some lines of a function.
 struct Lines {
@@ -29,10 +29,11 @@ struct Lines {
 
 struct FunctionGain {
   const CodeDiff::Function* function = nullptr;  // of the slower side, if it was sampled there
-  Gain inclusive, on_changes;
+  Gain inclusive, on_changes, on_deepest_changes;  // the last: with no changed line under them
   Lines all, changed;
   double seconds = 0, seconds_by_height = 0;  // of the slower side
   bool ran_on_the_faster_side = false;
+  std::set<std::string> sampled_branches{""};  // on either side
 
   bool makes_a_new_call() const { return function->new_tokens.contains(heaviest(changed.callees)); }
   bool rewords_a_call() const {
@@ -41,50 +42,6 @@ struct FunctionGain {
   // How many calls lie between it and the leaf.
   double height() const { return seconds_by_height / seconds; }
 };
-
-// "ROUNDS" for a macro, a constant or an enumerator of that name, outside any function.
-std::string name_defined_by(const CodeDiff::Edit& edit) {
-  const Statement& statement = *edit.statement;
-  if (edit.function->id.second != "<module>") return "";
-  if (!statement.bound.empty()) return statement.bound.front();
-  return statement.tokens.size() > 1 && statement.tokens[1] == "=" ? statement.tokens[0] : "";
-}
-
-// Names a line of the head that no sample need lie on.
-Finding at_edit(const TimeChange& change, const CodeDiff::Edit& edit, const std::string& words) {
-  const SampledSources &base = profile_of(change.base).sources,
-                       &head = profile_of(change.head).sources;
-  const auto& [file, function] = edit.function->id;
-  const Place place{function == "<module>" ? name_defined_by(edit) : function,
-                    head.files[file]->name, edit.statement->first_line};
-  Finding found{
-      .kind = FindingKind::changed_code,
-      .message = (place.function.empty() ? place.where() : place.in_words()) + " " + words,
-      .source = place};
-  found.with("function", place.function).with("file", place.file).with("line", place.line);
-  if (!head.may_be_quoted) return found;
-  const std::string text = known_secrets().masked(trim(head.files[file]->lines[place.line - 1]));
-  found.message += ": \"" + start_of(printable(text), longest_quote) + "\"";
-  return found.with("text", text)
-      .with("hunk", hunk_near(*base.files[file], *head.files[file], true, place.line));
-}
-
-// Where two commits differ in one statement and in nothing else, that is the cause, wherever the
-// time goes.
-std::optional<Finding> only_edit(const TimeChange& change, const CodeDiff& diff) {
-  const SampledSources &base = profile_of(change.base).sources,
-                       &head = profile_of(change.head).sources;
-  if (!head.has_all_changes || diff.edits(1).size() != 1 || diff.edits(0).size() > 1 ||
-      diff.changed_functions().size() != 1) {
-    return std::nullopt;
-  }
-  for (std::size_t file = 0; file < head.files.size(); ++file) {
-    const bool is_parsed =
-        !base.files[file]->statements.empty() && !head.files[file]->statements.empty();
-    if (!is_parsed && base.files[file]->lines != head.files[file]->lines) return std::nullopt;
-  }
-  return at_edit(change, diff.edits(1).front(), "is the only code that changed");
-}
 
 class Join {
  public:
@@ -95,6 +52,8 @@ class Join {
         diff_(diff),
         native_part_(std::move(native_part)),
         slow_side_(change.sign > 0 ? 1 : 0) {
+    for (const auto& [stack, side, gain] : stacks.entries())
+      (side == slow_side_ ? slow_leaves_ : fast_leaves_)[leaf_of(*stack)] += std::abs(gain);
     for (const auto& [stack, side, gain] : stacks.entries()) add(side, *stack, gain);
     whole_ = stacks.whole();
   }
@@ -110,11 +69,24 @@ class Join {
     const FunctionGain* caller = deepest(
         share, [&](const FunctionGain& one) { return holds_it(one) && one.makes_a_new_call(); });
     if (caller != nullptr && gain->rewords_a_call() && !gain->ran_on_the_faster_side) gain = caller;
-    return describe(*gain, gain->changed, gain->on_changes.seconds,
-                    change_.amount_unit == Unit::bytes
-                        ? (change_.sign > 0 ? "now allocates in" : "no longer allocates in")
-                    : change_.sign > 0 ? "now runs"
-                                       : "no longer runs");
+    return at_statement(*gain);
+  }
+
+  // The same edit may have been made in many functions, none of which holds much by itself.
+  std::optional<Finding> by_statements_together() const {
+    if (!on_any_change_.reaches(majority * whole_)) return std::nullopt;
+    const FunctionGain* largest = nullptr;
+    for (const auto& [id, gain] : gains_) {
+      if (gain.changed.places.empty() || !gain.on_deepest_changes.reaches(least_share * whole_) ||
+          !gain.inclusive.reaches(least_share * whole_)) {
+        continue;
+      }
+      if (largest == nullptr ||
+          gain.on_deepest_changes.seconds > largest->on_deepest_changes.seconds) {
+        largest = &gain;
+      }
+    }
+    return largest != nullptr ? std::optional(at_statement(*largest)) : std::nullopt;
   }
 
   // Threads that spin or stall beside a new line add far more CPU time than the change is long.
@@ -126,12 +98,14 @@ class Join {
   // up to the function around it.
   std::optional<Finding> by_function() const {
     if (change_.waiting >= majority * change_.seconds) return std::nullopt;
-    const FunctionGain* gain = deepest(majority, [](const FunctionGain& one) {
+    const FunctionGain* gain = deepest(majority, [&](const FunctionGain& one) {
       // Any edit changes a module, and all of a script's time lies under one.
-      return one.function->is_changed &&
+      return one.function->is_changed && may_have_run_an_edit(one) &&
              (one.function->id.second != "<module>" || one.height() < 1);
     });
     if (gain == nullptr) return std::nullopt;
+    if (const CodeDiff::Edit* header = lone_header_edit(gain->function->id))
+      return at_definition(*header, *gain);
     const char* fate = !gain->function->is_new ? "changed, and the time is at"
                        : change_.sign > 0      ? "is new, and the time is at"
                                                : "is gone, and the time was at";
@@ -140,21 +114,27 @@ class Join {
 
   // A changed definition that the deepest function with half of the change uses.
   std::optional<Finding> by_definition() const {
-    std::set<std::string> in_base;
-    for (const CodeDiff::Edit& edit : diff_.edits(0)) in_base.insert(name_defined_by(edit));
-    const auto used_by = [&](const FunctionGain& one) {
-      return std::ranges::find_if(diff_.edits(1), [&](const CodeDiff::Edit& edit) {
-        const std::string name = name_defined_by(edit);
-        return !name.empty() && in_base.contains(name) && one.function->tokens.contains(name);
-      });
+    const auto name_of = [](const CodeDiff::Edit& edit) {
+      return edit.function->id.second == "<module>" ? name_defined_by(*edit.statement) : "";
     };
-    const FunctionGain* gain = deepest(majority, [&](const FunctionGain& one) {
-      return one.function->id.second != "<module>" && used_by(one) != diff_.edits(1).end();
-    });
-    if (gain == nullptr) return std::nullopt;
-    Finding found = at_edit(change_, *used_by(*gain), "changed");
-    found.message += ", and " + heaviest(gain->all.places).in_words() + " uses it";
-    return change_.charge(found, change_.seconds * std::min(1.0, gain->inclusive.seconds / whole_));
+    std::set<std::string> in_base;
+    for (const CodeDiff::Edit& edit : diff_.edits(0)) in_base.insert(name_of(edit));
+    in_base.erase("");
+    const CodeDiff::Edit* definition = nullptr;
+    const FunctionGain* user = nullptr;
+    for (const CodeDiff::Edit& edit : diff_.edits(1)) {
+      if (!in_base.contains(name_of(edit))) continue;
+      const auto names = names_derived_from(name_of(edit), profile_of(change_.head).sources);
+      const FunctionGain* gain = deepest(majority, [&](const FunctionGain& one) {
+        return one.function->id.second != "<module>" &&
+               std::ranges::any_of(names,
+                                   [&](auto& name) { return one.function->tokens.contains(name); });
+      });
+      if (gain == nullptr || (user != nullptr && gain->height() >= user->height())) continue;
+      definition = &edit;
+      user = gain;
+    }
+    return user != nullptr ? std::optional(at_definition(*definition, *user)) : std::nullopt;
   }
 
   std::vector<Place> sampled_changes() const {
@@ -172,29 +152,59 @@ class Join {
   }
 
  private:
+  // The innermost function of the user's, and what that calls in the runtime.
+  static std::string leaf_of(const PlacedStack& stack) {
+    std::string runtime = stack.syscall;
+    for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame) {
+      if (frame->is_users) return runtime.empty() ? frame->place.function : runtime;
+      if (stack.syscall.empty()) runtime = frame->place.function;
+    }
+    return runtime;
+  }
+
+  // Work that the faster side did too has only moved, and weighs little in the choice of a line.
+  double new_share_of(const PlacedStack& stack) const {
+    const std::string leaf = leaf_of(stack);
+    const double slow = figure(slow_leaves_, leaf);
+    return slow > 0 ? std::max(negligible_share, 1 - figure(fast_leaves_, leaf) / slow) : 1;
+  }
+
   void add(int side, const PlacedStack& stack, double gain) {
     const bool is_slow = side == slow_side_;
-    const double seconds = std::abs(gain);
+    const double seconds = std::abs(gain), new_seconds = seconds * new_share_of(stack);
+    const SampledSources& sources = profile_of(side == 0 ? change_.base : change_.head).sources;
     // A recursive function counts once, at its deepest frame.
-    std::set<CodeDiff::FunctionId> seen, seen_changed;
+    std::map<CodeDiff::FunctionId, const CodeDiff::Function*> seen;
+    std::set<CodeDiff::FunctionId> seen_changed;
     double height = 0;
     for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame, ++height) {
       const CodeDiff::Line line = diff_.at(side, frame->source, frame->place.line);
       if (line.function == nullptr) continue;
       const CodeDiff::FunctionId& id = line.function->id;
+      const auto [deepest_part, is_first] = seen.try_emplace(id, line.written_in);
+      if (deepest_part->second != line.written_in) continue;  // it calls what was extracted from it
       FunctionGain& function = gains_[id];
       const auto note = [&](Lines& lines, int number) {
-        lines.places[{frame->place.file.ends_with(".py") ? id.second : frame->place.function,
-                      frame->place.file, number}] += seconds;
-        lines.leaves[leaf_under(stack, *frame)] += seconds;
+        const bool is_python = frame->place.file.ends_with(".py");
+        lines.places[{is_python ? line.written_in->id.second : frame->place.function,
+                      frame->place.file, number}] += new_seconds;
+        lines.leaves[leaf_under(stack, *frame)] += new_seconds;
         const std::string callee = height > 0 ? std::prev(frame)->place.function : "";
-        lines.callees[callee.substr(callee.find_last_of(".:") + 1)] += seconds;
+        lines.callees[callee.substr(callee.find_last_of(".:") + 1)] += new_seconds;
       };
       if (line.changed_at > 0 && seen_changed.insert(id).second) {
         function.on_changes.add(gain, stack.samples);
+        if (seen_changed.size() == 1) {
+          function.on_deepest_changes.add(gain, stack.samples);
+          on_any_change_.add(gain, stack.samples);
+        }
         if (is_slow) note(function.changed, line.changed_at);
       }
-      if (!seen.insert(id).second) continue;
+      if (line.function->is_changed) {
+        for (std::string& branch : CodeDiff::branches_at(*sources.files[frame->source], line))
+          function.sampled_branches.insert(std::move(branch));
+      }
+      if (!is_first) continue;
       function.inclusive.add(gain, stack.samples);
       function.ran_on_the_faster_side |= !is_slow;
       if (!is_slow) continue;
@@ -203,6 +213,47 @@ class Join {
       function.seconds_by_height += seconds * height;
       note(function.all, frame->place.line);
     }
+  }
+
+  // Not if all of its edits lie in branches that no sample does.
+  bool may_have_run_an_edit(const FunctionGain& gain) const {
+    std::set<std::string> edited;
+    for (const int side : {0, 1}) {
+      if (const CodeDiff::Function* function = diff_.function(side, gain.function->id))
+        edited.insert(function->edited_branches.begin(), function->edited_branches.end());
+    }
+    return edited.empty() || std::ranges::any_of(edited, [&](const std::string& branch) {
+             return gain.sampled_branches.contains(branch);
+           });
+  }
+
+  // As when only a default has changed.
+  const CodeDiff::Edit* lone_header_edit(const CodeDiff::FunctionId& id) const {
+    const CodeDiff::Edit* header = nullptr;
+    for (const int side : {0, 1}) {
+      for (const CodeDiff::Edit& edit : diff_.edits(side)) {
+        if (edit.function->id != id) continue;
+        if (edit.statement->role != Statement::Role::function) return nullptr;
+        if (side == 1) header = &edit;
+      }
+    }
+    return header;
+  }
+
+  Finding at_definition(const CodeDiff::Edit& edit, const FunctionGain& user) const {
+    Finding found = at_edit(change_, edit, "changed");
+    const Place place = heaviest(user.all.places);
+    found.message += edit.function->id == user.function->id ? ", and the time is at " + place.where()
+                                                            : ", and " + place.in_words() + " uses it";
+    return change_.charge(found, change_.seconds * std::min(1.0, user.inclusive.seconds / whole_));
+  }
+
+  Finding at_statement(const FunctionGain& gain) const {
+    return describe(gain, gain.changed, gain.on_changes.seconds,
+                    change_.amount_unit == Unit::bytes
+                        ? (change_.sign > 0 ? "now allocates in" : "no longer allocates in")
+                    : change_.sign > 0 ? "now runs"
+                                       : "no longer runs");
   }
 
   const FunctionGain* deepest(double share, const auto& qualifies) const {
@@ -230,14 +281,9 @@ class Join {
     const int file = gain.function->id.first;
     std::string quote = "that line";
     if (head.may_be_quoted) {
-      const std::string text = known_secrets().masked(
-          trim((slow_side_ == 1 ? head : base).files[file]->lines[place.line - 1]));
       const std::size_t used = std::min(start.size() + end.size() + 2, longest_cause);
-      const std::size_t room = std::clamp(longest_cause - used, shortest_quote, longest_quote);
-      quote = "\"" + start_of(printable(text), room) + "\"";
-      found.with("text", text);
-      found.with("hunk",
-                 hunk_near(*base.files[file], *head.files[file], slow_side_ == 1, place.line));
+      quote = quote_line(*base.files[file], *head.files[file], slow_side_ == 1, place.line, found,
+                         std::clamp(longest_cause - used, shortest_quote, longest_quote));
     }
     found.message = start + quote + end;
     return change_.charge(found, change_.seconds * std::min(1.0, seconds / whole_));
@@ -248,6 +294,8 @@ class Join {
   std::string native_part_;
   int slow_side_;
   double whole_ = 0;
+  Figures slow_leaves_, fast_leaves_;
+  Gain on_any_change_;
   std::map<CodeDiff::FunctionId, FunctionGain> gains_;
 };
 
@@ -279,6 +327,7 @@ ChangedCode changed_code(const ProbedChange& change, double rival_share, bool na
   const SampledSources &base = profile_of(change.base).sources,
                        &head = profile_of(change.head).sources;
   if (!change.decided) return {};
+  if (auto moved = only_moved(change)) return {changed_build(change).value_or(*moved)};
   if (head.files.empty() || base.files.size() != head.files.size()) return {changed_build(change)};
   const CodeDiff diff(base, head);
   // An extension's code lies deeper than the Python that calls it.
@@ -301,13 +350,18 @@ ChangedCode changed_code(const ProbedChange& change, double rival_share, bool na
     if (auto found = join.by_definition()) return {std::move(found)};
   }
   if (auto found = changed_build(change)) return {std::move(found)};
+  if (auto found = changed_define(change, diff)) return {std::move(found)};
   // As when a script's imports have grown too.
   for (const Join& join : joins) {
     if (auto found = join.by_statement(std::max(telling_share, rival_share)))
       return {std::move(found)};
   }
-  if (auto found = names_operators ? std::nullopt : only_edit(change, diff))
+  // Among the many changes of a release, some lie over any time.
+  if (auto found = head.has_all_changes ? joins[0].by_statements_together() : std::nullopt)
     return {std::move(found)};
+  std::vector<Finding> edits = few_edits(change, diff);
+  if (edits.size() == 1 && !names_operators) return {std::move(edits[0])};
+  if (!edits.empty()) return {.edits = std::move(edits)};
   std::vector<Place> sampled = joins[0].sampled_changes();
   return {.sampled = sampled.empty() ? joins[1].sampled_changes() : sampled};
 }

@@ -10,7 +10,9 @@ namespace slowdiff {
 
 struct ChangedCode {
   std::optional<Finding> finding;
-  // Where none is named: the changed functions that were sampled at all, the heaviest first.
+  // Where none is named: all the hunks of a small diff, or else the changed functions that were
+  // sampled at all, the heaviest first.
+  std::vector<Finding> edits;
   std::vector<Place> sampled;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/strings.hpp"
+
 namespace slowdiff {
 namespace {
 
@@ -22,6 +24,19 @@ int function_around(const SourceFile& file, int index) {
     index = file.statements[index].parent;
   }
   return index;
+}
+
+// The innermost first.
+std::vector<std::string> branches_around(const SourceFile& file, int index) {
+  std::vector<std::string> branches;
+  while (index >= 0 && file.statements[index].role != Role::function) {
+    const Statement& inner = file.statements[index];
+    if ((index = inner.parent) < 0) break;
+    const std::vector<std::string>& head = file.statements[index].tokens;
+    if (!head.empty() && is_among(head[0], {"if", "(If", "(ExceptHandler", "(match_case"}))
+      branches.push_back(join(head, " ") + (inner.is_in_else ? "\nelse" : ""));
+  }
+  return branches;
 }
 
 void add_unknown(const Names& bound, const Names& known, Names& unknown) {
@@ -70,7 +85,7 @@ struct CodeDiff::Body {
 };
 
 CodeDiff::CodeDiff(const SampledSources& base, const SampledSources& head) {
-  const std::array bodies{read_functions(0, base), read_functions(1, head)};
+  std::array bodies{read_functions(0, base), read_functions(1, head)};
   std::array<Names, 2> bound, tokens;
   for (int side = 0; side < 2; ++side) {
     for (const auto& [id, body] : bodies[side]) {
@@ -79,6 +94,7 @@ CodeDiff::CodeDiff(const SampledSources& base, const SampledSources& head) {
     }
   }
   for (int side = 0; side < 2; ++side) add_unknown(bound[side], tokens[1 - side], renamed_);
+  for (int side = 0; side < 2; ++side) join_extracted(side, bodies[side], bodies[1 - side]);
   for (int side = 0; side < 2; ++side) mark_changes(side, bodies[side], bodies[1 - side]);
 }
 
@@ -95,7 +111,8 @@ CodeDiff::Bodies CodeDiff::read_functions(int side, const SampledSources& source
       if (function.first_line == 0) function.first_line = statement.first_line;
       function.end_line = std::max(function.end_line, statement.end_line);
       const int end = std::min(statement.end_line, static_cast<int>(file.lines.size()));
-      for (int line = statement.first_line; line <= end; ++line) lines[line].function = &function;
+      for (int line = statement.first_line; line <= end; ++line)
+        lines[line] = {&function, &function, index};
 
       Body& body = bodies[id];
       body.file = &file;
@@ -105,6 +122,48 @@ CodeDiff::Bodies CodeDiff::read_functions(int side, const SampledSources& source
     }
   }
   return bodies;
+}
+
+// A new function that is mostly made of statements that an old one has lost is still that one. The
+// call to it costs nothing, and only what it has gained is a change.
+void CodeDiff::join_extracted(int side, Bodies& own, const Bodies& other) {
+  const auto texts_of = [&](const Body& body) {
+    Names texts;
+    for (const int index : body.statements) texts.insert(body.text_of(index, renamed_, {}));
+    return texts;
+  };
+  std::vector<FunctionId> added;
+  for (const auto& [id, body] : own) {
+    if (!other.contains(id) && id.second != "<module>") added.push_back(id);
+  }
+  std::map<std::pair<int, std::string>, std::vector<FunctionId>> losers;  // by file and statement
+  for (const auto& [id, body] : other) {
+    if (added.empty() || !own.contains(id) || id.second == "<module>") continue;
+    Names lost;
+    add_unknown(texts_of(body), texts_of(own.at(id)), lost);
+    for (const std::string& text : lost) losers[{id.first, text}].push_back(id);
+  }
+  for (const FunctionId& id : added) {
+    const Body& part = own.at(id);
+    const Names texts = texts_of(part);
+    std::map<FunctionId, std::size_t> shared;
+    for (const std::string& text : texts) {
+      for (const FunctionId& loser : losers[{id.first, text}]) ++shared[loser];
+    }
+    const auto most = std::ranges::max_element(shared, {}, [](auto& one) { return one.second; });
+    // Its first statement is its header.
+    if (most == shared.end() || most->second < 2 || 3 * most->second < texts.size() - 1) continue;
+    Body& whole = own.at(most->first);
+    whole.statements.insert(whole.statements.end(), part.statements.begin() + 1,
+                            part.statements.end());
+    whole.bound.insert(part.bound.begin(), part.bound.end());
+    whole.tokens.insert(part.tokens.begin(), part.tokens.end());
+    for (Line& line : lines_[side][id.first]) {
+      if (line.function == &functions_[side].at(id))
+        line.function = &functions_[side].at(most->first);
+    }
+    own.erase(id);
+  }
 }
 
 void CodeDiff::mark_changes(int side, const Bodies& own, const Bodies& other) {
@@ -145,6 +204,8 @@ void CodeDiff::mark_changes(int side, const Bodies& own, const Bodies& other) {
       const auto loop = is_new_text(index) ? loops.end() : std::ranges::find_if(loops, is_new_text);
       const Statement& statement = body.file->statements[index];
       if (is_new_text(index)) edits_[side].push_back({&function, &statement});
+      const std::vector<std::string> branches = branches_around(*body.file, index);
+      function.edited_branches.insert(branches.empty() ? "" : branches.front());
       const int last = std::min(statement.last_line, static_cast<int>(lines.size()) - 1);
       for (int line = statement.first_line; line <= last; ++line) {
         lines[line].changed_at =
@@ -162,6 +223,15 @@ std::set<CodeDiff::FunctionId> CodeDiff::changed_functions() const {
     }
   }
   return changed;
+}
+
+std::vector<std::string> CodeDiff::branches_at(const SourceFile& file, const Line& line) {
+  return branches_around(file, line.statement);
+}
+
+const CodeDiff::Function* CodeDiff::function(int side, const FunctionId& id) const {
+  const auto found = functions_[side].find(id);
+  return found == functions_[side].end() ? nullptr : &found->second;
 }
 
 CodeDiff::Line CodeDiff::at(int side, int file, int line) const {

@@ -11,8 +11,8 @@
 
 namespace slowdiff {
 
-// Which functions and statements differ between the two sides' sources. Layout, comments, order
-// and consistent renaming are no difference.
+// Which functions and statements differ between the two sides' sources. Layout, comments, order,
+// consistent renaming and the extraction of a function are no difference.
 class CodeDiff {
  public:
   // A file's index, and a qualified name. What lies outside functions is "<module>".
@@ -24,6 +24,8 @@ class CodeDiff {
     bool is_new = false;  // the other side lacks it
     int first_line = 0, end_line = 0;
     std::set<std::string> tokens, new_tokens;  // the latter are not in the other side's
+    // Those that hold its edits on this side, as `branches_at` names them; "" is no branch.
+    std::set<std::string> edited_branches;
   };
 
   // A statement whose text the other side's function lacks.
@@ -34,6 +36,9 @@ class CodeDiff {
 
   struct Line {
     const Function* function = nullptr;
+    // As it is written. It counts as a part of `function` if its statements came from there.
+    const Function* written_in = nullptr;
+    int statement = -1;  // the innermost one
     // The line that changed what this one does: itself, or the head of a loop around it. Else 0.
     int changed_at = 0;
   };
@@ -44,6 +49,10 @@ class CodeDiff {
 
   // Side 0 is the base. Of a file that was not parsed, nothing is known.
   Line at(int side, int file, int line) const;
+  // The conditional branches around a line, named so that the two sides' can be matched.
+  static std::vector<std::string> branches_at(const SourceFile& file, const Line& line);
+  // Null if that side lacks it.
+  const Function* function(int side, const FunctionId& id) const;
   const std::vector<Edit>& edits(int side) const { return edits_[side]; }
   // Of either side, counting new ones.
   std::set<FunctionId> changed_functions() const;
@@ -53,6 +62,7 @@ class CodeDiff {
   using Bodies = std::map<FunctionId, Body>;
 
   Bodies read_functions(int side, const SampledSources& sources);
+  void join_extracted(int side, Bodies& own, const Bodies& other);
   void mark_changes(int side, const Bodies& own, const Bodies& other);
 
   std::array<std::map<FunctionId, Function>, 2> functions_;

@@ -12,6 +12,8 @@
 #include "reports/findings/causes/changed_code.hpp"
 #include "reports/findings/causes/counter_causes.hpp"
 #include "reports/findings/causes/gpu_findings.hpp"
+#include "reports/findings/causes/moved_code.hpp"
+#include "reports/findings/causes/timed_work.hpp"
 #include "reports/model/gpu_counters.hpp"
 #include "reports/model/overlaps.hpp"
 #include "reports/stats/metric.hpp"
@@ -51,6 +53,7 @@ std::string missing_evidence(const Case& base, const Case& head) {
                : "few counters were collected; profile with --set full";
   }
   if (base.own_clock || head.own_clock) return "the benchmark has a clock of its own";
+  if (head.unavailable.contains("timer")) return head.unavailable.at("timer");
   if (base.profile && head.profile) {
     const bool lacking = !base.profile->sample_seconds || !head.profile->sample_seconds ||
                          base.profile->syscalls_counted != "all" ||
@@ -185,6 +188,8 @@ void add_changed_code(const ProbedChange& change, CaseDiff& diff) {
     const bool follows_tail = !findings.empty() && findings[0].kind == FindingKind::tail;
     findings.insert(findings.begin() + (follows_tail ? 1 : 0), std::move(*code.finding));
   }
+  append(findings, std::move(code.edits));
+  if (auto note = moved_code_note(change)) diff.notes.push_back(*note);
   std::vector<std::string> names;
   for (const Place& place : code.sampled) names.push_back(place.in_words());
   if (!names.empty()) diff.notes.push_back("changed, and ran: " + join(names, ", "));
@@ -199,7 +204,7 @@ void spare_bystanders(const std::vector<Change>& environment, std::vector<Findin
   if (std::ranges::count_if(environment, can_be_mixed) < 2) return;
   std::string changed;
   for (const Finding& found : findings) {
-    if (found.kind != FindingKind::changed_code) continue;
+    if (found.kind != FindingKind::changed_code || !changed.empty()) continue;
     changed = package_key(found.source->file.substr(0, found.source->file.find_first_of("/.")));
   }
   std::erase_if(findings, [&](const Finding& found) {
@@ -371,7 +376,12 @@ void explain_change(const ComparedCase& compared, CaseDiff& diff) {
     return;
   }
   const std::vector<Finding> onset = std::exchange(diff.findings, {});
-  find_causes(compared, diff);
+  const auto timed = compared.metric.depends_on_speed()
+                         ? without_untimed_work(compared.base, compared.head)
+                         : std::nullopt;
+  find_causes(timed ? ComparedCase{(*timed)[0], (*timed)[1], compared.environment, compared.metric}
+                    : compared,
+              diff);
   diff.findings.insert(diff.findings.begin(), onset.begin(), onset.end());
 }
 

@@ -66,6 +66,37 @@ Finding own_time(const ProbedChange& change, const StackChanges& stacks, const s
   return found;
 }
 
+// A function that one side has inlined is sampled there under its caller's name. So where only one
+// side has it, and the caller's own time makes up for much of that, the two count as one. Returns
+// the functions that were merged, by their callers.
+std::map<std::string, std::string> merge_inlined(const StackChanges& stacks, SampledByName& times) {
+  std::map<std::string, std::string> merged;
+  for (const auto& [name, function] : stacks.functions()) {
+    const SampledTime& own = function.own;
+    if ((own.base > 0) == (own.head > 0) || function.callers.size() != 1) continue;
+    const std::string& caller = function.callers.begin()->first;
+    if (!times.contains(caller) || !times.contains(name)) continue;
+    const SampledTime outer = times.at(caller), inner = times.at(name);
+    const double made_up = (outer.base - outer.head) / (own.head - own.base);
+    if (made_up < telling_share || std::abs(stacks.certainty(outer)) < certain_errors) continue;
+    times[caller] = {outer.base + inner.base, outer.head + inner.head};
+    times.erase(name);
+    merged[caller] = name;
+  }
+  return merged;
+}
+
+Finding with_inlined(const ProbedChange& change, const StackChanges& stacks,
+                     const std::string& caller, const std::string& callee,
+                     const SampledTime& time) {
+  Finding found = start_finding(change, stacks, caller, time);
+  if (!found.source) found.source = Place{caller};
+  const bool is_heads = stacks.functions().at(callee).own.head > 0;
+  found.message += fmt::format(" with {}: {} per call; the {} has inlined that, or does its work", callee,
+                               times_text(time.base, time.head), is_heads ? "base" : "head");
+  return found.with("inlined", callee);
+}
+
 // Where no function stands out, the one that calls them all is the place to look.
 std::optional<Finding> spread_time(const ProbedChange& change, const StackChanges& stacks,
                                    const std::vector<std::string>& names) {
@@ -150,7 +181,8 @@ std::vector<Finding> function_causes(const ProbedChange& change) {
   const StackChanges& stacks = python ? change.python : change.native;
   if (!stacks) return {};
 
-  const SampledByName times = stacks.own_times();
+  SampledByName times = stacks.own_times();
+  const auto inlined = python ? std::map<std::string, std::string>() : merge_inlined(stacks, times);
   const std::vector<std::string> names = stacks.ranked(times);
   std::vector<std::string> backed;
   double backed_growth = 0;
@@ -168,7 +200,9 @@ std::vector<Finding> function_causes(const ProbedChange& change) {
     const double share = stacks.growth(times.at(name)) / whole;
     const double part = change.user * share;
     if (part < least_share * change.seconds || findings.size() == most_functions) break;
-    Finding found = own_time(change, stacks, name);
+    Finding found = inlined.contains(name)
+                        ? with_inlined(change, stacks, name, inlined.at(name), times.at(name))
+                        : own_time(change, stacks, name);
     if (python && share > enough_share) add_native_part(change.native, found);
     if (share > enough_share) add_hardware_counters(change, found);
     findings.push_back(change.charge(found, part));

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/secrets.hpp"
+#include "support/strings.hpp"
 #include "support/text.hpp"
 
 namespace slowdiff {
@@ -43,6 +44,15 @@ std::string start_of(const std::string& text, std::size_t width) {
     size += first_character(std::string_view(text).substr(size)).bytes;
   }
   return text.substr(0, size) + "…";
+}
+
+std::string quote_line(const SourceFile& base, const SourceFile& head, bool in_head, int line,
+                       Finding& found, std::size_t width) {
+  const std::string text = known_secrets().masked(trim((in_head ? head : base).lines.at(line - 1)));
+  found.with("text", text);
+  const std::string hunk = hunk_near(base, head, in_head, line);
+  if (!hunk.empty()) found.with("hunk", hunk);
+  return "\"" + start_of(printable(text), width) + "\"";
 }
 
 std::string hunk_near(const SourceFile& base, const SourceFile& head, bool in_head, int line) {

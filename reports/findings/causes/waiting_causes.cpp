@@ -25,15 +25,6 @@ std::vector<Moved> longer_waits(const TimeChange& change, double part) {
   return waits;
 }
 
-// Nagle's algorithm holds a small write back until the one before is acknowledged, and the peer
-// delays that.
-bool awaits_delayed_acks(const TimeChange& change, double part) {
-  const auto seconds = [](const Case& side) {
-    return figure(profile_of(side).totals, "delayed_ack_seconds");
-  };
-  return change.growth(seconds(change.base), seconds(change.head)) >= majority * part;
-}
-
 Finding named_waits(const ProbedChange& change, const std::vector<Moved>& waits, double part) {
   const Figures& base = profile_of(change.base).syscalls;
   const Figures& head = profile_of(change.head).syscalls;
@@ -51,8 +42,6 @@ Finding named_waits(const ProbedChange& change, const std::vector<Moved>& waits,
   Finding found{FindingKind::waiting, text};
   found.with("syscall", waits[0].name).with("syscalls", std::move(names));
   add_source(found, change.nearest.of_wait(waits[0].name));
-  if (awaits_delayed_acks(change, part))
-    found.message += "; 40 ms each time, as on a socket without TCP_NODELAY";
   return change.charge(found.with_sides("seconds", waits[0].base, waits[0].head), part);
 }
 
