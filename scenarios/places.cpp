@@ -40,9 +40,7 @@ std::string current_folder() {
 }
 
 std::string checkout_around(const std::string& folder) {
-  if (const std::size_t name = folder.rfind(checkout_prefix); name != std::string::npos) {
-    return folder.substr(0, folder.find('/', name));
-  }
+  if (std::string checkout = temporary_checkout_of(folder); !checkout.empty()) return checkout;
   for (fs::path root = folder; root.has_relative_path(); root = root.parent_path()) {
     if (exists(root / ".git")) return root;
   }

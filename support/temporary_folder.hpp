@@ -12,6 +12,12 @@ namespace slowdiff {
 // Starts the name of each temporary folder that holds a checkout.
 inline constexpr std::string_view checkout_prefix = "slowdiff-git-";
 
+// The one of those that `path` lies in, without its last slash; "" if there is none.
+inline std::string temporary_checkout_of(const std::string& path) {
+  const std::size_t name = path.rfind(checkout_prefix);
+  return name == std::string::npos ? "" : path.substr(0, path.find('/', name));
+}
+
 // A new folder under $TMPDIR, removed with this object. If slowdiff is killed first, a small
 // process that waits for that removes it.
 class TemporaryFolder {

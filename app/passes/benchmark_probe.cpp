@@ -118,10 +118,13 @@ class BenchmarkProbe {
   void add_timed_seconds(const SuiteProcess& process, ProbedRun& probed) const {
     const auto report = read_results(process.results);
     const Case* result = report ? result_in(*report, benchmark_) : nullptr;
-    if (result == nullptr || !result->seconds || !iterations_of(*result)) return;
+    if (result == nullptr || !result->seconds) return;
+    std::optional<double> calls = iterations_of(*result);
+    if (!calls && !result->processes.empty()) calls = result->processes[0].timed_calls;
+    if (!calls) return;
     const std::vector<double> samples = samples_of(*result, "wall");
     const double timed =
-        probed.iterations * (samples.empty() ? result->seconds->median : mean(samples));
+        *calls * (samples.empty() ? result->seconds->median : mean(samples));
     probed.profile.totals["timed_seconds"] = timed;
     probed.profile.totals["unreported_seconds"] = process.most_unreported * timed;
   }

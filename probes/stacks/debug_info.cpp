@@ -18,12 +18,6 @@
 namespace slowdiff {
 namespace {
 
-// The temporary folder that holds it, with its slash; "" if it lies in no checkout of ours.
-std::string checkout_holding(const std::string& path) {
-  const std::size_t name = path.rfind(checkout_prefix);
-  return name == path.npos ? "" : path.substr(0, path.find('/', name) + 1);
-}
-
 // A stretch of code that was inlined from another function.
 struct InlinedRange {
   std::uint64_t start = 0, end = 0;
@@ -103,7 +97,7 @@ struct DebugInfo::State {
 
   // A compiler cache gives objects that were made in another checkout, of the same source.
   std::string in_own_checkout(const std::string& path) const {
-    const std::string other = checkout_holding(path);
+    const std::string other = temporary_checkout_of(path);
     return checkout.empty() || other.empty() ? path : checkout + path.substr(other.size());
   }
 
@@ -156,7 +150,7 @@ struct DebugInfo::State {
 DebugInfo::DebugInfo(Elf* elf, const std::string& path, std::int64_t built_at)
     : state_(std::make_unique<State>()) {
   state_->built_at = built_at;
-  state_->checkout = checkout_holding(path);
+  state_->checkout = temporary_checkout_of(path);
   for_each_section(elf, [&](std::string_view name, const GElf_Shdr& /*header*/) {
     if (name == ".debug_info" && state_->debug == nullptr) {
       state_->debug = dwarf_begin_elf(elf, DWARF_C_READ, nullptr);

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <numeric>
 
 #include "reports/import/folder_entries.hpp"
 #include "reports/import/importer.hpp"
@@ -67,6 +68,7 @@ ProcessRun read_sample_file(const std::string& path) {
     totals.fail(fmt::format("there are {} times for {} iteration counts; run the benchmark again",
                             process.samples.size(), iterations.size()));
   }
+  process.timed_calls = std::accumulate(iterations.begin(), iterations.end(), 0.0);
   for (std::size_t i = 0; i < iterations.size(); ++i) {
     if (iterations[i] < 1) counts.item(counts.items()[i]).must_be("1 or more");
     process.samples[i] *= seconds_per_nanosecond / iterations[i];

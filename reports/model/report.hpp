@@ -37,6 +37,7 @@ struct ProcessRun {
   std::optional<std::uint64_t> warmup_calls;
   std::optional<bool> settled;
   std::optional<std::uint64_t> calls_per_sample;
+  std::optional<double> timed_calls;  // in all, where samples differ in length; not stored
   std::vector<double> samples, cpu_samples, gpu_samples, launch_samples;
   std::vector<double> kernel_samples;  // by CUPTI, and so never from the calls that gave `samples`
   std::map<std::string, std::vector<double>> counter_samples;

@@ -15,7 +15,7 @@ sys.path.append(str(ROOT / "tests" / "corpus"))
 import planted
 
 # Each is a scenario, the arguments of `ab`, the kinds that are right, and words of which the
-# message must hold one.
+# finding's source or subject must hold one.
 STORIES = [
     ("serialize", "--set device=cpu --set bytes=1MB --set object=string "
      "--base method=bulk --head method=per_element", "hot_function", "element"),
@@ -38,6 +38,32 @@ def torch_story():
     return [(scenario, flags, "syscalls waiting", "sendmsg recvmsg")]
 
 
+def function_of(found):
+    return found.get("source", {}).get("function", "-")
+
+
+def subject_of(found):
+    """The system calls, or the keys of the environment, that its evidence blames."""
+    evidence = found.get("evidence", {})
+    calls = [call["name"] for call in evidence.get("calls", [])]
+    names = [evidence.get("syscall", ""), *evidence.get("syscalls", []), *evidence.get("keys", [])]
+    return " ".join(names + calls)
+
+
+def is_planted(program):
+    return lambda found: (
+        found["kind"] == program.kind
+        and function_of(found) == program.function
+        and program.subject in subject_of(found)
+    )
+
+
+def is_told(kinds, words):
+    return lambda found: found["kind"] in kinds.split() and any(
+        word in f"{function_of(found)} {subject_of(found)}" for word in words.split()
+    )
+
+
 class Scorer:
     def __init__(self, flags):
         self.only = next((f[len("--only=") :] for f in flags if f.startswith("--only=")), "*")
@@ -53,14 +79,13 @@ class Scorer:
             print(f"{name}: {case['verdict']} {case.get('ratio', 0):.2f}", end=" ")
             print(f"in {time.monotonic() - start:.1f} s", *case.get("notes", []), sep="\n    ")
             for finding in case["findings"]:
-                print(f"  {finding['kind']}: {finding['message']}", flush=True)
+                print(f"  {finding['kind']}: {finding['message']} [{function_of(finding)}]", flush=True)
         return case
 
-    def cause(self, name, arguments, kinds, words):
+    def cause(self, name, arguments, is_right):
         case = self.compare(name, *arguments)
-        first = (case["findings"] or [{"kind": "none", "message": ""}])[0]
-        named = any(word in first["message"] for word in words)
-        right = case["verdict"] == "slower" and first["kind"] in kinds and named
+        first = (case["findings"] or [{"kind": "none"}])[0]
+        right = case["verdict"] == "slower" and is_right(first)
         return [name, case["verdict"], first["kind"], "right" if right else "WRONG"]
 
     def unchanged(self, name, arguments):
@@ -82,13 +107,13 @@ def main(flags):
         for program in planted.programs():
             if scorer.wants(name := f"planted/{program.name}"):
                 pair = program.pair(folder)
-                causes.append(scorer.cause(name, pair, [program.kind], [program.word]))
+                causes.append(scorer.cause(name, pair, is_planted(program)))
             if scorer.wants(name := f"unchanged/{program.name}"):
                 unchanged.append(scorer.unchanged(name, program.pair(folder, base_is_slow=True)))
     report("planted cause", "first finding", causes)
     report("unchanged pair", "findings", unchanged)
     stories = [
-        scorer.cause(name, [scenario, *arguments.split()], kinds.split(), words.split())
+        scorer.cause(name, [scenario, *arguments.split()], is_told(kinds, words))
         for scenario, arguments, kinds, words in STORIES + torch_story()
         if scorer.wants(name := f"story/{getattr(scenario, 'name', scenario)}")
     ]

@@ -1,4 +1,4 @@
-// cause: syscalls getrandom
+// cause: syscalls main getrandom
 #include "common.h"
 
 #include <sys/random.h>

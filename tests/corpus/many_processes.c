@@ -1,4 +1,4 @@
-// cause: syscalls clone
+// cause: syscalls main clone
 #include "common.h"
 
 int main(void) {

@@ -1,4 +1,4 @@
-// cause: hot_function Catalogue::find
+// cause: hot_function shop::Catalogue::find
 #include <algorithm>
 #include <string>
 #include <vector>

@@ -1,4 +1,4 @@
-// cause: hot_function memcpy
+// cause: hot_function take_snapshot
 // flags: -fno-builtin
 #include "common.h"
 

@@ -1,4 +1,8 @@
-"""The programs of this folder, each with one planted cause, and how to build them."""
+"""The programs of this folder, each with one planted cause, and how to build them.
+
+Each says "cause: KIND FUNCTION [SUBJECT]". FUNCTION is that of the right finding's source, or "-"
+if it can have none. SUBJECT is part of the system call or the key of the environment that it blames.
+"""
 
 import json
 import re
@@ -12,7 +16,8 @@ FOLDER = Path(__file__).parent
 class Program:
     def __init__(self, source):
         self.source, self.name, self.text = source, source.stem, source.read_text()
-        self.kind, self.word = re.search(r"cause: (\w+) (.+)", self.text).groups()
+        cause = re.search(r"cause: (\w+) (\S+) ?(.*)", self.text)
+        self.kind, self.function, self.subject = cause.groups()
         flags = re.search(r"flags: (.+)", self.text)
         self.flags = [
             "-O2",

@@ -1,4 +1,4 @@
-# cause: waiting nanosleep
+# cause: waiting run nanosleep
 import time
 
 

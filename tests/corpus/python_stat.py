@@ -1,4 +1,4 @@
-# cause: syscalls stat
+# cause: syscalls run stat
 import os
 
 

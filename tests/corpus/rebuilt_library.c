@@ -1,4 +1,4 @@
-// cause: environment librebuilt_library
+// cause: environment decode_frame librebuilt_library
 #include "common.h"
 
 void decode_frame(void);

@@ -1,4 +1,4 @@
-// cause: waiting nanosleep
+// cause: waiting main nanosleep
 #include "common.h"
 
 int main(void) {

@@ -1,4 +1,4 @@
-// cause: waiting nanosleep
+// cause: waiting produce nanosleep
 #include "common.h"
 
 static int ends[2];

@@ -1,4 +1,4 @@
-// cause: syscalls read
+// cause: syscalls main read
 #include "common.h"
 
 int main(void) {

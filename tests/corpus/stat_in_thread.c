@@ -1,4 +1,4 @@
-// cause: syscalls stat
+// cause: syscalls check_files stat
 #include "common.h"
 
 static void* check_files(void* unused) {

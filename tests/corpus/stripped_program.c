@@ -1,4 +1,4 @@
-// cause: hot_function without symbols
+// cause: hot_function -
 // flags: -s
 #include "common.h"
 

@@ -1,4 +1,4 @@
-// cause: waiting poll
+// cause: waiting main poll
 #include "common.h"
 
 #include <poll.h>

@@ -1,4 +1,4 @@
-// cause: syscalls write
+// cause: syscalls main write
 #include "common.h"
 
 int main(void) {

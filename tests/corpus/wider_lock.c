@@ -1,4 +1,4 @@
-// cause: waiting futex
+// cause: waiting work futex
 #include "common.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

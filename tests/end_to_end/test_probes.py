@@ -96,7 +96,7 @@ def test_python_functions_are_sampled(slowdiff, program):
     source = planted.program(program)
     case = probed(slowdiff, source.scenario(slowdiff.folder), needs="stacks")
     stacks = case["profile"]["python_stacks"]
-    assert any(stack.endswith(f"{source.word} ({program}.py)") for stack in stacks), stacks
+    assert any(stack.endswith(f"{source.function} ({program}.py)") for stack in stacks), stacks
 
 
 def test_a_python_function_is_stored_with_its_package(slowdiff):

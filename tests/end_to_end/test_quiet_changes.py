@@ -170,3 +170,10 @@ def test_a_pass_through_is_not_blamed_for_what_is_new_below_it(slowdiff):
     new = f"def digest(x):\n    return _digest(x)\ndef _digest(x):\n{body}    sorted(range(9000))\n"
     first = findings(slowdiff, {"job.py": old}, {"job.py": (old, new)}, *STATEMENT)[0]
     assert first["source"] == {"function": "_digest", "file": "job.py", "line": 7}
+
+
+def test_a_new_call_is_blamed_and_not_a_helper_that_replaced_another_below_it(slowdiff):
+    old = "def order():\n    y = sorted(range(9000))\ndef digest(x):\n    sum(range(300))\n"
+    new = old.replace("sorted(", "in_order(") + "    order()\ndef in_order(x):\n    return sorted(x)\n"
+    first = findings(slowdiff, {"job.py": old}, {"job.py": (old, new)}, *STATEMENT)[0]
+    assert first["source"] == {"function": "digest", "file": "job.py", "line": 5}

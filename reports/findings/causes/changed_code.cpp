@@ -66,9 +66,13 @@ class Join {
     const FunctionGain* gain = deepest(share, holds_it);
     if (gain == nullptr) return std::nullopt;
     // A call that was only reworded costs nothing, if what is new is the call to its function.
-    const FunctionGain* caller = deepest(
-        share, [&](const FunctionGain& one) { return holds_it(one) && one.makes_a_new_call(); });
-    if (caller != nullptr && gain->rewords_a_call() && !gain->ran_on_the_faster_side) gain = caller;
+    const FunctionGain* caller = deepest(share, [&](const FunctionGain& one) {
+      return &one != gain && holds_it(one) && one.makes_a_new_call();
+    });
+    if (caller != nullptr && !gain->ran_on_the_faster_side &&
+        (gain->rewords_a_call() || replaces_an_assignment(*gain))) {
+      gain = caller;
+    }
     return at_statement(*gain);
   }
 
@@ -99,6 +103,8 @@ class Join {
   std::optional<Finding> by_function() const {
     if (change_.waiting >= majority * change_.seconds) return std::nullopt;
     const FunctionGain* gain = deepest(majority, [&](const FunctionGain& one) {
+      // A new wrapper has all the time of the old work under it.
+      if (one.function->is_new && total(one.all.leaves) < telling_share * whole_) return false;
       // Any edit changes a module, and all of a script's time lies under one.
       return one.function->is_changed && may_have_run_an_edit(one) &&
              (one.function->id.second != "<module>" || one.height() < 1);
@@ -213,6 +219,17 @@ class Join {
       function.seconds_by_height += seconds * height;
       note(function.all, frame->place.line);
     }
+  }
+
+  // Whether its costly statement gives a value to the same names as one that it took the place of.
+  bool replaces_an_assignment(const FunctionGain& gain) const {
+    const int file = gain.function->id.first;
+    const int index = diff_.at(slow_side_, file, heaviest(gain.changed.places).line).statement;
+    const auto& bound = profile_of(change_.slow()).sources.files[file]->statements.at(index).bound;
+    return !bound.empty() &&
+           std::ranges::any_of(diff_.edits(1 - slow_side_), [&](const CodeDiff::Edit& edit) {
+             return edit.function->id == gain.function->id && edit.statement->bound == bound;
+           });
   }
 
   // Not if all of its edits lie in branches that no sample does.

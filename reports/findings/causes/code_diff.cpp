@@ -129,7 +129,7 @@ CodeDiff::Bodies CodeDiff::read_functions(int side, const SampledSources& source
 void CodeDiff::join_extracted(int side, Bodies& own, const Bodies& other) {
   const auto texts_of = [&](const Body& body) {
     Names texts;
-    for (const int index : body.statements) texts.insert(body.text_of(index, renamed_, {}));
+    for (const int index : body.statements) texts.insert(body.text_of(index, renamed_, body.bound));
     return texts;
   };
   std::vector<FunctionId> added;

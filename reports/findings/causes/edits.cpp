@@ -18,12 +18,13 @@ constexpr int deepest_derivation = 3;
 struct EditedLine {
   int side = 1, file = 0, line = 0;
   std::string function;
+  int head_line = line;  // or the one after which it stood
 };
 
 Finding at_line(const TimeChange& change, const EditedLine& edit, const std::string& words) {
   const SampledSources &base = profile_of(change.base).sources,
                        &head = profile_of(change.head).sources;
-  const Place place{edit.function, head.files[edit.file]->name, edit.line};
+  const Place place{edit.function, head.files[edit.file]->name, edit.head_line};
   Finding found{
       .kind = FindingKind::changed_code,
       .message = (place.function.empty() ? place.where() : place.in_words()) + " " + words,
@@ -32,7 +33,7 @@ Finding at_line(const TimeChange& change, const EditedLine& edit, const std::str
   if (!head.may_be_quoted) return found;
   const std::string quote =
       quote_line(*base.files[edit.file], *head.files[edit.file], edit.side == 1, edit.line, found);
-  found.message += (edit.side == 1 ? ": " : ": the head lacks ") + quote;
+  found.message += (edit.side == 1 ? ": " : ": it has lost ") + quote;
   return found;
 }
 
@@ -79,7 +80,7 @@ class HunkFinder {
                                                        code.function->id.second == "<module>");
       if (text.empty() || (is_parsed ? !is_code : text.starts_with('#'))) continue;
       ++changed_lines;
-      const EditedLine edit{side, number, line, name_at(code, *file[side])};
+      const EditedLine edit{side, number, line, name_at(code, *file[side]), std::max(1, lines[1])};
       if (!is_open) hunks.push_back(edit);
       if (hunks.back().side < side) hunks.back() = edit;
       is_open = true;

@@ -66,16 +66,23 @@ Finding own_time(const ProbedChange& change, const StackChanges& stacks, const s
   return found;
 }
 
-// A function that one side has inlined is sampled there under its caller's name. So where only one
-// side has it, and the caller's own time makes up for much of that, the two count as one. Returns
-// the functions that were merged, by their callers.
-std::map<std::string, std::string> merge_inlined(const StackChanges& stacks, SampledByName& times) {
+// Without debug information, a function that one side has inlined is sampled there under its
+// caller's name. So where only one side has it, and the caller's own time makes up for much of
+// that, the two count as one. Returns the functions that were merged, by their callers.
+std::map<std::string, std::string> merge_inlined(const ProbedChange& change, SampledByName& times) {
+  const StackChanges& stacks = change.native;
+  const auto has_lines = [&](const std::string& function) {
+    return std::ranges::any_of(profile_of(change.head).sites, [&](const Site& site) {
+      return site.place.function == function && site.place.line > 0;
+    });
+  };
   std::map<std::string, std::string> merged;
   for (const auto& [name, function] : stacks.functions()) {
     const SampledTime& own = function.own;
     if ((own.base > 0) == (own.head > 0) || function.callers.size() != 1) continue;
     const std::string& caller = function.callers.begin()->first;
-    if (!times.contains(caller) || !times.contains(name)) continue;
+    if (!times.contains(caller) || name.starts_with('[') || has_lines(caller) || has_lines(name))
+      continue;
     const SampledTime outer = times.at(caller), inner = times.at(name);
     const double made_up = (outer.base - outer.head) / (own.head - own.base);
     if (made_up < telling_share || std::abs(stacks.certainty(outer)) < certain_errors) continue;
@@ -110,6 +117,7 @@ std::optional<Finding> spread_time(const ProbedChange& change, const StackChange
   } else {
     found = start_finding(change, stacks, caller, time);
     found.message += " and what it calls";
+    if (!lies_in(found.source, caller)) found.source = change.nearest.of_caller(caller);
   }
   if (stacks.certainty(time) < likely_errors) return std::nullopt;
   found.message += fmt::format(": {} per call, most in ", times_text(time.base, time.head));
@@ -182,7 +190,7 @@ std::vector<Finding> function_causes(const ProbedChange& change) {
   if (!stacks) return {};
 
   SampledByName times = stacks.own_times();
-  const auto inlined = python ? std::map<std::string, std::string>() : merge_inlined(stacks, times);
+  const auto inlined = python ? std::map<std::string, std::string>() : merge_inlined(change, times);
   const std::vector<std::string> names = stacks.ranked(times);
   std::vector<std::string> backed;
   double backed_growth = 0;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "reports/findings/causes/stack_changes.hpp"
+#include "reports/findings/causes/timed_stacks.hpp"
 
 namespace slowdiff {
 namespace {
@@ -61,6 +61,18 @@ std::optional<Place> NearestCode::of_function(const std::string& function) const
     if (site.spent != Spent::python && site.spent != Spent::user) return false;
     return site.leaf == function || lies_in(site.place, function);
   }));
+}
+
+std::optional<Place> NearestCode::of_caller(const std::string& function) const {
+  std::map<Place, double> lines;
+  for (const PlacedStack& stack : slow_.placed) {
+    if (stack.spent != Spent::python && stack.spent != Spent::user) continue;
+    const auto frame = std::find_if(stack.frames.rbegin(), stack.frames.rend(), [&](auto& one) {
+      return one.is_users && lies_in(one.place, function);
+    });
+    if (frame != stack.frames.rend()) lines[frame->place] += stack.amount;
+  }
+  return lines.empty() ? of_function(function) : heaviest(lines);
 }
 
 std::optional<Place> NearestCode::in_python(const std::string& folder) const {

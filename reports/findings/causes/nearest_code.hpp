@@ -15,6 +15,8 @@ class NearestCode {
 
   // `function` is named as in a profile's stacks.
   std::optional<Place> of_function(const std::string& function) const;
+  // Its line under which the slower side spends most. A stored profile does not tell.
+  std::optional<Place> of_caller(const std::string& function) const;
   std::optional<Place> of_calls(const std::string& syscall) const;
   std::optional<Place> of_wait(const std::string& syscall) const;
   std::optional<Place> of_page_faults() const;
