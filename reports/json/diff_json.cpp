@@ -96,6 +96,7 @@ void describe(Codec& codec, CaseDiff& compared) {
   codec.field("named_by_harness", compared.named_by_harness);
   describe_verdict(codec, compared);
   codec.field("output_differs", compared.output_differs);
+  codec.field("accepted", compared.accepted);
   describe_own_metric(codec, compared.metric);
   describe_figures(codec, compared);
   codec.field("params", compared.params);
@@ -111,6 +112,11 @@ void describe(Codec& codec, CaseDiff& compared) {
   codec.field("head_gpu", compared.head_gpu);
 }
 
+void describe(Codec& codec, Builds& builds) {
+  codec.required("base", builds.base);
+  codec.required("head", builds.head);
+}
+
 void describe(Codec& codec, Diff& diff) {
   describe_format(codec, diff_format);
   codec.required("verdict", diff.verdict);
@@ -123,6 +129,9 @@ void describe(Codec& codec, Diff& diff) {
   codec.required("cases", diff.cases);
   codec.always("environment", diff.environment);
   codec.field("notes", diff.notes);
+  codec.field("builds", diff.builds);
+  codec.field("command", diff.command);
+  codec.field("source_links", diff.source_links);
 }
 
 void describe(Codec& codec, BisectStep& step) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -44,6 +45,7 @@ struct CaseDiff {
   bool suspect = false;
   bool unresolved = false;      // inconclusive, with an estimate that is too bad to pass
   bool output_differs = false;  // each side printed the same in every run, but not as the other
+  bool accepted = false;        // its slowdown is meant, and passes the gate
 
   // Of an entry of `metrics`, and where a case has no time and is gated on what it has.
   std::optional<Metric> metric;
@@ -72,6 +74,11 @@ struct CaseDiff {
 // The id of the only case of a diff whose commits did not build.
 inline constexpr const char* build_case_id = "build";
 
+// How each side of --git came by its build: "built" or "kept".
+struct Builds {
+  std::string base, head;
+};
+
 struct Diff {
   Verdict verdict = Verdict::same;
   std::string base_name, head_name;  // files, commands, settings or commits
@@ -82,6 +89,10 @@ struct Diff {
   std::vector<CaseDiff> cases;
   std::vector<Change> environment;
   std::vector<std::string> notes;
+  std::optional<Builds> builds;
+  std::string command;  // that repeats the comparison, as a shell takes it
+  // Where the head's forge shows a finding's source, by "file:line".
+  std::map<std::string, std::string> source_links;
 };
 
 struct BisectStep {

@@ -56,11 +56,13 @@ Diff with_a_row_per_metric(Diff diff) {
       compared.is_asked_for = true;
     }
     const std::string id = compared.id;
+    const bool accepted = compared.accepted;
     rows.push_back(std::move(compared));
     for (CaseDiff& other : others) {
       if (!stands_apart(other)) continue;
       other.id = fmt::format("{} ({})", id, other.metric->words());
       other.is_asked_for = true;
+      other.accepted = accepted;
       rows.push_back(std::move(other));
     }
   }
