@@ -5,10 +5,11 @@ inputs:
   measure:
     description: >-
       What follows `slowdiff ab --git BASE..HEAD`, such as a scenario or `-- ./bench`. It is split
-      into words as by a shell, and nothing in it is expanded.
-    required: true
+      into words as by a shell, and nothing in it is expanded. The default is the scenarios of
+      slowdiff.json.
+    default: ""
   build:
-    description: The command that builds each of the two checkouts.
+    description: The command that builds each of the two checkouts. The default is that of slowdiff.json.
     default: ""
   package:
     description: >-

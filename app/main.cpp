@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "app/cli/command.hpp"
+#include "app/cli/git_job.hpp"
 #include "app/cli/help.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/parse.hpp"
@@ -78,6 +79,9 @@ int main(int argc, char** argv) {
     code = dispatch({argv + 1, argv + argc});
   } catch (const Interrupted&) {
     complain("interrupted");
+  } catch (const BuildFailed& error) {
+    complain(error.what());
+    code = ExitCode::case_failed;
   } catch (const std::bad_alloc&) {
     complain("out of memory");
   } catch (const std::exception& error) {

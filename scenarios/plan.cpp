@@ -13,15 +13,8 @@
 namespace slowdiff {
 namespace {
 
-// "sort" for "bench/sort.json". A pipe's name, such as /dev/fd/63, says nothing.
-std::string default_name(const std::string& path) {
-  const std::string file = file_name(path);
-  const std::size_t extension = file.find(".json");
-  return extension == std::string::npos || extension == 0 ? "scenario" : file.substr(0, extension);
-}
-
 ScenarioFile load_json(const Value& document, const std::string& path) {
-  ScenarioFile scenario = read_scenario(document, path, default_name(path));
+  ScenarioFile scenario = read_scenario(document, path, scenario_name_of(path));
   scenario.folder = folder_of(path);
   return scenario;
 }
@@ -142,6 +135,12 @@ std::vector<CasePlan> plan_scenarios(const std::vector<std::string>& sources,
   for (const std::string& source : sources.empty() ? builtin_names() : sources) {
     if (loaded.insert(source).second) scenarios.push_back(load(source));
   }
+  return Planner(settings, options).plan(scenarios);
+}
+
+std::vector<CasePlan> plan_files(const std::vector<ScenarioFile>& scenarios,
+                                 const PlanOptions& options) {
+  const Settings settings = read_settings(options);
   return Planner(settings, options).plan(scenarios);
 }
 

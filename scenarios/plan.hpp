@@ -32,6 +32,10 @@ std::vector<std::string> builtin_names();
 std::vector<CasePlan> plan_scenarios(const std::vector<std::string>& sources,
                                      const PlanOptions& options);
 
+struct ScenarioFile;
+std::vector<CasePlan> plan_files(const std::vector<ScenarioFile>& scenarios,
+                                 const PlanOptions& options);
+
 // A scenario that is parsed already. `path` names it in errors, and anchors its own paths.
 std::vector<CasePlan> plan_json(const Value& document, const std::string& path,
                                 const PlanOptions& options);

@@ -86,6 +86,8 @@ struct CasePlan {
   std::optional<double> threshold, budget_seconds, timeout_seconds;
   Warmup warmup;
   bool flush_l2 = false;
+  // Of a base that is compared with several heads: its id before it was copied for each.
+  std::string shared_id;
 };
 
 // Null unless the case is a benchmark that can be run.

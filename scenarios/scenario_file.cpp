@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-
+#include "scenarios/field_reader.hpp"
 #include "scenarios/limits.hpp"
 #include "scenarios/plan.hpp"
 #include "support/error.hpp"
@@ -16,15 +14,11 @@ namespace {
 
 using Kind = Value::Kind;
 
-const char* kind_name(const Value& value) {
-  static constexpr std::array names{"null",     "true or false", "a number",
-                                    "a string", "a list",        "an object"};
-  return names[static_cast<std::size_t>(value.kind())];
-}
-
-class ScenarioReader {
+class ScenarioReader : FieldReader {
  public:
-  explicit ScenarioReader(const std::string& source) { file_.source = source; }
+  explicit ScenarioReader(const std::string& source) : FieldReader(source) {
+    file_.source = source;
+  }
 
   ScenarioFile read(const Value& document, const std::string& default_name) {
     check_document(document);
@@ -38,29 +32,6 @@ class ScenarioReader {
   }
 
  private:
-  std::string place(const Value& value) const {
-    return value.line() == 0 ? file_.source : fmt::format("{}:{}", file_.source, value.line());
-  }
-
-  std::string place(const Value& value, std::string_view key) const {
-    return fmt::format("{}: \"{}\"", place(value), key);
-  }
-
-  [[noreturn]] void refuse(const Value& value, const std::string& problem) const {
-    throw InputError(place(value) + ": " + problem);
-  }
-
-  [[noreturn]] void wrong_type(const Value& value, std::string_view key, const char* wanted) const {
-    refuse(value, fmt::format("\"{}\" must be {}, not {}", key, wanted, kind_name(value)));
-  }
-
-  void check_keys(const Value& object, const std::vector<std::string>& known) const {
-    for (const auto& [key, value] : object.members()) {
-      if (std::find(known.begin(), known.end(), key) != known.end()) continue;
-      refuse(value, fmt::format("unknown key \"{}\"; {}", key, suggest(key, known)));
-    }
-  }
-
   void check_document(const Value& document) const {
     if (!document.is(Kind::object)) {
       refuse(document, fmt::format("a scenario is one JSON object, such as "
@@ -79,44 +50,6 @@ class ScenarioReader {
     for (const char* key : {"description", "$schema"}) {
       if (const Value* value = document.find(key)) text(*value, key);
     }
-  }
-
-  Template text(const Value& value, std::string_view key) const {
-    if (!value.is(Kind::string)) wrong_type(value, key, "a string");
-    return scalar(value, key);
-  }
-
-  Template required_text(const Value& value, std::string_view key) const {
-    Template result = text(value, key);
-    if (trim(result.text).empty())
-      refuse(value, fmt::format("\"{}\" is empty; give it a value", key));
-    return result;
-  }
-
-  // A string, or the spelling of a number or boolean.
-  Template scalar(const Value& value, std::string_view key) const {
-    if (value.is(Kind::boolean)) return {value.boolean() ? "true" : "false", place(value, key)};
-    if (!value.is(Kind::string) && !value.is(Kind::number)) {
-      wrong_type(value, key, "a string or a number");
-    }
-    if (value.text().find('\0') != std::string::npos) {
-      refuse(value, fmt::format("\"{}\" holds \\u0000, which no program can be given", key));
-    }
-    const bool unspelled = value.is(Kind::number) && value.text().empty();
-    return {unspelled ? plain_number(value.number()) : value.text(), place(value, key)};
-  }
-
-  CommandTemplate command(const Value& value, std::string_view key) const {
-    if (value.is(Kind::string)) {
-      if (trim(value.text()).empty()) return {};
-      return {.words = {text(value, key)}, .is_string = true};
-    }
-    if (!value.is(Kind::array)) wrong_type(value, key, "a string or a list of words");
-    CommandTemplate result;
-    for (const Value& word : value.items()) {
-      result.words.push_back(result.words.empty() ? required_text(word, key) : scalar(word, key));
-    }
-    return result;
   }
 
   // JSON has no multi-line strings, so code may be a list of lines.
@@ -299,6 +232,13 @@ class ScenarioReader {
 };
 
 }  // namespace
+
+// A pipe's name, such as /dev/fd/63, says nothing.
+std::string scenario_name_of(const std::string& path) {
+  const std::string file = file_name(path);
+  const std::size_t extension = file.find(".json");
+  return extension == std::string::npos || extension == 0 ? "scenario" : file.substr(0, extension);
+}
 
 ScenarioFile read_scenario(const Value& document, const std::string& source,
                            const std::string& default_name) {

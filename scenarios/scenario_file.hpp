@@ -50,6 +50,9 @@ struct ScenarioFile {
   CasePlan shared;  // the threshold, limits, warm-up and flush_l2 of every case
 };
 
+// "sort" for "bench/sort.json".
+std::string scenario_name_of(const std::string& path);
+
 // `default_name` serves where the file gives none.
 ScenarioFile read_scenario(const Value& document, const std::string& source,
                            const std::string& default_name);

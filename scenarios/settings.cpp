@@ -9,20 +9,6 @@
 namespace slowdiff {
 namespace {
 
-std::vector<std::string> split_values(std::string_view text, bool commas_split) {
-  std::vector<std::string> values(1);
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text.substr(at).starts_with("\\,")) {
-      values.back() += text[++at];
-    } else if (text[at] == ',' && commas_split) {
-      values.emplace_back();
-    } else {
-      values.back() += text[at];
-    }
-  }
-  return values;
-}
-
 void add_setting(std::map<std::string, Setting>& settings, const std::string& typed, bool of_side) {
   Setting setting{.place = (of_side ? "--base/--head " : "--set ") + typed, .of_side = of_side};
   const std::size_t equals = typed.find('=');
@@ -103,6 +89,20 @@ void keep_device_grids(std::vector<Grid>& grids, const std::vector<Grid>& writte
 }
 
 }  // namespace
+
+std::vector<std::string> split_values(std::string_view text, bool commas_split) {
+  std::vector<std::string> values(1);
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text.substr(at).starts_with("\\,")) {
+      values.back() += text[++at];
+    } else if (text[at] == ',' && commas_split) {
+      values.emplace_back();
+    } else {
+      values.back() += text[at];
+    }
+  }
+  return values;
+}
 
 InputError too_much_text(const std::string& source) {
   return InputError(

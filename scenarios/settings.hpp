@@ -44,4 +44,7 @@ struct SettledSweep {
 SettledSweep settled_sweep(const ScenarioFile& scenario, const Settings& settings,
                            std::size_t room);
 
+// The values of "a,b", in which "\," is a comma.
+std::vector<std::string> split_values(std::string_view text, bool commas_split);
+
 }  // namespace slowdiff

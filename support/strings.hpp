@@ -26,6 +26,11 @@ inline std::string file_name(const std::string& path) {
   return path.substr(path.rfind('/') + 1);
 }
 
+// Whether `path` is that folder, or lies below it.
+inline bool is_within(std::string_view folder, std::string_view path) {
+  return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
+}
+
 // With `to` in place of each `from`, which is not empty.
 std::string replaced(std::string_view text, std::string_view from, std::string_view to);
 

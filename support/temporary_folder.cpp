@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <utility>
 
 #include "support/error.hpp"
 
@@ -26,15 +27,6 @@ void unlock_folders(const fs::path& folder) {
   for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
     if (fs::is_directory(entry->symlink_status(error))) unlock_folders(entry->path());
   }
-}
-
-std::error_code remove_folder(const std::string& path) {
-  std::error_code error;
-  fs::remove_all(path, error);
-  if (!error) return error;
-  unlock_folders(path);
-  fs::remove_all(path, error);
-  return error;
 }
 
 // The life of a sweeper, freshly forked. `link` closes when we die, however that happens.
@@ -61,9 +53,19 @@ std::error_code remove_folder(const std::string& path) {
 
 }  // namespace
 
-TemporaryFolder::TemporaryFolder(std::string_view purpose, std::string_view prefix) {
+std::error_code remove_folder(const std::string& path) {
+  std::error_code error;
+  fs::remove_all(path, error);
+  if (!error) return error;
+  unlock_folders(path);
+  fs::remove_all(path, error);
+  return error;
+}
+
+TemporaryFolder::TemporaryFolder(std::string_view purpose, std::string_view prefix,
+                                 std::string parent) {
   const char* chosen = std::getenv("TMPDIR");
-  const std::string parent = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+  if (parent.empty()) parent = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
   Pipe link = make_pipe();
   path_ = fmt::format("{}/{}XXXXXX", parent, prefix);
   if (mkdtemp(path_.data()) == nullptr) {
@@ -80,11 +82,16 @@ TemporaryFolder::TemporaryFolder(std::string_view purpose, std::string_view pref
 }
 
 TemporaryFolder::~TemporaryFolder() {
+  if (is_kept_) return;
   if (const std::error_code error = remove_folder(path_)) {
     write_all(STDERR_FILENO, fmt::format("slowdiff: cannot remove {}: {}; remove it yourself\n",
                                          path_, error.message()));
   }
-  if (sweeper_ <= 0) return;
+  keep();
+}
+
+void TemporaryFolder::keep() {
+  if (std::exchange(is_kept_, true) || sweeper_ <= 0) return;
   kill(sweeper_, SIGKILL);
   TEMP_FAILURE_RETRY(waitpid(sweeper_, nullptr, 0));
 }

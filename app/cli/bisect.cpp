@@ -3,11 +3,14 @@
 #include <algorithm>
 
 #include "app/cli/command.hpp"
+#include "app/cli/git_job.hpp"
 #include "app/cli/metric_check.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
 #include "app/environments/bisect_environments.hpp"
 #include "probes/process/interrupt.hpp"
+#include "scenarios/command_text.hpp"
+#include "scenarios/places.hpp"
 #include "support/error.hpp"
 
 namespace slowdiff {
@@ -22,15 +25,34 @@ ExitCode exit_code_of(const Bisection& result) {
   return is_suspect ? ExitCode::gate_condition : ExitCode::bad_input;
 }
 
-Bisection search_commits(const Options& options, GpuStatus& gpu) {
-  const Repository repository;
-  const GitJob job = git_job(options, repository);
-  return bisect(repository, repository.resolve_range(*options.git), job, gpu);
+std::string identity_of_search(Options options, const CommitRange& range,
+                               const ProjectFile* project) {
+  options.outputs.clear();
+  options.format.reset();
+  options.rebuild = false;
+  options.git = range.base + ".." + range.head;
+  std::string text = current_folder() + command_line(words_for(options, bisect_command().options));
+  std::vector<std::string> files = options.operands;
+  if (project != nullptr) files.push_back(project->folder + "/" + project_file_name);
+  for (const std::string& file : files) text += state_of_path(file, false);
+  return text;
 }
 
-Bisection search_environments(const Options& options, GpuStatus& gpu) {
-  if (options.build)
+Bisection search_commits(const Options& typed, GpuStatus& gpu) {
+  const Repository repository;
+  const std::string given = base_or_range(typed, repository);
+  const CommitRange range = repository.resolve_range(is_range(given) ? given : given + "..HEAD");
+  const CommitPlanner planner(typed, repository, range);
+  const GitJob job = planner.job();
+  const SavedSearch saved(identity_of_search(typed, range, planner.options().project.get()));
+  if (typed.rebuild) saved.forget();
+  return bisect(repository, range, job, saved, gpu);
+}
+
+Bisection search_environments(const Options& typed, GpuStatus& gpu) {
+  if (typed.build)
     throw InputError("--build builds the checkouts of --git GOOD..BAD; leave it out");
+  const Options options = with_project(typed, names_subject(typed) ? nullptr : users_project());
   Sides sides = sides_by_settings(options);
   EnvironmentJob job{
       .sides = std::move(sides.plans),
@@ -48,10 +70,10 @@ ExitCode run_bisect(const Options& options) {
     throw InputError(
         "bisect searches --git's commits, or the environments of --base and --head; give one");
   }
-  if (!has_sides && !options.git) {
+  if (!has_sides && !options.git && !users_project()) {
     throw InputError(
         "bisect needs a range, as in: slowdiff bisect --git v1.0..HEAD -- ./bench; or two "
-        "environments, with --base and --head");
+        "environments, with --base and --head; or a slowdiff.json");
   }
   const Output output(options);
   check_metric(options);
@@ -68,7 +90,8 @@ ExitCode run_bisect(const Options& options) {
 Command bisect_command() {
   return {.name = "bisect",
           .summary = "find the commit or the package that made it slower",
-          .forms = {"(SCENARIO | -- COMMAND...) --git GOOD..BAD [--build COMMAND]",
+          .forms = {"                  in a project: the commits since its base",
+                    "(SCENARIO | -- COMMAND...) --git GOOD..BAD [--build COMMAND]",
                     "--stmt CODE [--setup CODE] --git GOOD..BAD",
                     "(SCENARIO | --stmt CODE) --base K=V --head K=V"},
           .options = {"--git",     "--base",   "--head",      "--build",      "--plain-build",
@@ -76,7 +99,7 @@ Command bisect_command() {
                       "--set",     "--filter", "--device",    "--full",       "--budget",
                       "--timeout", "--warmup", "--trace-dir", "--no-explain", "--no-source",
                       "--name",    "--suite",  "--steps",     "--stmt",       "--setup",
-                      "--python"},
+                      "--python",  "--rebuild"},
           .examples =
               {{"Which commit since v1.0 slowed the benchmark?",
                 "slowdiff bisect --git v1.0..HEAD --build 'make -j' -- ./bench"},

@@ -43,7 +43,8 @@ Report kernels_of(const std::string& path, const std::string& given, const std::
 
 }  // namespace
 
-GitJob built_kernels_job(const Options& options, const Repository& repository) {
+GitJob built_kernels_job(const CommitPlanner& planner, const Repository& repository) {
+  const Options& options = planner.options();
   if (!options.command || options.command->size() != 1 || !options.operands.empty() ||
       options.stmt) {
     throw InputError(
@@ -68,8 +69,7 @@ GitJob built_kernels_job(const Options& options, const Repository& repository) {
     return compare_stored(std::move(old_kernels), kernels_of(after, given, named.head_name),
                           options, named);
   };
-  return {.build = options.build ? command_argv(*options.build) : Argv(),
-          .is_build_plain = options.plain_build,
+  return {.build = [&planner](const std::string& commit) { return planner.recipe(commit); },
           .plan = [](const Checkout&, bool) { return std::vector<CasePlan>(); },
           .compare = compare_options(options),
           .compare_files = compare};

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "app/cli/options.hpp"
-#include "app/git/checkout.hpp"
+#include "app/cli/git_job.hpp"
 
 namespace slowdiff {
 
 // For --suite cubin: compares the machine code in the file that each checkout built, and runs
 // nothing.
-GitJob built_kernels_job(const Options& options, const Repository& repository);
+GitJob built_kernels_job(const CommitPlanner& planner, const Repository& repository);
 
 }  // namespace slowdiff

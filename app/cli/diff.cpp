@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "app/cli/accepting.hpp"
 #include "app/cli/command.hpp"
 #include "app/cli/metric_check.hpp"
 #include "app/cli/output.hpp"
@@ -33,6 +34,7 @@ ExitCode diff(const Options& options) {
   check_better(options, std::ranges::any_of(result.cases, [](const CaseDiff& one) {
                  return one.metric.has_value();
                }));
+  accept_matching(options.accepted, result);
   const GateResult verdict = gate(result, fail_on);
   return output.emit(std::move(result), verdict);
 }
@@ -44,7 +46,7 @@ Command diff_command() {
           .summary = "compare two stored files or folders, ours or imported",
           .forms = {"BASE HEAD"},
           .options = {"--format", "-o", "--filter", "--threshold", "--metric", "--better",
-                      "--fail-on", "--no-source"},
+                      "--fail-on", "--accept", "--no-source"},
           .examples = {{"Compare two reports; exits 1 if the second is slower",
                         "slowdiff diff base.json head.json"},
                        {"Gate a Google Benchmark rate, and write a pull-request comment",

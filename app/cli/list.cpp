@@ -1,4 +1,5 @@
 #include "app/cli/command.hpp"
+#include "app/cli/git_job.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
 #include "app/engine/record.hpp"
@@ -40,7 +41,8 @@ bool say_failures(const std::vector<CasePlan>& plans) {
 
 ExitCode list(const Options& options) {
   const bool needs_json = wants_json(options, "list") || !options.outputs.empty();
-  const std::vector<CasePlan> plans = plan_cases(options).cases;
+  const OwnCases cases(options);
+  const std::vector<CasePlan>& plans = cases.selected().cases;
   // One id a line and nothing else, for grep and for shell loops.
   std::string ids;
   for (const CasePlan& plan : plans) ids += printable(plan.id) + "\n";
@@ -53,10 +55,11 @@ ExitCode list(const Options& options) {
 Command list_command() {
   return {.name = "list",
           .summary = "check scenarios, and list their cases",
-          .forms = {"[SCENARIO...]     built-in names or files; none: every built-in",
+          .forms = {"[SCENARIO...]     built-in names or files; none: those of slowdiff.json, or "
+                    "every built-in",
                     "-- COMMAND [ARG...]"},
           .options = {"--format", "-o", "--set", "--filter", "--shard", "--device", "--full",
-                      "--timeout", "--suite", "--stmt", "--setup", "--python"},
+                      "--timeout", "--suite", "--stmt", "--setup", "--python", "--no-project"},
           .examples = {{"Check a scenario of your own", "slowdiff list sort.json"},
                        {"A built-in's cases, with their parameters",
                         "slowdiff list gesv --full --format json"},

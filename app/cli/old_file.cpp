@@ -148,6 +148,10 @@ void check_replaceable(const std::string& path, Format format, const Options& op
   }
 }
 
+bool is_a_conclusion(const std::string& path, Format format) {
+  return content_of(start_of_file(path), format) == Content::conclusion;
+}
+
 bool has_result(const Document& document) {
   if (const auto* report = std::get_if<Report>(&document)) {
     return std::ranges::count(report->cases, Status::ok, &Case::status) > 0;

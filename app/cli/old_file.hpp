@@ -11,6 +11,9 @@ namespace slowdiff {
 // Refuses an input of this command, and any file that slowdiff did not write.
 void check_replaceable(const std::string& path, Format format, const Options& options);
 
+// Whether it is a diff or the like, which slowdiff wrote.
+bool is_a_conclusion(const std::string& path, Format format);
+
 // Whether anything in it was measured or compared.
 bool has_result(const Document& document);
 

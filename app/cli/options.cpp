@@ -66,17 +66,51 @@ const OptionSpec& option_named(std::string_view name) {
       {"--python", "PROGRAM", "the interpreter for it (default: python3)", &Options::python},
       {"--suite", "HARNESS", suite_help, &Options::suite, suites},
       {"--base", "K=V", "a parameter, or env.NAME, for the base side; repeatable", &Options::base},
-      {"--head", "K=V", "a parameter, or env.NAME, for the head side; repeatable", &Options::head},
-      {"--git", "A..B", "the commits; a branch A that has moved on stands for the merge base",
+      {"--head", "K=V[,V...]",
+       "a parameter, or env.NAME, for the head side; each value is a head; repeatable",
+       &Options::head},
+      {"--git", "A[..B]",
+       "the commits; A alone is compared with the working tree; a branch A that has moved on "
+       "stands for the merge base",
        &Options::git},
       {"--build", "COMMAND", "builds each checkout", &Options::build},
-      {"--plain-build", "", "run --build as it is, without line tables or other layouts",
+      {"--plain-build", "",
+       "run the build as it is: no line tables, no other layouts, and not kept",
        &Options::plain_build},
+      {"--no-project", "", "ignore slowdiff.json", &Options::no_project},
+      {"--rebuild", "", "reuse no kept build, and no saved step", &Options::rebuild},
+      {"--accept", "GLOB",
+       "let the cases whose id matches pass, though they are slower; repeatable",
+       &Options::accepted},
   };
   for (const OptionSpec& option : all) {
     if (option.name == name) return option;
   }
   throw std::logic_error("no option " + std::string(name));
+}
+
+std::vector<std::string> words_for(const Options& options,
+                                   const std::vector<std::string_view>& names) {
+  std::vector<std::string> words;
+  for (const std::string_view name : names) {
+    const auto& field = option_named(name).field;
+    std::vector<std::string> values;
+    if (const auto* flag = std::get_if<bool Options::*>(&field)) {
+      if (options.**flag) words.emplace_back(name);
+    } else if (const auto* list = std::get_if<std::vector<std::string> Options::*>(&field)) {
+      values = options.**list;
+    } else if (const auto& value =
+                   options.*std::get<std::optional<std::string> Options::*>(field)) {
+      values = {*value};
+    }
+    for (const std::string& value : values) words.insert(words.end(), {std::string(name), value});
+  }
+  words.insert(words.end(), options.operands.begin(), options.operands.end());
+  if (options.command) {
+    words.emplace_back("--");
+    words.insert(words.end(), options.command->begin(), options.command->end());
+  }
+  return words;
 }
 
 }  // namespace slowdiff

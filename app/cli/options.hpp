@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,6 +9,8 @@
 
 namespace slowdiff {
 
+struct ProjectFile;
+
 // A command line as it was typed. Each command reads the options that it lists.
 struct Options {
   std::vector<std::string> operands;
@@ -15,11 +18,16 @@ struct Options {
 
   std::optional<std::string> format, shard, device, budget, timeout, warmup, trace_dir, metric,
       better, name, git, build, suite, steps, stmt, python, order;
-  std::vector<std::string> outputs, settings, filters, fail_on, base, head, setup, thresholds;
+  std::vector<std::string> outputs, settings, filters, fail_on, base, head, setup, thresholds,
+      accepted;
   bool full = false;
   bool no_explain = false;
   bool no_source = false;
   bool plain_build = false;
+  bool no_project = false;
+  bool rebuild = false;
+
+  std::shared_ptr<const ProjectFile> project;  // see with_project
 };
 
 struct OptionSpec {
@@ -33,5 +41,9 @@ struct OptionSpec {
 };
 
 const OptionSpec& option_named(std::string_view name);
+
+// Those of `names` that were given, and the operands and the command, as they could be typed.
+std::vector<std::string> words_for(const Options& options,
+                                   const std::vector<std::string_view>& names);
 
 }  // namespace slowdiff

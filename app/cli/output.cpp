@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdlib>
@@ -41,7 +42,7 @@ Format format_named(const std::string& name) {
   throw InputError(fmt::format("--format: unknown format \"{}\"; {}", name, suggest(name, names)));
 }
 
-Format format_of_file(const std::string& path) {
+std::optional<Format> format_by_extension(const std::string& path) {
   for (const FormatName& known : format_names) {
     const std::size_t length = known.extension != nullptr ? std::strlen(known.extension) : 0;
     if (length > 0 && path.size() >= length &&
@@ -49,6 +50,11 @@ Format format_of_file(const std::string& path) {
       return known.format;
     }
   }
+  return std::nullopt;
+}
+
+Format format_of_file(const std::string& path) {
+  if (const auto format = format_by_extension(path)) return *format;
   if (path.starts_with("/dev/")) return Format::json;
   throw InputError(fmt::format(
       "-o {}: the name must end in .json, .md, .xml or .html, which chooses the format", path));
@@ -100,6 +106,13 @@ ExitCode Output::emit(Document document, const GateResult& gate) const {
   const bool says_more =
       gate.code == ExitCode::slower || (gate.code != ExitCode::fine && !has_result(document));
   return failures.empty() || says_more ? gate.code : ExitCode::bad_input;
+}
+
+bool is_our_output(const Options& options, const std::string& path) {
+  const auto is_it = [&](const std::string& output) { return is_same_file(path, output); };
+  const std::optional<Format> format = format_by_extension(path);
+  return std::ranges::any_of(options.outputs, is_it) || is_it("/dev/stdout") ||
+         is_it("/dev/stderr") || (format && is_a_conclusion(path, *format));
 }
 
 bool wants_json(const Options& options, std::string_view command) {

@@ -44,4 +44,7 @@ void print(const std::string& text);
 // "slowdiff: MESSAGE" on stderr.
 void complain(const std::string& message);
 
+// Whether this run writes that file, or an earlier one left its verdict there.
+bool is_our_output(const Options& options, const std::string& path);
+
 }  // namespace slowdiff

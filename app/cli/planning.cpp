@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "app/cli/metric_check.hpp"
+#include "app/cli/project.hpp"
 #include "app/passes/count_pass.hpp"
 #include "app/runner/known_secrets.hpp"
 #include "app/runner/suite_plans.hpp"
@@ -65,10 +66,6 @@ void check_way_of_running(const Options& options, const CasePlan& plan) {
   }
 }
 
-Selection selection_of(const Options& options) {
-  return {options.filters, options.device.value_or("all"), options.shard};
-}
-
 bool is_lower_better(const Options& options) {
   const std::string& better = *options.better;
   if (better != "higher" && better != "lower") {
@@ -103,6 +100,7 @@ void check_one_subject(const Options& options) {
 
 std::vector<CasePlan> plan_subject(const Options& options, const PlanOptions& planning) {
   if (options.command) return plan_command(*options.command, options.name, planning);
+  if (measures_the_project(options)) return plan_files(options.project->scenarios, planning);
   if (!options.stmt) return plan_scenarios(options.operands, planning);
   return plan_statement({*options.stmt, join(options.setup, "\n"), options.python}, options.name,
                         planning);
@@ -133,7 +131,7 @@ std::vector<CasePlan> plan_side(const Options& options, PairSide side,
 }
 
 Sides sides_by_settings(const Options& options) {
-  if (!names_subject(options)) {
+  if (!names_subject(options) && !measures_the_project(options)) {
     throw InputError("--base and --head need a scenario, --stmt, or a command after \"--\"");
   }
   const auto name_of = [](const auto& settings) {
@@ -144,18 +142,20 @@ Sides sides_by_settings(const Options& options) {
           name_of(options.head)};
 }
 
-SelectedCases plan_cases(const Options& options) {
-  std::vector<CasePlan> plans = plan_side(options, PairSide::none);
+SelectedCases choose_cases(const Options& options, std::vector<CasePlan> plans) {
   // Listing starts processes and makes folders, which Ctrl-C must not leave behind.
   if (std::ranges::any_of(plans, may_be_suite)) catch_interrupts();
   list_suites(plans);
-  return select_cases(std::move(plans), selection_of(options));
+  SelectedCases selected = select_cases(std::move(plans), selection_of(options));
+  add_project_thresholds(options, selected.cases);
+  return selected;
 }
 
 PairedPlans choose_pairs(const Options& options, PairedPlans planned) {
   list_suites(planned.base, planned.head);
   check_metric(options, planned.head);
   planned.shard = select_alike(planned.base, planned.head, selection_of(options));
+  add_project_thresholds(options, planned.head);
   return planned;
 }
 
@@ -196,25 +196,8 @@ CompareOptions compare_options(const Options& options) {
   return compare;
 }
 
-GitJob git_job(const Options& options, const Repository& repository) {
-  if (!names_subject(options)) {
-    throw InputError(
-        "--git needs something to measure: a scenario, --stmt, or a command after \"--\"");
-  }
-  const auto plan = [&options, &repository](const Checkout& checkout, bool is_head) {
-    const PairSide side = is_head ? PairSide::head : PairSide::base;
-    auto plans = plan_side(options, side, Relocation{repository.root(), checkout.root()});
-    // So that a wrong filter is told before the builds, where that can be.
-    if (std::ranges::none_of(plans, may_be_suite)) select_cases(plans, selection_of(options));
-    return plans;
-  };
-  return {.build = options.build ? command_argv(*options.build) : Argv(),
-          .is_build_plain = options.plain_build,
-          .plan = plan,
-          .choose =
-              [&options](PairedPlans planned) { return choose_pairs(options, std::move(planned)); },
-          .compare = compare_options(options),
-          .passes = pass_options(options)};
+Selection selection_of(const Options& options) {
+  return {options.filters, options.device.value_or("all"), options.shard};
 }
 
 void require_chosen_device(const Options& options, GpuStatus& gpu) {

@@ -1,4 +1,5 @@
 #include "app/cli/command.hpp"
+#include "app/cli/git_job.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
 #include "app/cli/shard_settings.hpp"
@@ -8,9 +9,11 @@
 namespace slowdiff {
 namespace {
 
-ExitCode run(const Options& options) {
-  const Output output(options);
-  const SelectedCases selected = plan_cases(options);
+ExitCode run(const Options& typed) {
+  const Output output(typed);
+  const OwnCases cases(typed);
+  const Options& options = cases.options();
+  const SelectedCases& selected = cases.selected();
   GpuStatus gpu;
   require_chosen_device(options, gpu);
   const PassOptions passes = pass_options(options);
@@ -27,20 +30,23 @@ ExitCode run(const Options& options) {
 }  // namespace
 
 Command run_command() {
-  return {.name = "run",
-          .summary = "measure scenarios or a command, and write a report",
-          .forms = {"[SCENARIO...]     built-in names or files; none: the quick suite",
-                    "-- COMMAND [ARG...]", "--stmt CODE [--setup CODE] [--python PROGRAM]"},
-          .options = {"--format",    "-o",          "--set",    "--filter",     "--shard",
-                      "--device",    "--full",      "--budget", "--timeout",    "--warmup",
-                      "--trace-dir", "--threshold", "--metric", "--no-explain", "--name",
-                      "--suite",     "--steps",     "--stmt",   "--setup",      "--python"},
-          .examples = {{"Measure a command, and keep the report",
-                        "slowdiff run -o base.json -- ./sort data.txt"},
-                       {"Sweep a parameter", "slowdiff run --set n=1,6,9 -- gzip -{n} -c data.txt"},
-                       {"One variant of a built-in", "slowdiff run serialize --set method=bulk"}},
-          .takes_command = true,
-          .run = run};
+  return {
+      .name = "run",
+      .summary = "measure scenarios or a command, and write a report",
+      .forms = {"[SCENARIO...]     built-in names or files; none: those of slowdiff.json, or the "
+                "quick suite",
+                "-- COMMAND [ARG...]", "--stmt CODE [--setup CODE] [--python PROGRAM]"},
+      .options = {"--format",    "-o",          "--set",    "--filter",     "--shard",
+                  "--device",    "--full",      "--budget", "--timeout",    "--warmup",
+                  "--trace-dir", "--threshold", "--metric", "--no-explain", "--name",
+                  "--suite",     "--steps",     "--stmt",   "--setup",      "--python",
+                  "--rebuild",   "--no-project"},
+      .examples = {{"Measure a command, and keep the report",
+                    "slowdiff run -o base.json -- ./sort data.txt"},
+                   {"Sweep a parameter", "slowdiff run --set n=1,6,9 -- gzip -{n} -c data.txt"},
+                   {"One variant of a built-in", "slowdiff run serialize --set method=bulk"}},
+      .takes_command = true,
+      .run = run};
 }
 
 }  // namespace slowdiff

@@ -65,11 +65,15 @@ void give_up_turns(Trial& trial) {
 
 }  // namespace
 
-bool add_pair_in_turns(Turn& turn, Trial& trial, Worker& launcher) {
+void consider_turns(Turn& turn, Trial& trial) {
   RunsInTurns& turns = trial.in_turns;
   if (turns.state == State::untried && would_gain(turn, trial)) {
     turns.state = is_safe(turn, trial) ? State::taken : State::refused;
   }
+}
+
+bool add_pair_in_turns(Turn& turn, Trial& trial, Worker& launcher) {
+  RunsInTurns& turns = trial.in_turns;
   if (turns.state != State::taken ||
       trial.evidence.pairs.size() % policy::pairs_per_whole_pair == 0)
     return false;

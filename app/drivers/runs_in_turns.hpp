@@ -7,7 +7,9 @@
 // same noise, and their ratio scatters several times less than that of whole runs.
 namespace slowdiff {
 
-// Adds such a pair, if whole runs are too noisy and it is safe.
+// Decides for them, if whole runs are too noisy and it is safe.
+void consider_turns(Turn& turn, Trial& trial);
+// Adds such a pair, if it is time for one.
 bool add_pair_in_turns(Turn& turn, Trial& trial, Worker& launcher);
 
 // Whether the whole runs bear those pairs out. If not, there will be no more of them.

@@ -58,7 +58,7 @@ class SuiteWorkerSource final : public Source {
   // their places in the list.
   void measure(Trial& trial, double start_up_seconds) {
     const std::array alone{&trial};
-    WorkerRound round(turn_, trial);
+    WorkerRound round(turn_, alone);
     const std::optional<int> cpu = turn_.shared_cpu();
     for (const std::size_t side : turn_.order()) {
       if (cpu) workers_[side]->move_to_cpu(*cpu);

@@ -19,40 +19,41 @@ bool imports_ahead(const TrialSide& side) {
 
 class WorkerSource final : public Source {
  public:
-  explicit WorkerSource(Turn& turn) : turn_(turn), trial_(*turn.batch.front()) {}
+  explicit WorkerSource(Turn& turn) : turn_(turn), lineup_(turn, turn.batch) {}
 
   // Workers import side by side, but the rest of a set-up may need a file or a port to itself, and
   // a first call is timed.
   void measure_round() override {
     const double start = turn_.testbed.now();
-    std::vector<std::unique_ptr<Worker>> workers(trial_.sides.size());
-    const auto launched = [&](std::size_t side) -> Worker& {
-      const CasePlan& plan = turn_.enter(trial_, side);
-      if (!workers[side]) workers[side] = turn_.testbed.launch(std::array{&plan});
-      return *workers[side];
+    std::vector<std::unique_ptr<Worker>> workers(lineup_.size());
+    const auto launched = [&](std::size_t place) -> Worker& {
+      const CasePlan& plan = lineup_.enter(place);
+      if (!workers[place]) workers[place] = turn_.testbed.launch(std::array{&plan});
+      return *workers[place];
     };
-    const std::vector<std::size_t> order = turn_.starting_order(trial_);
-    if (!trial_.is_alone() && std::ranges::all_of(trial_.sides, imports_ahead)) {
-      for (const std::size_t side : order) launched(side).begin_imports();
-      for (const std::size_t side : order) launched(side).await_ready();
+    const std::vector<std::size_t> order = lineup_.starting_order();
+    if (order.size() > 1 && std::ranges::all_of(lineup_.first().sides, imports_ahead)) {
+      for (const std::size_t place : order) launched(place).begin_imports();
+      for (const std::size_t place : order) launched(place).await_ready();
     }
-    WorkerRound round(turn_, trial_);
-    for (const std::size_t side : order) round.start(side, launched(side));
+    WorkerRound round(turn_, turn_.batch);
+    for (const std::size_t place : order) round.start(place, launched(place));
     round.sample(least_sampling_per_start * (turn_.testbed.now() - start));
   }
 
   void look_further(Trial& trial, const CaseDiff& verdict) override {
-    run_workers_on(turn_, trial, verdict);
-    turn_.charge(turn_.batch);
+    const std::array alone{&trial};
+    turn_.attempt(alone, [&] { run_workers_on(turn_, trial, verdict); });
+    turn_.charge(alone);
   }
 
  private:
   Turn& turn_;
-  Trial& trial_;
+  Lineup lineup_;
 };
 
 }  // namespace
 
-const Driver worker_driver{open_source<WorkerSource>};
+const Driver worker_driver{.open = open_source<WorkerSource>, .can_share_a_base = true};
 
 }  // namespace slowdiff

@@ -19,16 +19,23 @@ std::optional<Sampled> fixed_samples_of(Worker& worker) {
   return Sampled{.first_call = samples.front(), .settled = true, .samples = samples};
 }
 
-ProcessRun finish_process(Turn& turn, TrialSide& side, Worker& worker, const Sampled& sampled) {
-  Case& measured = side.measured;
-  if (measured.processes.empty()) {
-    measured.environment.merge(turn.testbed.libraries_of(*side.plan, worker));
-    side.python = turn.testbed.python_of(*side.plan, worker);
-    side.steps_an_optimizer = worker.facts().steps_an_optimizer;
+// One worker may have served several trials, as their base.
+ProcessRun finish_process(Turn& turn, Batch trials, std::size_t side, Worker& worker,
+                          const Sampled& sampled) {
+  for (Trial* trial : trials) {
+    TrialSide& own = trial->sides[side];
+    if (!own.measured.processes.empty()) continue;
+    own.measured.environment.merge(turn.testbed.libraries_of(*own.plan, worker));
+    own.python = turn.testbed.python_of(*own.plan, worker);
+    own.steps_an_optimizer = worker.facts().steps_an_optimizer;
   }
   worker.finish();
-  record_facts(measured, worker.facts());
-  return measured.processes.emplace_back(process_run(sampled, worker.facts()));
+  ProcessRun run = process_run(sampled, worker.facts());
+  for (Trial* trial : trials) {
+    record_facts(trial->sides[side].measured, worker.facts());
+    trial->sides[side].measured.processes.push_back(run);
+  }
+  return run;
 }
 
 }  // namespace
@@ -40,11 +47,11 @@ SampleSource source_of(Worker& worker, const CasePlan& plan, const Testbed& test
           .can_batch = executor_for(plan)->can_batch()};
 }
 
-ProcessRun take_samples(Trial& trial, std::size_t side, Worker& worker, Sampled& all,
+ProcessRun take_samples(const Lineup& lineup, std::size_t place, Worker& worker, Sampled& all,
                         std::uint64_t count, double seconds) {
   const Sampled taken{.samples = worker.sample(all.calls_per_sample, count, seconds)};
   all.samples.insert(all.samples.end(), taken.samples.begin(), taken.samples.end());
-  trial.note_samples(side, taken.samples);
+  lineup.note_samples(place, taken.samples);
   return process_run(taken, {});
 }
 
@@ -59,78 +66,81 @@ void sample_in_one_stretch(Turn& turn, Trial& trial, std::size_t side, Worker& w
                                 : sample_process(source_of(worker, plan, turn.testbed), plan.warmup,
                                                  trial.rule->round_seconds());
   record_output(trial.sides[side].measured, plan, worker);
-  finish_process(turn, trial.sides[side], worker, sampled);
+  finish_process(turn, std::array{&trial}, side, worker, sampled);
 }
 
-WorkerRound::WorkerRound(Turn& turn, Trial& trial)
-    : turn_(turn), trial_(trial), sides_(trial.sides.size()) {}
+WorkerRound::WorkerRound(Turn& turn, Batch trials)
+    : turn_(turn), lineup_(turn, trials), trial_(lineup_.first()), sides_(lineup_.size()) {}
 
-void WorkerRound::start(std::size_t side, Worker& worker) {
-  Started& started = sides_[side];
+void WorkerRound::start(std::size_t place, Worker& worker) {
+  Started& started = sides_[place];
   started.worker = &worker;
   // It has nothing to take turns with.
-  if (trial_.is_alone()) return sample_in_one_stretch(turn_, trial_, side, worker);
+  if (trial_.is_alone()) return sample_in_one_stretch(turn_, trial_, place, worker);
 
-  const CasePlan& plan = turn_.enter(trial_, side);
+  const CasePlan& plan = lineup_.enter(place);
   worker.start();
   if (std::optional<Sampled> fixed = fixed_samples_of(worker)) {
     started.sampled = std::move(*fixed);
     started.is_fixed = true;
-    return trial_.note_samples(side, started.sampled.samples);
+    return lineup_.note_samples(place, started.sampled.samples);
   }
   started.sampled =
       warm_up(source_of(worker, plan, turn_.testbed), plan.warmup, trial_.rule->round_seconds());
   started.sampled.samples.clear();
-  trial_.note_untimed_run(side);
+  lineup_.note_untimed_run(place);
 }
 
 void WorkerRound::sample(double least_seconds) {
   if (trial_.is_alone()) return trial_.add_round({}, turn_.metric);
-  const PairDraft draft = alternate(std::max(trial_.rule->round_seconds(), least_seconds));
+  // Each place gets the time that a side of one pair would.
+  const double seconds = trial_.rule->round_seconds() * static_cast<double>(sides_.size()) / 2;
+  std::vector<PairDraft> drafts = alternate(std::max(seconds, least_seconds));
   std::vector<ProcessRun> runs;
-  for (std::size_t side = 0; side < sides_.size(); ++side) {
-    turn_.enter(trial_, side);
-    Started& started = sides_[side];
-    runs.push_back(finish_process(turn_, trial_.sides[side], *started.worker, started.sampled));
+  for (std::size_t place = 0; place < sides_.size(); ++place) {
+    lineup_.enter(place);
+    Started& started = sides_[place];
+    runs.push_back(finish_process(turn_, lineup_.trials_at(place), Lineup::side_at(place),
+                                  *started.worker, started.sampled));
     started.has_finished = true;
   }
-  trial_.add_round(runs, turn_.metric, draft);
+  lineup_.add_round(runs, std::move(drafts));
 }
 
 // The sides take turns on one CPU, so that all meet the same noise.
-PairDraft WorkerRound::alternate(double seconds) {
+std::vector<PairDraft> WorkerRound::alternate(double seconds) {
   const double round_seconds = trial_.rule->round_seconds();
   const auto lacks_samples = [](const Started& side) { return side.sampled.samples.empty(); };
   double end = turn_.testbed.now() + seconds;
-  PairDraft draft;
+  std::vector<PairDraft> drafts;
   std::vector<ProcessRun> runs(sides_.size());
   do {
     const std::optional<int> cpu = turn_.shared_cpu();
     bool has_larger_batch = false;
-    for (const std::size_t side : turn_.order()) {
-      const CasePlan& plan = turn_.enter(trial_, side);
-      auto& [worker, sampled, is_fixed, has_finished] = sides_[side];
+    for (const std::size_t place : lineup_.order()) {
+      const CasePlan& plan = lineup_.enter(place);
+      auto& [worker, sampled, is_fixed, has_finished] = sides_[place];
       if (cpu) worker->move_to_cpu(*cpu);
       if (is_fixed) {
-        runs[side] = process_run(sampled, {});
+        runs[place] = process_run(sampled, {});
         continue;
       }
-      runs[side] = take_samples(trial_, side, *worker, sampled, 3, round_seconds / 16);
+      runs[place] = take_samples(lineup_, place, *worker, sampled, 3, round_seconds / 16);
       has_larger_batch |= batch_by_warm_calls(source_of(*worker, plan, turn_.testbed),
                                               round_seconds, sampled.samples.back(), sampled);
     }
-    draft.add(runs, turn_.metric);
+    lineup_.add_to_drafts(runs, drafts);
     // Samples of too few calls carry the cost of the clock, which could turn a result around.
     if (has_larger_batch) {
       for (Started& side : sides_) {
         if (!side.is_fixed) side.sampled.samples.clear();
       }
-      draft = {};
+      drafts.clear();
       end = turn_.testbed.now() + seconds;
     }
   } while ((turn_.testbed.now() < end && !std::ranges::all_of(sides_, &Started::is_fixed)) ||
            std::ranges::any_of(sides_, lacks_samples));
-  return draft;
+  return drafts;
 }
 
 void WorkerRound::abandon() {

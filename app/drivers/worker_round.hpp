@@ -2,27 +2,27 @@
 
 #include <vector>
 
+#include "app/engine/lineup.hpp"
 #include "app/engine/sizing.hpp"
-#include "app/engine/turn.hpp"
 
 namespace slowdiff {
 
 SampleSource source_of(Worker& worker, const CasePlan& plan, const Testbed& testbed);
 
 // Samples a side that was entered. The samples join `all`, and are returned as a run of their own.
-ProcessRun take_samples(Trial& trial, std::size_t side, Worker& worker, Sampled& all,
+ProcessRun take_samples(const Lineup& lineup, std::size_t place, Worker& worker, Sampled& all,
                         std::uint64_t count, double seconds);
 
 // Starts a side in a worker, samples it in one stretch, and adds that as a process.
 void sample_in_one_stretch(Turn& turn, Trial& trial, std::size_t side, Worker& worker);
 
-// One round of a trial that has a worker for each side.
+// One round of a lineup that has a worker in each place.
 class WorkerRound {
  public:
-  WorkerRound(Turn& turn, Trial& trial);
+  WorkerRound(Turn& turn, Batch trials);
 
   // Sets a side up and warms it up. The worker must outlive this object.
-  void start(std::size_t side, Worker& worker);
+  void start(std::size_t place, Worker& worker);
   // Samples the started sides for at least this long, and adds the round.
   void sample(double least_seconds);
   // For a trial that has ended: finishes the other sides, whose workers go on to other cases.
@@ -36,10 +36,11 @@ class WorkerRound {
     bool has_finished = false;
   };
 
-  PairDraft alternate(double seconds);
+  std::vector<PairDraft> alternate(double seconds);
 
   Turn& turn_;
-  Trial& trial_;
+  Lineup lineup_;
+  Trial& trial_;  // the first
   std::vector<Started> sides_;
 };
 

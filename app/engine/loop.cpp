@@ -18,11 +18,18 @@ class Loop {
   bool give_each_a_turn(std::span<Trial> trials) {
     std::vector<std::vector<Trial*>> batches;
     std::map<const Driver*, std::vector<Trial*>> sharing;
+    std::map<std::pair<const Driver*, std::string>, std::vector<Trial*>> by_base;
     for (Trial& trial : trials) {
       trial.is_done |= !trial.is_running();
       if (trial.is_done) continue;
-      (trial.driver->batches_of ? sharing[trial.driver] : batches.emplace_back()).push_back(&trial);
+      if (trial.driver->can_share_a_base && trial.may_share_its_base() && !trial.has_restarted) {
+        by_base[{trial.driver, trial.sides[0].plan->shared_id}].push_back(&trial);
+      } else {
+        (trial.driver->batches_of ? sharing[trial.driver] : batches.emplace_back())
+            .push_back(&trial);
+      }
     }
+    for (auto& [base, heads] : by_base) batches.push_back(std::move(heads));
     for (const auto& [driver, waiting] : sharing) {
       std::ranges::move(driver->batches_of(waiting), std::back_inserter(batches));
     }
@@ -36,7 +43,7 @@ class Loop {
     // Batches are formed anew for each round.
     const double turn_end =
         first.driver->batches_of ? 0 : first.evidence.spent_seconds + first.rule->turn_seconds();
-    Turn turn(testbed_, metric_, batch);
+    Turn turn(testbed_, metric_, batch, first.driver->can_share_a_base);
     turn.last_entered = last_entered_;
     turn.announce_long_pair = [&](const Trial& trial, double seconds) {
       observer_.before_long_pair(trial, seconds);
@@ -46,7 +53,8 @@ class Loop {
       const std::unique_ptr<Source> source = first.driver->open(turn);
       do {
         measure_round(*source, turn);
-      } while (!first.is_done && first.evidence.spent_seconds < turn_end);
+      } while (std::ranges::none_of(batch, &Trial::is_done) &&
+               first.evidence.spent_seconds < turn_end);
       source->close();
       turn.charge(batch);
       for (Trial* trial : batch) check_verdict(*trial, *source);

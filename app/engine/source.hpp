@@ -28,6 +28,7 @@ struct Driver {
   std::unique_ptr<Source> (*open)(Turn& turn);
   // Splits the waiting trials into those that share processes. Null if each has its own.
   std::vector<std::vector<Trial*>> (*batches_of)(Batch waiting) = nullptr;
+  bool can_share_a_base = false;  // it measures a batch as one Lineup
 };
 
 template <class OwnSource>

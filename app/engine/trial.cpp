@@ -62,6 +62,11 @@ bool Trial::is_running() const {
   return std::ranges::all_of(sides, [](auto& side) { return side.measured.status == Status::ok; });
 }
 
+bool Trial::may_share_its_base() const {
+  return !sides[0].plan->shared_id.empty() && !has_hooks(*sides[0].plan) && !has_hooks(plan()) &&
+         in_turns.state != RunsInTurns::State::taken;
+}
+
 const MetricRule* Trial::memory_rule() const {
   const auto found = std::ranges::find_if(
       other_rules, [](const MetricRule& other) { return other.metric.is(Metric::Kind::memory); });

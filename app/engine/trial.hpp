@@ -56,6 +56,8 @@ class Trial {
 
   bool is_alone() const { return sides.size() == 1; }
   bool is_running() const;
+  // Whether one run of its base can serve other trials too.
+  bool may_share_its_base() const;
   // The head's, where the sides may differ.
   const CasePlan& plan() const { return *sides.back().plan; }
   // Null unless peak memory is gated.
@@ -69,6 +71,7 @@ class Trial {
   void note_predecessor(std::size_t side) {
     if (last_side_ != side) last_side_.reset();
   }
+  void note_other_run() { last_side_.reset(); }
   void note_samples(std::size_t side, std::span<const Sample> samples);
 
   // Counts a round in which each side gave one of `runs`, and pairs them.

@@ -6,8 +6,8 @@
 
 namespace slowdiff {
 
-std::vector<std::size_t> Turn::order() const {
-  std::vector<std::size_t> sides(batch.front()->sides.size());
+std::vector<std::size_t> Turn::order(std::size_t places) const {
+  std::vector<std::size_t> sides(places);
   std::iota(sides.begin(), sides.end(), 0);
   for (std::size_t left = sides.size(); left > 1; --left) {
     std::swap(sides[left - 1], sides[testbed.random_below(left)]);
@@ -27,6 +27,7 @@ std::optional<int> Turn::shared_cpu() const {
 
 const CasePlan& Turn::enter(Trial& trial, std::size_t side) {
   blame(side);
+  running_trial_ = &trial;
   last_entered = side;
   testbed.prepare(*trial.sides[side].plan, trial.sides[side].measured);
   return *trial.sides[side].plan;
@@ -36,15 +37,18 @@ void Turn::attempt(Batch trials, const std::function<void()>& step) {
   try {
     step();
   } catch (const CaseEnded& ending) {
-    for (Trial* trial : trials) trial->end(running_side_, ending);
+    for (Trial* trial : trials) {
+      if (!has_one_base_ || running_side_ == 0 || trial == running_trial_)
+        trial->end(running_side_, ending);
+    }
   }
 }
 
 double Turn::charge(Batch trials) {
   const double now = testbed.now(), seconds = now - std::exchange(charged_until_, now);
-  for (Trial* trial : trials) {
-    trial->evidence.spent_seconds += seconds / static_cast<double>(trials.size());
-  }
+  const auto count = static_cast<double>(trials.size());
+  for (Trial* trial : trials)
+    trial->evidence.spent_seconds += seconds * (has_one_base_ ? 2 / (count + 1) : 1 / count);
   return seconds;
 }
 

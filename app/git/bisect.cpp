@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "app/git/missing_files.hpp"
@@ -20,13 +21,14 @@ namespace {
 class Bisector {
  public:
   Bisector(const Repository& repository, const CommitRange& range, const GitJob& job,
-           GpuStatus& gpu)
+           const SavedSearch& saved, GpuStatus& gpu)
       : repository_(repository),
         range_(range),
         job_(job),
         step_job_(job),
+        saved_(saved),
         gpu_(gpu),
-        good_end_(repository, range.base),
+        good_end_(repository, range.base, job.build(range.base)),
         good_{range.base},
         bad_(range.head) {
     step_job_.passes = job.passes.without_causes();
@@ -35,6 +37,7 @@ class Bisector {
   Bisection run() {
     try {
       if (ends_differ() && narrow()) confirm();
+      if (interrupting_signal() == 0) saved_.forget();
     } catch (const Interrupted&) {
       result_.reason = "interrupted";
       result_.diff.partial = true;
@@ -64,26 +67,43 @@ class Bisector {
     return repository_.subject(commit);
   }
 
-  std::optional<std::string> build(Checkout& checkout) {
-    progress_.show("building " + repository_.describe(checkout.commit()));
-    return checkout.build(job_.build, job_.is_build_plain);
-  }
-
   bool builds(Checkout& checkout, const CommitRange& range) {
-    const auto failure = build(checkout);
+    const auto failure = build_with_progress(checkout, progress_);
     if (!failure) return true;
     result_.diff = unbuilt_diff(repository_, range, checkout, *failure, job_);
     result_.reason = opening_line(result_.diff.cases.front().reason);
     return false;
   }
 
+  // Null if it does not build. The ends stay, and so are built once.
+  const Checkout* built(const std::string& commit, const CommitRange& range) {
+    if (commit == range_.base) return &good_end_;
+    const auto [known, is_new] =
+        built_.try_emplace(commit, repository_, commit, job_.build(commit));
+    return !is_new || builds(known->second, range) ? &known->second : nullptr;
+  }
+
+  std::optional<PairedResult> compare_ends() {
+    if (std::optional<Bisection> earlier = saved_.load()) {
+      progress_.say("going on from the saved steps; --rebuild starts again");
+      earlier_steps_ = std::move(earlier->steps);
+      result_.diff = std::move(earlier->diff);
+      return PairedResult{result_.diff, {earlier->candidates.begin(), earlier->candidates.end()}};
+    }
+    const Checkout* bad_end = built(range_.head, range_);
+    if (bad_end == nullptr) return std::nullopt;
+    PairedResult ends = compare_and_keep(good_end_, *bad_end, step_job_);
+    throw_if_interrupted();
+    return ends;
+  }
+
   bool ends_differ() {
     job_.plan(good_end_, false);
     if (!builds(good_end_, range_)) return false;
-    Checkout& bad_end = bad_end_.emplace(repository_, range_.head);
-    if (!builds(bad_end, range_)) return false;
-    const PairedResult ends = compare_and_keep(good_end_, bad_end, step_job_);
-    throw_if_interrupted();
+    const std::optional<PairedResult> measured = compare_ends();
+    if (!measured) return false;
+    const PairedResult& ends = *measured;
+    timed_out_ = ends.timed_out;
     const std::optional<CaseDiff> slowest = slowest_case(ends);
     if (!slowest) {
       result_.reason = why_ends_do_not_differ(ends.diff);
@@ -140,8 +160,11 @@ class Bisector {
   }
 
   BisectStep test(const std::string& commit) {
-    Checkout candidate(repository_, commit);
-    if (const auto failure = build(candidate)) {
+    // What kept a commit from building may have been mended since.
+    const auto earlier = std::ranges::find(earlier_steps_, commit, &BisectStep::commit);
+    if (earlier != earlier_steps_.end() && earlier->outcome != "skipped") return *earlier;
+    Checkout candidate(repository_, commit, job_.build(commit));
+    if (const auto failure = build_with_progress(candidate, progress_)) {
       return {.commit = commit, .outcome = "skipped", .reason = opening_line(*failure)};
     }
     if (const auto lack = lacking_submodule(good_end_, candidate)) {
@@ -159,15 +182,19 @@ class Bisector {
                               step.ratio ? format_change(*step.ratio) : "",
                               step.commit.substr(0, 8), step.subject));
     result_.steps.push_back(std::move(step));
+    if (result_.steps.size() < earlier_steps_.size()) return;
+    saved_.save({.candidates = {timed_out_.begin(), timed_out_.end()},
+                 .steps = result_.steps,
+                 .diff = result_.diff});
   }
 
   void confirm() {
     const CommitRange last_step = repository_.resolve_range(bad_ + "^.." + bad_);
     result_.candidates = {bad_};
-    Checkout parent(repository_, last_step.base);
-    if (!builds(parent, last_step)) return;
-    Checkout culprit(repository_, last_step.head);
-    if (!builds(culprit, last_step)) return;
+    const Checkout* older = built(last_step.base, last_step);
+    const Checkout* newer = older != nullptr ? built(last_step.head, last_step) : nullptr;
+    if (newer == nullptr) return;
+    const Checkout &parent = *older, &culprit = *newer;
     if (const auto lack = lacking_submodule(parent, culprit)) {
       result_.reason = *lack;
       return;
@@ -192,12 +219,19 @@ class Bisector {
       result_.reason = "it times out, and its parent does not";
       return;
     }
-    const double unexplained = ends_worsening_ / worsening(*slowest_case(measured), measured);
-    if (slowed_.size() > 1 || unexplained > 1 + threshold_ / 2) {
-      result_.reason = join({slowdown_between(culprit, *bad_end_, "remains after"),
+    if (slowed_.size() > 1 || !explains_the_ends(*slowest_case(measured), measured)) {
+      const Checkout* bad_end = built(range_.head, range_);
+      if (bad_end == nullptr) return;
+      result_.reason = join({slowdown_between(culprit, *bad_end, "remains after"),
                              slowdown_between(good_end_, parent, "came before")},
                             "; ");
     }
+  }
+
+  bool explains_the_ends(const CaseDiff& own, const PairedResult& measured) const {
+    const double found = worsening(own, measured);
+    const double most = own.interval ? std::max(own.interval->high, 1 / own.interval->low) : found;
+    return ends_worsening_ <= std::max(most, found * (1 + threshold_ / 2));
   }
 
   // Of the cases that slowed between the ends; empty if none did between these two.
@@ -227,23 +261,25 @@ class Bisector {
   const CommitRange& range_;
   const GitJob& job_;
   GitJob step_job_;
+  const SavedSearch& saved_;
   GpuStatus& gpu_;
   Progress progress_;
   Checkout good_end_;
-  std::optional<Checkout> bad_end_;
+  std::map<std::string, Checkout> built_;
+  std::vector<BisectStep> earlier_steps_;
   std::vector<std::string> good_;
   std::string bad_;
   std::set<std::string> skipped_;
   double threshold_ = policy::threshold;
   double ends_worsening_ = 1;
-  std::set<std::string> slowed_;  // between the ends
+  std::set<std::string> slowed_, timed_out_;  // between the ends
   Bisection result_;
 };
 
 }  // namespace
 
 Bisection bisect(const Repository& repository, const CommitRange& range, const GitJob& job,
-                 GpuStatus& gpu) {
+                 const SavedSearch& saved, GpuStatus& gpu) {
   if (range.base == range.head) {
     throw InputError("--git: both ends are the same commit; give GOOD..BAD, the older first");
   }
@@ -255,7 +291,7 @@ Bisection bisect(const Repository& repository, const CommitRange& range, const G
         "--git: the good end is not an ancestor of the bad end; give the older first, or write "
         "GOOD...BAD to start from their merge base");
   }
-  return Bisector(repository, range, job, gpu).run();
+  return Bisector(repository, range, job, saved, gpu).run();
 }
 
 }  // namespace slowdiff

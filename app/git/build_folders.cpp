@@ -23,11 +23,8 @@ namespace fs = std::filesystem;
 constexpr std::array folder_variables{"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR",
                                       "CARGO_BUILD_BUILD_DIR", "KBUILD_OUTPUT"};
 constexpr const char* folder_option = "--target-dir";
+constexpr const char* cargo_manifests = ":(glob)**/Cargo.toml";
 constexpr const char* own_folders = "/.slowdiff-build";
-
-bool is_within(const std::string& folder, const std::string& path) {
-  return (path + "/").starts_with(folder + "/");
-}
 
 bool is_in_name(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("._-", {&letter, 1});
@@ -35,26 +32,28 @@ bool is_in_name(char letter) {
 
 }  // namespace
 
-BuildFolders::BuildFolders(std::string users_root, std::string root, const std::string& folder)
+BuildFolders::BuildFolders(std::string users_root, std::string root, const std::string& folder,
+                           bool adds_lines)
     : users_root_(std::move(users_root)), root_(std::move(root)) {
   for (const char* name : folder_variables) {
     const char* value = std::getenv(name);
     if (value != nullptr && note_folder(value)) inherited_[name] = value;
   }
-  ask_cargo(folder);
+  const std::string manifests = Git{root_}.run({"ls-files", "-z", cargo_manifests});
+  if (!manifests.empty()) {
+    ask_cargo(folder, manifests.substr(0, manifests.find('\0')));
+    if (adds_lines) ask_cargo_for_lines();
+  }
   fs::create_directories(root_ + "/.git/info");
   std::ofstream(root_ + "/.git/info/exclude") << own_folders << '\n';
 }
 
 // Its configuration files may name a folder too.
-void BuildFolders::ask_cargo(const std::string& folder) {
+void BuildFolders::ask_cargo(const std::string& folder, const std::string& first_manifest) {
   constexpr double timeout_seconds = 60;
-  const std::string manifests = Git{root_}.run({"ls-files", "-z", ":(glob)**/Cargo.toml"});
-  if (manifests.empty()) return;
   fs::create_directories(folder);
-  const std::string manifest = fs::exists(folder + "/Cargo.toml")
-                                   ? folder + "/Cargo.toml"
-                                   : root_ + "/" + manifests.substr(0, manifests.find('\0'));
+  const std::string manifest =
+      fs::exists(folder + "/Cargo.toml") ? folder + "/Cargo.toml" : root_ + "/" + first_manifest;
   const Descriptor output = make_memory_file();
   Child cargo({.argv = {"cargo", "metadata", "--no-deps", "--offline", "--format-version=1",
                         "--manifest-path", manifest},
@@ -73,9 +72,20 @@ void BuildFolders::ask_cargo(const std::string& folder) {
   if (build != target && note_folder(build)) inherited_.emplace("CARGO_BUILD_BUILD_DIR", build);
 }
 
+// For the commands too, or a `cargo bench` among them would build everything again.
+void BuildFolders::ask_cargo_for_lines() {
+  constexpr const char* variable = "CARGO_PROFILE_RELEASE_DEBUG";
+  const bool is_chosen =
+      std::getenv(variable) != nullptr ||
+      Git{root_}.attempt({"grep", "--cached", "-qE", R"(^\s*debug\s*=\s*(true|[12]|"[fl]))", "--",
+                          cargo_manifests});
+  if (!is_chosen) inherited_[variable] = "1";
+}
+
 bool BuildFolders::note_folder(const std::string& path) {
   const std::string shared = path.substr(0, path.find_last_not_of('/') + 1);
-  if (!shared.starts_with('/') || is_within(fs::path(root_).parent_path(), shared)) return false;
+  if (!shared.starts_with('/') || is_within(fs::path(root_).parent_path().string(), shared))
+    return false;
   own_by_shared_[shared] = is_within(users_root_, shared)
                                ? root_ + shared.substr(users_root_.size())
                                : root_ + own_folders + shared;

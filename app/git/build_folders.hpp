@@ -13,8 +13,10 @@ class BuildFolders {
  public:
   using Variables = std::map<std::string, std::string>;
 
-  // `folder` is where commands run, in the checkout at `root`.
-  BuildFolders(std::string users_root, std::string root, const std::string& folder);
+  // `folder` is where commands run, in the checkout at `root`. `adds_lines` has cargo add line
+  // tables.
+  BuildFolders(std::string users_root, std::string root, const std::string& folder,
+               bool adds_lines);
 
   // These lead a command to the checkout's own folders. One that a command names is remembered, so
   // that later commands find what it built.
@@ -22,7 +24,8 @@ class BuildFolders {
   void redirect(CasePlan& plan);
 
  private:
-  void ask_cargo(const std::string& folder);
+  void ask_cargo(const std::string& folder, const std::string& first_manifest);
+  void ask_cargo_for_lines();
   // Returns whether it is shared.
   bool note_folder(const std::string& path);
   void note_folders_in(const std::string& word);

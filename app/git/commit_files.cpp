@@ -1,7 +1,10 @@
 #include "app/git/commit_files.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 
+#include <array>
 #include <filesystem>
 #include <fstream>
 
@@ -22,17 +25,8 @@ void write_file(const fs::path& path, const std::string& text) {
   }
 }
 
-// The user's repository at `git_dir`, with `folder` for its files and its index. So their filters,
-// LFS objects and sparse patterns apply.
-Git redirected(const std::string& git_dir, const std::string& folder) {
-  return {folder,
-          {{"GIT_DIR", git_dir},
-           {"GIT_WORK_TREE", folder},
-           {"GIT_INDEX_FILE", folder + "/.git/index"}}};
-}
-
 // Builds ask git for a version, a tag or a remote's address.
-void make_repository(const Git& users, const std::string& commit) {
+void make_repository(const Git& users, const std::string& commit, const std::string& more_objects) {
   constexpr std::size_t sha1_digits = 40;
   const Git own{users.folder,
                 {{"GIT_DEFAULT_HASH", commit.size() == sha1_digits ? "sha1" : "sha256"},
@@ -42,7 +36,8 @@ void make_repository(const Git& users, const std::string& commit) {
     return (fs::path(users.folder) / users.run({"rev-parse", "--git-path", name})).string();
   };
   const fs::path git_dir = fs::path(users.folder) / ".git";
-  write_file(git_dir / "objects/info/alternates", users_file("objects") + "\n");
+  write_file(git_dir / "objects/info/alternates",
+             users_file("objects") + "\n" + more_objects + "\n");
   if (const auto ends = read_file(users_file("shallow"))) write_file(git_dir / "shallow", *ends);
   const std::string refs = users.run({"for-each-ref", "--format=%(objectname) %(refname)"});
   if (!refs.empty()) write_file(git_dir / "packed-refs", refs + "\n");
@@ -80,12 +75,25 @@ std::string submodule_name(const Git& users, const std::string& path) {
 
 class CommitWriter {
  public:
-  CommitWriter(std::string users_root, std::string root)
-      : users_root_(std::move(users_root)), root_(std::move(root)) {}
+  CommitWriter(std::string users_root, std::string root, std::string more_objects)
+      : users_root_(std::move(users_root)),
+        root_(std::move(root)),
+        more_objects_(std::move(more_objects)) {}
+
+  // The user's repository at `git_dir`, with `folder` for its files and its index. So their
+  // filters, LFS objects and sparse patterns apply.
+  Git redirected(const std::string& git_dir, const std::string& folder) const {
+    Git users{folder,
+              {{"GIT_DIR", git_dir},
+               {"GIT_WORK_TREE", folder},
+               {"GIT_INDEX_FILE", folder + "/.git/index"}}};
+    users.borrow_objects(more_objects_);
+    return users;
+  }
 
   // `prefix` is "" or "path/of/a/submodule/".
   void write(const Git& users, const std::string& commit, const std::string& prefix) {
-    make_repository(users, commit);
+    make_repository(users, commit, more_objects_);
     users.run({"read-tree", "--reset", "-u", "--no-recurse-submodules", commit});
     // Git reads again each file that is as new as its index, which would pass for the build's use.
     const fs::path index = root_ / prefix / ".git/index";
@@ -123,16 +131,43 @@ class CommitWriter {
   }
 
   fs::path users_root_, root_;
+  std::string more_objects_;
 };
+
+// A copy of those of the working tree, which may have to outlive this run.
+std::string own_objects(const Repository& repository, const std::string& commit,
+                        const std::string& root) {
+  std::string objects = root + "/.git/working-tree";
+  fs::create_directories(objects);
+  if (const WorkingTree* tree = repository.working_tree_at(commit)) {
+    fs::copy(tree->objects(), objects,
+             fs::copy_options::recursive | fs::copy_options::skip_existing);
+  }
+  return objects;
+}
 
 }  // namespace
 
 std::vector<MissingSubmodule> write_commit(const Repository& repository, const std::string& commit,
                                            const std::string& root) {
-  fs::create_directories(root);
-  CommitWriter writer(repository.root(), root);
-  writer.write(redirected(repository.git_dir(), root), commit, "");
+  CommitWriter writer(repository.root(), root, own_objects(repository, commit, root));
+  writer.write(writer.redirected(repository.git_dir(), root), commit, "");
+  if (const WorkingTree* tree = repository.working_tree_at(commit)) {
+    // One may be what an earlier build left, which must not look newer than its sources.
+    for (const std::string& path : tree->untracked()) {
+      struct stat users{};
+      if (lstat((repository.root() + "/" + path).c_str(), &users) != 0) continue;
+      const std::array times{users.st_mtim, users.st_mtim};
+      utimensat(AT_FDCWD, (root + "/" + path).c_str(), times.data(), AT_SYMLINK_NOFOLLOW);
+    }
+  }
   return writer.missing;
+}
+
+void move_to_commit(const Repository& repository, const std::string& commit,
+                    const std::string& root) {
+  own_objects(repository, commit, root);
+  write_file(root + "/.git/HEAD", commit + "\n");
 }
 
 }  // namespace slowdiff

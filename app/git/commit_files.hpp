@@ -21,5 +21,8 @@ struct MissingSubmodule {
 // in the user's repository, and a build that runs git cannot change theirs.
 std::vector<MissingSubmodule> write_commit(const Repository& repository, const std::string& commit,
                                            const std::string& root);
+// For one that was written for another commit of the same files.
+void move_to_commit(const Repository& repository, const std::string& commit,
+                    const std::string& root);
 
 }  // namespace slowdiff

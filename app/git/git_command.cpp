@@ -6,8 +6,14 @@
 #include "probes/process/child.hpp"
 #include "support/descriptor.hpp"
 #include "support/error.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
+
+void Git::borrow_objects(const std::string& objects) {
+  const std::string quoted = replaced(replaced(objects, "\\", "\\\\"), "\"", "\\\"");
+  env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = "\"" + quoted + "\"";
+}
 
 std::optional<std::string> Git::attempt(std::vector<std::string> arguments,
                                         std::string* complaint) const {
@@ -17,12 +23,13 @@ std::optional<std::string> Git::attempt(std::vector<std::string> arguments,
                               "core.splitIndex=false", "core.fsmonitor="}) {
     arguments.insert(arguments.begin(), {"-c", setting});
   }
+  for (const std::string& setting : settings) arguments.insert(arguments.begin(), {"-c", setting});
   arguments.insert(arguments.begin(), {"git", "--no-optional-locks"});
-  const Descriptor output = make_memory_file();
+  const Descriptor output = make_memory_file(), given = make_memory_file(input);
   Child child({.argv = arguments,
                .cwd = folder,
                .env = env,
-               .descriptors = {{STDOUT_FILENO, output.get()}}});
+               .descriptors = {{STDIN_FILENO, given.get()}, {STDOUT_FILENO, output.get()}}});
   const auto status = child.wait(timeout_seconds);
   if (!status || !status->ok()) {
     if (complaint != nullptr) *complaint = child.output_tail();

@@ -11,7 +11,11 @@ namespace slowdiff {
 struct Git {
   std::string folder;  // empty: ours
   std::map<std::string, std::string> env;
+  std::vector<std::string> settings;  // each "name=value"
+  std::string input;
 
+  // Lets it read the objects in that folder too.
+  void borrow_objects(const std::string& objects);
   // Throws InputError if git refuses.
   std::string run(std::vector<std::string> arguments) const;
   std::optional<std::string> attempt(std::vector<std::string> arguments,

@@ -12,6 +12,7 @@
 #include <fstream>
 #include <utility>
 
+#include "probes/environment/elf_file.hpp"
 #include "probes/process/clock.hpp"
 #include "support/strings.hpp"
 
@@ -22,27 +23,35 @@ namespace {
 constexpr double longest_link_seconds = 0.5;
 constexpr double link_timeout_seconds = 600;
 
-bool have_same_bytes(const std::string& one, const std::string& other) {
-  const std::optional<std::string> bytes = read_file(one);
-  return bytes && bytes == read_file(other);
-}
-
 }  // namespace
 
-// A library without a soname goes by the name of its file.
 std::string Layouts::Program::next() const {
-  return folder + "/" + file_name(link.output);
+  return folder + "/" + link.name;
 }
 
-Layouts::Layouts(const std::array<std::vector<Link>, 2>& links, std::array<std::string, 2> scratch)
-    : scratch_(std::move(scratch)), openings_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
-  for (const int side : {0, 1}) {
-    for (const Link& link : links[side]) {
-      programs_.push_back({link, fmt::format("{}/{}", scratch_[side], programs_.size()), side});
-      const std::string folder = std::filesystem::path(link.output).parent_path();
-      watched_folders_[inotify_add_watch(openings_.get(), folder.c_str(), IN_OPEN)] = folder;
-    }
+Layouts::Layouts(const Checkout& base, const Checkout& head)
+    : scratch_{base.scratch("layouts"), head.scratch("layouts")},
+      openings_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
+  add_programs(base, 0);
+  add_programs(head, 1);
+}
+
+void Layouts::add_programs(const Checkout& checkout, int side) {
+  std::map<std::string, Link> links;
+  for (const std::string& path : checkout.programs()) links[path].output = path;
+  for (const Link& link : checkout.links()) links[link.output] = link;
+  for (const auto& [path, link] : links) {
+    programs_.push_back({link, fmt::format("{}/{}", scratch_[side], programs_.size()), side});
+    const std::string folder = std::filesystem::path(path).parent_path();
+    watched_folders_[inotify_add_watch(openings_.get(), folder.c_str(), IN_OPEN)] = folder;
   }
+}
+
+bool Layouts::differ_between_sides(const std::vector<Program*>& programs) {
+  std::array<std::set<std::string>, 2> code;
+  for (const Program* program : programs)
+    code[program->side].insert(ElfFile(program->link.output).checksum());
+  return code[0] != code[1];
 }
 
 std::vector<Layouts::Program*> Layouts::take_opened() {
@@ -71,10 +80,12 @@ void Layouts::before_round(const std::string& id) {
     return;
   }
   auto& [programs, why_fixed] = use->second;
-  if (!why_fixed.empty()) return;
   if (!link_all(programs, true, link_timeout_seconds) ||
       !std::ranges::all_of(programs, [](Program* one) { return install(*one); })) {
-    why_fixed = "linking it again failed";
+    why_fixed =
+        programs[0]->link.is_by_go() ? "other layouts need Go 1.23" : "linking it again failed";
+    after_last_round();
+    if (!differ_between_sides(std::exchange(programs, {}))) why_fixed.clear();
   }
 }
 
@@ -82,16 +93,20 @@ void Layouts::after_round(const std::string& id) {
   if (uses_.contains(id)) return;
   const double seconds = std::max(longest_link_seconds, monotonic_seconds() - round_start_);
   Use& use = uses_[id];
-  use.programs = take_opened();
-  use.why_fixed = why_not_reproduced(use.programs, seconds);
+  std::vector<Program*> fixed;
+  for (Program* program : take_opened())
+    (program->link.argv.empty() ? fixed : use.programs).push_back(program);
+  std::string why = why_not_reproduced(use.programs, seconds);
+  if (!why.empty()) std::ranges::copy(std::exchange(use.programs, {}), std::back_inserter(fixed));
+  if (!differ_between_sides(fixed)) return;
+  use.why_fixed = !why.empty() ? why
+                               : fmt::format("no linker wrote {} as it is, as after `strip`",
+                                             file_name(fixed.back()->link.output));
 }
 
 // A link that gives the very bytes that ran has all its inputs, and nothing edited its output.
 std::string Layouts::why_not_reproduced(const std::vector<Program*>& programs, double seconds) {
-  for (const int side : {0, 1}) {
-    if (std::ranges::count(programs, side, &Program::side) == 0)
-      return "it was not linked in place by GCC's or Clang's default linker";
-  }
+  if (programs.empty()) return "";
   const double start = monotonic_seconds();
   if (!link_all(programs, false, seconds)) {
     return monotonic_seconds() - start >= seconds ? "it takes too long to link"
@@ -99,9 +114,9 @@ std::string Layouts::why_not_reproduced(const std::vector<Program*>& programs, d
   }
   for (Program* program : programs) {
     program->is_reproduced =
-        program->is_reproduced || have_same_bytes(program->next(), program->link.output);
+        program->is_reproduced || program->link.is_reproduced_in(program->next());
     if (!program->is_reproduced)
-      return file_name(program->link.output) + " or its objects were changed after the link";
+      return "linking " + file_name(program->link.output) + " again gives other bytes";
   }
   return make_pads() ? "" : "the assembler is missing, or older than binutils 2.36";
 }

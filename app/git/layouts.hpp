@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "app/git/links.hpp"
+#include "app/git/checkout.hpp"
 #include "app/runner/paired_run.hpp"
 #include "support/descriptor.hpp"
 
@@ -21,20 +21,19 @@ namespace slowdiff {
 // A case's first pair runs what the build made, and shows which files it opens.
 class Layouts final : public RoundObserver {
  public:
-  // Each side's `scratch` folder lies on the file system of its links.
-  Layouts(const std::array<std::vector<Link>, 2>& links, std::array<std::string, 2> scratch);
+  Layouts(const Checkout& base, const Checkout& head);
 
   void before_round(const std::string& id) override;
   void after_round(const std::string& id) override;
   // Puts back what the build made.
   void after_last_round() override;
 
-  // Why that case ran in one layout; "" if it did not.
+  // Why that case ran in one layout; "" if it did not, or if both sides ran the same machine code.
   std::string why_fixed(const std::string& id) const;
 
  private:
   struct Program {
-    Link link;
+    Link link;           // only its output, if no linker wrote it
     std::string folder;  // its own, for the build's file and the next layout
     int side = 0;
     bool is_replaced = false;
@@ -44,10 +43,12 @@ class Layouts final : public RoundObserver {
     std::string built() const { return folder + ".built"; }
   };
   struct Use {
-    std::vector<Program*> programs;
-    std::string why_fixed;
+    std::vector<Program*> programs;  // that get other layouts
+    std::string why_fixed;           // some other one does not
   };
 
+  void add_programs(const Checkout& checkout, int side);
+  static bool differ_between_sides(const std::vector<Program*>& programs);
   std::vector<Program*> take_opened();
   std::string why_not_reproduced(const std::vector<Program*>& programs, double seconds);
   bool make_pads();

@@ -96,13 +96,14 @@ bool is_surely_a_path(const MissingPath& missing) {
 }
 
 std::string note_on(const MissingPath& missing, const Checkout& checkout) {
-  return fmt::format(
-      "{} is in your checkout, but not in that of {:.8}, which has only what was committed. {}",
-      missing.word, checkout.commit(),
-      is_binary(missing.users_file)
-          ? "Have --build make it."
-          : "Commit it, have --build make it, or name it by its absolute path, " +
-                missing.users_file);
+  const bool is_working_tree = checkout.repository().working_tree_at(checkout.commit()) != nullptr;
+  return fmt::format("{} is in your checkout, but not in that of {}, which {}. {}", missing.word,
+                     checkout.name(),
+                     is_working_tree ? "lacks what git ignores" : "has only what was committed",
+                     is_binary(missing.users_file)
+                         ? "Have --build make it."
+                         : "Commit it, have --build make it, or name it by its absolute path, " +
+                               missing.users_file);
 }
 
 // A pipeline or a loop succeeds without its input. What a command writes is there by now.
@@ -135,8 +136,8 @@ std::optional<std::string> lacking_submodule(const Checkout& base, const Checkou
       const bool is_unused =
           submodule.is_optional || std::ranges::count(other->missing_submodules(), submodule) > 0;
       if (is_unused && !submodule.is_checked_out) continue;
-      return fmt::format("{:.8} needs commit {:.8} of the submodule {}, which this clone lacks; {}",
-                         side->commit(), submodule.commit, submodule.path,
+      return fmt::format("{} needs commit {:.8} of the submodule {}, which this clone lacks; {}",
+                         side->name(), submodule.commit, submodule.path,
                          how_to_fetch(*side, submodule));
     }
   }

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "app/git/checkout.hpp"
+#include "app/git/compare_commits.hpp"
 
 namespace slowdiff {
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <filesystem>
 
 #include "support/descriptor.hpp"
 #include "support/error.hpp"
@@ -18,9 +19,6 @@ struct TypedRange {
 
 TypedRange split_range(const std::string& range) {
   const std::size_t dots = range.find("..");
-  if (dots == std::string::npos) {
-    throw InputError(fmt::format("--git: \"{0}\" is not a range; did you mean {0}..HEAD?", range));
-  }
   const bool has_three_dots = range.compare(dots, 3, "...") == 0;
   const auto or_head = [](const std::string& name) { return name.empty() ? "HEAD" : name; };
   return {or_head(range.substr(0, dots)), or_head(range.substr(dots + (has_three_dots ? 3 : 2))),
@@ -32,7 +30,7 @@ TypedRange split_range(const std::string& range) {
 Repository::Repository() {
   std::string complaint;
   const auto root = git_.attempt({"rev-parse", "--show-toplevel"}, &complaint);
-  if (!root) throw InputError("--git needs to run inside a git checkout: " + complaint);
+  if (!root) throw InputError("comparing commits needs to run inside a git checkout: " + complaint);
   prefix_ = git_.run({"rev-parse", "--show-prefix"});
   git_dir_ = git_.run({"rev-parse", "--absolute-git-dir"});
   git_.folder = *root;
@@ -48,10 +46,10 @@ std::optional<std::string> Repository::find_commit(const std::string& name) cons
   return git_.attempt({"rev-parse", "--verify", "--quiet", "--end-of-options", commit});
 }
 
-std::string Repository::resolve(const std::string& name) const {
+std::string Repository::resolve(const std::string& name, const std::string& place) const {
   if (auto hash = find_commit(name)) return *hash;
   throw InputError(
-      fmt::format("--git: {} has no commit \"{}\"; {}", root(), name, how_to_get(name)));
+      fmt::format("{}: {} has no commit \"{}\"; {}", place, root(), name, how_to_get(name)));
 }
 
 std::string Repository::how_to_get(const std::string& name) const {
@@ -126,6 +124,71 @@ CommitRange Repository::resolve_range(const std::string& range) const {
                   typed.base, typed.head, *fork, base)};
 }
 
+const std::string& Repository::record_working_tree(WorkingTree::Filter left_out) {
+  working_tree_ = std::make_unique<WorkingTree>(root(), std::move(left_out));
+  git_.borrow_objects(working_tree_->objects());
+  return working_tree_->commit();
+}
+
+const WorkingTree* Repository::working_tree_at(const std::string& commit) const {
+  const bool is_it =
+      working_tree_ && working_tree_->has_changes() && working_tree_->commit() == commit;
+  return is_it ? working_tree_.get() : nullptr;
+}
+
+CommitRange Repository::range_to_working_tree(const std::string& name, bool needs_a_change,
+                                              WorkingTree::Filter left_out) {
+  const std::string tip = resolve(name);
+  CommitRange range{resolve_range(name + (is_branch(name) ? "...HEAD" : "..HEAD")).base,
+                    record_working_tree(std::move(left_out))};
+  if (needs_a_change && range.base == range.head) {
+    throw InputError(fmt::format(
+        "nothing was measured: the working tree adds nothing to {}. Change a file, or give an "
+        "older base, as in --git HEAD~. To compare a commit with itself, give --git HEAD..HEAD",
+        name));
+  }
+  if (range.base != tip) {
+    range.note = fmt::format(
+        "{0} has moved on since your work left it, so the base is their merge base, {1:.8}. To "
+        "compare with {0} as it is now, give --git {2:.12}.",
+        name, range.base, tip);
+  }
+  return range;
+}
+
+std::string Repository::default_base() const {
+  const auto of_origin = git_.attempt({"symbolic-ref", "--short", "refs/remotes/origin/HEAD"});
+  for (const std::string name :
+       {of_origin.value_or("").c_str(), "main", "master", "origin/main", "origin/master"}) {
+    if (!name.empty() && find_commit(name)) return name;
+  }
+  throw InputError(
+      "there is no main or master to compare with; name a branch as \"base\" in slowdiff.json, or "
+      "after --git");
+}
+
+std::string Repository::git_path(const char* name) const {
+  return std::filesystem::path(root()) / git_.run({"rev-parse", "--git-path", name});
+}
+
+std::optional<std::string> Repository::file_at(const std::string& commit,
+                                               const std::string& path) const {
+  Git asked = git_;
+  asked.input = commit + ":" + path + "\n";
+  const std::string reply = asked.run({"cat-file", "--batch=%(objecttype)", "--follow-symlinks"});
+  constexpr std::string_view found = "blob\n";
+  return reply.starts_with(found) ? std::optional(reply.substr(found.size())) : std::nullopt;
+}
+
+std::vector<std::string> Repository::trailers(const CommitRange& range,
+                                              const std::string& key) const {
+  const std::string lines =
+      git_.run({"log", fmt::format("--format=%(trailers:key={},valueonly,unfold)", key),
+                range.base + ".." + range.head, "--"});
+  const std::vector<std::string_view> values = split_nonempty(lines, '\n');
+  return {values.begin(), values.end()};
+}
+
 void Repository::require_a_change(const std::string& range, const CommitRange& commits) const {
   const auto tree_of = [&](const std::string& commit) {
     return git_.run({"rev-parse", commit + "^{tree}"});
@@ -135,8 +198,8 @@ void Repository::require_a_change(const std::string& range, const CommitRange& c
   if (adds_nothing && commits.head == find_commit("HEAD") && has_uncommitted_changes()) {
     throw InputError(fmt::format(
         "--git {}: nothing was measured: the head adds nothing to the base, and uncommitted "
-        "changes are part of neither side; commit them first",
-        range));
+        "changes are part of neither side; commit them first, or compare them with --git {}",
+        range, split_range(range).base));
   }
   // One name twice asks for the machine's noise.
   if (const TypedRange typed = split_range(range);
@@ -153,7 +216,12 @@ std::string Repository::subject(const std::string& commit) const {
   return git_.run({"log", "-1", "--format=%s", commit, "--"});
 }
 
+std::string Repository::short_name(const std::string& commit) const {
+  return working_tree_at(commit) != nullptr ? "the working tree" : commit.substr(0, 8);
+}
+
 std::string Repository::describe(const std::string& commit) const {
+  if (working_tree_at(commit) != nullptr) return short_name(commit);
   return commit.substr(0, 8) + " " + subject(commit);
 }
 

@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 
 void add_changes(const Checkout& base, const Checkout& head, const std::string& prefix,
                  const CommitRange& commits, std::set<std::string>& changed) {
-  const Git git{(prefix.empty() ? head.users_root() : head.root()) + "/" + prefix};
+  const Git git = prefix.empty() ? head.repository().git() : Git{head.root() + "/" + prefix};
   const std::string listing = git.attempt({"diff-tree", "-r", "-z", "--name-only",
                                            "--ignore-submodules=none", commits.base, commits.head})
                                   .value_or("");

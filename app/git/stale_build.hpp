@@ -3,6 +3,7 @@
 #include <set>
 
 #include "app/git/checkout.hpp"
+#include "reports/model/diff.hpp"
 
 namespace slowdiff {
 

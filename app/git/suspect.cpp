@@ -28,7 +28,7 @@ CheckoutPair describe(const Checkout& base, const Checkout& head,
   CheckoutPair pair{.original = fs::canonical(base.users_root()),
                     .roots = {base.root(), head.root()},
                     .changed = changed,
-                    .created_ns = changed_at_ns(base.root() + "/.git/objects/info/alternates")};
+                    .created_ns = changed_at_ns(base.root() + "/.git/HEAD")};
   for (const std::string& root : pair.roots) {
     const std::string built = Git{root}.attempt({"ls-files", "-z", "--others"}).value_or("");
     for (const std::string_view path : split_nonempty(built, '\0')) pair.built.emplace(path);

@@ -116,6 +116,7 @@ class PairedRun final : public Session {
     add_unpaired(plans_.head, reports[1]);
     result.diff = compare_paired(reports[0], reports[1], judged, compare_);
     if (plans_.shard) result.diff.shards = {*plans_.shard};
+    std::ranges::copy(plans_.notes, std::back_inserter(result.diff.notes));
     return result;
   }
 

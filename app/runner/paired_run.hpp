@@ -13,6 +13,7 @@ namespace slowdiff {
 struct PairedPlans {
   std::vector<CasePlan> base, head;  // matched by id
   std::optional<Shard> shard;
+  std::vector<std::string> notes;  // for the diff
 };
 
 struct PairedResult {

@@ -59,7 +59,7 @@ configure_file(python/hook/sitecustomize.py ${SLOWDIFF_MODULE_DIR}/python/hook/s
 install(FILES python/hook/sitecustomize.py DESTINATION ${SLOWDIFF_MODULE_INSTALL_DIR}/python/hook)
 
 # In a folder of their own, which goes on a build's COMPILER_PATH.
-foreach(name cc1 cc1plus ld)
+foreach(name cc1 cc1plus)
   string(REPLACE plus "" script ../git/compiler_hooks/${name})
   configure_file(${script} ${SLOWDIFF_MODULE_DIR}/compiler_hooks/${name} COPYONLY)
   install(PROGRAMS ${script} RENAME ${name}

@@ -13,8 +13,11 @@
 #include <algorithm>
 #include <climits>
 #include <cstddef>
+#include <cstring>
 #include <filesystem>
 #include <future>
+#include <tuple>
+#include <utility>
 
 #include "support/descriptor.hpp"
 
@@ -32,8 +35,18 @@ int start_notifications(const std::vector<int>& numbers) {
   steps.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
   const sock_fprog filter{static_cast<unsigned short>(steps.size()), steps.data()};
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-  return static_cast<int>(
-      syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &filter));
+  // From Linux 5.19, a signal does not fail a call that we are looking at.
+  constexpr unsigned long waits_out_signals = 1U << 5;
+  for (const unsigned long flag : {waits_out_signals, 0UL}) {
+    const auto listener = static_cast<int>(syscall(
+        SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER | flag, &filter));
+    if (listener < 0) continue;
+    // From Linux 6.6, the caller's CPU goes straight to us and back.
+    constexpr unsigned long set_flags = _IOW('!', 4, std::uint64_t), wakes_at_once = 1;
+    ioctl(listener, set_flags, wakes_at_once);
+    return listener;
+  }
+  return -1;
 }
 
 // Lets each call go on once it is noted, until `finished` closes.
@@ -54,6 +67,23 @@ void answer_calls(Descriptor listener, int finished,
   }
 }
 
+Descriptor memory_of(const PendingCall& call) {
+  return Descriptor(open((call.folder() + "mem").c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+std::optional<std::string> text_in(const Descriptor& memory, std::uint64_t address) {
+  std::array<char, 256> piece;
+  for (std::string text; text.size() <= PATH_MAX;) {
+    const ssize_t size =
+        pread(memory.get(), piece.data(), piece.size(), static_cast<off_t>(address + text.size()));
+    if (size <= 0) break;
+    const std::size_t length = strnlen(piece.data(), size);
+    text.append(piece.data(), length);
+    if (std::cmp_less(length, size)) return text;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string PendingCall::folder() const {
@@ -61,11 +91,24 @@ std::string PendingCall::folder() const {
 }
 
 std::optional<std::string> PendingCall::text(int argument) const {
-  const Descriptor memory(open((folder() + "mem").c_str(), O_RDONLY | O_CLOEXEC));
-  std::array<char, PATH_MAX + 1> bytes{};
-  const auto address = static_cast<off_t>(arguments.at(argument));
-  if (pread(memory.get(), bytes.data(), PATH_MAX, address) <= 0) return {};
-  return bytes.data();
+  return text_in(memory_of(*this), arguments.at(argument));
+}
+
+std::vector<std::string> PendingCall::words(int argument) const {
+  const Descriptor memory = memory_of(*this);
+  std::vector<std::string> texts;
+  std::uint64_t address = 0;
+  for (auto at = static_cast<off_t>(arguments.at(argument));
+       pread(memory.get(), &address, sizeof address, at) == sizeof address && address != 0;
+       at += sizeof address) {
+    texts.push_back(text_in(memory, address).value_or(""));
+  }
+  return texts;
+}
+
+void PendingCall::copy(std::uint64_t address, std::span<std::byte> bytes) const {
+  std::ignore =
+      pread(memory_of(*this).get(), bytes.data(), bytes.size(), static_cast<off_t>(address));
 }
 
 bool PendingCall::is_ours() const {

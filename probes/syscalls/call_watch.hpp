@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,10 @@ struct PendingCall {
   std::string folder() const;
   // The text that an argument points to. Absent where Yama forbids reading it.
   std::optional<std::string> text(int argument) const;
+  // The same for a list of texts, such as a program's arguments.
+  std::vector<std::string> words(int argument) const;
+  // Fills as much of `bytes` as can be read from its memory.
+  void copy(std::uint64_t address, std::span<std::byte> bytes) const;
   // Whether slowdiff itself makes it, or one of its forks.
   bool is_ours() const;
 };

@@ -125,11 +125,28 @@ FailOn parse_fail_on(const std::vector<std::string>& lists) {
   return fail_on;
 }
 
+void accept(Diff& diff, const std::function<bool(const std::string& id)>& is_chosen) {
+  const auto is_unsound = [](const CaseDiff& one) {
+    return one.verdict == Verdict::failed || one.lost || one.suspect;
+  };
+  for (CaseDiff& compared : diff.cases) {
+    compared.accepted = is_chosen(compared.id) && !is_unsound(compared) &&
+                        std::ranges::none_of(compared.metrics, is_unsound);
+  }
+}
+
 GateResult gate(const Diff& whole, const FailOn& fail_on) {
   const std::optional<Diff> rows =
       has_rows_to_add(whole) ? std::optional(with_a_row_per_metric(whole)) : std::nullopt;
   const Diff& diff = rows ? *rows : whole;
-  if (first_case(diff, Verdict::slower) != nullptr) return {ExitCode::slower};
+  const auto is = [](Verdict verdict) {
+    return
+        [=](const CaseDiff& one) { return one.verdict == verdict && !one.lost && !one.accepted; };
+  };
+  const auto is_slower = [](const CaseDiff& one) {
+    return one.verdict == Verdict::slower && !one.accepted;
+  };
+  if (first_case(diff, is_slower) != nullptr) return {ExitCode::slower};
   if (first_case(diff, Verdict::failed) != nullptr) return {ExitCode::case_failed};
 
   const CaseDiff* lost = first_case(diff, [](const CaseDiff& c) { return c.lost; });
@@ -140,17 +157,16 @@ GateResult gate(const Diff& whole, const FailOn& fail_on) {
     return {ExitCode::bad_input, "nothing to compare: " + why_nothing_compares(diff)};
   }
 
-  const auto is = [](Verdict verdict) {
-    return [=](const CaseDiff& compared) { return compared.verdict == verdict && !compared.lost; };
-  };
   Objections objections(fail_on);
   objections.add(&FailOn::lost, diff.cases, &CaseDiff::lost, lost_words);
   if (diff.partial) objections.add(&FailOn::lost, "the head is partial; run it again to its end");
   objections.add(&FailOn::suspect, diff.cases, &CaseDiff::suspect,
                  "suspect, so not measured as meant; the result says why, and what to do");
   objections.add(&FailOn::removed, diff.cases, is(Verdict::removed), removed_words);
-  objections.add(&FailOn::unresolved, diff.cases, &CaseDiff::unresolved,
-                 "unresolved, and it may be much worse; " + how_to_resolve(diff));
+  objections.add(
+      &FailOn::unresolved, diff.cases,
+      [](const CaseDiff& one) { return one.unresolved && !one.accepted; },
+      "unresolved, and it may be much worse; " + how_to_resolve(diff));
   objections.add(&FailOn::inconclusive, diff.cases, is(Verdict::inconclusive),
                  "inconclusive; measure for longer");
   return objections.result();

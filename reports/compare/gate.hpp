@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,9 @@ struct GateResult {
   ExitCode code = ExitCode::fine;
   std::string reason;  // where the diff does not make it plain
 };
+
+// Lets the cases that are `chosen` pass, but for those that were not measured as meant.
+void accept(Diff& diff, const std::function<bool(const std::string& id)>& is_chosen);
 
 GateResult gate(const Diff& diff, const FailOn& fail_on);
 GateResult gate(const Report& report, const FailOn& fail_on);

@@ -83,6 +83,9 @@ inline constexpr double most_forgiven_hand_overs = 3;
 inline constexpr std::size_t pairs_to_disagree = 6, pairs_to_disagree_widely = 3;
 inline constexpr double wide_disagreement_factor = 2;
 
+// The same objects, linked 32 bytes apart, have made a small loop 6.3% slower.
+inline constexpr double layout_reach = 1.07;
+
 // Sizes hardly differ between processes, so these many pairs can show a change.
 inline constexpr std::size_t fewest_other_pairs = 3;
 inline constexpr double least_size_deviation = 0.002;

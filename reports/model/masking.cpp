@@ -146,7 +146,7 @@ class Masker {
     mask_changes(diff.environment, names);
     for (std::string* name : {&diff.base_name, &diff.head_name}) *name = names.name(*name);
     for (Shard& shard : diff.shards) mask_facts(shard.environment);
-    mask_(diff.notes);
+    mask_(diff.notes, diff.command);
   }
 
   void operator()(Bisection& bisection) {

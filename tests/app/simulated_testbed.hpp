@@ -51,16 +51,19 @@ class Machine final : public Testbed {
   explicit Machine(Program simulated, unsigned seed = 1)
       : program(std::move(simulated)), random(seed) {}
 
-  // Adds a case with this many sides.
-  Trial& add(Kind kind, std::size_t sides, std::optional<double> budget = std::nullopt) {
+  // Adds a case with this many sides. The heads of those that share a base are sides 1, 2 and so
+  // on.
+  Trial& add(Kind kind, std::size_t sides, std::optional<double> budget = std::nullopt,
+             bool shares_its_base = false) {
     const std::string id = "case " + std::to_string(trials.size());
     std::vector<const CasePlan*> plans;
     for (std::size_t side = 0; side < sides; ++side) {
       plans.push_back(&plans_.emplace_back(CasePlan{.id = id,
                                                     .workload = workload_of(kind, id, side),
                                                     .cwd = "/",
-                                                    .budget_seconds = budget}));
-      sides_[plans.back()] = side;
+                                                    .budget_seconds = budget,
+                                                    .shared_id = shares_its_base ? "base" : ""}));
+      sides_[plans.back()] = shares_its_base && side > 0 ? trials.size() + 1 : side;
     }
     if (kind == Kind::kernel) metric = "kernel";
     Trial& trial = trials.emplace_back(plans);

@@ -16,7 +16,7 @@ BUILT_INS = ("serialize", "huge-tensor", "dataloader", "tcpstore", "gesv", "over
 
 def measure(path, *args):
     if not path.exists():
-        argv = [SLOWDIFF, "run", "--no-explain", "-o", path, *map(str, args)]
+        argv = [SLOWDIFF, "run", "--no-project", "--no-explain", "-o", path, *map(str, args)]
         subprocess.run(argv, check=True, capture_output=True)
 
 

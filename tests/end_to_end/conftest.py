@@ -40,6 +40,16 @@ class Slowdiff:
         return path
 
 
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    """Builds are kept apart from the user's, and from those of other tests."""
+    users = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    monkeypatch.setenv("GOCACHE", os.environ.get("GOCACHE") or str(users / "go-build"))
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
+    return folder / "slowdiff"
+
+
 @pytest.fixture
 def slowdiff(tmp_path):
     return Slowdiff(tmp_path)

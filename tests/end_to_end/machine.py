@@ -7,6 +7,7 @@ import platform
 import struct
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -26,6 +27,12 @@ def allows_perf_events():
     if event >= 0:
         os.close(event)
     return event >= 0
+
+
+def can_watch_calls():
+    release = tuple(int(part) for part in platform.release().split(".")[:2])
+    actions = Path("/proc/sys/kernel/seccomp/actions_avail")
+    return release >= (5, 5) and actions.exists() and "user_notif" in actions.read_text()
 
 
 def need_ptrace():

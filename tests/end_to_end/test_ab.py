@@ -52,6 +52,31 @@ def test_sides_of_a_python_scenario(slowdiff):
     assert case["params"] == [{"key": "size", "base": "1", "head": "40000000"}]
 
 
+def test_each_later_command_is_compared_with_the_first(slowdiff):
+    commands = [use_memory(size) for size in (16, 40, 2, 16, 16)]
+    diff = slowdiff.json("ab", *commands, "false", *BY_MEMORY, exits=1)
+    verdicts = ["slower", "faster", "same", "same", "failed"]
+    ids = [*commands[1:4], commands[4] + " #2", "false"]
+    assert {case["id"]: case["verdict"] for case in diff["cases"]} == dict(zip(ids, verdicts))
+
+
+def test_each_value_of_the_head_is_compared_with_the_base(slowdiff):
+    statement = ("--python", sys.executable, "--setup=b = b'x' * {size}", "--stmt=len(b)")
+    sides = ("--base=size=1", "--head=size=2,40MB")
+    diff = slowdiff.json("ab", *statement, *sides, *BY_MEMORY, exits=1)
+    assert [(case["id"], case["verdict"]) for case in diff["cases"]] == [
+        ("size=2", "same"),
+        ("size=40MB", "slower"),
+    ]
+
+
+@pytest.mark.parametrize(("base", "head"), [("0,1", "2,3"), ("0", r"2\,3")])
+def test_a_comma_can_belong_to_a_value(slowdiff, base, head):
+    sides = (f"--base=env.LIST={base}", f"--head=env.LIST={head}")
+    slowdiff("ab", *sides, *BY_MEMORY, "--", 'echo "$LIST" >> log')
+    assert set((slowdiff.folder / "log").read_text().split()) == {base, "2,3"}
+
+
 def test_a_failing_side_is_named(slowdiff):
     for base, head, side in [("true", "false", "head"), ("false", "true", "base")]:
         (case,) = slowdiff.json("ab", base, head, *QUICK, exits=3)["cases"]

@@ -24,10 +24,13 @@ FILES = {
     "Makefile": "FLAGS = -O2\njob:\n\t$(CC) $(FLAGS) -fPIC -shared digest.c mix.c -o libdigest.so\n"
     "\t$(CC) -O2 main.c -L. -ldigest -Wl,-rpath,$(CURDIR) -o job\n",
 }
-COMPILERS = [
-    pytest.param(name, marks=pytest.mark.skipif(not shutil.which(name), reason=f"no {name}"))
-    for name in ("gcc", "clang")
-]
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"no {program}")
+
+
+COMPILERS = [pytest.param(name, marks=needs(name)) for name in ("gcc", "clang")]
 
 
 def commit(slowdiff, texts):
@@ -118,22 +121,30 @@ PRINTS_ITS_LAYOUT = {
         ("gcc -O2 main.c -o job", None),
         pytest.param("clang -O2 main.c -o job", None, marks=COMPILERS[1].marks),
         ("gcc -c -ffunction-sections main.c && gcc -Wl,--gc-sections main.o -o job", None),
-        ("gcc main.c -o job && strip job", "changed after the link"),
-        ("gcc -c main.c && gcc main.o -o job && rm main.o", "linking it again failed"),
-        ("gcc main.c -o built && cp built job", "not linked in place"),
+        ("gcc main.c -o job && strip job", "no linker wrote job as it is"),
+        ("gcc -c main.c && gcc main.o -o job && rm main.o", None),
+        ("gcc main.c -o built && cp built job", None),
+        ("gcc main.c && mv a.out job", None),
+        ("gcc -c main.c && echo main.o > objects && gcc @objects -o job", None),
+        *(
+            pytest.param(f"gcc -fuse-ld={name} main.c -o job", None, marks=needs(f"ld.{name}"))
+            for name in ("gold", "lld", "mold")
+        ),
+        ("gcc -flto -O2 main.c -o job", "linking it again failed"),
     ],
 )
 def test_each_pair_has_a_layout_of_its_own_where_a_link_can_be_repeated(slowdiff, build, why_fixed):
     commit(slowdiff, PRINTS_ITS_LAYOUT)
+    commit(slowdiff, {"main.c": PRINTS_ITS_LAYOUT["main.c"].replace("return !", "return 0 > ")})
     log = slowdiff.folder / "offsets"
-    options = ("--git=HEAD..HEAD", "--threshold=2%", "--budget=1s", "--no-explain")
+    options = ("--git=HEAD~..HEAD", "--threshold=2%", "--budget=1s", "--no-explain")
     command = ("--", "sh", "-c", './job "$LOG"')
     arguments = ("ab", *options, "--build", build, *command)
     diff = slowdiff.json(*arguments, env={"LOG": str(log)}, exits=(0, 1, 4))
     notes = " ".join(diff.get("notes", []))
     offsets = set(log.read_text().split())
     if why_fixed:
-        assert len(offsets) == 1 and why_fixed in notes
+        assert len(offsets) <= 2 and why_fixed in notes
     else:
         assert len(offsets) >= 4 and "one layout" not in notes
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from processes import started, wait_until
+from projects import files_in
 from test_ab import BY_MEMORY, Repository, use_memory
 
 # So wide a threshold leaves the exit code to the gate's other conditions.
@@ -31,10 +32,6 @@ def two_commits(repository: Repository) -> Repository:
 @pytest.fixture
 def outside(tmp_path_factory) -> Path:
     return tmp_path_factory.mktemp("outside")
-
-
-def files_in(folder: Path) -> dict[Path, bytes | None]:
-    return {path: path.read_bytes() if path.is_file() else None for path in folder.rglob("*")}
 
 
 @pytest.fixture

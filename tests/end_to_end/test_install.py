@@ -30,7 +30,7 @@ def test_a_moved_installation_finds_its_modules(installed, prefix):
     checks = {check["name"]: check["status"] for check in installed.json("doctor")["checks"]}
     assert checks["modules"] == "ok"
     assert checks["blas"] != "unavailable"
-    for name in ("scenario", "report", "diff"):
+    for name in ("project", "scenario", "report", "diff"):
         assert json.loads((prefix / f"share/slowdiff/schemas/{name}.schema.json").read_text())
 
 
