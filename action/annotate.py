@@ -1,4 +1,4 @@
-"""An annotation for each case that fails the gate, the worst first."""
+"""An annotation for each case that fails the gate or was accepted, the worst first."""
 
 from __future__ import annotations
 
@@ -37,13 +37,18 @@ def state_of(case: Any) -> str | None:
     return next((state for state in STATES if case["verdict"] == state or case.get(state)), None)
 
 
+def is_accepted(case: Any) -> bool:
+    return bool(case.get("accepted")) and case["verdict"] != "failed"
+
+
 def rows_of(diff: Any) -> list[Any]:
     """Each case, and each other metric of it that is gated."""
     rows = [{"metric": diff.get("metric"), **case} for case in diff["cases"]]
     for case in diff["cases"]:
         for name, other in case.get("metrics", {}).items():
             if other.get("gated"):
-                rows.append({**other, "id": f"{case['id']} ({name})", "metric": name})
+                names = {"id": f"{case['id']} ({name})", "metric": name}
+                rows.append({**other, **names, "accepted": case.get("accepted")})
     return rows
 
 
@@ -60,7 +65,7 @@ def annotate_case(level: str, case: Any, head: str) -> None:
 
     state, findings = state_of(case) or "", case.get("findings", [])
     words = GROWTH.get(case["metric"], state) if state == "slower" else state
-    title = f"{words.capitalize()}: {case['id']}"
+    title = f"{words.capitalize()}{' (accepted)' if is_accepted(case) else ''}: {case['id']}"
     if placed := next(filter(is_in_the_repository, findings), None):
         source = placed["source"]
         runner.say(level, placed["message"], file=source["file"], line=source["line"], title=title)
@@ -73,16 +78,20 @@ def annotate_case(level: str, case: Any, head: str) -> None:
 
 def annotate(diff: Any, head: str, exit_code: int) -> None:
     def level_of(case: Any) -> str:
+        if is_accepted(case):
+            return "notice"
         # Under another exit code, --fail-on may have let the case pass.
         fails = state_of(case) in ("slower", "failed") or exit_code == GATE_CONDITION
         return "error" if fails else "warning"
 
     ranked = sorted(filter(state_of, rows_of(diff)), key=rank_of)
     left_out = 0
-    for level in ("error", "warning"):
+    for level in ("error", "warning", "notice"):
         cases = [case for case in ranked if level_of(case) == level]
-        left_out += len(cases[MOST_ANNOTATIONS:])
-        for case in cases[:MOST_ANNOTATIONS]:
+        # The last notice is kept for saying what was left out.
+        room = MOST_ANNOTATIONS - (level == "notice")
+        left_out += len(cases[room:])
+        for case in cases[:room]:
             annotate_case(level, case, head)
     if left_out:
         runner.say("notice", f"GitHub has no room for {left_out} more. The job summary has them.")

@@ -18,6 +18,8 @@ Verdict exact_verdict(double base, double head, const Metric& metric, double thr
 }  // namespace
 
 CompareOptions suited_to(const Report& report, CompareOptions options) {
+  // Such a file has no wall time: all that it times is kernels.
+  if (tool_of(report).times_each_launch && !options.names_metrics) options.metric = "kernel";
   if (!tool_of(report).reads_device_code) return options;
   if (!options.threshold) options.threshold = 0;
   if (options.names_metrics) return options;

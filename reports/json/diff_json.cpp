@@ -108,6 +108,7 @@ void describe(Codec& codec, CaseDiff& compared) {
   codec.field("base_course", compared.base_course);
   codec.field("head_course", compared.head_course);
   codec.field("stacks", compared.stacks);
+  codec.field("library_frames", compared.library_frames);
   codec.field("base_gpu", compared.base_gpu);
   codec.field("head_gpu", compared.head_gpu);
 }

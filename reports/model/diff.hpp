@@ -68,6 +68,7 @@ struct CaseDiff {
   std::vector<double> base_quantiles, head_quantiles;
   std::optional<Course> base_course, head_course;
   std::vector<StackChange> stacks;
+  std::vector<std::string> library_frames;  // those of `stacks` that are not the user's own
   std::optional<GpuActivity> base_gpu, head_gpu;
 };
 

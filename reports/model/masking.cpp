@@ -140,6 +140,8 @@ class Masker {
       mask_changes(compared.params, names);
       mask_(compared.reason, compared.findings, compared.notes, compared.stacks, compared.base_gpu,
             compared.head_gpu);
+      for (std::string& frame : compared.library_frames)
+        frame = secrets_.masked(frame, Kind::symbol);
       for (CaseDiff& other : compared.metrics) mask_(other.reason, other.findings, other.notes);
     }
     const NameMasker names{secrets_, false, {}};

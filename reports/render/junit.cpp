@@ -5,6 +5,8 @@
 
 #include "reports/model/names.hpp"
 #include "reports/render/formats.hpp"
+#include "reports/render/outline/case_states.hpp"
+#include "reports/render/outline/causes.hpp"
 #include "reports/render/outline/variants.hpp"
 #include "reports/render/outline/wording.hpp"
 #include "support/text.hpp"
@@ -53,6 +55,7 @@ Suite suite_of(const Report& report) {
 }
 
 Outcome outcome_of(const CaseDiff& compared) {
+  if (is_let_through(compared)) return Outcome::passed;
   if (compared.lost || compared.verdict == Verdict::slower) return Outcome::failure;
   if (compared.verdict == Verdict::failed) return Outcome::error;
   if (is_unmeasured(compared)) return Outcome::failure;
@@ -69,8 +72,11 @@ Suite suite_of(const Diff& diff) {
     const std::string type = state_of(compared);
     const Metric& metric = compared.metric ? *compared.metric : diff.metric;
     const std::string why = join({describe_figures(compared, metric), compared.reason}, "; ");
+    std::vector<ShownCause> causes = causes_of(compared);
+    // Whoever opens a test wants all of it.
+    for (ShownCause& cause : causes) cause.is_folded = false;
     Test test{compared.id, outcome_of(compared), type, join({type, why}, ": "),
-              details_of(compared)};
+              details_of(compared, cause_lines(causes, diff))};
     if (metric.traits.unit == Unit::seconds) test.seconds = compared.head;
     for (const Finding& found : compared.findings) {
       if (!test.source && found.source && found.source->line > 0) test.source = found.source;

@@ -14,6 +14,7 @@ constexpr std::size_t most_bytes = 64'000;
 constexpr std::size_t most_open_bytes = 56'000;
 constexpr std::size_t longest_cell = 200;
 constexpr std::size_t longest_line = 600;
+constexpr std::size_t longest_command = 4000;
 constexpr std::size_t most_details = 8;
 constexpr std::size_t most_summary_lines = 20;
 
@@ -94,17 +95,26 @@ std::string bold(const std::string& text) {
 
 std::string prose(const Line& line) {
   const std::string lead = line.lead.ends_with('-') ? "" : bold(escaped(line.lead, longest_cell));
-  return unmarked(join({lead, escaped(line.text)}, " "));
+  const std::string link = line.link
+                               ? fmt::format("([{}]({}))", escaped(line.link->text, longest_cell),
+                                             replaced(line.link->url, "&", "&amp;"))
+                               : "";
+  return unmarked(join({lead, escaped(line.text), link}, " "));
 }
 
-std::string fenced(const Line& line) {
+std::string fenced(std::string_view text, const char* language, const char* indent,
+                   std::size_t longest) {
   std::string body, fence = "```";
-  const std::string shown = printable_lines(line.text);
-  for (const std::string_view part : split(shown, '\n')) {
-    body += "  " + shorten(part, longest_cell) + "\n";
-  }
+  const std::string shown = printable_lines(text);
+  for (const std::string_view part : split(shown, '\n'))
+    body += indent + shorten(part, longest) + "\n";
   while (body.find(fence) != body.npos) fence += '`';
-  return fmt::format("  {0}text\n{1}  {0}\n", fence, body);
+  return fmt::format("{0}{1}{2}\n{3}{0}{1}\n", indent, fence, language, body);
+}
+
+std::string fenced(const Line& line, const char* indent) {
+  return line.changes ? fenced(line.text, "diff", indent, longest_line)
+                      : fenced(line.text, "text", indent, longest_cell);
 }
 
 std::string left_out(std::size_t count, std::size_t most) {
@@ -114,6 +124,10 @@ std::string left_out(std::size_t count, std::size_t most) {
 std::string lines_text(const std::vector<Line>& lines, std::size_t most) {
   std::string out;
   for (std::size_t i = 0; i < std::min(lines.size(), most); ++i) {
+    if (lines[i].verbatim) {
+      out += fenced(lines[i], "  ");
+      continue;
+    }
     const bool is_item = !lines[i].lead.empty();
     if (!is_item && !out.empty() && !out.ends_with("\n\n")) out += '\n';
     out += is_item ? "- " + prose(lines[i]) + "\n" : prose(lines[i]) + "\n\n";
@@ -150,9 +164,11 @@ std::string table_text(const Table& table, std::size_t most) {
     const Row& row = table.rows[i];
     if (has_grid && row.details.empty()) continue;
     list += "- " + name_of(row) + "\n";
-    for (std::size_t j = 0; j < std::min(row.details.size(), most_details); ++j) {
-      const Line& line = row.details[j];
-      list += line.verbatim ? fenced(line) : "  - " + prose(line) + "\n";
+    std::size_t items = 0;
+    for (const Line& line : row.details) {
+      if (!line.changes && ++items > most_details) break;
+      list +=
+          line.verbatim ? fenced(line, line.changes ? "    " : "  ") : "  - " + prose(line) + "\n";
     }
   }
   if (!list.empty()) list += '\n';
@@ -179,6 +195,12 @@ std::string section_text(const Section& section, std::size_t most) {
   return section.title.empty() ? body : "#### " + escaped(section.title) + "\n\n" + body;
 }
 
+// A command that was cut would be another one, so a very long one is left out.
+std::string command_text(const std::string& command) {
+  if (command.empty() || printable(command).size() > longest_command) return "";
+  return "To repeat this comparison:\n\n" + fenced(command, "sh", "", longest_command) + "\n";
+}
+
 // The most rows or lines of any one section.
 struct Limits {
   std::size_t open, folded;
@@ -197,13 +219,15 @@ Draft draft_of(const Outline& outline, Limits limits) {
                                                               : "";
   Draft draft{fmt::format("### {}{}\n\n", sign, escaped(outline.headline.text))};
   draft.text += lines_text(outline.summary, most_summary_lines);
+  const std::string command = command_text(outline.command);
   for (const bool folded : {false, true}) {
+    if (folded) draft.text += command;
     for (const Section& section : outline.sections) {
       if (section.minor != folded) continue;
       if (draft.sections_left_out == 0) {
         const std::string text = section_text(section, folded ? limits.folded : limits.open);
         if (!folded) draft.open_bytes += text.size();
-        if (draft.text.size() + text.size() <= most_bytes) {
+        if (draft.text.size() + text.size() + (folded ? 0 : command.size()) <= most_bytes) {
           draft.text += text;
           continue;
         }

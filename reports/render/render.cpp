@@ -16,8 +16,10 @@ constexpr std::ptrdiff_t screen_lines = 30;
 constexpr int plain_page_columns = 140;
 
 Outline outline_of(const Document& document, std::size_t width) {
+  if (const auto* history = std::get_if<History>(&document)) return outline_of(*history);
   if (const auto* report = std::get_if<Report>(&document)) return outline_of(*report, width);
-  return std::visit([](const auto& each) { return slowdiff::outline_of(each); }, document);
+  if (const auto* diff = std::get_if<Diff>(&document)) return outline_of(*diff, width);
+  return outline_of(std::get<Bisection>(document), width);
 }
 
 std::string to_terminal(const Outline& outline, const Terminal& terminal) {

@@ -158,6 +158,22 @@ def diff():
     return diff_of(cases, environment=environment)
 
 
+LONG_LINE = (
+    "total += weigh(rows[index], columns[index], options.normalise, options.scale) * sorted(all)"
+)
+
+
+def changed_line(share=1, line=12, **evidence):
+    hunk = f"@@ -11,3 +11,3 @@\n \tfor (;;) {{\n-\t\ttotal += cached;\n+\t\t{LONG_LINE}\n \t}}"
+    return {
+        "kind": "changed_code",
+        "message": f'sum (src/sum.c:{line}) now runs "{LONG_LINE[:30]}…", most in sorted',
+        "share": share,
+        "source": {"function": "sum", "file": "src/sum.c", "line": line},
+        "evidence": {"text": LONG_LINE, "hunk": hunk, **evidence},
+    }
+
+
 def bisection(text="Send each field at once"):
     steps = [
         {"commit": "a" * 40, "subject": "Tidy up", "outcome": "good", "ratio": 1.0},
@@ -191,10 +207,20 @@ def awkward_documents():
         not_run(AWKWARD, "failed", AWKWARD, stderr_tail=f"```\n{AWKWARD}\n</details>"),
     ]
     stacks = [{"frames": [AWKWARD], "base": 1, "head": 2}]
-    slower = compared(AWKWARD, "slower", 2, findings=[finding], params=[change], stacks=stacks)
+    edit = {
+        "kind": AWKWARD,
+        "message": AWKWARD,
+        "source": {"function": AWKWARD, "file": AWKWARD, "line": 1},
+        "evidence": {"hunk": f"@@ -1 +1 @@\n-```\n+{AWKWARD}\n```\n</details>", "text": AWKWARD},
+    }
+    findings = [finding, edit]
+    slower = compared(AWKWARD, "slower", 2, findings=findings, params=[change], stacks=stacks)
+    repeated = {"command": f"```\n{AWKWARD}", "builds": {"base": AWKWARD, "head": "kept"}}
     return {
         "report": report_of(cases, findings=[finding], environment={"cpu.model": AWKWARD}),
-        "diff": diff_of([slower], base_name=AWKWARD, environment=[change], notes=[AWKWARD]),
+        "diff": diff_of(
+            [slower], base_name=AWKWARD, environment=[change], notes=[AWKWARD], **repeated
+        ),
         "bisection": bisection(AWKWARD),
         "history": history(AWKWARD),
     }

@@ -144,6 +144,17 @@ def test_the_worst_cases_get_the_ten_annotations(slowdiff: Slowdiff, workspace: 
     assert "2 more" in notice
 
 
+def test_an_accepted_case_gets_a_notice(slowdiff: Slowdiff, workspace: Workspace) -> None:
+    memory = {"verdict": "slower", "gated": True, "ratio": 2}
+    case = samples.compared("meant", "slower", 3, accepted=True, metrics={"memory": memory})
+    stored = slowdiff.write("accepted.json", samples.diff_of([case]))
+    said = workspace.compare(f'shift 3; {slowdiff.path} show {stored} "$@"; true')
+    assert [line.split("::")[1] for line in said if " title=" in line] == [
+        "notice title=Slower (accepted)%3A meant",
+        "notice title=More memory (accepted)%3A meant (memory)",
+    ]
+
+
 def test_a_removed_case_fails_and_is_named(slowdiff: Slowdiff, workspace: Workspace) -> None:
     (error,) = annotations(slowdiff, workspace, [samples.case("case0", 1e-3)], 2)
     assert error.startswith("::error title=Removed%3A case1::")

@@ -151,21 +151,86 @@ def test_the_page_follows_the_colour_scheme_and_reads_without_scripts(open_page)
     expect(page.locator("body")).to_have_css("background-color", "rgb(14, 17, 22)")
 
 
-def test_a_hunk_stands_beside_the_flame_graph_as_text(open_page):
-    hunk = "@@ -1,1 +1,1 @@\n-send(all);\n+send('</pre><img src=x>');"
-    cause = {
-        "kind": "changed_code",
-        "message": "set (src/store.c:1) now runs a line",
+def test_a_hunk_has_the_colours_of_a_diff_and_marks_the_blamed_line(open_page):
+    cause = samples.changed_line()
+    restating = {
+        "kind": "syscalls",
+        "message": "write: 1 -> 9",
         "share": 1,
-        "source": {"function": "set", "file": "src/store.c", "line": 1},
-        "evidence": {"hunk": hunk},
+        "source": cause["source"],
     }
-    document = samples.diff()
-    document["cases"][2]["findings"].insert(0, cause)
-    page = open_page(document, viewport={"width": 1300, "height": 900})
-    expect(page.locator(".hunk .added")).to_have_text(hunk.split("\n")[2])
-    assert left_and_right(page.locator(".hunk"))[1] <= left_and_right(page.locator(".flame"))[0]
-    assert page.locator(".causes .share").all_text_contents() == ["100%", "↳", "↳"]
+    case = samples.compared("sum", "slower", 2, findings=[cause, restating], accepted=True)
+    links = {"src/sum.c:12": "https://forge.example/sum.c#L12"}
+    page = open_page(samples.diff_of([case], source_links=links, command="slowdiff ab"))
+    expect(page.locator("h1")).to_have_text(
+        "Verdict: slower (accepted) · sum 2.00× · changed code at src/sum.c:12"
+    )
+    expect(page.locator(".state")).to_have_text("accepted")
+    expect(page.locator(".command")).to_have_text("slowdiff ab")
+    expect(page.locator(".hunk .added")).to_have_css("background-color", "rgb(211, 245, 219)")
+    expect(page.locator(".hunk .removed")).to_have_css("background-color", "rgb(255, 220, 217)")
+    expect(page.locator(".hunk .blamed code")).to_have_text(samples.LONG_LINE)
+    expect(page.get_by_role("link")).to_have_attribute("href", links["src/sum.c:12"])
+    expect(page.locator(".causes details:not([open])")).to_contain_text("write: 1 -> 9")
+
+
+def test_library_frames_fold_until_they_are_sought_or_opened(open_page):
+    stacks = [
+        {"frames": ["main", "qsort", "msort", "merge", "compare"], "base": 1e-6, "head": 3e-6},
+        {"frames": ["main", "inflate", "sum"], "base": 1e-6, "head": 2e-6},
+    ]
+    libraries = ["qsort", "msort", "merge", "inflate", "sum"]
+    case = samples.compared("sum", "slower", 2, stacks=stacks, library_frames=libraries)
+    page = open_page(samples.diff_of([{**case, "findings": [samples.changed_line()]}]))
+
+    def frames():
+        return {
+            title.split(":")[0]
+            for title in page.locator(".flame .bar").evaluate_all(
+                "bars => bars.map(bar => bar.title)"
+            )
+        }
+
+    folded = {"all", "main", "qsort", "compare", "inflate", "sum"}
+    assert frames() == folded
+    page.get_by_label("Find a function").fill("MERGE")
+    expect(page.locator(".flame .found")).to_have_text("merge +2 us")
+    expect(page.locator("[aria-live]")).to_have_text("1 us → 3 us per call (+2 us)")
+    page.get_by_label("Find a function").fill("")
+    page.get_by_label("fold libraries").uncheck()
+    assert frames() == folded | {"msort", "merge"}
+    page.get_by_label("fold libraries").check()
+    page.locator(".flame .folded").click()
+    assert frames() == {"all", "qsort", "msort", "merge", "compare"}
+
+
+def test_a_timeline_is_coloured_by_what_grew_and_ranges_go_by_their_own_time(open_page):
+    name = "void at::native::solve<" + "Tile<128>, " * 30 + "Last>(float*)"
+    base, head = samples.activity(name), samples.activity(name)
+    head["kernels"][0]["seconds"] *= 3
+    for side, own in ((base, 1e-3), (head, 3e-3)):
+        side["ranges"] = [
+            {"name": "wrapper", "count": 4, "seconds": own + 1e-4, "self_seconds": 1e-4},
+            {"name": "aten::mm", "count": 4, "seconds": own, "self_seconds": own},
+        ]
+    case = samples.compared("trace", "slower", 2, base_gpu=base, head_gpu=head)
+    page = open_page(samples.diff_of([case]))
+    kernel, copy = (
+        page.locator(f".timeline .bar[title^={word}]").last for word in ("void", "host")
+    )
+    expect(kernel).to_have_text("solve")
+    assert "--slower) 80%" in kernel.get_attribute("style")
+    assert "--slower) 0%" in copy.get_attribute("style")
+    page.get_by_role("button", name="solve +1 ms").click()
+    expect(page.locator(".timeline .found")).to_have_count(8)
+    width = copy.bounding_box()["width"]
+    copy.click()
+    assert copy.bounding_box()["width"] > 4 * width
+    rows = page.locator("section", has_text="Own time on the host").last.locator("tbody tr")
+    expect(rows.first.locator("td")).to_have_text(
+        ["aten::mm", "1", "1", "250 us", "750 us", "+500 us"]
+    )
+    expect(rows.last.locator("td").last).to_have_text("+0 s")
 
 
 def test_two_traces_share_an_axis_above_their_operators(open_page, slowdiff):

@@ -100,11 +100,12 @@ def test_parameters_that_do_not_fit_become_headings(slowdiff):
 def test_a_diff_starts_with_the_worst_regression_and_its_causes(slowdiff):
     diff = samples.diff()
     table = show(slowdiff, diff)
-    assert table.startswith("Verdict: slower (2 slower, 1 failed, 1 lost,")
+    assert table.startswith("Verdict: slower · store/op=set 4.90× · system calls: sendto")
+    assert "\ncases  2 slower, 1 failed, 1 lost," in table
     assert row(table, "store/op=set") == "store/op=set 2.60 us 12.7 us 4.90× 4.80× to 5.00×"
     in_order = [
         "store/op=set",
-        "85% syscalls: sendto: 1 -> 5 per call",
+        "85% system calls: sendto: 1 -> 5 per call",
         diff["cases"][1]["id"],
         "killed by SIGSEGV",
         "no CUDA driver",

@@ -12,6 +12,7 @@
 #include "reports/findings/causes/changed_code.hpp"
 #include "reports/findings/causes/counter_causes.hpp"
 #include "reports/findings/causes/gpu_findings.hpp"
+#include "reports/model/frames.hpp"
 #include "reports/model/gpu_counters.hpp"
 #include "reports/model/overlaps.hpp"
 #include "reports/stats/metric.hpp"
@@ -274,6 +275,8 @@ void explain_time(const ComparedCase& compared, const ProbedChange& change, Case
   }
   diff.stacks = change.python.heaviest(most_drawn_stacks);
   if (diff.stacks.empty()) diff.stacks = change.native.heaviest(most_drawn_stacks);
+  diff.library_frames =
+      library_frames(diff.stacks, profile_of(change.base), profile_of(change.head));
   if (!change.decided) return;
   add_remainder(compared, change, diff);
   if (!compared.metric.is_gpus_clock() && !is_on_gpu) add_split(change, diff);

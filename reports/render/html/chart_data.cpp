@@ -4,9 +4,9 @@
 #include <cmath>
 #include <map>
 #include <set>
-#include <span>
 #include <unordered_map>
 
+#include "reports/model/frames.hpp"
 #include "reports/model/names.hpp"
 #include "reports/render/outline/variants.hpp"
 #include "support/text.hpp"
@@ -18,12 +18,26 @@ constexpr std::size_t longest_name = 300;
 constexpr std::size_t most_stacks = 400;
 constexpr std::size_t most_sweeps = 200;
 
-std::string label(const std::string& name) {
-  return shorten(printable(name), longest_name);
+bool is_named_by(const Finding& found, const std::string& frame) {
+  return found.source && (frame == found.source->function || frame == found.source->python_frame());
 }
 
-Value stack_data(const std::vector<std::string>& frames, double base, double head) {
-  return Value::array().push(list_of(frames, label)).push(rounded(base)).push(rounded(head));
+Value flame_of(const std::vector<StackChange>& stacks, const std::set<std::string>& in_libraries,
+               const std::vector<Finding>& findings) {
+  Value list = Value::array();
+  std::set<std::string> foldable;
+  for (const auto& [frames, base, head] : stacks) {
+    list.push(Value::array().push(list_of(frames, label)).push(rounded(base)).push(rounded(head)));
+    for (const std::string& frame : frames) {
+      if (in_libraries.contains(frame) || is_runtime(frame, "")) foldable.insert(frame);
+    }
+  }
+  std::erase_if(foldable, [&](const std::string& frame) {
+    return std::ranges::any_of(findings, [&](auto& found) { return is_named_by(found, frame); });
+  });
+  return std::move(Value::object()
+                       .append("stacks", std::move(list))
+                       .append("foldable", list_of(foldable, label)));
 }
 
 struct Sweep {
@@ -129,31 +143,22 @@ Value course_data(const Course& course) {
                        .append("seconds", rounded(course.seconds)));
 }
 
-Value stacks_data(const std::vector<StackChange>& stacks) {
-  return list_of(stacks, [](auto& one) { return stack_data(one.frames, one.base, one.head); });
+std::string label(const std::string& name) {
+  return shorten(printable(name), longest_name);
 }
 
-Value stacks_data(const Profile& profile) {
-  const std::span stacks = profile.python_stacks.empty() ? profile.stacks : profile.python_stacks;
-  return list_of(stacks.first(std::min(stacks.size(), most_stacks)),
-                 [](auto& one) { return stack_data(one.frames, one.seconds, one.seconds); });
+Value flame_data(const CaseDiff& compared) {
+  return flame_of(compared.stacks, {compared.library_frames.begin(), compared.library_frames.end()},
+                  compared.findings);
 }
 
-Value timeline_data(const std::vector<TimelineSpan>& timeline) {
-  Value names = Value::array(), spans = Value::array();
-  std::unordered_map<std::string, std::size_t> places;
-  const auto place_of = [&](const std::string& name) {
-    const auto [place, is_new] = places.try_emplace(name, places.size());
-    if (is_new) names.push(label(name));
-    return place->second;
-  };
-  for (const TimelineSpan& span : timeline) {
-    Value bar = Value::array();
-    bar.push(place_of(span.track)).push(place_of(span.category)).push(place_of(span.name));
-    spans.push(std::move(bar.push(span.start_seconds).push(span.seconds)));
+Value flame_data(const Profile& profile) {
+  std::vector<StackChange> stacks;
+  for (const SampledStack& stack :
+       profile.python_stacks.empty() ? profile.stacks : profile.python_stacks) {
+    if (stacks.size() < most_stacks) stacks.push_back({stack.frames, stack.seconds, stack.seconds});
   }
-  return std::move(
-      Value::object().append("names", std::move(names)).append("spans", std::move(spans)));
+  return flame_of(stacks, library_frames(profile), {});
 }
 
 Value sweeps_data(const Report& report) {

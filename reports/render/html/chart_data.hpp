@@ -21,13 +21,14 @@ Value rounded(const std::vector<double>& numbers);
 // {steps, seconds}
 Value course_data(const Course& course);
 
-// [[frames, base, head]]
-Value stacks_data(const std::vector<StackChange>& stacks);
-// The same, with both sides alike.
-Value stacks_data(const Profile& profile);
+// A name that is printable and not too long.
+std::string label(const std::string& name);
 
-// {names, spans: [[track, category, name, start, seconds]]}; the first three index `names`.
-Value timeline_data(const std::vector<TimelineSpan>& timeline);
+// {stacks: [[frames, base, head]], foldable: [frame]}. Frames of libraries can fold, unless a
+// finding names them.
+Value flame_data(const CaseDiff& compared);
+// The same, with both sides alike.
+Value flame_data(const Profile& profile);
 
 // A chart for each numeric parameter and kind of work, with a curve for each variant:
 // [{scenario, parameter, settings, curves: [{name, points: [[x, median, low, high]]}], marks}]

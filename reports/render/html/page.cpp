@@ -19,6 +19,7 @@ constexpr std::string_view scripts =
 #include "render/html/assets/charts.js.inc"
 #include "render/html/assets/flame_graph.js.inc"
 #include "render/html/assets/timeline.js.inc"
+#include "render/html/assets/causes.js.inc"
 #include "render/html/assets/case_details.js.inc"
 #include "render/html/assets/case_table.js.inc"
 #include "render/html/assets/page.js.inc"

@@ -1,9 +1,11 @@
 #include <array>
 
 #include "reports/model/names.hpp"
-#include "reports/model/overlaps.hpp"
 #include "reports/render/formats.hpp"
+#include "reports/render/html/cause_data.hpp"
 #include "reports/render/html/chart_data.hpp"
+#include "reports/render/html/timeline_data.hpp"
+#include "reports/render/outline/case_states.hpp"
 #include "reports/render/outline/case_tables.hpp"
 #include "reports/render/outline/trace_tables.hpp"
 #include "reports/render/outline/wording.hpp"
@@ -110,18 +112,20 @@ Value page_of(const char* kind, const Outline& opening, const Metric& metric,
           .append("kind", kind)
           .append("headline", line_data(opening.headline))
           .append("summary", lines_data(opening.summary))
+          .append("command", printable_lines(opening.command))
           .append("unit", unit == Unit::seconds ? "seconds"
                           : unit == Unit::bytes ? "bytes"
                                                 : "count")
           .append("columns", list_of(columns, [](const char* title) { return Value(title); })));
 }
 
-void add_trace(Value& traces, const char* side, const std::optional<GpuActivity>& gpu) {
+void add_trace(Value& traces, const char* side, const std::optional<GpuActivity>& gpu,
+               const Growth& growth = {}) {
   if (!gpu) return;
   traces.push(
       std::move(Value::object()
                     .append("side", side)
-                    .append("timeline", timeline_data(gpu->timeline))
+                    .append("timeline", timeline_data(gpu->timeline, growth))
                     .append("sections", sections_data(gpu_section(*gpu, most_trace_rows)))));
 }
 
@@ -150,7 +154,7 @@ void add_charts(Entry& entry, const Case& measured) {
   if (const CaseCourse within = course_of(measured, "wall"); within.is_of_steps || within.onset) {
     entry.add("course", course_data(thinned(within.course)));
   }
-  if (measured.profile) entry.add("stacks", stacks_data(*measured.profile));
+  if (measured.profile) entry.add("flame", flame_data(*measured.profile));
   Value traces = Value::array();
   add_trace(traces, "", measured.gpu);
   entry.add("traces", std::move(traces)).add("sections", case_sections(measured));
@@ -205,23 +209,9 @@ std::string data_of(const Report& report) {
   return write_json(page, false);
 }
 
-Value cause_data(const ListedFinding& cause) {
-  const Finding& finding = *cause.finding;
-  const Value* hunk = finding.evidence.find("hunk");
-  return std::move(Value::object()
-                       .append("kind", printable(kind_of(finding)))
-                       .append("message", shorten(printable(finding.message), longest_text))
-                       .append("percent", cause.percent ? Value(*cause.percent) : Value())
-                       .append("nested", cause.is_nested)
-                       .append("place", printable(finding.source ? finding.source->where() : ""))
-                       .append("hunk", printable_lines(hunk != nullptr ? hunk->text() : "")));
-}
-
-Value entry_of(const CaseDiff& compared, const Metric& metric) {
-  std::vector<Line> details = details_of(compared);
-  // The causes, which are the lines with a lead, are drawn instead.
-  std::erase_if(details, [](const Line& line) { return !line.lead.empty(); });
-  Entry entry(compared.id, state_of(compared), details);
+Value entry_of(const CaseDiff& compared, const Diff& diff) {
+  const Metric metric = compared.metric.value_or(diff.metric);
+  Entry entry(compared.id, shown_state(compared), details_of(compared, {}));
   entry.figure(compared.base, metric)
       .figure(compared.head, metric)
       .cell(describe_ratio(compared), compared.ratio)
@@ -230,10 +220,10 @@ Value entry_of(const CaseDiff& compared, const Metric& metric) {
       .add("threshold", compared.threshold)
       .add("figures", describe_figures(compared, metric))
       .add("resolution", format_percent(compared.resolution))
-      .add("causes", list_of(listed(compared.findings), cause_data))
+      .add("causes", causes_data(compared, diff))
       .add("base_quantiles", rounded(compared.base_quantiles))
       .add("head_quantiles", rounded(compared.head_quantiles))
-      .add("stacks", stacks_data(compared.stacks));
+      .add("flame", flame_data(compared));
   if (compared.base_course && compared.head_course) {
     entry.add("base_course", course_data(*compared.base_course))
         .add("head_course", course_data(*compared.head_course));
@@ -242,19 +232,20 @@ Value entry_of(const CaseDiff& compared, const Metric& metric) {
     entry.add("interval", rounded({compared.interval->low, compared.interval->high}));
   }
   Value traces = Value::array();
-  add_trace(traces, "base", compared.base_gpu);
-  add_trace(traces, "head", compared.head_gpu);
+  Growth growth;
   if (compared.base_gpu && compared.head_gpu) {
-    entry.add("operators", sections_data(operators_section(*compared.base_gpu, *compared.head_gpu,
-                                                           2 * most_trace_rows)));
+    const GpuActivity &base = *compared.base_gpu, &head = *compared.head_gpu;
+    growth = growth_between(base, head);
+    entry.add("operators", sections_data(operators_section(base, head, most_trace_rows),
+                                         own_time_section(base, head, most_trace_rows)));
   }
+  add_trace(traces, "base", compared.base_gpu, growth);
+  add_trace(traces, "head", compared.head_gpu, growth);
   return entry.add("traces", std::move(traces)).finish();
 }
 
 std::string data_of(const Diff& diff, const Outline& opening, Section before) {
-  const auto entry = [&](std::size_t i) {
-    return entry_of(diff.cases[i], diff.cases[i].metric.value_or(diff.metric));
-  };
+  const auto entry = [&](std::size_t i) { return entry_of(diff.cases[i], diff); };
   Value page = page_of("diff", opening, diff.metric, {"base", "head", "change", "interval"});
   page.append("threshold", diff.threshold)
       .append("before", sections_data(std::move(before)))

@@ -23,6 +23,7 @@ struct Outline {
   std::vector<Line> summary;
   std::vector<Section> sections;
   std::vector<Line> legend;
+  std::string command;  // that repeats it, for a reader who did not type it
 
   // Ignores an empty section.
   void add(Section section);
@@ -30,19 +31,22 @@ struct Outline {
 
 inline constexpr std::size_t unlimited_width = 1'000'000;
 
-// Tables of cases are laid out to fit `width` columns where they can be.
+// Tables of cases and headlines are laid out to fit `width` columns where they can be.
 Outline outline_of(const Report& report, std::size_t width = unlimited_width);
-Outline outline_of(const Diff& diff);
-Outline outline_of(const Bisection& bisection);
+Outline outline_of(const Diff& diff, std::size_t width);
+Outline outline_of(const Bisection& bisection, std::size_t width);
 Outline outline_of(const History& history);
 
 // Parts of those, for the formats that take cases one by one.
 
 // The headline and the summary alone.
 Outline opening_of(const Report& report);
-Outline opening_of(const Diff& diff);
-Outline opening_of(const Bisection& bisection);
+Outline opening_of(const Diff& diff, std::size_t width = unlimited_width);
+Outline opening_of(const Bisection& bisection, std::size_t width = unlimited_width);
 Outline opening_of(const History& history);
+
+// The sections that follow a diff's opening.
+void add_cases(Outline& outline, const Diff& diff);
 
 Section findings_section(const Report& report);
 Section environment_section(const std::vector<Change>& changes);
@@ -51,8 +55,8 @@ Section notes_section(const std::vector<std::string>& notes);
 
 // Why it failed or was skipped, its notes, and what could not be measured.
 std::vector<Line> details_of(const Case& measured);
-// Its reason, causes, changed parameters and notes.
-std::vector<Line> details_of(const CaseDiff& compared);
+// Its reason, changed parameters and notes, around the lines of its causes.
+std::vector<Line> details_of(const CaseDiff& compared, const std::vector<Line>& causes);
 // Its changes of level, a jump in its last run, and its failure.
 std::vector<Line> details_of(const CaseHistory& series, const History& history);
 

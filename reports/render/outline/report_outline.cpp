@@ -6,6 +6,7 @@
 #include "reports/model/names.hpp"
 #include "reports/model/tools.hpp"
 #include "reports/render/outline/case_tables.hpp"
+#include "reports/render/outline/causes.hpp"
 #include "reports/render/outline/kernel_tables.hpp"
 #include "reports/render/outline/outline.hpp"
 #include "reports/render/outline/trace_tables.hpp"
@@ -229,7 +230,7 @@ Outline opening_of(const Report& report) {
 Section findings_section(const Report& report) {
   Section section{"Findings"};
   for (const Finding& finding : report.findings) {
-    section.lines.push_back({finding.message, Tone::warning, kind_of(finding)});
+    section.lines.push_back({finding.message, Tone::warning, kind_in_words(finding)});
   }
   return section;
 }

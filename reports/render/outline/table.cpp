@@ -117,6 +117,25 @@ std::vector<std::string> broken_up(const Line& line, std::size_t room) {
   return pieces;
 }
 
+// Code is wrapped and never cut, since the change may be anywhere in a line.
+std::string format_changes(const std::string& changes, const Terminal& terminal,
+                           std::size_t indent) {
+  constexpr std::size_t mark_width = 2;
+  const std::size_t room = std::max(room_after(indent + mark_width, terminal), least_room);
+  const std::string shown = printable_lines(changes);
+  std::string out;
+  for (const std::string_view text : split_nonempty(shown, '\n')) {
+    std::string mark(text.substr(0, mark_width));
+    for (const std::string& piece : wrap(shorten(text.substr(mark.size()), longest_prose), room)) {
+      out +=
+          spaces(indent) + paint(mark + piece, text[0] == '+' ? Tone::good : Tone::bad, terminal);
+      end_line(out);
+      mark = spaces(mark_width);
+    }
+  }
+  return out;
+}
+
 }  // namespace
 
 std::size_t natural_width(const Table& table) {
@@ -159,6 +178,10 @@ std::string format_lines(const std::vector<Line>& lines, const Terminal& termina
   }
   std::string out;
   for (const Line& line : lines) {
+    if (line.changes) {
+      out += format_changes(*line.changes, terminal, indent + lead_width + gap);
+      continue;
+    }
     const bool has_lead = !line.lead.empty();
     const std::size_t hang = has_lead ? std::min(lead_width, least_room) + gap : 0;
     const std::string lead = printable(line.lead);

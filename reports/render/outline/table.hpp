@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,12 +13,19 @@ namespace slowdiff {
 
 enum class Tone { plain, strong, quiet, good, bad, warning };
 
+struct Link {
+  std::string text, url;
+};
+
 // Prose, after an optional lead such as "97%" or "cliff" that the rest hangs from.
 struct Line {
   std::string text;
   Tone tone = Tone::plain;  // of the lead, if there is one
   std::string lead;
   bool verbatim = false;  // a program's output: it keeps its own line breaks
+  // Makes verbatim text a hunk. A terminal shows only these of its lines, which may be none.
+  std::optional<std::string> changes;
+  std::optional<Link> link;  // for the formats that can link
 };
 
 struct Cell {

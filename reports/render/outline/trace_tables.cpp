@@ -87,6 +87,36 @@ Table ranks_table(const std::vector<RankActivity>& ranks, std::size_t most) {
   return table;
 }
 
+Table changes_table(std::string title, const std::string& counted_as,
+                    std::vector<PairedTotal> totals, std::size_t most) {
+  if (totals.size() > most) title += fmt::format(" (top {} of {})", most, totals.size());
+  totals.resize(std::min(totals.size(), most));
+  Table table{{{std::move(title)},
+               {"base " + counted_as, Align::right},
+               {"head " + counted_as, Align::right},
+               {"base", Align::unit},
+               {"head", Align::unit},
+               {"change", Align::unit}}};
+  for (const PairedTotal& total : totals) {
+    const double change = total.change();
+    table.rows.push_back({{{total.name},
+                           {format_count(total.count[0])},
+                           {format_count(total.count[1])},
+                           {format_seconds(total.seconds[0])},
+                           {format_seconds(total.seconds[1])},
+                           {(change < 0 ? "-" : "+") + format_seconds(std::abs(change))}}});
+  }
+  return table;
+}
+
+// By all of their time, the first would be the wrappers of one another.
+std::vector<NamedTotal> by_own_time(std::vector<NamedTotal> ranges) {
+  std::ranges::stable_sort(ranges, std::greater{}, [](const NamedTotal& range) {
+    return range.name == other_names ? -1 : range.self_seconds;
+  });
+  return ranges;
+}
+
 }  // namespace
 
 Section gpu_section(const GpuActivity& gpu, std::size_t most) {
@@ -102,54 +132,50 @@ Section gpu_section(const GpuActivity& gpu, std::size_t most) {
                     totals_table("copy", gpu.copies, most),
                     totals_table("host waited in", gpu.syncs, most),
                     totals_table("GPU idle during", gpu.idle, most),
-                    totals_table("host range", gpu.ranges, most)};
+                    totals_table("host range", by_own_time(gpu.ranges), most)};
   return section;
 }
 
-Section operators_section(const GpuActivity& base, const GpuActivity& head, std::size_t most) {
-  struct Sides {
-    std::string name;
-    std::array<double, 2> seconds{}, count{};
-    double change() const { return seconds[1] - seconds[0]; }
-  };
-  std::map<std::string, Sides> by_name;
+std::vector<PairedTotal> paired_totals(const std::array<std::vector<NamedTotal>, 2>& totals,
+                                       std::array<std::uint64_t, 2> calls,
+                                       double NamedTotal::* time) {
+  std::map<std::string, PairedTotal> by_name;
   for (const int side : {0, 1}) {
-    const GpuActivity& gpu = side == 0 ? base : head;
-    const std::vector<NamedTotal> totals = operator_totals(gpu);
-    if (totals.empty()) return {};
-    const auto calls = static_cast<double>(std::max<std::uint64_t>(gpu.calls, 1));
-    for (const NamedTotal& total : totals) {
-      Sides& sides = by_name.try_emplace(total.name, Sides{total.name}).first->second;
-      sides.seconds[side] = total.seconds / calls;
-      sides.count[side] = static_cast<double>(total.count) / calls;
+    const auto steps = static_cast<double>(std::max<std::uint64_t>(calls[side], 1));
+    for (const NamedTotal& total : totals[side]) {
+      if (total.name == other_names) continue;
+      const std::string name = matching_name(total.name);
+      PairedTotal& paired = by_name.try_emplace(name, PairedTotal{name}).first->second;
+      paired.seconds[side] += total.*time / steps;
+      paired.count[side] += static_cast<double>(total.count) / steps;
     }
   }
-  std::vector<Sides> order;
-  for (auto& [name, sides] : by_name) order.push_back(std::move(sides));
+  std::vector<PairedTotal> order;
+  for (auto& [name, paired] : by_name) order.push_back(std::move(paired));
   std::ranges::stable_sort(order, std::greater{},
-                           [](const Sides& sides) { return std::abs(sides.change()); });
-  Table table{{{order.size() > most ? fmt::format("operator (top {} of {})", most, order.size())
-                                    : "operator"},
-               {head.has_device_events ? "base launches" : "base calls", Align::right},
-               {head.has_device_events ? "head launches" : "head calls", Align::right},
-               {"base", Align::unit},
-               {"head", Align::unit},
-               {"change", Align::unit}}};
-  order.resize(std::min(order.size(), most));
-  for (const Sides& sides : order) {
-    const double change = sides.change();
-    table.rows.push_back({{{sides.name},
-                           {format_count(sides.count[0])},
-                           {format_count(sides.count[1])},
-                           {format_seconds(sides.seconds[0])},
-                           {format_seconds(sides.seconds[1])},
-                           {(change < 0 ? "-" : "+") + format_seconds(std::abs(change))}}});
-  }
+                           [](const PairedTotal& paired) { return std::abs(paired.change()); });
+  return order;
+}
+
+Section operators_section(const GpuActivity& base, const GpuActivity& head, std::size_t most) {
+  const std::array totals{operator_totals(base), operator_totals(head)};
+  if (totals[0].empty() || totals[1].empty()) return {};
+  const bool on_gpu = head.has_device_events;
   return {
-      fmt::format("{} by operator, per call or step", head.has_device_events ? "GPU time" : "Time"),
-      Tone::strong,
-      {},
-      {std::move(table)}};
+      .title = fmt::format("{} by operator, per call or step", on_gpu ? "GPU time" : "Own time"),
+      .tables = {changes_table(
+          "operator", on_gpu ? "launches" : "calls",
+          paired_totals(totals, {base.calls, head.calls}, &NamedTotal::seconds), most)}};
+}
+
+Section own_time_section(const GpuActivity& base, const GpuActivity& head, std::size_t most) {
+  if (!head.has_device_events && !operator_totals(head).empty()) return {};
+  std::vector<PairedTotal> totals = paired_totals(
+      {base.ranges, head.ranges}, {base.calls, head.calls}, &NamedTotal::self_seconds);
+  std::erase_if(totals,
+                [](const PairedTotal& total) { return total.seconds == std::array{0.0, 0.0}; });
+  return {.title = "Own time on the host, per call or step",
+          .tables = {changes_table("operator or range", "calls", std::move(totals), most)}};
 }
 
 }  // namespace slowdiff

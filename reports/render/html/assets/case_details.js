@@ -1,21 +1,5 @@
 // What opens beneath a case's row.
 
-function causesView(causes, tone) {
-  const causeView = ({kind, message, percent, nested}) => [
-    html("span", {class: `share toned ${nested ? "quiet" : tone}`}, nested && "↳",
-      percent != null && [`${percent}%`, html("i", {style: `width: ${Math.abs(percent)}%`})]),
-    html("p", {}, html("span", {class: "badge quiet"}, kind), message),
-  ];
-  return figure("Why", "with each cause's share of the change",
-    html("div", {class: "causes"}, causes.map(causeView)));
-}
-
-function hunkView({place, hunk}) {
-  const look = {"+": "added", "-": "removed", "@": "toned quiet"};
-  const lines = hunk.split("\n").map((line) => html("span", {class: look[line[0]]}, `${line}\n`));
-  return figure("What changed", place, html("pre", {class: "hunk", tabindex: 0}, lines));
-}
-
 function distributionView(entry) {
   const sides = [
     {name: "calls", quantiles: entry.quantiles, dots: entry.process_medians, style: seriesColor(0)},
@@ -45,21 +29,25 @@ function totalsView({side, sections}) {
 }
 
 function caseDetails(entry, tone) {
-  const {details, causes = [], stacks = [], traces = [], sections = []} = entry;
+  const {details, causes = [], flame, traces = [], sections = []} = entry;
   const {operators = [], resolution} = entry;
   const remarks = [...details];
   if (resolution && entry.state === "same") {
     remarks.push([`could resolve a change of ${resolution}`, "quiet"]);
   }
-  const leading = [causes.length > 0 && causesView(causes, tone), distributionView(entry)];
-  const graphs = [
-    ...causes.filter(({hunk}) => hunk).map(hunkView), flameGraph(stacks, page.kind === "diff")];
+  const hunks = causes.filter(({hunk}) => hunk.length > 0).map(hunkView);
+  const distribution = distributionView(entry);
+  const leading = [
+    causes.length > 0 &&
+      html("div", {class: "panel"}, causesView(causes, tone), linesView(remarks)),
+    (hunks.length > 0 || distribution) && html("div", {class: "panel"}, hunks, distribution),
+  ];
   return html("div", {class: "panel"},
     leading.some(Boolean) && html("div", {class: "side-by-side"}, leading),
     entry.values && historyChart(entry),
     courseView(entry),
-    linesView(remarks),
-    graphs.some(Boolean) && html("div", {class: "side-by-side"}, graphs),
+    causes.length === 0 && linesView(remarks),
+    flame && flameGraph(flame, page.kind === "diff"),
     timelines(traces),
     operators.map((section) => sectionView(section, "h3")),
     traces.map(totalsView),

@@ -9,7 +9,8 @@ const STATE_TONES = new Map([
   ["more local memory", "bad"], ["more registers", "bad"], ["more shared memory", "bad"],
   ["more code", "bad"], ["lower occupancy", "bad"],
   ["failed", "bad"], ["lost", "bad"],
-  ["suspect", "bad"], ["unresolved", "bad"], ["removed", "bad"], ["unconfirmed", "warning"],
+  ["suspect", "bad"], ["unresolved", "bad"], ["removed", "bad"], ["accepted", "warning"],
+  ["unconfirmed", "warning"],
   ["changed", "warning"], ["inconclusive", "warning"], ["faster", "good"],
   ["less memory", "good"], ["less local memory", "good"], ["fewer registers", "good"],
   ["less shared memory", "good"], ["less code", "good"], ["higher occupancy", "good"],
@@ -48,7 +49,8 @@ class CaseTable {
     this.figures = page.columns.map((title, index) => ({title, index}))
       .filter(({index}) => this.cases.some(({cells}) => cells[index]?.[0]));
     const matters = ({state}) =>
-      this.cases.length === 1 || STATE_TONES.get(state) === "bad" || state === "changed";
+      this.cases.length === 1 || STATE_TONES.get(state) === "bad" ||
+      state === "changed" || state === "accepted";
     this.opened = new Set(this.cases.filter(matters).slice(0, OPEN_AT_FIRST));
     this.words = [];
     this.states = new Set();

@@ -29,6 +29,13 @@ const colorKey = (entries) =>
   html("p", {class: "key"},
     entries.map(([name, style]) => html("span", {style}, html("i", {}), name)));
 
+const signedTime = (seconds) =>
+  `${seconds < 0 ? "−" : "+"}${formatted(Math.abs(seconds), "seconds")}`;
+
+// Red for a gain of time and blue for a loss, at a strength from 0 to 1.
+const changeColor = (change, strength) => "color-mix(in srgb, " +
+  `var(${change < 0 ? "--faster" : "--slower"}) ${Math.round(80 * strength)}%, var(--neutral))`;
+
 function lineView([text, tone, lead, verbatim]) {
   if (verbatim) return html("pre", {tabindex: 0}, text);
   if (!lead) return html("p", {class: `toned ${tone}`}, text);
@@ -62,7 +69,8 @@ function sectionView({title, minor, lines, tables}, headingTag, className) {
 function withReadout(bars) {
   const readout = html("p", {class: "hint readout"});
   const show = ({target}) => {
-    if (target.title) readout.textContent = target.title;
+    const bar = target.closest(".bar");
+    if (bar) readout.textContent = bar.title;
   };
   return html("div", {onpointerover: show, onfocusin: show}, bars, readout);
 }

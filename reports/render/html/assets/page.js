@@ -20,7 +20,9 @@ const [headline, headlineTone] = page.headline;
 
 document.querySelector("main").replaceWith(html("main", {},
   html("header", {class: `card ${headlineTone}`},
-    html("h1", {class: "toned"}, headline), linesView(page.summary)),
+    html("h1", {class: "toned"}, headline), linesView(page.summary),
+    page.command &&
+      html("pre", {class: "command", title: "Repeats this comparison"}, page.command)),
   cards(page.before),
   page.sweeps?.length > 0 && sweepsView(page.sweeps),
   page.cases.length > 0 && new CaseTable().element,

@@ -1,75 +1,145 @@
-// The GPU timeline: a track for each stream and host thread.
+// The GPU timeline: a track for each stream and host thread. In a diff, colour shows what grew.
 
 const CATEGORIES = ["kernel", "copy", "memset", "range", "sync", "api"];
 const MOST_LANES = 8;
+const MOST_ZOOM = 10;  // doublings
+const MOST_GROWN = 6;
+const LEAST_GROWTH = 0.1;  // of a name's own total
 
-function spansOf({names, spans}) {
+// A change is per step, over all events of that name.
+function spansOf({tracks, kinds, spans}) {
+  const described = kinds.map(([category, name, label, base, head]) => {
+    const hasChanged = Math.abs(head - base) > LEAST_GROWTH * Math.max(base, head);
+    return {category, name, label, base, head, change: hasChanged ? head - base : 0};
+  });
   return spans
-    .map(([track, category, name, start, seconds]) =>
-      ({track: names[track], category: names[category], name: names[name], start, seconds}))
+    .map(([track, kind, start, seconds]) =>
+      ({track: tracks[track], ...described[kind], start, seconds}))
     .sort((a, b) => a.start - b.start || b.seconds - a.seconds);
 }
 
-const categoryColor = (category) => seriesColor(CATEGORIES.indexOf(category) + CATEGORIES.length);
+const categoryColor = (category) => "--tone: color-mix(in srgb, " +
+  `var(--series-${(CATEGORIES.indexOf(category) + CATEGORIES.length) % 6}) 50%, var(--card))`;
 
-// A span that overlaps an earlier one goes in the lane below it.
-function trackView(name, spans, duration) {
-  const laneEnds = [];
-  const bars = spans.map(({category, name, start, seconds}) => {
-    let lane = laneEnds.findIndex((end) => end <= start + 1e-9);
-    if (lane < 0) lane = Math.min(laneEnds.length, MOST_LANES - 1);
-    laneEnds[lane] = start + seconds;
-    const place = `left: ${100 * start / duration}%; width: ${100 * seconds / duration}%`;
-    return html("div", {
-      class: "bar",
-      style: `${place}; top: ${lane * BAR_HEIGHT}px; ${categoryColor(category)}`,
-      title: `${name}: ${formatted(seconds, "seconds")} at ${formatted(start, "seconds", 5)}`,
-    }, html("span", {}, name));
-  });
-  return html("div", {class: "track"}, hint(name),
-    html("div", {class: "bars", style: `height: ${laneEnds.length * BAR_HEIGHT}px`}, bars));
-}
-
-function zoomControl(scroller, content) {
-  const oninput = ({target}) => {
-    const middle = (scroller.scrollLeft + scroller.clientWidth / 2) / scroller.scrollWidth;
-    content.style.width = `${100 * 2 ** target.value}%`;
-    scroller.scrollLeft = middle * scroller.scrollWidth - scroller.clientWidth / 2;
-  };
-  return html("input", {type: "range", min: 0, max: 8, step: 0.5, value: 0, oninput,
-                        "aria-label": "Zoom the timeline"});
-}
-
-function sideView({side, spans}, duration) {
-  const tracks = new Map();
-  for (const span of spans) {
-    if (!tracks.has(span.track)) tracks.set(span.track, []);
-    tracks.get(span.track).push(span);
+class Timeline {
+  // The sides of a diff start together, and share one axis and one zoom.
+  constructor(sides) {
+    this.spans = sides.flatMap((one) => one.spans);
+    this.isDifferential = sides.length > 1;
+    this.duration = Math.max(...this.spans.map(({start, seconds}) => start + seconds), 1e-9);
+    this.largestChange = Math.max(...this.spans.map(({change}) => Math.abs(change)), 1e-12);
+    this.barOf = new Map();
+    this.title = this.isDifferential ? "Timeline of each side" : "Timeline";
+    this.content = html("div", {class: "timeline"},
+      sides.map((one) => html("div", {class: "side"}, this.tracks(one))), this.axis());
+    this.scroller = html("div",
+      {class: "scroller", tabindex: 0, role: "group", "aria-label": this.title}, this.content);
+    const oninput = () => {
+      const {scrollLeft, clientWidth, scrollWidth} = this.scroller;
+      this.zoom(this.slider.value, (scrollLeft + clientWidth / 2) / scrollWidth);
+    };
+    this.slider = html("input", {type: "range", min: 0, max: MOST_ZOOM, step: 0.5, value: 0,
+                                 oninput, "aria-label": "Zoom the timeline"});
   }
-  return [...tracks.keys()].sort((a, b) => b.localeCompare(a))
-    .map((name) => trackView(side ? `${side}, ${name}` : name, tracks.get(name), duration));
+
+  // `middle` is a fraction of the whole.
+  zoom(doublings, middle) {
+    this.slider.value = doublings;
+    this.content.style.width = `${100 * 2 ** this.slider.value}%`;
+    this.scroller.scrollLeft = middle * this.scroller.scrollWidth - this.scroller.clientWidth / 2;
+  }
+
+  axis() {
+    return chart("Time", 18, (width) => {
+      const x = scaleFor([0, this.duration], 0, width, {padding: 0});
+      const ticks = x.ticks(width / 120).filter((tick) => x(tick) > 0 && x(tick) < width - 30);
+      return bottomAxis(x, 0, 2, "seconds", ticks);
+    });
+  }
+
+  colorOf({category, change}) {
+    if (!this.isDifferential) return categoryColor(category);
+    return `--tone: ${changeColor(change, Math.sqrt(Math.abs(change) / this.largestChange))}`;
+  }
+
+  bar(span, lane) {
+    const {name, label, base, head, start, seconds} = span;
+    const time = (value, digits) => formatted(value, "seconds", digits);
+    const totals = base == null ? "" : `; in all ${time(base)} → ${time(head)} per step`;
+    const place = `left: ${100 * start / this.duration}%; width: ${100 * seconds / this.duration}%`;
+    const bar = html("div", {
+      class: "bar",
+      style: `${place}; top: ${lane * BAR_HEIGHT}px; ${this.colorOf(span)}`,
+      title: `${name}: ${time(seconds)} at ${time(start, 5)}${totals}`,
+      onclick: () => this.zoom(Math.min(Math.log2(this.duration / seconds / 3), MOST_ZOOM),
+        (start + seconds / 2) / this.duration),
+    }, html("span", {}, label));
+    this.barOf.set(span, bar);
+    return bar;
+  }
+
+  // A span that overlaps an earlier one goes in the lane below it.
+  track(name, spans) {
+    const laneEnds = [];
+    const bars = spans.map((span) => {
+      let lane = laneEnds.findIndex((end) => end <= span.start + 1e-9);
+      if (lane < 0) lane = Math.min(laneEnds.length, MOST_LANES - 1);
+      laneEnds[lane] = span.start + span.seconds;
+      return this.bar(span, lane);
+    });
+    return html("div", {class: "track"}, hint(name),
+      html("div", {class: "bars", style: `height: ${laneEnds.length * BAR_HEIGHT}px`}, bars));
+  }
+
+  tracks({side, spans}) {
+    return [...new Set(spans.map(({track}) => track))].sort((a, b) => b.localeCompare(a))
+      .map((name) =>
+        this.track(side ? `${side}, ${name}` : name, spans.filter(({track}) => track === name)));
+  }
+
+  // Short events have no room for a label, so the names that grew most stand above, and pick out
+  // their bars. A range grows with the ranges in it, so those that hold a grown one are left out.
+  grownView() {
+    const holds = (outer, inner) => outer.track === inner.track && outer.name !== inner.name &&
+      inner.change > outer.change / 2 && outer.seconds > inner.seconds &&
+      outer.start <= inner.start && inner.start < outer.start + outer.seconds;
+    const grown = this.spans.filter(({change}) => change > this.largestChange / 50);
+    const holders = new Set(
+      grown.filter((outer) => grown.some((inner) => holds(outer, inner))).map(({name}) => name));
+    const byName = new Map(grown.map((span) => [span.name, span]));
+    const buttons = [...byName.values()].filter(({name}) => !holders.has(name))
+      .sort((a, b) => b.change - a.change).slice(0, MOST_GROWN).map(({name, label, change}) => {
+        const onclick = ({target}) => {
+          const isOn = target.getAttribute("aria-pressed") === "false";
+          for (const one of buttons) one.setAttribute("aria-pressed", isOn && one === target);
+          this.content.classList.toggle("searching", isOn);
+          for (const [span, bar] of this.barOf) {
+            bar.classList.toggle("found", isOn && span.name === name);
+          }
+        };
+        return html("button", {class: "control", title: name, "aria-pressed": false, onclick},
+          `${label} ${signedTime(change)}`);
+      });
+    return buttons.length > 0 && html("div", {class: "controls grown"}, hint("grew most"), buttons);
+  }
+
+  key() {
+    if (this.isDifferential) {
+      return colorKey([["grew", 1], ["about the same", 0], ["shrank", -1]]
+        .map(([name, sign]) => [name, `--tone: ${changeColor(sign, Math.abs(sign))}`]));
+    }
+    return colorKey(CATEGORIES.filter((one) => this.spans.some(({category}) => category === one))
+      .map((category) => [category, categoryColor(category)]));
+  }
 }
 
-// The sides of a diff start together, and share one axis and one zoom.
 function timelines(traces) {
   const sides = traces.map(({side, timeline}) => ({side, spans: spansOf(timeline)}))
     .filter(({spans}) => spans.length > 0);
   if (sides.length === 0) return null;
-  const spans = sides.flatMap((one) => one.spans);
-  const duration = Math.max(...spans.map(({start, seconds}) => start + seconds), 1e-9);
-  const axis = chart("Time", 18, (width) => {
-    const x = scaleFor([0, duration], 0, width, {padding: 0});
-    const ticks = x.ticks(width / 120).filter((tick) => x(tick) > 0 && x(tick) < width - 30);
-    return bottomAxis(x, 0, 2, "seconds", ticks);
-  });
-  const content = html("div", {class: "timeline"},
-    sides.map((one) => html("div", {class: "side"}, sideView(one, duration))), axis);
-  const title = sides.length > 1 ? "Timeline of each side" : "Timeline";
-  const scroller = html("div", {class: "scroller", tabindex: 0, role: "group", "aria-label": title},
-    content);
-  const shown = CATEGORIES.filter((category) => spans.some((span) => span.category === category));
-  return figure(title, `the ${spans.length} longest events of a typical step`,
-    html("div", {class: "controls"}, hint("zoom"), zoomControl(scroller, content),
-      colorKey(shown.map((category) => [category, categoryColor(category)]))),
-    withReadout(scroller));
+  const timeline = new Timeline(sides);
+  return figure(timeline.title,
+    `the ${timeline.spans.length} longest events of a typical step; click one to zoom`,
+    html("div", {class: "controls"}, hint("zoom"), timeline.slider, timeline.key()),
+    timeline.grownView(), withReadout(timeline.scroller));
 }
