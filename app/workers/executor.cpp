@@ -10,6 +10,7 @@
 #include "probes/process/installation.hpp"
 #include "probes/process/message.hpp"
 #include "probes/process/tree.hpp"
+#include "support/temporary_folder.hpp"
 
 namespace slowdiff {
 namespace {
@@ -123,8 +124,10 @@ class StepsExecutor final : public Executor {
       throw CaseEnded{Status::failed,
                       "this slowdiff was built without NVTX's headers; build it with them"};
     }
+    static const TemporaryFolder scratch("make a folder for multiprocessing");
     return {.process = {.argv = {required_module("slowdiff-stepper")}},
             .requests = command_requests({argv, plan_.cwd, plan_.env}, plan_.before_each) +
+                        request("set", {"SLOWDIFF_SCRATCH", scratch.path()}) +
                         request("steps", {steps.kind, steps.name}) +
                         (by_range ? request("nvtx", {required_module(nvtx_module)}) : ""),
             .scope = Scope::lasting_child};

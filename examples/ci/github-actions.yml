@@ -1,5 +1,5 @@
-# Copy to .github/workflows/performance.yml. Change OWNER and the ref to where you keep slowdiff,
-# and `build` and `measure` to your own.
+# Copy to .github/workflows/performance.yml. Change OWNER and the ref to where you keep slowdiff.
+# What it builds and measures is in your slowdiff.json.
 name: performance
 
 on: pull_request
@@ -23,9 +23,6 @@ jobs:
           persist-credentials: false
       - uses: OWNER/slowdiff@v0.1.0
         id: slowdiff
-        with:
-          build: cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build -j
-          measure: -- build/bench
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() && steps.slowdiff.outputs.results }}
         with:

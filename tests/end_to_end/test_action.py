@@ -113,6 +113,14 @@ def test_a_slower_pull_request_fails_with_its_line_and_a_first_comment(pull_requ
         assert error.startswith("::error file=src/work.c,line=10,")
 
 
+def test_a_project_file_stands_for_the_inputs(pull_request):
+    scenario = {"name": "work", "command": "./a.out", "budget": "1s"}
+    settings = {"build": "cc -O2 src/work.c", "scenarios": [scenario]}
+    (pull_request.workspace / "slowdiff.json").write_text(json.dumps(settings))
+    job = pull_request.run(measure="")
+    assert job.exit_code == 1 and "src/work.c" in job.summary, job.log
+
+
 def test_our_own_comment_is_found_on_a_later_page_and_updated(pull_request):
     github = pull_request.github
     assert pull_request.run().exit_code == 0

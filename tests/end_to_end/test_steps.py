@@ -154,3 +154,15 @@ def test_wrong_use_is_refused(slowdiff):
     assert "leave out the steps" in error("--steps=optimizer", "--suite=go", "--", "true")
     slowdiff.write("s.json", {"kernel": "overhead", "steps": "optimizer"})
     assert 's.json:1: "steps"' in error("s.json")
+
+
+def test_a_program_that_is_ended_leaves_no_folder_of_multiprocessing(slowdiff, tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("t")
+    script = slowdiff.write(
+        "serve.py",
+        "import time\nfrom multiprocessing.connection import Listener\nlistener = Listener()\n"
+        "while True:\n    print('step')\n    time.sleep(0.01)\n",
+    )
+    steps = ("--steps=line:step", "--budget=0.2s", "--no-explain")
+    slowdiff("run", *steps, "--", sys.executable, script, env={"TMPDIR": str(scratch)})
+    assert not list(scratch.iterdir())

@@ -129,9 +129,7 @@ class Stepper final : public RequestHandler {
     if (!operators_folder_.empty()) variables.set("SLOWDIFF_OPERATORS", operators_folder_);
     const char* path = variables.find("PYTHONPATH");
     const bool is_hooked = path != nullptr && std::string_view(path).starts_with(hook_folder_);
-    if (!is_hooked && (kind_ == "optimizer" || !operators_folder_.empty())) {
-      variables.put_first_in_list("PYTHONPATH", hook_folder_);
-    }
+    if (!is_hooked) variables.put_first_in_list("PYTHONPATH", hook_folder_);
     return command;
   }
 

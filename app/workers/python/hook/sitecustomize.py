@@ -8,6 +8,7 @@ SLOWDIFF_RECORD     a folder, for the operators of the whole run
 SLOWDIFF_LINES      a folder, for how often each line runs
 SLOWDIFF_HEAP       the stack of a thread, whenever heap_watch.so asks for it
 SLOWDIFF_GPU_HEAP   a folder, for the tensors that are live at the peak of a GPU's memory
+SLOWDIFF_SCRATCH    a folder, for the sockets of multiprocessing
 """
 
 from __future__ import annotations
@@ -115,6 +116,11 @@ def watch_gpu_heap(torch: Any) -> None:
     atexit.register(lambda: heap.save(folder) if os.getpid() == pid else None)
 
 
+def use_scratch_folder(process: Any) -> None:
+    """A stepped program ends by SIGTERM, and each of its workers would leave a folder in /tmp."""
+    process.current_process()._config.setdefault("tempdir", os.environ["SLOWDIFF_SCRATCH"])
+
+
 class AfterImport:
     """Calls `hook` once a module is imported, so that no other Python pays for it."""
 
@@ -164,6 +170,8 @@ if "SLOWDIFF_SIGNS" in os.environ:
 AfterImport("torch.optim.optimizer", hook_optimizers)
 if "SLOWDIFF_OPERATORS" in os.environ or "SLOWDIFF_RECORD" in os.environ:
     AfterImport("torch", record_operators)
+if "SLOWDIFF_SCRATCH" in os.environ:
+    AfterImport("multiprocessing.process", use_scratch_folder)
 if "SLOWDIFF_GPU_HEAP" in os.environ:
     AfterImport("torch", watch_gpu_heap)
 if "SLOWDIFF_LINES" in os.environ:
