@@ -123,8 +123,7 @@ class BenchmarkProbe {
     if (!calls && !result->processes.empty()) calls = result->processes[0].timed_calls;
     if (!calls) return;
     const std::vector<double> samples = samples_of(*result, "wall");
-    const double timed =
-        *calls * (samples.empty() ? result->seconds->median : mean(samples));
+    const double timed = *calls * (samples.empty() ? result->seconds->median : mean(samples));
     probed.profile.totals["timed_seconds"] = timed;
     probed.profile.totals["unreported_seconds"] = process.most_unreported * timed;
   }

@@ -140,13 +140,15 @@ class Masker {
       mask_changes(compared.params, names);
       mask_(compared.reason, compared.findings, compared.notes, compared.stacks, compared.base_gpu,
             compared.head_gpu);
+      for (std::string& frame : compared.library_frames)
+        frame = secrets_.masked(frame, Kind::symbol);
       for (CaseDiff& other : compared.metrics) mask_(other.reason, other.findings, other.notes);
     }
     const NameMasker names{secrets_, false, {}};
     mask_changes(diff.environment, names);
     for (std::string* name : {&diff.base_name, &diff.head_name}) *name = names.name(*name);
     for (Shard& shard : diff.shards) mask_facts(shard.environment);
-    mask_(diff.notes);
+    mask_(diff.notes, diff.command);
   }
 
   void operator()(Bisection& bisection) {

@@ -59,8 +59,9 @@ def is_planted(program):
 
 
 def is_told(kinds, words):
-    return lambda found: found["kind"] in kinds.split() and any(
-        word in f"{function_of(found)} {subject_of(found)}" for word in words.split()
+    return lambda found: (
+        found["kind"] in kinds.split()
+        and any(word in f"{function_of(found)} {subject_of(found)}" for word in words.split())
     )
 
 
@@ -79,7 +80,10 @@ class Scorer:
             print(f"{name}: {case['verdict']} {case.get('ratio', 0):.2f}", end=" ")
             print(f"in {time.monotonic() - start:.1f} s", *case.get("notes", []), sep="\n    ")
             for finding in case["findings"]:
-                print(f"  {finding['kind']}: {finding['message']} [{function_of(finding)}]", flush=True)
+                print(
+                    f"  {finding['kind']}: {finding['message']} [{function_of(finding)}]",
+                    flush=True,
+                )
         return case
 
     def cause(self, name, arguments, is_right):

@@ -121,7 +121,9 @@ def test_a_macro_of_the_build_is_named_at_its_line(slowdiff, compiler):
 def test_a_macro_that_only_a_system_header_uses_is_named(slowdiff):
     files = FILES | {
         "digest.c": "#include <assert.h>\n"
-        + FILES["digest.c"].replace("  return", "  for (int i = 0; i < 9000; ++i) assert(mix(i));\n  return"),
+        + FILES["digest.c"].replace(
+            "  return", "  for (int i = 0; i < 9000; ++i) assert(mix(i));\n  return"
+        ),
         "Makefile": FILES["Makefile"].replace("-O2\n", "-O2 -DSTAMP=$$$$ -DNDEBUG\n", 1),
     }
     edits = {"Makefile": (" -DNDEBUG", "")}
@@ -158,7 +160,9 @@ def test_a_file_of_a_submodule_has_its_whole_path(slowdiff):
 
 
 def test_an_edit_in_a_branch_that_never_ran_is_not_blamed(slowdiff):
-    text = "def digest(x):\n    if x < 0:\n        print(2)\n    else:\n        sum(range(job.size))\n"
+    text = (
+        "def digest(x):\n    if x < 0:\n        print(2)\n    else:\n        sum(range(job.size))\n"
+    )
     text += "class Job:\n    def __init__(self):\n        self.size = 2 * 5000\njob = Job()\n"
     edits = {"job.py": ("2", "20")}
     assert findings(slowdiff, {"job.py": text}, edits, *STATEMENT)[0]["kind"] == "hot_function"
@@ -174,6 +178,9 @@ def test_a_pass_through_is_not_blamed_for_what_is_new_below_it(slowdiff):
 
 def test_a_new_call_is_blamed_and_not_a_helper_that_replaced_another_below_it(slowdiff):
     old = "def order():\n    y = sorted(range(9000))\ndef digest(x):\n    sum(range(300))\n"
-    new = old.replace("sorted(", "in_order(") + "    order()\ndef in_order(x):\n    return sorted(x)\n"
+    new = (
+        old.replace("sorted(", "in_order(")
+        + "    order()\ndef in_order(x):\n    return sorted(x)\n"
+    )
     first = findings(slowdiff, {"job.py": old}, {"job.py": (old, new)}, *STATEMENT)[0]
     assert first["source"] == {"function": "digest", "file": "job.py", "line": 5}

@@ -28,7 +28,7 @@ struct Lines {
 };
 
 struct FunctionGain {
-  const CodeDiff::Function* function = nullptr;  // of the slower side, if it was sampled there
+  const CodeDiff::Function* function = nullptr;    // of the slower side, if it was sampled there
   Gain inclusive, on_changes, on_deepest_changes;  // the last: with no changed line under them
   Lines all, changed;
   double seconds = 0, seconds_by_height = 0;  // of the slower side
@@ -132,9 +132,9 @@ class Join {
       if (!in_base.contains(name_of(edit))) continue;
       const auto names = names_derived_from(name_of(edit), profile_of(change_.head).sources);
       const FunctionGain* gain = deepest(majority, [&](const FunctionGain& one) {
-        return one.function->id.second != "<module>" &&
-               std::ranges::any_of(names,
-                                   [&](auto& name) { return one.function->tokens.contains(name); });
+        return one.function->id.second != "<module>" && std::ranges::any_of(names, [&](auto& name) {
+                 return one.function->tokens.contains(name);
+               });
       });
       if (gain == nullptr || (user != nullptr && gain->height() >= user->height())) continue;
       definition = &edit;
@@ -260,8 +260,9 @@ class Join {
   Finding at_definition(const CodeDiff::Edit& edit, const FunctionGain& user) const {
     Finding found = at_edit(change_, edit, "changed");
     const Place place = heaviest(user.all.places);
-    found.message += edit.function->id == user.function->id ? ", and the time is at " + place.where()
-                                                            : ", and " + place.in_words() + " uses it";
+    found.message += edit.function->id == user.function->id
+                         ? ", and the time is at " + place.where()
+                         : ", and " + place.in_words() + " uses it";
     return change_.charge(found, change_.seconds * std::min(1.0, user.inclusive.seconds / whole_));
   }
 

@@ -128,10 +128,11 @@ std::set<std::string> names_derived_from(const std::string& name, const SampledS
 
 Finding at_edit(const TimeChange& change, const CodeDiff::Edit& edit, const std::string& words) {
   const auto& [file, function] = edit.function->id;
-  return at_line(change,
-                 {1, file, edited_line(*profile_of(change.head).sources.files[file], *edit.statement),
-                  function == "<module>" ? name_defined_by(*edit.statement) : function},
-                 words);
+  return at_line(
+      change,
+      {1, file, edited_line(*profile_of(change.head).sources.files[file], *edit.statement),
+       function == "<module>" ? name_defined_by(*edit.statement) : function},
+      words);
 }
 
 std::vector<Finding> few_edits(const TimeChange& change, const CodeDiff& diff) {

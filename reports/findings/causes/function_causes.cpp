@@ -99,8 +99,9 @@ Finding with_inlined(const ProbedChange& change, const StackChanges& stacks,
   Finding found = start_finding(change, stacks, caller, time);
   if (!found.source) found.source = Place{caller};
   const bool is_heads = stacks.functions().at(callee).own.head > 0;
-  found.message += fmt::format(" with {}: {} per call; the {} has inlined that, or does its work", callee,
-                               times_text(time.base, time.head), is_heads ? "base" : "head");
+  found.message +=
+      fmt::format(" with {}: {} per call; the {} has inlined that, or does its work", callee,
+                  times_text(time.base, time.head), is_heads ? "base" : "head");
   return found.with("inlined", callee);
 }
 
