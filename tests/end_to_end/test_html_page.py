@@ -204,6 +204,14 @@ def test_library_frames_fold_until_they_are_sought_or_opened(open_page):
     assert frames() == {"all", "qsort", "msort", "merge", "compare"}
 
 
+def test_a_program_that_is_all_libraries_starts_unfolded(open_page):
+    stacks = [{"frames": ["...", "eval", "lookup"], "base": 1e-6, "head": 3e-6}]
+    case = samples.compared("sum", "slower", 2, stacks=stacks, library_frames=["eval", "lookup"])
+    page = open_page(samples.diff_of([case]))
+    expect(page.get_by_label("fold libraries")).not_to_be_checked()
+    expect(page.locator(".flame .bar").last).to_have_text("lookup +2 us")
+
+
 def test_a_timeline_is_coloured_by_what_grew_and_ranges_go_by_their_own_time(open_page):
     name = "void at::native::solve<" + "Tile<128>, " * 30 + "Last>(float*)"
     base, head = samples.activity(name), samples.activity(name)
@@ -223,9 +231,14 @@ def test_a_timeline_is_coloured_by_what_grew_and_ranges_go_by_their_own_time(ope
     assert "--slower) 0%" in copy.get_attribute("style")
     page.get_by_role("button", name="solve +1 ms").click()
     expect(page.locator(".timeline .found")).to_have_count(8)
-    width = copy.bounding_box()["width"]
+    view = page.get_by_role("group", name="Timeline").bounding_box()["width"]
+    assert kernel.bounding_box()["width"] > view / 10
     copy.click()
-    assert copy.bounding_box()["width"] > 4 * width
+    assert copy.bounding_box()["width"] > view / 4
+    early = page.locator(".timeline .bar[title^=host]").nth(1)
+    early.dispatch_event("click")
+    scroller = page.get_by_role("group", name="Timeline")
+    assert sum(left_and_right(early)) == pytest.approx(sum(left_and_right(scroller)), abs=4)
     rows = page.locator("section", has_text="Own time on the host").last.locator("tbody tr")
     expect(rows.first.locator("td")).to_have_text(
         ["aten::mm", "1", "1", "250 us", "750 us", "+500 us"]
@@ -242,5 +255,10 @@ def test_two_traces_share_an_axis_above_their_operators(open_page, slowdiff):
     )
     assert head["x"] == pytest.approx(base["x"], abs=1)
     assert head["width"] == pytest.approx(4 * base["width"], rel=0.05)
-    row = page.get_by_role("row").filter(has_text="aten::mm").last.locator("> *")
+    row = (
+        page.get_by_role("row")
+        .filter(has_text="aten::mm")
+        .filter(has_text="500 us")
+        .last.locator("> *")
+    )
     expect(row).to_have_text(["aten::mm", "1", "1", "500 us", "2.00 ms", "+1.50 ms"])

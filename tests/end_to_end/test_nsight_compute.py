@@ -78,6 +78,13 @@ def test_a_counter_that_cannot_account_for_the_time_is_no_cause(slowdiff: Slowdi
     assert causes_of(compare(slowdiff, page(100, 0), page(200, 20_000_000), 1)) != []
 
 
+def test_its_time_is_called_kernel_time(slowdiff: Slowdiff) -> None:
+    sides = [slowdiff.write(f"{time}.csv", raw_page({TIME: time})) for time in (50, 120)]
+    shown = slowdiff("diff", *sides, exits=1).stdout
+    assert "kernel time" in shown and "wall" not in shown
+    assert slowdiff.json("diff", *sides, "--metric", "wall", exits=1)["metric"] == "wall"
+
+
 def test_fewer_cache_hits(slowdiff: Slowdiff) -> None:
     sides = (raw_page({TIME: t, "lts__t_sector_hit_rate.pct": h}) for t, h in ((50, 90), (120, 40)))
     (found,) = compare(slowdiff, *sides, exits=1)["findings"]

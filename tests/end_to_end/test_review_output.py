@@ -31,7 +31,7 @@ def finding(kind, message, share=1, **fields):
         (
             "slower",
             [slower("sum", 1.3, changed_line(0.3))],
-            "slower · sum +30% · partly changed code at src/sum.c:12",
+            "slower · sum +30% · changed code at src/sum.c:12 (30% of it)",
         ),
         (
             "slower",
@@ -53,6 +53,11 @@ def finding(kind, message, share=1, **fields):
             "slower",
             [slower("meant", 9, accepted=True), FAILED],
             "slower (accepted) · crash failed · killed by SIGSEGV",
+        ),
+        (
+            "slower",
+            [slower("sum", 2, finding("page_faults", "page faults: 1 -> 9, about all of it"))],
+            "slower · sum 2.00× · page faults: 1 -> 9",
         ),
         ("failed", [SAME, FAILED], "failed · crash · killed by SIGSEGV"),
         ("same", [SAME, {"id": "old", "verdict": "removed"}], "same · old removed"),
@@ -123,6 +128,14 @@ def test_a_cause_that_cases_share_stands_once(slowdiff, output):
     assert all(case["id"] in shared for case in cases[:3])
     assert "faults of its own" in shared
     assert rest.count("now runs") == 2
+
+
+def test_symptoms_of_one_sort_are_not_one_cause(slowdiff):
+    def occupancy(now):
+        return finding("gpu_counter", f"occupancy 89% -> {now}%", evidence={"cause": "occupancy"})
+
+    cases = [slower("copy", 9, occupancy(3)), slower("scale", 2, occupancy(22))]
+    assert "Slower (2)" in show(slowdiff, diff_of(cases))
 
 
 def test_an_accepted_case_is_shown_and_fails_nothing(slowdiff):

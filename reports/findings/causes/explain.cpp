@@ -354,7 +354,7 @@ void find_causes(const ComparedCase& compared, CaseDiff& diff) {
   if (!decided) return;
   if (diff.findings.empty()) {
     diff.findings.push_back(
-        unexplained(compared, diff, "no cause found for the change in " + metric.name, 1));
+        unexplained(compared, diff, "no cause found for the change in " + metric.words(), 1));
   }
   note_missing_probes(compared, diff);
 }

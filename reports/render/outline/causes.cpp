@@ -19,11 +19,15 @@ constexpr std::size_t longest_folded = 100;
 
 // Any other kind reads well enough with spaces for its underscores.
 constexpr std::pair<std::string_view, const char*> plain_kinds[] = {
-    {"syscalls", "system calls"},   {"hot_function", "time in code"},
-    {"tail", "slow outliers"},      {"onset", "late slowdown"},
-    {"leak", "memory leak"},        {"layout", "code layout"},
-    {"gpu_transfer", "GPU copy"},   {"gpu_sync", "waiting for the GPU"},
-    {"gpu_idle", "idle GPU"},       {"gpu_collective", "GPU communication"},
+    {"syscalls", "system calls"},
+    {"hot_function", "time in code"},
+    {"tail", "slow outliers"},
+    {"onset", "late slowdown"},
+    {"leak", "memory leak"},
+    {"layout", "code layout"},
+    {"gpu_transfer", "GPU copy"},
+    {"gpu_sync", "waiting for the GPU"},
+    {"gpu_collective", "GPU communication"},
     {"kernel_code", "machine code"}};
 
 std::string evidence_text(const Finding& found, std::initializer_list<const char*> keys) {
@@ -61,6 +65,12 @@ std::string first_words(const std::string& text, std::size_t width) {
   const std::string start = wrap(text, width - 1).front();
   if (display_width(start) >= width) return shorten(start, width);
   return start.ends_with(':') ? start.substr(0, start.size() - 1) : start + "…";
+}
+
+// Some messages begin with their kind.
+std::string after_kind(const Finding& found, const std::string& text) {
+  const std::string kind = kind_in_words(found);
+  return found.message.starts_with(kind) ? text : kind + ": " + text;
 }
 
 bool restates(const ListedFinding& cause, const Finding& first) {
@@ -117,18 +127,21 @@ std::string whole_message(const Finding& found) {
 
 std::string identity_of(const Finding& found) {
   const std::string blamed = join({found.source ? found.source->in_words() : "", subject_of(found),
-                                   evidence_text(found, {"function", "name", "cause"})},
+                                   evidence_text(found, {"function", "name"})},
                                   "\n");
-  return kind_of(found) + "\n" + (blamed.empty() ? found.message : blamed);
+  // One operator can slow down in several ways.
+  return join(
+      {kind_of(found), blamed.empty() ? found.message : blamed, evidence_text(found, {"cause"})},
+      "\n");
 }
 
 std::string cause_in_brief(const Finding& found, std::size_t width) {
   constexpr std::size_t least_words = 24;
   const std::string kind = printable(kind_in_words(found));
   if (!has_line(found)) {
-    const std::size_t used = display_width(kind) + 2;
-    return kind + ": " +
-           first_words(printable(first_clause(found)), std::max(width, used + least_words) - used);
+    const std::size_t used = display_width(printable(after_kind(found, "")));
+    const std::size_t room = std::max(width, used + least_words) - used;
+    return printable(after_kind(found, first_words(printable(first_clause(found)), room)));
   }
   const std::string where = printable(found.source->where());
   const std::string subject = printable(subject_of(found));
@@ -159,8 +172,8 @@ std::vector<Line> cause_lines(const std::vector<ShownCause>& causes, const Diff&
   std::vector<std::string> folded;
   for (const ShownCause& cause : causes) {
     if (!cause.is_folded) continue;
-    folded.push_back(kind_in_words(*cause.finding) + ": " +
-                     first_words(printable(first_clause(*cause.finding)), longest_folded));
+    const std::string clause = printable(first_clause(*cause.finding));
+    folded.push_back(after_kind(*cause.finding, first_words(clause, longest_folded)));
   }
   std::vector<Line> lines;
   const auto add = [&](const std::string& lead, std::string text, std::optional<Link> link) {
@@ -174,7 +187,7 @@ std::vector<Line> cause_lines(const std::vector<ShownCause>& causes, const Diff&
     if (!cause.is_folded) {
       const char* mark = cause.is_nested ? "↳" : "-";
       add(cause.percent ? fmt::format("{}%", *cause.percent) : mark,
-          kind_in_words(found) + ": " + whole_message(found), link_to(found, diff));
+          after_kind(found, whole_message(found)), link_to(found, diff));
       add_hunk(lines, found);
     } else if (!folded.empty()) {
       add("↳", "seen as " + join(std::exchange(folded, {}), "; "), std::nullopt);

@@ -15,8 +15,9 @@ namespace {
 
 constexpr std::size_t name_width = 100;
 constexpr std::size_t widest_headline = 120;
-// What a headline keeps of a case's id and of its reason, even if it must then wrap.
-constexpr std::size_t least_id = 16, least_reason = 30;
+// A headline wraps rather than keep less than this of a case's id or of its reason.
+constexpr std::size_t least_id = 16, least_reason = 60;
+constexpr std::size_t usual_id = 32;
 constexpr int most_of_a_change = 50;  // percent
 
 std::string describe_resolution(const Diff& diff) {
@@ -137,8 +138,9 @@ std::string describe_why(const CaseDiff& compared, std::size_t width) {
   }
   const ShownCause& first = causes.front();
   if (first.finding->kind == FindingKind::unexplained) return "no cause found";
-  const std::string hedge = first.percent && *first.percent < most_of_a_change ? "partly " : "";
-  return hedge + cause_in_brief(*first.finding, width - std::min(width, hedge.size()));
+  const bool is_part = first.percent && *first.percent < most_of_a_change;
+  const std::string part = is_part ? fmt::format(" ({}% of it)", *first.percent) : "";
+  return cause_in_brief(*first.finding, width - std::min(width, part.size())) + part;
 }
 
 // The id gives way to the cause, since the table repeats it at once.
@@ -151,8 +153,9 @@ std::string describe_lead(const std::string& verdict, const CaseDiff& lead, cons
   const auto room_in = [&](const std::string& text) {
     return width + 1 - std::min(width, display_width(text));  // "?" holds its place
   };
-  const std::string why = describe_why(lead, room_in(line(shorten(id, 2 * least_id), "?")));
-  return line(shorten(id, std::max(room_in(line("?", why)), least_id)), why);
+  const std::string why = describe_why(lead, room_in(line(shorten(id, usual_id), "?")));
+  const std::size_t room = room_in(line("?", why));
+  return line(shorten(id, room >= least_id ? room : usual_id), why);
 }
 
 Line headline_of(const Diff& diff, const CaseDiff* lead, std::size_t width) {

@@ -37,11 +37,9 @@ function caseDetails(entry, tone) {
   }
   const hunks = causes.filter(({hunk}) => hunk.length > 0).map(hunkView);
   const distribution = distributionView(entry);
-  const leading = [
-    causes.length > 0 &&
-      html("div", {class: "panel"}, causesView(causes, tone), linesView(remarks)),
-    (hunks.length > 0 || distribution) && html("div", {class: "panel"}, hunks, distribution),
-  ];
+  const why = causes.length > 0 && [causesView(causes, tone), linesView(remarks)];
+  const leading = (hunks.length > 0 ? [[why, distribution], hunks] : [why, distribution])
+    .map((column) => column && html("div", {class: "panel"}, column));
   return html("div", {class: "panel"},
     leading.some(Boolean) && html("div", {class: "side-by-side"}, leading),
     entry.values && historyChart(entry),

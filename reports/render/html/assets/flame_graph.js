@@ -64,9 +64,18 @@ function frameLook({name, base, head, size, hidden}, depth, isDifferential) {
           color: changeColor(head - base, strength)};
 }
 
+// Folding would leave little to see of a program that is nearly all libraries.
+function isMostlyUnderOwnCode(stacks, foldable) {
+  const others = new Set([...foldable, "..."]);
+  const size = (some) => some.reduce((sum, [, base, head]) => sum + Math.max(base, head), 0);
+  return size(stacks.filter(([frames]) => frames.some((name) => !others.has(name)))) >
+    size(stacks) / 2;
+}
+
 class FlameGraph {
   constructor({stacks, foldable}, isDifferential) {
-    Object.assign(this, {stacks, foldable, isDifferential, folded: new Set(foldable), query: ""});
+    Object.assign(this, {stacks, foldable, isDifferential, query: ""});
+    this.folded = new Set(isMostlyUnderOwnCode(stacks, foldable) ? foldable : []);
     this.bars = html("div", {class: "bars flame"});
     this.found = html("span", {class: "hint", "aria-live": "polite"});
     this.draw();
@@ -107,7 +116,8 @@ class FlameGraph {
       for (const name of node.hidden) this.folded.delete(name);
       this.draw(pathTo(node)).focus({preventScroll: true});
     };
-    const looks = ["bar", node.hidden.size > 0 && "folded", this.matches(node.name) && "found"];
+    const looks = ["bar", node.hidden.size > 0 && "folded", this.matches(node.name) && "found",
+                   width < 2 && "narrow"];
     this.rows = Math.max(this.rows, depth + 1);
     return this.bars.appendChild(html("button",
       {class: looks.filter(Boolean).join(" "), style, title, onclick, tabindex: width < 5 ? -1 : 0},
@@ -134,7 +144,8 @@ class FlameGraph {
                      "aria-label": "Find a function",
                      oninput: ({target}) => this.search(target.value)}),
       this.foldable.length > 0 &&
-        html("label", {}, html("input", {type: "checkbox", checked: "", onchange}),
+        html("label", {},
+          html("input", {type: "checkbox", checked: this.folded.size > 0 ? "" : null, onchange}),
           " fold libraries"),
       this.found);
   }

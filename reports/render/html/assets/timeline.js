@@ -49,6 +49,12 @@ class Timeline {
     this.scroller.scrollLeft = middle * this.scroller.scrollWidth - this.scroller.clientWidth / 2;
   }
 
+  // So that the span takes at least that part of the view.
+  zoomTo({start, seconds}, part) {
+    const doublings = Math.ceil(2 * Math.log2(part * this.duration / seconds)) / 2;
+    this.zoom(Math.min(doublings, MOST_ZOOM), (start + seconds / 2) / this.duration);
+  }
+
   axis() {
     return chart("Time", 18, (width) => {
       const x = scaleFor([0, this.duration], 0, width, {padding: 0});
@@ -71,8 +77,7 @@ class Timeline {
       class: "bar",
       style: `${place}; top: ${lane * BAR_HEIGHT}px; ${this.colorOf(span)}`,
       title: `${name}: ${time(seconds)} at ${time(start, 5)}${totals}`,
-      onclick: () => this.zoom(Math.min(Math.log2(this.duration / seconds / 3), MOST_ZOOM),
-        (start + seconds / 2) / this.duration),
+      onclick: () => this.zoomTo(span, 1 / 3),
     }, html("span", {}, label));
     this.barOf.set(span, bar);
     return bar;
@@ -97,6 +102,15 @@ class Timeline {
         this.track(side ? `${side}, ${name}` : name, spans.filter(({track}) => track === name)));
   }
 
+  pickOut(name) {
+    this.content.classList.toggle("searching", name != null);
+    for (const [span, bar] of this.barOf) bar.classList.toggle("found", span.name === name);
+    const [longest] =
+      this.spans.filter((span) => span.name === name).sort((a, b) => b.seconds - a.seconds);
+    if (longest) this.zoomTo(longest, 1 / 8);
+    else this.zoom(0, 0);
+  }
+
   // Short events have no room for a label, so the names that grew most stand above, and pick out
   // their bars. A range grows with the ranges in it, so those that hold a grown one are left out.
   grownView() {
@@ -112,10 +126,7 @@ class Timeline {
         const onclick = ({target}) => {
           const isOn = target.getAttribute("aria-pressed") === "false";
           for (const one of buttons) one.setAttribute("aria-pressed", isOn && one === target);
-          this.content.classList.toggle("searching", isOn);
-          for (const [span, bar] of this.barOf) {
-            bar.classList.toggle("found", isOn && span.name === name);
-          }
+          this.pickOut(isOn ? name : null);
         };
         return html("button", {class: "control", title: name, "aria-pressed": false, onclick},
           `${label} ${signedTime(change)}`);
