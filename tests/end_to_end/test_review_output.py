@@ -1,5 +1,6 @@
 """What a reviewer reads first: the headline, the causes, accepted cases, links and the command."""
 
+from html import unescape
 from xml.etree import ElementTree
 
 import cmarkgfm
@@ -72,7 +73,7 @@ def test_the_first_line_has_the_worst_case_its_size_and_its_cause(
     assert show(slowdiff, document).splitlines()[0] == f"Verdict: {headline}"
     heading = show(slowdiff, document, "markdown").splitlines()[0]
     assert Rendered(heading).text.strip().endswith(f"Verdict: {headline}")
-    assert f"<title>Verdict: {headline} · slowdiff" in show(slowdiff, document, "html")
+    assert f"<title>Verdict: {headline} · slowdiff" in unescape(show(slowdiff, document, "html"))
 
 
 def test_a_long_id_and_path_give_way_to_the_cause(slowdiff):
