@@ -8,6 +8,7 @@
 
 #include "app/engine/record.hpp"
 #include "app/engine/stopping_rule.hpp"
+#include "app/passes/machine_code.hpp"
 #include "app/runner/session.hpp"
 #include "app/runner/slow_probes.hpp"
 #include "app/sources/read_sources.hpp"
@@ -116,6 +117,7 @@ class PairedRun final : public Session {
     add_unpaired(plans_.head, reports[1]);
     result.diff = compare_paired(reports[0], reports[1], judged, compare_);
     if (plans_.shard) result.diff.shards = {*plans_.shard};
+    std::ranges::copy(plans_.notes, std::back_inserter(result.diff.notes));
     return result;
   }
 
@@ -229,6 +231,9 @@ class PairedRun final : public Session {
       show();
       return !lead || needs_no_more_probes(trial, *verdict);
     });
+    if (!verdict || !is_change(verdict->verdict)) return;
+    TrialSide &base = trial.sides[0], &head = trial.sides[1];
+    compare_machine_code(*base.plan, *head.plan, base.measured, head.measured);
   }
 
   // Those that both sides ran, and that a finding calls slower or faster.
