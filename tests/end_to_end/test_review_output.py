@@ -1,5 +1,6 @@
 """What a reviewer reads first: the headline, the causes, accepted cases, links and the command."""
 
+from html import unescape
 from xml.etree import ElementTree
 
 import cmarkgfm
@@ -31,7 +32,7 @@ def finding(kind, message, share=1, **fields):
         (
             "slower",
             [slower("sum", 1.3, changed_line(0.3))],
-            "slower · sum +30% · partly changed code at src/sum.c:12",
+            "slower · sum +30% · changed code at src/sum.c:12 (30% of it)",
         ),
         (
             "slower",
@@ -54,6 +55,11 @@ def finding(kind, message, share=1, **fields):
             [slower("meant", 9, accepted=True), FAILED],
             "slower (accepted) · crash failed · killed by SIGSEGV",
         ),
+        (
+            "slower",
+            [slower("sum", 2, finding("page_faults", "page faults: 1 -> 9, about all of it"))],
+            "slower · sum 2.00× · page faults: 1 -> 9",
+        ),
         ("failed", [SAME, FAILED], "failed · crash · killed by SIGSEGV"),
         ("same", [SAME, {"id": "old", "verdict": "removed"}], "same · old removed"),
         ("faster", [SAME, compared("sum", "faster", 0.8)], "faster · sum -20%"),
@@ -67,7 +73,7 @@ def test_the_first_line_has_the_worst_case_its_size_and_its_cause(
     assert show(slowdiff, document).splitlines()[0] == f"Verdict: {headline}"
     heading = show(slowdiff, document, "markdown").splitlines()[0]
     assert Rendered(heading).text.strip().endswith(f"Verdict: {headline}")
-    assert f"<title>Verdict: {headline} · slowdiff" in show(slowdiff, document, "html")
+    assert f"<title>Verdict: {headline} · slowdiff" in unescape(show(slowdiff, document, "html"))
 
 
 def test_a_long_id_and_path_give_way_to_the_cause(slowdiff):
@@ -123,6 +129,14 @@ def test_a_cause_that_cases_share_stands_once(slowdiff, output):
     assert all(case["id"] in shared for case in cases[:3])
     assert "faults of its own" in shared
     assert rest.count("now runs") == 2
+
+
+def test_symptoms_of_one_sort_are_not_one_cause(slowdiff):
+    def occupancy(now):
+        return finding("gpu_counter", f"occupancy 89% -> {now}%", evidence={"cause": "occupancy"})
+
+    cases = [slower("copy", 9, occupancy(3)), slower("scale", 2, occupancy(22))]
+    assert "Slower (2)" in show(slowdiff, diff_of(cases))
 
 
 def test_an_accepted_case_is_shown_and_fails_nothing(slowdiff):
