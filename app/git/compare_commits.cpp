@@ -13,6 +13,7 @@
 #include "reports/compare/layout_allowance.hpp"
 #include "reports/compare/policy.hpp"
 #include "reports/compare/verdict.hpp"
+#include "scenarios/project_file.hpp"
 #include "support/error.hpp"
 #include "support/strings.hpp"
 
@@ -112,8 +113,12 @@ PairedResult compare_checkouts(const Repository& repository, const Checkout& bas
   compare.base_name = repository.describe(base.commit());
   compare.head_name = repository.describe(head.commit());
   PassOptions passes = job.passes;
-  for (const std::string& file : changed)
-    passes.changed_files.push_back({base.root() + "/" + file, head.root() + "/" + file});
+  for (const std::string& file : changed) {
+    const SourcePair pair{base.root() + "/" + file, head.root() + "/" + file};
+    // A new one is only how the sides came to be compared.
+    if (file_name(file) != project_file_name || fs::exists(base.root() + "/" + file))
+      passes.changed_files.push_back(pair);
+  }
   std::optional<Layouts> layouts;
   if (!head.recipe().command.empty() && !head.recipe().is_plain &&
       compare.metric.depends_on_speed() && !compare.metric.is_gpus_clock()) {

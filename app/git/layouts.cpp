@@ -116,7 +116,8 @@ std::string Layouts::why_not_reproduced(const std::vector<Program*>& programs, d
     program->is_reproduced =
         program->is_reproduced || program->link.is_reproduced_in(program->next());
     if (!program->is_reproduced)
-      return "linking " + file_name(program->link.output) + " again gives other bytes";
+      return "linking " + file_name(program->link.output) +
+             " again gives other bytes, as after `strip`";
   }
   return make_pads() ? "" : "the assembler is missing, or older than binutils 2.36";
 }

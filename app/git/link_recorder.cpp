@@ -36,6 +36,13 @@ std::vector<std::string> with_response_files(const StartedCommand& linker) {
   return words;
 }
 
+// Others may hold secrets, which must not be stored.
+bool steers_a_linker(const std::string& setting) {
+  return is_among(setting.substr(0, setting.find('=')),
+                  {"GOROOT", "GOROOT_FINAL", "GOARCH", "GOAMD64", "GOEXPERIMENT", "GOFIPS140",
+                   "LD_LIBRARY_PATH", "LD_RUN_PATH", "LIBRARY_PATH"});
+}
+
 // "b" of "--version-script=b", or of Go's "packagefile a=b".
 std::string path_in_word(std::string_view word) {
   const bool has_name = word.starts_with('-') || word.starts_with("packagefile ");
@@ -55,6 +62,7 @@ bool LinkRecorder::is_linker(const std::string& program) {
 void LinkRecorder::note(const StartedCommand& linker) {
   Recorded& recorded = links_.emplace_back();
   Link& link = recorded.link = {.output = "a.out", .cwd = linker.cwd};
+  std::ranges::copy_if(linker.variables, std::back_inserter(link.variables), steers_a_linker);
   const std::vector<std::string> words = with_response_files(linker);
   for (std::size_t i = 0; i < words.size(); ++i) {
     // GCC's plugin needs variables that we lack, and only LTO needs the plugin.

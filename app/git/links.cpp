@@ -32,6 +32,8 @@ ProcessSpec Link::again(const std::string& path, const std::vector<std::string>&
   // Enough to move the first object anywhere in a page, and too few to spread a program thin.
   constexpr std::size_t most_pads_in_front = 32, pads_between = 32, seeds = 1 << 30;
   ProcessSpec process{.cwd = cwd, .streams = Streams::keep_both};
+  for (const std::string& setting : variables)
+    process.env[setting.substr(0, setting.find('='))] = setting.substr(setting.find('=') + 1);
   if (is_by_go()) {
     process.argv = argv;
     process.argv.insert(process.argv.begin() + 1, {"-o", path});
@@ -69,6 +71,7 @@ void save_links(const std::vector<Link>& links, const std::string& folder) {
   for (std::size_t i = 0; i < links.size(); ++i) {
     std::string text =
         fmt::format("{1}{0}{2}{0}{3}", '\0', links[i].output, links[i].name, links[i].cwd);
+    text += '\0' + join(links[i].variables, "\n");
     for (const std::string& word : links[i].argv) text += '\0' + word;
     replace_file(record_of_link(folder, i), text);
   }
@@ -78,11 +81,13 @@ std::vector<Link> links_in(const std::string& folder) {
   std::vector<Link> links;
   while (const auto text = read_file(record_of_link(folder, links.size()))) {
     const std::vector<std::string_view> words = split(*text, '\0');
-    if (words.size() < 4) break;
+    if (words.size() < 5) break;
+    const std::vector<std::string_view> variables = split_nonempty(words[3], '\n');
     links.push_back({std::string(words[0]),
                      std::string(words[1]),
                      std::string(words[2]),
-                     {words.begin() + 3, words.end()}});
+                     {variables.begin(), variables.end()},
+                     {words.begin() + 4, words.end()}});
   }
   return links;
 }

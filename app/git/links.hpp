@@ -13,7 +13,8 @@ struct Link {
   std::string output;  // absolute, and through no link; the build may have copied or moved it there
   std::string name;    // as it was linked, which a library without a soname goes by
   std::string cwd;
-  std::vector<std::string> argv;  // without its output
+  std::vector<std::string> variables;  // those that steer a linker, as NAME=VALUE
+  std::vector<std::string> argv;       // without its output
 
   bool is_by_go() const;
   // With `pads`, objects that only take room, strewn before its own by `random_below`. Go's linker

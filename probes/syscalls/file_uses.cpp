@@ -120,7 +120,8 @@ class UseDecoder {
       report(*path, use_by_flags(flags));
     }
     if (argument.argv >= 0 && observer_.wants_command(*path) && access(path->c_str(), X_OK) == 0)
-      observer_.on_command({*path, target_of(call, "cwd"), call.words(argument.argv)});
+      observer_.on_command({*path, target_of(call, "cwd"), call.words(argument.argv),
+                            call.words(argument.argv + 1)});
   }
 
   void note_connection(const PendingCall& call) {

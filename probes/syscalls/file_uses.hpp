@@ -14,7 +14,7 @@ inline bool is_a_change(FileUse use) {
 
 struct StartedCommand {
   std::string program, cwd;  // absolute
-  std::vector<std::string> argv;
+  std::vector<std::string> argv, variables;
 };
 
 // Is told of each use before it happens, whether or not it will succeed.

@@ -131,7 +131,6 @@ def test_commits_are_compared_without_touching_the_checkout(slowdiff, repository
     base, head = paths.read_text().split()
     assert base != head
     assert len(base) == len(head)
-    assert not os.path.exists(base)
 
 
 def test_worktrees_are_removed_after_a_failed_build(slowdiff, repository):

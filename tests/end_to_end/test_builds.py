@@ -65,6 +65,13 @@ def test_a_build_without_debug_information_gets_its_line(compare, compiler):
     assert not diff.get("environment")
 
 
+def test_a_second_loop_with_the_same_header_is_blamed_and_not_the_first(compare):
+    more = "  for (int round = 0; round < ROUNDS * 500; ++round) x ^= mix(mix(x));\n  return x;"
+    files = FILES | {"limits.h": "#define ROUNDS 10\n"}
+    _, found = compare("digest.c", "  return x;", more, files=files)
+    assert place_of(found) == ("changed_code", "digest.c", 5)
+
+
 def test_a_plain_build_gets_none(compare):
     diff, _ = compare("digest.c", "500", "5000", "--plain-build")
     assert any("no debug information" in note for note in diff["cases"][0]["notes"])
@@ -121,7 +128,7 @@ PRINTS_ITS_LAYOUT = {
         ("gcc -O2 main.c -o job", None),
         pytest.param("clang -O2 main.c -o job", None, marks=COMPILERS[1].marks),
         ("gcc -c -ffunction-sections main.c && gcc -Wl,--gc-sections main.o -o job", None),
-        ("gcc main.c -o job && strip job", "no linker wrote job as it is"),
+        ("gcc main.c -o job && strip job", "as after `strip`"),
         ("gcc -c main.c && gcc main.o -o job && rm main.o", None),
         ("gcc main.c -o built && cp built job", None),
         ("gcc main.c && mv a.out job", None),

@@ -77,6 +77,17 @@ struct CodeDiff::Body {
     return key;
   }
 
+  // Each statement's key with that of the next, which tells copies of one statement apart.
+  std::vector<std::string> keys_in_context(const Names& renamed, const Names& locals) const {
+    std::vector<std::string> all;
+    for (const int index : statements) {
+      const std::string key = key_of(index, renamed, locals);
+      if (!all.empty()) all.back() += "\n\n" + key;
+      all.push_back(key);
+    }
+    return all;
+  }
+
   std::multiset<std::string> keys(const Names& renamed, const Names& locals) const {
     std::multiset<std::string> all;
     for (const int index : statements) all.insert(key_of(index, renamed, locals));
@@ -197,9 +208,15 @@ void CodeDiff::mark_changes(int side, const Bodies& own, const Bodies& other) {
       return !other_texts.contains(text.substr(0, text.find('\n')));
     };
     std::vector<Line>& lines = lines_[side][function.id.first];
-    for (const int index : body.statements) {
+    const auto contexts = body.keys_in_context(renamed_, locals);
+    std::map<std::string, int> surplus;
+    for (const std::string& context : contexts) ++surplus[context];
+    for (const std::string& context : counterpart.keys_in_context(renamed_, locals))
+      --surplus[context];
+    for (std::size_t place = 0; place < contexts.size(); ++place) {
+      const int index = body.statements[place];
       const std::string key = body.key_of(index, renamed_, locals);
-      if (keys.count(key) == other_keys.count(key)) continue;
+      if (keys.count(key) == other_keys.count(key) || surplus[contexts[place]] == 0) continue;
       const std::vector<int> loops = body.loops_around(index);
       const auto loop = is_new_text(index) ? loops.end() : std::ranges::find_if(loops, is_new_text);
       const Statement& statement = body.file->statements[index];

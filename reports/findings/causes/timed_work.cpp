@@ -13,7 +13,7 @@
 namespace slowdiff {
 namespace {
 
-constexpr double timer_tolerance = 1.15;      // between a harness's clock and our samples
+constexpr double timer_tolerance = 1.15;        // between a harness's clock and our samples
 constexpr std::size_t most_weighed_calls = 10;  // every subset of them is tried
 constexpr std::size_t deepest_call = 6;
 constexpr double slowest_fault_seconds = 5e-6;
@@ -49,7 +49,8 @@ struct ProbedShares {
     const double cpu = std::max(user, figure(profile.totals, "cpu_seconds"));
     const double calls = std::min(cpu - user, sums[Spent::syscall]);
     const double waits = std::clamp(wall - cpu, 0.0, sums[Spent::wait]);
-    const double faults = std::min(cpu - user - calls, sums[Spent::page_fault] * slowest_fault_seconds);
+    const double faults =
+        std::min(cpu - user - calls, sums[Spent::page_fault] * slowest_fault_seconds);
     seconds = cpu + waits;
     for (const auto& [spent, part] : {std::pair(Spent::user, sums[Spent::user]),
                                       {Spent::syscall, calls},
