@@ -23,7 +23,9 @@ Outline outline_of(const Document& document, std::size_t width) {
 }
 
 std::string to_terminal(const Outline& outline, const Terminal& terminal) {
-  const std::string headline = format_lines({outline.headline}, terminal);
+  // It stays one line, so that `head -1` and `grep Verdict` get all of it.
+  const std::string headline =
+      format_lines({outline.headline}, {static_cast<int>(unlimited_width), terminal.color});
   std::string out = headline + format_lines(outline.summary, terminal);
   for (const Section& section : outline.sections) {
     out += '\n';

@@ -90,7 +90,8 @@ def test_a_line_added_to_a_caller_is_named(slowdiff, language, line):
     for page in ("diff.md", "diff.html"):
         text = (slowdiff.folder / page).read_text()
         assert f"{path}:{line}" in text
-        assert "<b>" not in text
+        # A fenced hunk is not read as markup.
+        assert "<b>" not in "".join(text.split("```")[::2])
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

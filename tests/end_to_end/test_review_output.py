@@ -60,6 +60,11 @@ def finding(kind, message, share=1, **fields):
             [slower("sum", 2, finding("page_faults", "page faults: 1 -> 9, about all of it"))],
             "slower · sum 2.00× · page faults: 1 -> 9",
         ),
+        (
+            "slower",
+            [slower("sum", 2, changed_line(None), changed_line(None, line=40))],
+            "slower · sum 2.00× · one of 2 changes to the code",
+        ),
         ("failed", [SAME, FAILED], "failed · crash · killed by SIGSEGV"),
         ("same", [SAME, {"id": "old", "verdict": "removed"}], "same · old removed"),
         ("faster", [SAME, compared("sum", "faster", 0.8)], "faster · sum -20%"),
@@ -105,9 +110,13 @@ def test_findings_that_restate_the_first_are_folded(slowdiff):
     first = changed_line()
     restating = finding("syscalls", "write: 4 -> 900 per call, from sum", source=first["source"])
     package = finding("environment", "libc: 1 -> 2, and more", source=first["source"])
-    document = diff_of([slower("sum", 2, first, restating, package)])
+    callee = finding("hot_function", "qsort in libc, called from sum", 0.1)
+    document = diff_of([slower("sum", 2, first, restating, callee, package)])
     table = words(show(slowdiff, document))
-    assert "↳ seen as system calls: write: 4 -> 900 per call ↳ environment:" in table
+    assert (
+        "↳ seen as system calls: write: 4 -> 900 per call; time in code: qsort in libc ↳ env"
+        in table
+    )
     assert package["message"] in table
     assert (
         restating["message"]

@@ -193,7 +193,7 @@ def test_it_shows_in_every_format_and_survives_show_and_merge(project, slowdiff)
     assert case["verdict"] in ("same", "inconclusive")
     for name in ("table", "markdown", "junit", "html"):
         text = slowdiff("show", "diff.json", "--format", name).stdout
-        assert "1 suspect" in text
+        assert "· tool suspect" in text
         assert "Both sides used" in text
     assert '<failure type="suspect"' in slowdiff("show", "diff.json", "--format=junit").stdout
     assert slowdiff.json("merge", "diff.json", exits=4)["cases"][0]["suspect"]

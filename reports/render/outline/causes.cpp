@@ -79,6 +79,9 @@ bool restates(const ListedFinding& cause, const Finding& first) {
   // These tell what was changed, which no other view of the time does.
   if (found.kind == FindingKind::environment || found.evidence.find("hunk") != nullptr)
     return false;
+  // What a changed line calls.
+  if (found.kind == FindingKind::hot_function && first.kind == FindingKind::changed_code)
+    return true;
   return has_line(found) && has_line(first) && found.source->where() == first.source->where();
 }
 

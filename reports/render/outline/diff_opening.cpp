@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t name_width = 100;
 constexpr std::size_t widest_headline = 120;
-// A headline wraps rather than keep less than this of a case's id or of its reason.
+// A headline grows too wide rather than keep less than this of a case's id or of its reason.
 constexpr std::size_t least_id = 16, least_reason = 60;
 constexpr std::size_t usual_id = 32;
 constexpr int most_of_a_change = 50;  // percent
@@ -124,7 +124,7 @@ std::string describe_fate(const CaseDiff& compared, const Diff& diff) {
   const std::string state = state_of(compared);
   if (is_change(compared.verdict) && !stands_as_suspect(compared) && !compared.lost) return size;
   const bool is_verdict = state == name_of(diff.verdict);
-  return join({is_verdict ? "" : state, size}, " at ") +
+  return join({is_verdict ? "" : state, compared.unresolved ? size : ""}, " at ") +
          (is_let_through(compared) ? " (accepted)" : "");
 }
 
@@ -138,6 +138,13 @@ std::string describe_why(const CaseDiff& compared, std::size_t width) {
   }
   const ShownCause& first = causes.front();
   if (first.finding->kind == FindingKind::unexplained) return "no cause found";
+  // Of the hunks of a small diff, none is known to be the cause.
+  const auto is_hunk = [](const Finding& one) {
+    return one.kind == FindingKind::changed_code && !one.share;
+  };
+  if (const auto hunks = std::ranges::count_if(compared.findings, is_hunk);
+      hunks > 1 && is_hunk(*first.finding))
+    return fmt::format("one of {} changes to the code", hunks);
   const bool is_part = first.percent && *first.percent < most_of_a_change;
   const std::string part = is_part ? fmt::format(" ({}% of it)", *first.percent) : "";
   return cause_in_brief(*first.finding, width - std::min(width, part.size())) + part;
