@@ -35,6 +35,7 @@ struct ProbedShares {
   double least_timed = 0, most_timed = 1;
   std::map<Spent, double> seconds_each;  // of the amounts of placed stacks
   double seconds = 0;                    // without waits for a free CPU
+  double stretch = 1;  // of the run, by those waits
 
   explicit ProbedShares(const Profile& profile) {
     const double wall = figure(profile.totals, "wall_seconds");
@@ -51,6 +52,7 @@ struct ProbedShares {
     const double waits = std::clamp(wall - cpu, 0.0, sums[Spent::wait]);
     const double faults = std::min(cpu - user - calls, sums[Spent::page_fault] * slowest_fault_seconds);
     seconds = cpu + waits;
+    if (seconds > 0) stretch = std::max(1.0, wall / seconds);
     for (const auto& [spent, part] : {std::pair(Spent::user, sums[Spent::user]),
                                       {Spent::syscall, calls},
                                       {Spent::page_fault, faults},
@@ -58,6 +60,9 @@ struct ProbedShares {
       if (part > 0) seconds_each[spent] = part / sums[spent];
     }
   }
+
+  // Waits for a free CPU may all fall outside the timed work, as when Go stops its world.
+  void allow_for_uneven_load() { most_timed *= stretch; }
 
   double of(const PlacedStack& stack) const {
     const auto each = seconds_each.find(stack.spent);
@@ -169,14 +174,22 @@ double keep_timed(Profile& profile, const ProbedShares& shares, const auto& time
 
 std::optional<std::array<Case, 2>> without_untimed_work(const Case& base, const Case& head) {
   if (!base.profile || !head.profile || base.own_clock || head.own_clock) return std::nullopt;
-  const BothShares shares{ProbedShares(*base.profile), ProbedShares(*head.profile)};
+  BothShares shares{ProbedShares(*base.profile), ProbedShares(*head.profile)};
   if (shares[0].most_timed >= 1 && shares[1].most_timed >= 1) return std::nullopt;
 
   std::array cases{base, head};
   std::map<CallPath, Timer> timers;
   std::size_t depth = 0;
-  while (timers.empty() && depth < deepest_call)
-    timers = timers_of(heaviest_calls(cases, shares, ++depth), shares);
+  const auto search = [&] {
+    for (depth = 0; timers.empty() && depth < deepest_call;)
+      timers = timers_of(heaviest_calls(cases, shares, ++depth), shares);
+  };
+  search();
+  if (timers.empty()) {
+    std::ranges::for_each(shares, &ProbedShares::allow_for_uneven_load);
+    if (shares[0].most_timed >= 1 && shares[1].most_timed >= 1) return std::nullopt;
+    search();
+  }
   const auto timer_of = [&](const PlacedStack& stack) {
     const auto found = timers.find(path_of(stack, depth));
     return found == timers.end() ? Timer::unknown : found->second;

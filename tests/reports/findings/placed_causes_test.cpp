@@ -71,6 +71,13 @@ TEST_CASE("a function that runs both timed and untimed is told by its callers") 
         "hot_function scan");
 }
 
+TEST_CASE("waits for a CPU while the timer is stopped hide no cause") {
+  Case base = sampled({{"bench;prepare", 50}, {"bench;timed", 50}}, 50);
+  Case head = sampled({{"bench;prepare", 400}, {"bench;timed", 75}}, 75);
+  for (Case* side : {&base, &head}) side->profile->totals["wall_seconds"] *= 2.2;
+  CHECK(causes(base, head) == "hot_function timed");
+}
+
 TEST_CASE("untimed system calls are no cause") {
   const Case base = sampled({{"bench;prepare", 200}, {"bench;timed", 50}}, 50);
   Case head = sampled({{"bench;prepare", 200}, {"bench;timed", 75}}, 75);
