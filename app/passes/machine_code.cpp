@@ -28,7 +28,8 @@ std::vector<FilePair> own_files(const Profile& base, const Profile& head) {
   });
   // A library in which little time is spent may be sampled on one side alone.
   for (auto& paths : left) {
-    std::erase_if(paths, [](auto& path) { return !path.starts_with('/') || contains(path, ".so"); });
+    std::erase_if(paths,
+                  [](auto& path) { return !path.starts_with('/') || contains(path, ".so"); });
   }
   if (left[0].size() != left[1].size() || left[0].size() > 1) return {};
   if (!left[0].empty()) pairs.push_back({left[0][0], left[1][0]});

@@ -122,10 +122,10 @@ class CriterionSuite final : public Suite, public std::enable_shared_from_this<S
     const auto time = [&](double given) {
       return fmt::format("{:.{}f}", given, takes_fractions_ ? 6 : 0);
     };
-    return {.process = command_.running(words_.program,
-                             {"--bench", "--noplot", "--nresamples", "1001", "--sample-size",
-                              std::to_string(samples_per_process), "--warm-up-time",
-                              time(warm_up), "--measurement-time", time(length), filter}),
+    return {.process = command_.running(
+                words_.program, {"--bench", "--noplot", "--nresamples", "1001", "--sample-size",
+                                 std::to_string(samples_per_process), "--warm-up-time",
+                                 time(warm_up), "--measurement-time", time(length), filter}),
             .results = results_path(),
             .most_unreported = 2 * warm_up / length};  // it doubles its warm-up until that is over
   }

@@ -32,8 +32,7 @@ const ImageSymbol* symbol_at(const ProgramImage& image, std::uint64_t address) {
   const auto after = std::ranges::upper_bound(image.symbols, address, {}, &ImageSymbol::start);
   if (after == image.symbols.begin()) return nullptr;
   const ImageSymbol& symbol = after[-1];
-  return address - symbol.start < std::max<std::uint64_t>(symbol.size, 1) ? &symbol
-                                                                                  : nullptr;
+  return address - symbol.start < std::max<std::uint64_t>(symbol.size, 1) ? &symbol : nullptr;
 }
 
 std::uint64_t signed_word(std::string_view bytes, std::size_t at) {
@@ -104,8 +103,8 @@ class ImageComparer {
   bool keeps_its_target(const Bytes& bytes, const Addresses& starts, std::size_t at) const {
     const bool is_distance = can_be_distance(bytes[0], at);
     if (at + 4 > bytes[0].size() || (!is_distance && !is_fixed())) return true;
-    const Addresses targets =
-        sums(bytes, at, is_distance ? Addresses{starts[0] + at + 4, starts[1] + at + 4} : Addresses{});
+    const Addresses targets = sums(
+        bytes, at, is_distance ? Addresses{starts[0] + at + 4, starts[1] + at + 4} : Addresses{});
     const ProgramImage::Section* section = section_at(*images_[0], targets[0]);
     const ImageSymbol* symbol = symbol_at(*images_[0], targets[0]);
     const bool is_target = symbol != nullptr ? symbol->start == targets[0]
@@ -163,8 +162,9 @@ MachineCodeDiff compare_images(const ProgramImage& base, const ProgramImage& hea
   MachineCodeDiff diff;
   for (const auto& [name, sides] : namesakes) {
     if (sides[0].empty() || sides[1].empty()) continue;
-    const bool is_same = std::ranges::equal(
-        sides[0], sides[1], [&](auto* one, auto* other) { return comparer.are_same(*one, *other); });
+    const bool is_same = std::ranges::equal(sides[0], sides[1], [&](auto* one, auto* other) {
+      return comparer.are_same(*one, *other);
+    });
     if (!is_same) {
       diff.changed.insert(name);
     } else if (sides[0][0]->is_function) {
@@ -173,7 +173,8 @@ MachineCodeDiff compare_images(const ProgramImage& base, const ProgramImage& hea
   }
   // A constructor runs though nothing calls it.
   const auto constructors = [](const ProgramImage& image) {
-    const auto found = std::ranges::find(image.sections, ".init_array", &ProgramImage::Section::name);
+    const auto found =
+        std::ranges::find(image.sections, ".init_array", &ProgramImage::Section::name);
     return found == image.sections.end() ? 0 : found->size;
   };
   if (constructors(base) != constructors(head)) diff.changed.insert(".init_array");

@@ -15,7 +15,7 @@ struct ProgramImage {
   struct Section {
     std::string name;
     std::uint64_t start = 0, size = 0;
-    std::string bytes;  // empty if it starts as zeros
+    std::string bytes;         // empty if it starts as zeros
     bool is_constant = false;  // and no code
   };
   struct Symbol {

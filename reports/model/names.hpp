@@ -13,11 +13,11 @@ inline constexpr std::array verdict_names{"slower", "faster",  "same",   "inconc
                                           "added",  "removed", "failed", "skipped"};
 // Files do not tell `cpu_use` from `waiting`, nor `many_functions` from `hot_function`.
 inline constexpr std::array finding_names{
-    "syscalls",       "page_faults",  "memory",           "waiting",      "waiting",
-    "hot_function",   "hot_function", "environment",      "tail",         "changed_code",
-    "unexplained",    "gpu_kernel",   "gpu_transfer",     "gpu_sync",     "gpu_idle",
-    "gpu_collective", "cliff",        "scaling",          "crossover",    "cold_start",
-    "launch_bound",   "noise",        "incomplete_trace", "onset",        "operator",
+    "syscalls",       "page_faults",  "memory",           "waiting",       "waiting",
+    "hot_function",   "hot_function", "environment",      "tail",          "changed_code",
+    "unexplained",    "gpu_kernel",   "gpu_transfer",     "gpu_sync",      "gpu_idle",
+    "gpu_collective", "cliff",        "scaling",          "crossover",     "cold_start",
+    "launch_bound",   "noise",        "incomplete_trace", "onset",         "operator",
     "leak",           "kernel_code",  "gpu_counter",      "changed_build", "layout"};
 static_assert(finding_names.size() == static_cast<std::size_t>(FindingKind::foreign));
 

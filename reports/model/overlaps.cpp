@@ -13,8 +13,8 @@ constexpr double share_error = 0.15;
 // These say why the time of other findings arose.
 bool holds_others(const Finding& found) {
   return found.kind == FindingKind::changed_code || found.kind == FindingKind::changed_build ||
-         found.kind == FindingKind::layout || found.kind == FindingKind::environment || found.kind == FindingKind::tail ||
-         found.is_spread;
+         found.kind == FindingKind::layout || found.kind == FindingKind::environment ||
+         found.kind == FindingKind::tail || found.is_spread;
 }
 
 // Under one line of Python's, it may still name the compiled function that holds the time.

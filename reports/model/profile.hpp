@@ -66,10 +66,10 @@ struct Profile {
   // These are not stored, and serve to find the changed code of a pair.
   std::vector<PlacedStack> placed;
   SampledSources sources;
-  std::set<std::string> sampled_files;  // programs and libraries
+  std::set<std::string> sampled_files;          // programs and libraries
   std::optional<MachineCodeDiff> machine_code;  // in the head, if both sides were run alike
-  std::string python;                  // the interpreter that ran
-  std::set<std::string> site_folders;  // where its packages lie
+  std::string python;                           // the interpreter that ran
+  std::set<std::string> site_folders;           // where its packages lie
   std::set<std::string> python_files;  // that a command read, if it was too short to be sampled
 };
 

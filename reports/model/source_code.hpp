@@ -11,8 +11,8 @@ namespace slowdiff {
 struct Statement {
   enum class Role : std::uint8_t { plain, loop, function, scope };  // a scope: class or namespace
   Role role = Role::plain;
-  std::string name;  // of a function or a scope
-  int parent = -1;   // an earlier statement of the file
+  std::string name;         // of a function or a scope
+  int parent = -1;          // an earlier statement of the file
   bool is_in_else = false;  // of its parent
   int first_line = 0, last_line = 0;
   int end_line = 0;  // with the statements inside it

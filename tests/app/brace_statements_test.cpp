@@ -120,7 +120,8 @@ TEST_CASE("a function that was extracted from another is a part of it") {
 }
 
 TEST_CASE("an edit knows its branch") {
-  const std::string_view text = "void f() {\n  if (a) {\n    g(1);\n  } else\n    g(2);\n  g(3);\n}";
+  const std::string_view text =
+      "void f() {\n  if (a) {\n    g(1);\n  } else\n    g(2);\n  g(3);\n}";
   const auto branches = [&](const char* call) {
     return function_at(text, replaced(text, call, "h()"), 1).edited_branches;
   };

@@ -224,7 +224,8 @@ std::optional<Finding> changed_define(const ProbedChange& change, const CodeDiff
         const auto* function = diff.at(side, frame.source, frame.place.line).function;
         // All the time lies under main, which often prints a version.
         return function != nullptr && (function->id.second != "main" || has_same_code) &&
-               std::ranges::any_of(names, [&](auto& name) { return function->tokens.contains(name); });
+               std::ranges::any_of(names,
+                                   [&](auto& name) { return function->tokens.contains(name); });
       });
       if (!part.by_file.empty() && part.gain.reaches(majority * stacks.whole()))
         found.push_back(describe_build(change, changes, part, stacks.whole()));

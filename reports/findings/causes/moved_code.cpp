@@ -62,9 +62,9 @@ std::optional<Finding> only_moved(const ProbedChange& change) {
   if (!moved || !profile_of(change.head).machine_code->changed.empty()) return std::nullopt;
   Finding found{.kind = FindingKind::layout, .source = change.nearest.of_function(moved->name)};
   if (!lies_in(found.source, moved->name)) found.source = Place{moved->name};
-  found.message = fmt::format("the same instructions only moved: {} lies {} bytes {}",
-                              found.source->in_words(), std::abs(moved->bytes),
-                              moved->bytes > 0 ? "later" : "earlier");
+  found.message =
+      fmt::format("the same instructions only moved: {} lies {} bytes {}", found.source->in_words(),
+                  std::abs(moved->bytes), moved->bytes > 0 ? "later" : "earlier");
   found.with("function", moved->name).with("moved_bytes", static_cast<double>(moved->bytes));
   return change.charge(found, change.user);
 }

@@ -60,7 +60,8 @@ std::optional<Finding> new_path_in(const ProbedChange& change, const TimedStacks
   const Place caller = heaviest(callee.callers);
   if (caller.function.empty() || caller.file.starts_with('<')) return std::nullopt;
   // Time that the caller spent itself before, as with other inlining, makes no new path.
-  if (callees.at(caller.function).gain.seconds < majority * callee.gain.seconds) return std::nullopt;
+  if (callees.at(caller.function).gain.seconds < majority * callee.gain.seconds)
+    return std::nullopt;
 
   const auto [base, head] =
       change.sign > 0 ? std::pair(callee.fast, callee.slow) : std::pair(callee.slow, callee.fast);

@@ -13,7 +13,7 @@
 namespace slowdiff {
 namespace {
 
-constexpr double timer_tolerance = 1.15;      // between a harness's clock and our samples
+constexpr double timer_tolerance = 1.15;        // between a harness's clock and our samples
 constexpr std::size_t most_weighed_calls = 10;  // every subset of them is tried
 constexpr std::size_t deepest_call = 6;
 constexpr double slowest_fault_seconds = 5e-6;
@@ -35,7 +35,7 @@ struct ProbedShares {
   double least_timed = 0, most_timed = 1;
   std::map<Spent, double> seconds_each;  // of the amounts of placed stacks
   double seconds = 0;                    // without waits for a free CPU
-  double stretch = 1;  // of the run, by those waits
+  double stretch = 1;                    // of the run, by those waits
 
   explicit ProbedShares(const Profile& profile) {
     const double wall = figure(profile.totals, "wall_seconds");
@@ -50,7 +50,8 @@ struct ProbedShares {
     const double cpu = std::max(user, figure(profile.totals, "cpu_seconds"));
     const double calls = std::min(cpu - user, sums[Spent::syscall]);
     const double waits = std::clamp(wall - cpu, 0.0, sums[Spent::wait]);
-    const double faults = std::min(cpu - user - calls, sums[Spent::page_fault] * slowest_fault_seconds);
+    const double faults =
+        std::min(cpu - user - calls, sums[Spent::page_fault] * slowest_fault_seconds);
     seconds = cpu + waits;
     if (seconds > 0) stretch = std::max(1.0, wall / seconds);
     for (const auto& [spent, part] : {std::pair(Spent::user, sums[Spent::user]),
