@@ -114,10 +114,9 @@ PairedResult compare_checkouts(const Repository& repository, const Checkout& bas
   compare.head_name = repository.describe(head.commit());
   PassOptions passes = job.passes;
   for (const std::string& file : changed) {
-    const SourcePair pair{base.root() + "/" + file, head.root() + "/" + file};
     // A new one is only how the sides came to be compared.
     if (file_name(file) != project_file_name || fs::exists(base.root() + "/" + file))
-      passes.changed_files.push_back(pair);
+      passes.changed_files.push_back({base.root() + "/" + file, head.root() + "/" + file});
   }
   std::optional<Layouts> layouts;
   if (!head.recipe().command.empty() && !head.recipe().is_plain &&
