@@ -5,10 +5,10 @@
 #include <csignal>
 
 #include "app/cli/command.hpp"
-#include "app/cli/git_job.hpp"
 #include "app/cli/help.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/parse.hpp"
+#include "app/cli/working_copy.hpp"
 #include "app/runner/known_secrets.hpp"
 #include "probes/process/interrupt.hpp"
 #include "support/error.hpp"

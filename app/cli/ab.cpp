@@ -8,6 +8,7 @@
 #include "app/cli/planning.hpp"
 #include "app/cli/shard_settings.hpp"
 #include "app/cli/variants.hpp"
+#include "app/cli/working_copy.hpp"
 #include "app/suites/harness.hpp"
 #include "probes/environment/machine.hpp"
 #include "probes/process/interrupt.hpp"
@@ -45,7 +46,7 @@ bool compares_commits(const Options& options) {
 
 Diff measure_sides(const Options& typed, GpuStatus& gpu) {
   if (typed.build) throw InputError("--build builds the checkouts of --git BASE..HEAD; add that");
-  const Options options = with_project(typed, names_subject(typed) ? nullptr : users_project());
+  const Options options = with_built_project(typed);
   const bool by_settings = !options.base.empty() || !options.head.empty();
   CompareOptions compare = compare_options(options);
   const PassOptions passes = pass_options(options);

@@ -7,6 +7,7 @@
 #include "app/cli/metric_check.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
+#include "app/cli/working_copy.hpp"
 #include "app/environments/bisect_environments.hpp"
 #include "probes/process/interrupt.hpp"
 #include "scenarios/command_text.hpp"
@@ -52,7 +53,7 @@ Bisection search_commits(const Options& typed, GpuStatus& gpu) {
 Bisection search_environments(const Options& typed, GpuStatus& gpu) {
   if (typed.build)
     throw InputError("--build builds the checkouts of --git GOOD..BAD; leave it out");
-  const Options options = with_project(typed, names_subject(typed) ? nullptr : users_project());
+  const Options options = with_built_project(typed);
   Sides sides = sides_by_settings(options);
   EnvironmentJob job{
       .sides = std::move(sides.plans),

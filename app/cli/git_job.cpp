@@ -1,14 +1,9 @@
 #include "app/cli/git_job.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
-#include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
 #include "app/runner/suite_plans.hpp"
-#include "probes/process/interrupt.hpp"
-#include "scenarios/places.hpp"
 #include "support/error.hpp"
 
 namespace slowdiff {
@@ -46,7 +41,7 @@ BuildRecipe CommitPlanner::recipe(const std::string& commit) const {
                      .is_cached = !typed_.plain_build && !command_of(options_.project).empty(),
                      .may_be_reused = !typed_.rebuild};
   if (project && (!typed_.build || measures_the_project(options_)))
-    recipe.folder = (project->folder + "/").substr(repository_.root().size() + 1);
+    recipe.folder = repository_.prefix_of(project->folder);
   return recipe;
 }
 
@@ -73,6 +68,7 @@ PairedPlans CommitPlanner::choose(PairedPlans planned) const {
   if (mistakes_.contains(range_.base))
     plans.notes.push_back("The base uses the head's file, for a mistake in its own: " +
                           mistakes_[range_.base]);
+  for (CasePlan& plan : plans.base) plan.threshold.reset();
   add_project_thresholds(options_, plans.head);
   return plans;
 }
@@ -99,33 +95,6 @@ std::string base_or_range(const Options& options, const Repository& repository) 
   if (is_range(name)) throw InputError(place + " must be one branch, tag or hash, not a range");
   repository.resolve(name, place);
   return name;
-}
-
-OwnCases::OwnCases(const Options& typed)
-    : options_(with_project(typed,
-                            names_subject(typed) || typed.no_project ? nullptr : users_project())) {
-  std::vector<CasePlan> plans = plan_side(options_, PairSide::none);
-  if (measures_the_project(options_) && !options_.project->build.empty()) {
-    catch_interrupts();
-    std::optional<std::string> failure;
-    const std::string& folder = options_.project->folder;
-    if (access((checkout_around(folder) + "/.git").c_str(), F_OK) != 0) {
-      failure = build_plainly({options_.project->build, folder, {}, Streams::keep_both}).failure;
-    } else {
-      const std::string commit = repository_.emplace().record_working_tree(
-          [&](const std::string& path) { return is_our_output(typed, path); });
-      BuildRecipe recipe{.command = options_.project->build,
-                         .folder = (folder + "/").substr(repository_->root().size() + 1),
-                         .is_cached = true,
-                         .may_be_reused = !typed.rebuild};
-      Progress progress;
-      failure = build_with_progress(copy_.emplace(*repository_, commit, recipe), progress);
-      const Relocation relocation{repository_->root(), copy_->root()};
-      plans = copy_->with_own_build_folders(plan_side(options_, PairSide::none, relocation));
-    }
-    if (failure) throw BuildFailed(options_.project->source + ": " + *failure);
-  }
-  selected_ = choose_cases(options_, std::move(plans));
 }
 
 }  // namespace slowdiff

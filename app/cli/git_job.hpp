@@ -1,11 +1,9 @@
 #pragma once
 
-#include <memory>
-#include <stdexcept>
+#include <map>
 
 #include "app/cli/project.hpp"
 #include "app/git/compare_commits.hpp"
-#include "scenarios/selection.hpp"
 
 namespace slowdiff {
 
@@ -36,25 +34,5 @@ class CommitPlanner {
 
 // --git, or else the project's base. Throws InputError if that is no commit.
 std::string base_or_range(const Options& options, const Repository& repository);
-
-struct BuildFailed : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-// The cases of `run` and `list`. Those of a project that has a build are in a built copy of the
-// working tree, which lasts as long as this object.
-class OwnCases {
- public:
-  explicit OwnCases(const Options& typed);
-
-  const Options& options() const { return options_; }
-  const SelectedCases& selected() const { return selected_; }
-
- private:
-  Options options_;
-  std::optional<Repository> repository_;
-  std::optional<Checkout> copy_;
-  SelectedCases selected_;
-};
 
 }  // namespace slowdiff

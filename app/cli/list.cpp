@@ -1,7 +1,7 @@
 #include "app/cli/command.hpp"
-#include "app/cli/git_job.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
+#include "app/cli/working_copy.hpp"
 #include "app/engine/record.hpp"
 #include "scenarios/selection.hpp"
 #include "support/json_text.hpp"
@@ -41,8 +41,8 @@ bool say_failures(const std::vector<CasePlan>& plans) {
 
 ExitCode list(const Options& options) {
   const bool needs_json = wants_json(options, "list") || !options.outputs.empty();
-  const OwnCases cases(options);
-  const std::vector<CasePlan>& plans = cases.selected().cases;
+  const Options built = with_built_project(options);
+  const std::vector<CasePlan> plans = plan_cases(built).cases;
   // One id a line and nothing else, for grep and for shell loops.
   std::string ids;
   for (const CasePlan& plan : plans) ids += printable(plan.id) + "\n";

@@ -9,6 +9,7 @@
 
 namespace slowdiff {
 
+class Checkout;
 struct ProjectFile;
 
 // A command line as it was typed. Each command reads the options that it lists.
@@ -28,6 +29,7 @@ struct Options {
   bool rebuild = false;
 
   std::shared_ptr<const ProjectFile> project;  // see with_project
+  std::shared_ptr<const Checkout> copy;        // in which its cases run; see with_built_project
 };
 
 struct OptionSpec {

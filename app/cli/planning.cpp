@@ -6,6 +6,7 @@
 
 #include "app/cli/metric_check.hpp"
 #include "app/cli/project.hpp"
+#include "app/git/checkout.hpp"
 #include "app/passes/count_pass.hpp"
 #include "app/runner/known_secrets.hpp"
 #include "app/runner/suite_plans.hpp"
@@ -117,6 +118,7 @@ std::vector<CasePlan> plan_side(const Options& options, PairSide side,
   check_one_subject(options);
   PlanOptions planning{
       .settings = options.settings, .full = options.full, .relocation = relocation};
+  if (options.copy) planning.relocation = {options.copy->users_root(), options.copy->root()};
   if (side != PairSide::none) {
     planning.side_settings = side == PairSide::base ? options.base : options.head;
     planning.other_side_settings = side == PairSide::base ? options.head : options.base;
@@ -127,7 +129,7 @@ std::vector<CasePlan> plan_side(const Options& options, PairSide side,
   if (options.suite) choose_suite({*options.suite, "--suite"}, plans);
   if (options.steps) choose_steps(parse_steps(*options.steps, "--steps"), plans);
   for (const CasePlan& plan : plans) check_way_of_running(options, plan);
-  return plans;
+  return options.copy ? options.copy->with_own_build_folders(std::move(plans)) : plans;
 }
 
 Sides sides_by_settings(const Options& options) {
@@ -142,7 +144,8 @@ Sides sides_by_settings(const Options& options) {
           name_of(options.head)};
 }
 
-SelectedCases choose_cases(const Options& options, std::vector<CasePlan> plans) {
+SelectedCases plan_cases(const Options& options) {
+  std::vector<CasePlan> plans = plan_side(options, PairSide::none);
   // Listing starts processes and makes folders, which Ctrl-C must not leave behind.
   if (std::ranges::any_of(plans, may_be_suite)) catch_interrupts();
   list_suites(plans);

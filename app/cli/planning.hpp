@@ -23,7 +23,7 @@ std::vector<CasePlan> plan_side(const Options& options, PairSide side,
                                 const std::optional<Relocation>& relocation = std::nullopt);
 
 // These list the benchmarks of suites, and then choose by --filter, --device and --shard.
-SelectedCases choose_cases(const Options& options, std::vector<CasePlan> plans);
+SelectedCases plan_cases(const Options& options);
 PairedPlans choose_pairs(const Options& options, PairedPlans planned);
 // What --shard chooses where no suite can be listed, since a commit does not build.
 Shard unbuilt_shard(const Options& options);

@@ -1,8 +1,8 @@
 #include "app/cli/command.hpp"
-#include "app/cli/git_job.hpp"
 #include "app/cli/output.hpp"
 #include "app/cli/planning.hpp"
 #include "app/cli/shard_settings.hpp"
+#include "app/cli/working_copy.hpp"
 #include "app/runner/single_run.hpp"
 #include "probes/process/interrupt.hpp"
 
@@ -11,9 +11,8 @@ namespace {
 
 ExitCode run(const Options& typed) {
   const Output output(typed);
-  const OwnCases cases(typed);
-  const Options& options = cases.options();
-  const SelectedCases& selected = cases.selected();
+  const Options options = with_built_project(typed);
+  const SelectedCases selected = plan_cases(options);
   GpuStatus gpu;
   require_chosen_device(options, gpu);
   const PassOptions passes = pass_options(options);

@@ -35,6 +35,10 @@ class Repository {
   std::string git_path(const char* name) const;
   // The current folder's place in it: "" or "sub/folder/".
   const std::string& prefix() const { return prefix_; }
+  // The same for a folder in it.
+  std::string prefix_of(const std::string& folder) const {
+    return (folder + "/").substr(root().size() + 1);
+  }
 
   // `place` starts the error.
   std::string resolve(const std::string& name, const std::string& place = "--git") const;

@@ -82,6 +82,16 @@ def test_run_list_and_bisect_need_no_operand(slowdiff, project):
     assert slowdiff.json("bisect", *QUICK, **inside)["commit"] == project.git("rev-parse", "@~")
 
 
+def test_two_settings_are_compared_in_a_built_copy(slowdiff):
+    Project(
+        slowdiff,
+        scenarios=[{"command": 'echo "$SIZE" > built; sh job.sh; test -e made'}],
+        build="touch made",
+    )
+    slowdiff("ab", "--base=env.SIZE=2", "--head=env.SIZE=40", *QUICK, exits=1)
+    assert not (slowdiff.folder / "built").exists()
+
+
 def test_each_side_has_its_own_file(slowdiff):
     slowdiff.write("bench/old.json", {"command": "true"})
     project = Project(slowdiff, scenarios=[*SETTINGS["scenarios"], "bench/old.json"])

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "reports/findings/causes/causes.hpp"
+#include "reports/stats/descriptive.hpp"
 #include "reports/stats/metric.hpp"
 #include "support/units.hpp"
 
@@ -62,15 +63,28 @@ struct CallChange {
   double seconds = 0;  // its added time in the kernel, by the probe
 };
 
+// How many times as long the usual call took, as all do if the machine was busier for one probe.
+double common_stretch(const Profile& slow, const Profile& fast) {
+  constexpr std::size_t fewest_kinds = 5;
+  std::vector<double> stretches;
+  for (const auto& [name, count] : slow.syscalls) {
+    const double before = figure(fast.kernel_seconds, name);
+    if (before > 0 && std::abs(count - figure(fast.syscalls, name)) <= count_jitter * count)
+      stretches.push_back(figure(slow.kernel_seconds, name) / before);
+  }
+  return stretches.size() < fewest_kinds ? 1 : std::max(1.0, median(stretches));
+}
+
 // Calls that are made more often or take longer, by the time that they add.
 std::vector<CallChange> costlier_calls(const Profile& base, const Profile& head, double sign) {
   std::vector<CallChange> calls;
   const Profile& slow = sign > 0 ? head : base;
   const Profile& fast = sign > 0 ? base : head;
+  const double stretch = common_stretch(slow, fast);
   for (const auto& [name, count] : slow.syscalls) {
     const double more = count - figure(fast.syscalls, name);
     const double slow_seconds = figure(slow.kernel_seconds, name);
-    const double longer = slow_seconds - figure(fast.kernel_seconds, name);
+    const double longer = slow_seconds - stretch * figure(fast.kernel_seconds, name);
     const bool more_often = more > count_jitter * count;
     const double least = std::max(least_lengthening * slow_seconds, tracer_jitter_seconds * count);
     if (!more_often && longer < least) continue;

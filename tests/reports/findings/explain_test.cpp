@@ -183,6 +183,16 @@ TEST_CASE_FIXTURE(Comparison, "kernel time goes to the calls or the faults that 
     head.profile->syscalls["write"] = 20000;
     CHECK(says(first(), "syscalls", "write"));
   }
+  SUBCASE("calls that all took longer in the probe, as on a busy machine, are not it") {
+    for (const char* name : {"mmap", "openat", "close", "fstat", "mprotect"}) {
+      base.profile->syscalls[name] = head.profile->syscalls[name] = 20;
+      base.profile->kernel_seconds[name] = 1 * ms;
+      head.profile->kernel_seconds[name] = 3 * ms;
+    }
+    CHECK(kind_of(first()) == "unexplained");
+    head.profile->kernel_seconds["openat"] = 11 * ms;
+    CHECK(says(first(), "syscalls", "openat"));
+  }
   SUBCASE("neither") {
     head.profile->syscalls["getpid"] = 2;
     CHECK(kind_of(first()) == "unexplained");
