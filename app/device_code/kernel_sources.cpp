@@ -7,6 +7,7 @@
 #include "app/sources/read_sources.hpp"
 #include "probes/stacks/source_paths.hpp"
 #include "reports/findings/causes/hunk.hpp"
+#include "support/strings.hpp"
 
 namespace slowdiff {
 namespace {

@@ -103,6 +103,14 @@ def test_a_small_diff_is_shown_where_no_line_is_named(slowdiff):
     assert "+        self.size = 20" in shown[0]["evidence"]["hunk"]
 
 
+def test_a_new_function_counts_as_a_change_of_a_small_diff(slowdiff):
+    old = "class Job:\n    def size(self):\n        return 2\nclass Mine(Job):\n    x = 1\n\n\n"
+    old += "def name():\n    return 3\ndef digest(x):\n    sum(range(Mine().size() * 5000))\n"
+    new = old.replace("= 1\n", "= 1\n    def size(self):\n        return 20\n").replace("3", "4")
+    found = findings(slowdiff, {"job.py": old}, {"job.py": (old, new)}, *STATEMENT)
+    assert [one["source"]["line"] for one in found if one["kind"] == "changed_code"] == [6, 11]
+
+
 DEFINING = FILES | {
     "limits.h": "#define ROUNDS (LEVEL + 1)\n",
     "Makefile": FILES["Makefile"].replace("-O2\n", "-O2 -DSTAMP=$$$$\nFLAGS += -DLEVEL=1\n", 1),

@@ -18,6 +18,8 @@ namespace slowdiff {
 namespace {
 
 constexpr std::size_t most_listed = 3;
+// Among more changed definitions, one leads to any function by way of others.
+constexpr std::size_t most_followed_definitions = 5;
 constexpr std::size_t shortest_quote = 24;
 
 // The slower side's time under some lines of a function.
@@ -130,7 +132,10 @@ class Join {
     const FunctionGain* user = nullptr;
     for (const CodeDiff::Edit& edit : diff_.edits(1)) {
       if (!in_base.contains(name_of(edit))) continue;
-      const auto names = names_derived_from(name_of(edit), profile_of(change_.head).sources);
+      const std::set<std::string> names =
+          in_base.size() <= most_followed_definitions
+              ? names_derived_from(name_of(edit), profile_of(change_.head).sources)
+              : std::set{name_of(edit)};
       const FunctionGain* gain = deepest(majority, [&](const FunctionGain& one) {
         return one.function->id.second != "<module>" && std::ranges::any_of(names, [&](auto& name) {
                  return one.function->tokens.contains(name);

@@ -76,8 +76,8 @@ class HunkFinder {
       if (mark == ' ' || line > std::ssize(file[side]->lines)) continue;
       const CodeDiff::Line code = diff_.at(side, number, line);
       const std::string_view text = trim(file[side]->lines[line - 1]);
-      const bool is_code = code.changed_at == line || (code.function && code.function->is_new &&
-                                                       code.function->id.second == "<module>");
+      const bool is_code =
+          code.changed_at == line || (code.function != nullptr && code.function->is_new);
       if (text.empty() || (is_parsed ? !is_code : text.starts_with('#'))) continue;
       ++changed_lines;
       const EditedLine edit{side, number, line, name_at(code, *file[side]), std::max(1, lines[1])};
