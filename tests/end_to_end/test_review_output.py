@@ -1,5 +1,6 @@
 """What a reviewer reads first: the headline, the causes, accepted cases, links and the command."""
 
+from html import unescape
 from xml.etree import ElementTree
 
 import cmarkgfm
@@ -31,7 +32,7 @@ def finding(kind, message, share=1, **fields):
         (
             "slower",
             [slower("sum", 1.3, changed_line(0.3))],
-            "slower · sum +30% · partly changed code at src/sum.c:12",
+            "slower · sum +30% · changed code at src/sum.c:12 (30% of it)",
         ),
         (
             "slower",
@@ -54,6 +55,16 @@ def finding(kind, message, share=1, **fields):
             [slower("meant", 9, accepted=True), FAILED],
             "slower (accepted) · crash failed · killed by SIGSEGV",
         ),
+        (
+            "slower",
+            [slower("sum", 2, finding("page_faults", "page faults: 1 -> 9, about all of it"))],
+            "slower · sum 2.00× · page faults: 1 -> 9",
+        ),
+        (
+            "slower",
+            [slower("sum", 2, changed_line(None), changed_line(None, line=40))],
+            "slower · sum 2.00× · one of 2 changes to the code",
+        ),
         ("failed", [SAME, FAILED], "failed · crash · killed by SIGSEGV"),
         ("same", [SAME, {"id": "old", "verdict": "removed"}], "same · old removed"),
         ("faster", [SAME, compared("sum", "faster", 0.8)], "faster · sum -20%"),
@@ -67,7 +78,7 @@ def test_the_first_line_has_the_worst_case_its_size_and_its_cause(
     assert show(slowdiff, document).splitlines()[0] == f"Verdict: {headline}"
     heading = show(slowdiff, document, "markdown").splitlines()[0]
     assert Rendered(heading).text.strip().endswith(f"Verdict: {headline}")
-    assert f"<title>Verdict: {headline} · slowdiff" in show(slowdiff, document, "html")
+    assert f"<title>Verdict: {headline} · slowdiff" in unescape(show(slowdiff, document, "html"))
 
 
 def test_a_long_id_and_path_give_way_to_the_cause(slowdiff):
@@ -99,9 +110,13 @@ def test_findings_that_restate_the_first_are_folded(slowdiff):
     first = changed_line()
     restating = finding("syscalls", "write: 4 -> 900 per call, from sum", source=first["source"])
     package = finding("environment", "libc: 1 -> 2, and more", source=first["source"])
-    document = diff_of([slower("sum", 2, first, restating, package)])
+    callee = finding("hot_function", "qsort in libc, called from sum", 0.1)
+    document = diff_of([slower("sum", 2, first, restating, callee, package)])
     table = words(show(slowdiff, document))
-    assert "↳ seen as system calls: write: 4 -> 900 per call ↳ environment:" in table
+    assert (
+        "↳ seen as system calls: write: 4 -> 900 per call; time in code: qsort in libc ↳ env"
+        in table
+    )
     assert package["message"] in table
     assert (
         restating["message"]
@@ -123,6 +138,14 @@ def test_a_cause_that_cases_share_stands_once(slowdiff, output):
     assert all(case["id"] in shared for case in cases[:3])
     assert "faults of its own" in shared
     assert rest.count("now runs") == 2
+
+
+def test_symptoms_of_one_sort_are_not_one_cause(slowdiff):
+    def occupancy(now):
+        return finding("gpu_counter", f"occupancy 89% -> {now}%", evidence={"cause": "occupancy"})
+
+    cases = [slower("copy", 9, occupancy(3)), slower("scale", 2, occupancy(22))]
+    assert "Slower (2)" in show(slowdiff, diff_of(cases))
 
 
 def test_an_accepted_case_is_shown_and_fails_nothing(slowdiff):
