@@ -134,10 +134,10 @@ ExitCode ab(const Options& options) {
 Command ab_command() {
   return {.name = "ab",
           .summary = "compare two things now, in interleaved pairs",
-          .forms = {"                  in a project: the working tree against its base",
+          .forms = {"    with a slowdiff.json: the working tree against its base",
                     "'BASE COMMAND' 'HEAD COMMAND'...",
                     "(SCENARIO | --stmt CODE) --base K=V --head K=V",
-                    "(SCENARIO | -- COMMAND...) --git BASE[..HEAD] [--build COMMAND]"},
+                    "(SCENARIO | -- COMMAND...) --git A[..B] [--build COMMAND]"},
           .options = {"--base",       "--head",      "--git",       "--build",   "--plain-build",
                       "--format",     "-o",          "--threshold", "--metric",  "--better",
                       "--fail-on",    "--set",       "--filter",    "--shard",   "--device",

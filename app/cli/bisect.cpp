@@ -91,7 +91,7 @@ ExitCode run_bisect(const Options& options) {
 Command bisect_command() {
   return {.name = "bisect",
           .summary = "find the commit or the package that made it slower",
-          .forms = {"                  in a project: the commits since its base",
+          .forms = {"    with a slowdiff.json: the commits since its base",
                     "(SCENARIO | -- COMMAND...) --git GOOD..BAD [--build COMMAND]",
                     "--stmt CODE [--setup CODE] --git GOOD..BAD",
                     "(SCENARIO | --stmt CODE) --base K=V --head K=V"},

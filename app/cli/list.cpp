@@ -55,8 +55,7 @@ ExitCode list(const Options& options) {
 Command list_command() {
   return {.name = "list",
           .summary = "check scenarios, and list their cases",
-          .forms = {"[SCENARIO...]     built-in names or files; none: those of slowdiff.json, or "
-                    "every built-in",
+          .forms = {"[SCENARIO...]     none: slowdiff.json's, or every built-in",
                     "-- COMMAND [ARG...]"},
           .options = {"--format", "-o", "--set", "--filter", "--shard", "--device", "--full",
                       "--timeout", "--suite", "--stmt", "--setup", "--python", "--no-project"},

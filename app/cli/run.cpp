@@ -32,8 +32,7 @@ Command run_command() {
   return {
       .name = "run",
       .summary = "measure scenarios or a command, and write a report",
-      .forms = {"[SCENARIO...]     built-in names or files; none: those of slowdiff.json, or the "
-                "quick suite",
+      .forms = {"[SCENARIO...]     none: slowdiff.json's, or the quick suite",
                 "-- COMMAND [ARG...]", "--stmt CODE [--setup CODE] [--python PROGRAM]"},
       .options = {"--format",    "-o",          "--set",    "--filter",     "--shard",
                   "--device",    "--full",      "--budget", "--timeout",    "--warmup",
