@@ -36,6 +36,15 @@ struct ProbedRun {
   bool is_marked = false;  // the probe saw only the timed iterations
 };
 
+// Of all its iterations; 0 if their number is not known.
+double timed_seconds_of(const Case& result) {
+  std::optional<double> calls = iterations_of(result);
+  if (!calls && !result.processes.empty()) calls = result.processes[0].timed_calls;
+  if (!calls || !result.seconds) return 0;
+  const std::vector<double> samples = samples_of(result, "wall");
+  return *calls * (samples.empty() ? result.seconds->median : mean(samples));
+}
+
 class BenchmarkProbe {
  public:
   BenchmarkProbe(const CasePlan& plan, const Case& measured)
@@ -118,14 +127,15 @@ class BenchmarkProbe {
   void add_timed_seconds(const SuiteProcess& process, ProbedRun& probed) const {
     const auto report = read_results(process.results);
     const Case* result = report ? result_in(*report, benchmark_) : nullptr;
-    if (result == nullptr || !result->seconds) return;
-    std::optional<double> calls = iterations_of(*result);
-    if (!calls && !result->processes.empty()) calls = result->processes[0].timed_calls;
-    if (!calls) return;
-    const std::vector<double> samples = samples_of(*result, "wall");
-    const double timed = *calls * (samples.empty() ? result->seconds->median : mean(samples));
+    const double timed = result != nullptr ? timed_seconds_of(*result) : 0;
+    if (timed <= 0) return;
+    // Its selector may choose other benchmarks too.
+    double all = 0;
+    for (const Case& one : report->cases) {
+      if (&one == result || !probed.is_marked) all += timed_seconds_of(one);
+    }
     probed.profile.totals["timed_seconds"] = timed;
-    probed.profile.totals["unreported_seconds"] = process.most_unreported * timed;
+    probed.profile.totals["unreported_seconds"] = (1 + process.most_unreported) * all - timed;
   }
 
   // Nothing falls below zero.

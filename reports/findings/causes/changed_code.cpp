@@ -137,9 +137,9 @@ class Join {
               ? names_derived_from(name_of(edit), profile_of(change_.head).sources)
               : std::set{name_of(edit)};
       const FunctionGain* gain = deepest(majority, [&](const FunctionGain& one) {
-        return one.function->id.second != "<module>" && std::ranges::any_of(names, [&](auto& name) {
-                 return one.function->tokens.contains(name);
-               });
+        return one.function->id.second != "<module>" && !one.function->is_new &&
+               std::ranges::any_of(names,
+                                   [&](auto& name) { return one.function->tokens.contains(name); });
       });
       if (gain == nullptr || (user != nullptr && gain->height() >= user->height())) continue;
       definition = &edit;
@@ -346,7 +346,8 @@ bool is_changed_line(const TimeChange& change, const Place& place) {
   return false;
 }
 
-ChangedCode changed_code(const ProbedChange& change, double rival_share, bool names_operators) {
+ChangedCode changed_code(const ProbedChange& change, double rival_share, bool names_operators,
+                         bool is_run_alike) {
   const SampledSources &base = profile_of(change.base).sources,
                        &head = profile_of(change.head).sources;
   if (!change.decided) return {};
@@ -382,7 +383,7 @@ ChangedCode changed_code(const ProbedChange& change, double rival_share, bool na
   // Among the many changes of a release, some lie over any time.
   if (auto found = head.has_all_changes ? joins[0].by_statements_together() : std::nullopt)
     return {std::move(found)};
-  std::vector<Finding> edits = few_edits(change, diff);
+  std::vector<Finding> edits = is_run_alike ? few_edits(change, diff) : std::vector<Finding>();
   if (edits.size() == 1 && !names_operators) return {std::move(edits[0])};
   if (!edits.empty()) return {.edits = std::move(edits)};
   std::vector<Place> sampled = joins[0].sampled_changes();

@@ -18,8 +18,10 @@ struct ChangedCode {
 
 // Joins both sides' stacks with the difference between their sources. A line that holds less than
 // half of the change must hold more than `rival_share`, that of the largest other cause.
-// Operators say more than an unchanged line of a changed function does.
-ChangedCode changed_code(const ProbedChange& change, double rival_share, bool names_operators);
+// Operators say more than an unchanged line of a changed function does. A small diff holds the
+// cause only if the sides have the same parameters, variables and packages.
+ChangedCode changed_code(const ProbedChange& change, double rival_share, bool names_operators,
+                         bool is_run_alike);
 
 // The changed statement that holds most of a change in bytes or in a count.
 std::optional<Finding> changed_code_by_amount(const TimeChange& change, Spent spent);

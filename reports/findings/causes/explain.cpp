@@ -166,8 +166,13 @@ bool is_new_version(const Finding& found) {
   return key.starts_with("package.") || key.starts_with("library.");
 }
 
+bool can_be_mixed(const Change& change) {
+  return change.key.starts_with("package.") || change.key.starts_with("env.");
+}
+
 // The line that began to spend the time comes before the places where it is spent.
-void add_changed_code(const ProbedChange& change, CaseDiff& diff) {
+void add_changed_code(const ProbedChange& change, const std::vector<Change>& environment,
+                      CaseDiff& diff) {
   std::vector<Finding>& findings = diff.findings;
   const bool has_other_cause = std::ranges::any_of(findings, [](const Finding& found) {
     return found.kind == FindingKind::environment && found.share >= majority &&
@@ -179,8 +184,9 @@ void add_changed_code(const ProbedChange& change, CaseDiff& diff) {
     if (found.kind != FindingKind::environment && found.kind != FindingKind::many_functions)
       rival_share = std::max(rival_share, found.share.value_or(0));
   }
-  ChangedCode code =
-      changed_code(change, rival_share, share_of_operators(findings) >= telling_share);
+  const bool is_run_alike = diff.params.empty() && std::ranges::none_of(environment, can_be_mixed);
+  ChangedCode code = changed_code(change, rival_share,
+                                  share_of_operators(findings) >= telling_share, is_run_alike);
   if (!code.finding && rival_share < majority && (code.finding = new_path_cause(change))) {
     std::erase_if(findings,
                   [](const Finding& found) { return found.kind == FindingKind::many_functions; });
@@ -199,9 +205,6 @@ void add_changed_code(const ProbedChange& change, CaseDiff& diff) {
 // A package slows down too when another is missing, or patches it, or a variable steers it. So
 // among several differences, its new version is blamed only if its changed code holds the time.
 void spare_bystanders(const std::vector<Change>& environment, std::vector<Finding>& findings) {
-  const auto can_be_mixed = [](const Change& one) {
-    return one.key.starts_with("package.") || one.key.starts_with("env.");
-  };
   if (std::ranges::count_if(environment, can_be_mixed) < 2) return;
   std::string changed;
   for (const Finding& found : findings) {
@@ -275,7 +278,7 @@ void explain_time(const ComparedCase& compared, const ProbedChange& change, Case
   if (package) {
     findings.insert(findings.begin(), *package);
   } else if (on_host) {
-    add_changed_code(change, diff);
+    add_changed_code(change, compared.environment, diff);
     spare_bystanders(compared.environment, findings);
   }
   diff.stacks = change.python.heaviest(most_drawn_stacks);
