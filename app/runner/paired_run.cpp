@@ -16,6 +16,7 @@
 #include "probes/process/standard_input.hpp"
 #include "reports/model/names.hpp"
 #include "support/strings.hpp"
+#include "support/temporary_folder.hpp"
 #include "support/units.hpp"
 
 namespace slowdiff {
@@ -74,6 +75,16 @@ std::string verdicts_in_words(const std::vector<CaseDiff>& changed) {
   }
   const auto slower = std::ranges::count(changed, Verdict::slower, &CaseDiff::verdict);
   return fmt::format("{} worse and {} better", slower, std::ssize(changed) - slower);
+}
+
+// Without the paths of its checkout, which differ between any two sides.
+std::map<std::string, std::string> variables_of(const CasePlan& plan) {
+  std::map<std::string, std::string> variables = plan.env;
+  const std::string checkout = temporary_checkout_of(plan.cwd);
+  for (auto& [name, value] : variables) {
+    if (!checkout.empty()) value = replaced(value, checkout, "");
+  }
+  return variables;
 }
 
 // Cases that only one side has are listed, and not run.
@@ -270,6 +281,8 @@ class PairedRun final : public Session {
         base.measured, head.measured, {base.plan->cwd, head.plan->cwd},
         verdict && is_change(verdict->verdict) ? passes_.changed_files : std::vector<SourcePair>(),
         passes_.quotes_source);
+    if (head.measured.profile && variables_of(*base.plan) != variables_of(*head.plan))
+      head.measured.profile->sources.has_all_changes = false;
   }
 
   static std::optional<CaseDiff> verdict_with_notes(const Trial& trial) {
