@@ -106,6 +106,14 @@ def test_reformatting_and_renaming_are_not_blamed(slowdiff, language):
     assert case["findings"][0]["source"]["function"] == "spin"
 
 
+def test_overloads_for_a_type_checker_are_not_blamed(slowdiff):
+    stub = "import typing\n@typing.overload\ndef spin(steps: int): ...\ndef spin("
+    case = compare_commits(
+        slowdiff, "python", lambda text: text.replace("def spin(", stub), "--head", "env.MORE=1"
+    )
+    assert "changed_code" not in kinds(case)
+
+
 @pytest.mark.parametrize(
     ("language", "added", "kind", "line"),
     [

@@ -45,7 +45,9 @@ def bound_by(node: object) -> str | None:
 
 def does_nothing(node: ast.AST) -> bool:
     is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    return is_docstring or (isinstance(node, ast.AnnAssign) and node.value is None)
+    marks = getattr(node, "decorator_list", ())
+    is_overload = any(getattr(one, "id", getattr(one, "attr", "")) == "overload" for one in marks)
+    return is_docstring or is_overload or (isinstance(node, ast.AnnAssign) and node.value is None)
 
 
 def token_of(part: object) -> str:
