@@ -12,6 +12,8 @@ namespace slowdiff {
 namespace {
 
 constexpr double new_factor = 6;  // beyond what more of the same work would give a function
+// The callers of a path that is far slower are many times as slow too, and are not where it parts.
+constexpr double wholly_new_factor = 25;
 
 struct Callee {
   Gain gain;
@@ -45,9 +47,10 @@ std::map<std::string, Callee> callees_in(const TimedStacks& stacks) {
   return callees;
 }
 
-std::optional<Finding> new_path_in(const ProbedChange& change, const TimedStacks& stacks) {
+std::optional<Finding> new_path_in(const ProbedChange& change, const TimedStacks& stacks,
+                                   double factor) {
   const std::map<std::string, Callee> callees = callees_in(stacks);
-  const auto is_new = [](const Callee& one) { return one.slow > new_factor * one.fast; };
+  const auto is_new = [&](const Callee& one) { return one.slow > factor * one.fast; };
   const std::pair<const std::string, Callee>*outermost = nullptr, *deepest = nullptr;
   for (const auto& entry : callees) {
     const Callee& callee = entry.second;
@@ -82,8 +85,9 @@ std::optional<Finding> new_path_in(const ProbedChange& change, const TimedStacks
 std::optional<Finding> new_path_cause(const ProbedChange& change) {
   if (!change.decided || change.user < majority * change.seconds) return std::nullopt;
   using Language = StackChanges::Language;
-  return new_path_in(change,
-                     TimedStacks(change, change.python ? Language::python : Language::native));
+  const TimedStacks stacks(change, change.python ? Language::python : Language::native);
+  const std::optional<Finding> found = new_path_in(change, stacks, wholly_new_factor);
+  return found ? found : new_path_in(change, stacks, new_factor);
 }
 
 }  // namespace slowdiff
