@@ -173,9 +173,9 @@ std::optional<std::string> find_project_file() {
 
 std::optional<ProjectFile> read_project(const std::string& path, const FileReader& read,
                                         const std::string& origin) {
-  const std::string text = read(path).value_or("");
-  if (trim(text).empty()) return std::nullopt;
-  const Value document = parse_json(text, shown_path(path) + origin);
+  const std::optional<std::string> text = read(path);
+  if (!text) return std::nullopt;
+  const Value document = parse_json(*text, shown_path(path) + origin);
   if (has_a_key(document,
                 {"cases", "steps", "traceEvents", "command", "kernel", "python", "plugin"}) &&
       !has_a_key(document, {"build", "base", "scenarios"})) {

@@ -34,7 +34,7 @@ std::optional<std::string> find_project_file();
 // Gives a file's text by its absolute path, or nothing if there is none.
 using FileReader = std::function<std::optional<std::string>(const std::string& path)>;
 
-// Absent if there is no such file, or if it is empty, a scenario or a result. `origin` follows the
+// Absent if there is no such file, or if it is a scenario or a result. `origin` follows the
 // names of files in errors, as " of 1a2b3c4d" does.
 std::optional<ProjectFile> read_project(const std::string& path, const FileReader& read,
                                         const std::string& origin = "");

@@ -12,6 +12,7 @@
 #include "scenarios/places.hpp"
 #include "support/descriptor.hpp"
 #include "support/error.hpp"
+#include "support/output_file.hpp"
 #include "support/strings.hpp"
 
 namespace slowdiff {
@@ -116,7 +117,8 @@ std::string what_it_runs(const CasePlan& plan) {
 
 Project users_project() {
   const std::optional<std::string> path = find_project_file();
-  return path ? checked(read_project(*path, read_users_file)) : nullptr;
+  if (!path || is_same_file(*path, "/dev/stdout")) return nullptr;
+  return checked(read_project(*path, read_users_file));
 }
 
 Project project_at(const Repository& repository, const std::string& commit) {

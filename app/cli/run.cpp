@@ -29,22 +29,21 @@ ExitCode run(const Options& typed) {
 }  // namespace
 
 Command run_command() {
-  return {
-      .name = "run",
-      .summary = "measure scenarios or a command, and write a report",
-      .forms = {"[SCENARIO...]     none: slowdiff.json's, or the quick suite",
-                "-- COMMAND [ARG...]", "--stmt CODE [--setup CODE] [--python PROGRAM]"},
-      .options = {"--format",    "-o",          "--set",    "--filter",     "--shard",
-                  "--device",    "--full",      "--budget", "--timeout",    "--warmup",
-                  "--trace-dir", "--threshold", "--metric", "--no-explain", "--name",
-                  "--suite",     "--steps",     "--stmt",   "--setup",      "--python",
-                  "--rebuild",   "--no-project"},
-      .examples = {{"Measure a command, and keep the report",
-                    "slowdiff run -o base.json -- ./sort data.txt"},
-                   {"Sweep a parameter", "slowdiff run --set n=1,6,9 -- gzip -{n} -c data.txt"},
-                   {"One variant of a built-in", "slowdiff run serialize --set method=bulk"}},
-      .takes_command = true,
-      .run = run};
+  return {.name = "run",
+          .summary = "measure scenarios or a command, and write a report",
+          .forms = {"[SCENARIO...]     none: slowdiff.json's, or the quick suite",
+                    "-- COMMAND [ARG...]", "--stmt CODE [--setup CODE] [--python PROGRAM]"},
+          .options = {"--format",    "-o",          "--set",    "--filter",     "--shard",
+                      "--device",    "--full",      "--budget", "--timeout",    "--warmup",
+                      "--trace-dir", "--threshold", "--metric", "--no-explain", "--name",
+                      "--suite",     "--steps",     "--stmt",   "--setup",      "--python",
+                      "--rebuild",   "--no-project"},
+          .examples = {{"Measure a command, and keep the report",
+                        "slowdiff run -o base.json -- ./sort data.txt"},
+                       {"Sweep a parameter", "slowdiff run --set n=1,6,9 -- gzip -{n} -c data.txt"},
+                       {"One variant of a built-in", "slowdiff run serialize --set method=bulk"}},
+          .takes_command = true,
+          .run = run};
 }
 
 }  // namespace slowdiff

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "scenarios/settings.hpp"
 #include "support/error.hpp"

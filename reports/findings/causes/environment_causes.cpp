@@ -173,12 +173,12 @@ std::optional<Finding> library_cause(const ProbedChange& change, const StackChan
 std::optional<Finding> indirect_cause(const TimeChange& change,
                                       const std::vector<Change>& environment,
                                       const std::vector<Finding>& others) {
-  struct Link {
+  struct Hyperlink {
     bool (*steers)(const std::string& key);
     std::vector<FindingKind> follows;
     const char* reason;
   };
-  static const Link links[] = {
+  static const Hyperlink links[] = {
       {steers_threads, {FindingKind::cpu_use}, "the use of the CPUs changed with it"},
       {steers_allocator, {FindingKind::page_faults}, "page faults changed with it"},
       {[](const std::string& key) { return starts_with_any(key, {"gpu.", "library.libcu"}); },
@@ -187,7 +187,7 @@ std::optional<Finding> indirect_cause(const TimeChange& change,
       {[](const std::string& key) { return key == "env.CUDA_LAUNCH_BLOCKING"; },
        {FindingKind::gpu_sync, FindingKind::gpu_idle},
        "waits between host and GPU changed with it"}};
-  for (const Link& link : links) {
+  for (const Hyperlink& link : links) {
     const double part = largest_part(change, others, link.follows);
     std::vector<Change> changes =
         chosen(environment, [&](const Change& one) { return link.steers(one.key); });

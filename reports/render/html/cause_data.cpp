@@ -29,7 +29,7 @@ Value causes_data(const CaseDiff& compared, const Diff& diff) {
             .append("nested", cause.is_nested)
             .append("folded", cause.is_folded)
             .append("place", printable(found.source ? found.source->where() : ""))
-            .append("url", link_to(found, diff).value_or(Link{}).url)
+            .append("url", link_to(found, diff).value_or(Hyperlink{}).url)
             .append("hunk", list_of(hunk_lines(found), hunk_line_data)));
   });
 }

@@ -156,14 +156,14 @@ std::string cause_in_brief(const Finding& found, std::size_t width) {
   return kind + " at " + file_name(where);
 }
 
-std::optional<Link> link_to(const Finding& found, const Diff& diff) {
+std::optional<Hyperlink> link_to(const Finding& found, const Diff& diff) {
   if (!found.source) return std::nullopt;
   const auto entry = diff.source_links.find(found.source->where());
   if (entry == diff.source_links.end()) return std::nullopt;
   const std::string& url = entry->second;
   if (url.size() > longest_url || !(url.starts_with("https://") || url.starts_with("http://")))
     return std::nullopt;
-  Link link{entry->first};
+  Hyperlink link{entry->first};
   for (const char byte : url) {
     const bool is_plain = std::isalnum(byte & 0xff) != 0 || is_one_of(byte, "-._~:/?#@%=&+,;");
     link.url += is_plain ? std::string(1, byte) : fmt::format("%{:02X}", byte & 0xff);
@@ -179,7 +179,7 @@ std::vector<Line> cause_lines(const std::vector<ShownCause>& causes, const Diff&
     folded.push_back(after_kind(*cause.finding, first_words(clause, longest_folded)));
   }
   std::vector<Line> lines;
-  const auto add = [&](const std::string& lead, std::string text, std::optional<Link> link) {
+  const auto add = [&](const std::string& lead, std::string text, std::optional<Hyperlink> link) {
     lines.push_back({.text = std::move(text),
                      .tone = Tone::strong,
                      .lead = fmt::format("{:>4}", lead),

@@ -32,7 +32,7 @@ std::string identity_of(const Finding& found);
 std::string cause_in_brief(const Finding& found, std::size_t width);
 
 // The web page that shows its source, with nothing in it that a format could take for markup.
-std::optional<Link> link_to(const Finding& found, const Diff& diff);
+std::optional<Hyperlink> link_to(const Finding& found, const Diff& diff);
 
 // A line for each, with its hunk under it, and one line for all that are folded.
 std::vector<Line> cause_lines(const std::vector<ShownCause>& causes, const Diff& diff);

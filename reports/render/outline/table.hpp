@@ -13,7 +13,7 @@ namespace slowdiff {
 
 enum class Tone { plain, strong, quiet, good, bad, warning };
 
-struct Link {
+struct Hyperlink {
   std::string text, url;
 };
 
@@ -25,7 +25,7 @@ struct Line {
   bool verbatim = false;  // a program's output: it keeps its own line breaks
   // Makes verbatim text a hunk. A terminal shows only these of its lines, which may be none.
   std::optional<std::string> changes;
-  std::optional<Link> link;  // for the formats that can link
+  std::optional<Hyperlink> link;  // for the formats that can link
 };
 
 struct Cell {
