@@ -1,7 +1,7 @@
 """The programs of this folder, each with one planted cause, and how to build them.
 
 Each says "cause: KIND FUNCTION [SUBJECT]". FUNCTION is that of the right finding's source, or "-"
-if it can have none. SUBJECT is part of the system call or the key of the environment that it blames.
+if it can have none. SUBJECT is part of the system call, or the environment's key, that it blames.
 """
 
 import json
