@@ -22,6 +22,12 @@ bool is_rising(const TrialSide& side, const Metric& metric, double threshold) {
   return 4 * std::ranges::count_if(processes, rises) >= 3 * std::ssize(processes);
 }
 
+bool has_more_memory(const CaseDiff& verdict) {
+  return std::ranges::any_of(verdict.metrics, [](const CaseDiff& other) {
+    return other.metric->is(Metric::Kind::memory) && other.verdict == Verdict::slower;
+  });
+}
+
 void keep_late_samples(const std::vector<LongRun>& runs, double threshold, Trial& trial) {
   const std::array earlier{trial.sides[0].measured.processes.back(),
                            trial.sides[1].measured.processes.back()};
@@ -82,12 +88,9 @@ ProcessRun LongRun::process_from(std::size_t side, std::size_t point) const {
 
 bool needs_long_pair(const Trial& trial, const Metric& metric, const CaseDiff& verdict) {
   if (verdict.suspect) return false;
-  const auto has_more_memory = [](const CaseDiff& other) {
-    return other.metric->is(Metric::Kind::memory) && other.verdict == Verdict::slower;
-  };
   const bool is_slower = trial.is_gated && verdict.verdict == Verdict::slower;
   if (trial.memory_rule() != nullptr && metric.is_clock() &&
-      (!is_slower || std::ranges::any_of(verdict.metrics, has_more_memory))) {
+      (!is_slower || has_more_memory(verdict))) {
     return true;
   }
   if (!metric.is_clock() || !trial.is_gated) return false;
@@ -102,11 +105,13 @@ double seconds_per_pair_of_calls(const Trial& trial) {
          median(samples_of(trial.sides[1].measured, "wall"));
 }
 
-void add_long_pairs(Trial& trial, double threshold, const std::function<LongRun()>& run) {
+void add_long_pairs(Trial& trial, const CaseDiff& verdict, const std::function<LongRun()>& run) {
+  const double threshold = verdict.threshold;
   std::vector<LongRun> runs;
   const MetricRule* memory = trial.memory_rule();
   while (late_slowdown_of(trial.evidence, threshold) == LateSlowdown::needs_another_pair ||
-         (memory != nullptr && memory_needs_another_pair(trial.evidence, *memory))) {
+         (memory != nullptr &&
+          memory_needs_another_pair(trial.evidence, *memory, has_more_memory(verdict)))) {
     trial.evidence.long_pairs.push_back(runs.emplace_back(run()).pair);
   }
   if (late_slowdown_of(trial.evidence, threshold) == LateSlowdown::confirmed) {

@@ -33,6 +33,6 @@ double seconds_per_pair_of_calls(const Trial& trial);
 
 // Adds as many as it takes to the evidence. Once a late slowdown is confirmed, its samples replace
 // the trial's processes.
-void add_long_pairs(Trial& trial, double threshold, const std::function<LongRun()>& run);
+void add_long_pairs(Trial& trial, const CaseDiff& verdict, const std::function<LongRun()>& run);
 
 }  // namespace slowdiff

@@ -100,7 +100,7 @@ void run_workers_on(Turn& turn, Trial& trial, const CaseDiff& verdict) {
     trial.notes.insert("its calls are too slow to look for a late slowdown; raise --budget");
     return;
   }
-  add_long_pairs(trial, verdict.threshold, [&] {
+  add_long_pairs(trial, verdict, [&] {
     turn.announce_long_pair(trial, seconds);
     return LongWorkers(turn, trial).run(seconds, verdict.threshold);
   });

@@ -36,7 +36,7 @@ class StepsSource final : public Source {
     const double seconds = trial.plan().budget_seconds
                                ? trial.rule->long_pair_seconds(trial, HUGE_VAL)
                                : 2 * policy::longest_run_of_steps_seconds;
-    add_long_pairs(trial, verdict.threshold, [&] {
+    add_long_pairs(trial, verdict, [&] {
       turn_.announce_long_pair(trial, seconds);
       LongRun run;
       if (!trial.one_at_a_time) {

@@ -35,7 +35,7 @@ double mean_slope(const LongPair& pair, int side) {
 struct Growth {
   std::vector<const LongPair*> leaking, higher;
   std::vector<double> leaks;
-  bool is_leak = false, is_higher = false, is_open = false;
+  bool is_leak = false, is_higher = false, may_leak = false, is_open = false;
 };
 
 Growth growth_in(const PairedEvidence& evidence, const MetricRule& rule) {
@@ -64,7 +64,7 @@ Growth growth_in(const PairedEvidence& evidence, const MetricRule& rule) {
                      (is_large ? policy::long_pairs_for_large : policy::long_pairs_for_small);
   // A heap that fragments grows in some processes of a program and not in others. So no base may
   // grow alike, though one head may miss a leak, as when its heap had room to spare.
-  const bool may_leak =
+  const bool may_leak = growth.may_leak =
       !growth.leaks.empty() && count <= growth.leaks.size() + 1 && of_bases < growth.leaks[0] / 2;
   growth.is_leak = may_leak && (large_leaks >= policy::long_pairs_for_large ||
                                 growth.leaks.size() >= policy::long_pairs_for_small);
@@ -107,8 +107,10 @@ std::optional<double> leak_in(const LongPair& pair) {
   return added;
 }
 
-bool memory_needs_another_pair(const PairedEvidence& evidence, const MetricRule& rule) {
-  return growth_in(evidence, rule).is_open;
+bool memory_needs_another_pair(const PairedEvidence& evidence, const MetricRule& rule,
+                               bool has_failed) {
+  const Growth growth = growth_in(evidence, rule);
+  return growth.is_open && (growth.may_leak || !has_failed);
 }
 
 void check_memory_growth(const PairedEvidence& evidence, const MetricRule& rule, CaseDiff& diff) {

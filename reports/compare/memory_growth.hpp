@@ -9,7 +9,9 @@ namespace slowdiff {
 // Bytes per call, if the head's memory grows steadily, and the base's does not alike.
 std::optional<double> leak_in(const LongPair& pair);
 
-bool memory_needs_another_pair(const PairedEvidence& evidence, const MetricRule& rule);
+// Once memory `has_failed` the gate, only a leak is worth more of them.
+bool memory_needs_another_pair(const PairedEvidence& evidence, const MetricRule& rule,
+                               bool has_failed = false);
 
 // Confirmed growth gives the verdict, and a leak its finding.
 void check_memory_growth(const PairedEvidence& evidence, const MetricRule& rule, CaseDiff& diff);
