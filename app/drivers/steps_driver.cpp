@@ -16,6 +16,9 @@ using Slice = SteppedPrograms::Slice;
 
 // Starting is costly, so each process is made to count.
 constexpr double least_stepping_per_start = 1.0 / 4, least_stepping_seconds = 0.3;
+// A change that three pairs have not shown is small, and single steps scatter by more than that.
+constexpr std::size_t short_pairs = 3;
+constexpr double later_stepping_per_start = 3.0 / 4;
 constexpr std::size_t fewest_slices = 3;
 // A long pair stops once this many points show a large slowdown.
 constexpr std::size_t enough_late_points = 30;
@@ -64,8 +67,10 @@ class StepsSource final : public Source {
   }
 
   double stepping_seconds(double start_up_seconds) const {
-    return std::max({least_stepping_seconds, least_stepping_per_start * start_up_seconds,
-                     trial_.rule->round_seconds()});
+    const bool is_early = trial_.is_alone() || trial_.rounds < short_pairs;
+    const double share = is_early ? least_stepping_per_start : later_stepping_per_start;
+    return std::max(
+        {least_stepping_seconds, share * start_up_seconds, trial_.rule->round_seconds()});
   }
 
   bool round_in_turns() {
