@@ -89,8 +89,9 @@ ProcessRun LongRun::process_from(std::size_t side, std::size_t point) const {
 bool needs_long_pair(const Trial& trial, const Metric& metric, const CaseDiff& verdict) {
   if (verdict.suspect) return false;
   const bool is_slower = trial.is_gated && verdict.verdict == Verdict::slower;
-  if (trial.memory_rule() != nullptr && metric.is_clock() &&
-      (!is_slower || has_more_memory(verdict))) {
+  // Once time and memory have both failed, looking for a leak is not worth a whole run of steps.
+  const bool may_leak = has_more_memory(verdict) && !trial.plan().steps;
+  if (trial.memory_rule() != nullptr && metric.is_clock() && (!is_slower || may_leak)) {
     return true;
   }
   if (!metric.is_clock() || !trial.is_gated) return false;

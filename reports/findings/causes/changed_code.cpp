@@ -367,8 +367,16 @@ ChangedCode changed_code(const ProbedChange& change, double rival_share, bool na
       if (auto found = join.by_statement(join.telling_majority())) return {std::move(found)};
     }
   }
+  std::vector<Finding> edits = is_run_alike ? few_edits(change, diff) : std::vector<Finding>();
   for (const Join& join : joins) {
-    if (auto found = names_operators ? std::nullopt : join.by_function()) return {std::move(found)};
+    std::optional<Finding> found = names_operators ? std::nullopt : join.by_function();
+    if (!found) continue;
+    // The only edit says more than the place to which its cost went.
+    if (edits.size() == 1 && found->source->line != edits[0].source->line) {
+      edits[0].message += ", and the time is at " + found->source->where();
+      found = change.charge(edits[0], found->share.value_or(1) * change.seconds);
+    }
+    return {std::move(found)};
   }
   for (const Join& join : joins) {
     if (auto found = join.by_definition()) return {std::move(found)};
@@ -383,7 +391,6 @@ ChangedCode changed_code(const ProbedChange& change, double rival_share, bool na
   // Among the many changes of a release, some lie over any time.
   if (auto found = head.has_all_changes ? joins[0].by_statements_together() : std::nullopt)
     return {std::move(found)};
-  std::vector<Finding> edits = is_run_alike ? few_edits(change, diff) : std::vector<Finding>();
   if (edits.size() == 1 && !names_operators) return {std::move(edits[0])};
   if (!edits.empty()) return {.edits = std::move(edits)};
   std::vector<Place> sampled = joins[0].sampled_changes();
