@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,8 +17,6 @@
 #include <cstring>
 #include <filesystem>
 #include <future>
-#include <tuple>
-#include <utility>
 
 #include "support/descriptor.hpp"
 
@@ -40,11 +39,7 @@ int start_notifications(const std::vector<int>& numbers) {
   for (const unsigned long flag : {waits_out_signals, 0UL}) {
     const auto listener = static_cast<int>(syscall(
         SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER | flag, &filter));
-    if (listener < 0) continue;
-    // From Linux 6.6, the caller's CPU goes straight to us and back.
-    constexpr unsigned long set_flags = _IOW('!', 4, std::uint64_t), wakes_at_once = 1;
-    ioctl(listener, set_flags, wakes_at_once);
-    return listener;
+    if (listener >= 0) return listener;
   }
   return -1;
 }
@@ -67,19 +62,28 @@ void answer_calls(Descriptor listener, int finished,
   }
 }
 
-Descriptor memory_of(const PendingCall& call) {
-  return Descriptor(open((call.folder() + "mem").c_str(), O_RDONLY | O_CLOEXEC));
+// Returns how many bytes it could read, which end where a page does not follow.
+std::size_t read_memory(const PendingCall& call, std::uint64_t address, void* bytes,
+                        std::size_t size) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address in the other process
+  const iovec ours{bytes, size}, theirs{reinterpret_cast<void*>(address), size};
+  ssize_t count = process_vm_readv(call.thread, &ours, 1, &theirs, 1, 0);
+  // This way takes ten times as long, but some containers allow no other.
+  if (count < 0) {
+    const Descriptor memory(open((call.folder() + "mem").c_str(), O_RDONLY | O_CLOEXEC));
+    count = pread(memory.get(), bytes, size, static_cast<off_t>(address));
+  }
+  return static_cast<std::size_t>(std::max<ssize_t>(count, 0));
 }
 
-std::optional<std::string> text_in(const Descriptor& memory, std::uint64_t address) {
+std::optional<std::string> text_at(const PendingCall& call, std::uint64_t address) {
   std::array<char, 256> piece;
   for (std::string text; text.size() <= PATH_MAX;) {
-    const ssize_t size =
-        pread(memory.get(), piece.data(), piece.size(), static_cast<off_t>(address + text.size()));
-    if (size <= 0) break;
+    const std::size_t size = read_memory(call, address + text.size(), piece.data(), piece.size());
+    if (size == 0) break;
     const std::size_t length = strnlen(piece.data(), size);
     text.append(piece.data(), length);
-    if (std::cmp_less(length, size)) return text;
+    if (length < size) return text;
   }
   return std::nullopt;
 }
@@ -91,24 +95,22 @@ std::string PendingCall::folder() const {
 }
 
 std::optional<std::string> PendingCall::text(int argument) const {
-  return text_in(memory_of(*this), arguments.at(argument));
+  return text_at(*this, arguments.at(argument));
 }
 
 std::vector<std::string> PendingCall::words(int argument) const {
-  const Descriptor memory = memory_of(*this);
   std::vector<std::string> texts;
   std::uint64_t address = 0;
-  for (auto at = static_cast<off_t>(arguments.at(argument));
-       pread(memory.get(), &address, sizeof address, at) == sizeof address && address != 0;
+  for (std::uint64_t at = arguments.at(argument);
+       read_memory(*this, at, &address, sizeof address) == sizeof address && address != 0;
        at += sizeof address) {
-    texts.push_back(text_in(memory, address).value_or(""));
+    texts.push_back(text_at(*this, address).value_or(""));
   }
   return texts;
 }
 
 void PendingCall::copy(std::uint64_t address, std::span<std::byte> bytes) const {
-  std::ignore =
-      pread(memory_of(*this).get(), bytes.data(), bytes.size(), static_cast<off_t>(address));
+  read_memory(*this, address, bytes.data(), bytes.size());
 }
 
 bool PendingCall::is_ours() const {

@@ -1,5 +1,5 @@
 // Each program here is built twice, with SLOW at 0 and at 1. Its first lines give the planted
-// cause, as the kind of finding and a word that its message must hold, and any compiler flags.
+// cause, as planted.py describes, and any compiler flags.
 #pragma once
 
 #ifndef _GNU_SOURCE

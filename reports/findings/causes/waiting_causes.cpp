@@ -45,11 +45,21 @@ Finding named_waits(const ProbedChange& change, const std::vector<Moved>& waits,
   return change.charge(found.with_sides("seconds", waits[0].base, waits[0].head), part);
 }
 
+std::optional<Finding> placed_blocking(const ProbedChange& change) {
+  std::optional<Finding> found = describe_blocking(change.base, change.head, change.sign);
+  const std::vector<Moved> calls =
+      grown(profile_of(change.base).blocks, profile_of(change.head).blocks, change.sign);
+  if (!found || calls.empty()) return found;
+  const std::optional<Place> place = change.nearest.of_wait(calls[0].name);
+  add_source(*found, place ? place : change.nearest.of_calls(calls[0].name));
+  return found;
+}
+
 // Work that ran side by side and now takes turns adds wall time, though no CPU time.
-std::optional<Finding> lost_parallelism(const TimeChange& change, double part) {
+std::optional<Finding> lost_parallelism(const ProbedChange& change, double part) {
   const double before = change.base_use.busy_cpus(), after = change.head_use.busy_cpus();
   if (!change.lost_parallelism()) return std::nullopt;
-  Finding found = describe_blocking(change.base, change.head, change.sign).value_or(Finding{});
+  Finding found = placed_blocking(change).value_or(Finding{});
   found.kind = FindingKind::cpu_use;
   found.message = fmt::format("{} runs in parallel: {:.1f} -> {:.1f} CPUs busy{}{}",
                               change.sign > 0 ? "less" : "more", before, after,
@@ -68,7 +78,7 @@ std::optional<Finding> blocked_cause(const ProbedChange& change, double part) {
   }
   if (!waits.empty()) return named_waits(change, waits, part);
   if (std::optional<Finding> found = lost_parallelism(change, part)) return found;
-  if (std::optional<Finding> found = describe_blocking(change.base, change.head, change.sign)) {
+  if (std::optional<Finding> found = placed_blocking(change)) {
     return change.charge(*found, part);
   }
   // A probe that saw no longer wait speaks against one.
@@ -82,11 +92,11 @@ std::optional<Finding> blocked_cause(const ProbedChange& change, double part) {
 }
 
 // Hand-offs between threads that keep the CPUs busy leave no idle time to measure them by.
-std::optional<Finding> hand_offs(const TimeChange& change) {
+std::optional<Finding> hand_offs(const ProbedChange& change) {
   const double more =
       change.growth(total(profile_of(change.base).blocks), total(profile_of(change.head).blocks));
   if (more * cheapest_hand_off_seconds < least_hand_off_share * change.seconds) return std::nullopt;
-  return describe_blocking(change.base, change.head, change.sign);
+  return placed_blocking(change);
 }
 
 }  // namespace
