@@ -104,7 +104,6 @@ std::vector<std::string> compiler_caches() {
                                    variable_or("XDG_RUNTIME_DIR", "/run") + "/ccache-tmp",
                                    config + "/go/telemetry"};
   for (const auto& [name, usual] : {std::pair("CCACHE_DIR", "ccache"),
-                                    {"CCACHE_TEMPDIR", "ccache"},
                                     {"SCCACHE_DIR", "sccache"},
                                     {"GOCACHE", "go-build"},
                                     {"PIP_CACHE_DIR", "pip"},
