@@ -85,7 +85,7 @@ std::optional<std::string> Checkout::build() {
   if (was_kept_) return std::nullopt;
   if (recipe_.is_plain) return build_plainly(process).failure;
   BuildPlaces places{slot_->path(), scratch("links"), compiler_caches()};
-  places.caches.push_back(repository_.git_path("objects"));
+  places.caches.push_back(repository_.git().path_of("objects"));
   BuildOutcome outcome = build_watched(process, places);
   if (outcome.failure) return outcome.failure;
   keep(std::move(outcome));

@@ -32,17 +32,14 @@ void make_repository(const Git& users, const std::string& commit, const std::str
                 {{"GIT_DEFAULT_HASH", commit.size() == sha1_digits ? "sha1" : "sha256"},
                  {"GIT_DEFAULT_REF_FORMAT", "files"}}};
   own.run({"init", "--quiet", "--template="});
-  const auto users_file = [&](const char* name) {
-    return (fs::path(users.folder) / users.run({"rev-parse", "--git-path", name})).string();
-  };
   const fs::path git_dir = fs::path(users.folder) / ".git";
   write_file(git_dir / "objects/info/alternates",
-             users_file("objects") + "\n" + more_objects + "\n");
-  if (const auto ends = read_file(users_file("shallow"))) write_file(git_dir / "shallow", *ends);
+             users.path_of("objects") + "\n" + more_objects + "\n");
+  if (const auto ends = read_file(users.path_of("shallow"))) write_file(git_dir / "shallow", *ends);
   const std::string refs = users.run({"for-each-ref", "--format=%(objectname) %(refname)"});
   if (!refs.empty()) write_file(git_dir / "packed-refs", refs + "\n");
   write_file(git_dir / "HEAD", commit + "\n");
-  own.run({"config", "include.path", users_file("config")});
+  own.run({"config", "include.path", users.path_of("config")});
 }
 
 // Each submodule's path, and its commit.

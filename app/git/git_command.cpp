@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "probes/process/child.hpp"
 #include "support/descriptor.hpp"
 #include "support/error.hpp"
@@ -39,6 +41,10 @@ std::optional<std::string> Git::attempt(std::vector<std::string> arguments,
   std::string text = read_to_end(output.get());
   if (text.ends_with('\n')) text.pop_back();
   return text;
+}
+
+std::string Git::path_of(const char* name) const {
+  return std::filesystem::path(folder) / run({"rev-parse", "--git-path", name});
 }
 
 std::string Git::run(std::vector<std::string> arguments) const {

@@ -16,6 +16,8 @@ struct Git {
 
   // Lets it read the objects in that folder too.
   void borrow_objects(const std::string& objects);
+  // Of a file of git's own, such as "objects".
+  std::string path_of(const char* name) const;
   // Throws InputError if git refuses.
   std::string run(std::vector<std::string> arguments) const;
   std::optional<std::string> attempt(std::vector<std::string> arguments,

@@ -36,7 +36,7 @@ std::string checkout_settings(const Repository& repository) {
   std::string text =
       repository.git().attempt({"config", "--get-regexp", R"(^(core|filter|lfs)\.)"}).value_or("");
   for (const char* name : {"info/sparse-checkout", "info/attributes"})
-    text += read_file(repository.git_path(name)).value_or("");
+    text += read_file(repository.git().path_of(name)).value_or("");
   return text;
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
-#include <filesystem>
 
 #include "support/descriptor.hpp"
 #include "support/error.hpp"
@@ -165,10 +164,6 @@ std::string Repository::default_base() const {
   throw InputError(
       "there is no main or master to compare with; name a branch as \"base\" in slowdiff.json, or "
       "after --git");
-}
-
-std::string Repository::git_path(const char* name) const {
-  return std::filesystem::path(root()) / git_.run({"rev-parse", "--git-path", name});
 }
 
 std::optional<std::string> Repository::file_at(const std::string& commit,

@@ -31,8 +31,6 @@ class Repository {
   const std::string& root() const { return git_.folder; }
   const std::string& git_dir() const { return git_dir_; }
   const Git& git() const { return git_; }
-  // Of a file of git's own, such as "objects".
-  std::string git_path(const char* name) const;
   // The current folder's place in it: "" or "sub/folder/".
   const std::string& prefix() const { return prefix_; }
   // The same for a folder in it.

@@ -72,15 +72,12 @@ std::vector<std::string> WorkingTree::untracked_in(const Git& git) const {
 // `prefix` is "" or "path/of/a/submodule/".
 std::string WorkingTree::record(const std::string& prefix) {
   Git git{root_ + "/" + prefix};
-  const auto users_file = [&](const char* name) {
-    return (fs::path(git.folder) / git.run({"rev-parse", "--git-path", name})).string();
-  };
-  const std::string users_index = users_file("index");
+  const std::string users_index = git.path_of("index");
   const std::string index = fmt::format("{}/index{}", folder_.path(), ++files_);
   // With its time, by which git knows which files it must read again.
   if (std::error_code none; fs::copy_file(users_index, index, none))
     fs::last_write_time(index, fs::last_write_time(users_index));
-  git.borrow_objects(users_file("objects"));
+  git.borrow_objects(git.path_of("objects"));
   git.env["GIT_INDEX_FILE"] = index;
   git.env["GIT_OBJECT_DIRECTORY"] = objects();
   git.settings = {"core.compression=0", "core.safecrlf=false"};
